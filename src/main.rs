@@ -1,1 +1,5 @@
+mod document;
+mod report;
+mod skill;
+
 fn main() {}

@@ -1,0 +1,171 @@
+//! The one module that uses serde_yaml. saphyr's events, which never expand an alias, give limits and spans.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use saphyr_parser::{Event, Parser, ScanError};
+use serde_json::Value;
+
+use super::tree::{self, Slips};
+use super::{Document, MAX_NESTING, MIB, Pointer, SpanIndex, Spans, Syntax};
+use crate::report::{Error, Result};
+
+/// What a value costs in memory beside its text, roughly.
+const NODE_BYTES: usize = 64;
+const MAX_ALIAS_BYTES: usize = 32 * MIB as usize;
+
+pub(super) fn parse(document: &Document, slips: &Slips) -> Result<Value> {
+    check_limits(document)?;
+    let parser = serde_yaml::Deserializer::from_str(document.text());
+    tree::build(parser, Syntax::Yaml, slips).map_err(|cause| {
+        let at = cause.location().map_or(0, |location| location.index());
+        let full = cause.to_string();
+        let reason = full.split(" at line ").next().unwrap_or_default();
+        let error = if slips.too_deep.get() { super::too_deep() } else { explain(reason, document, at) };
+        error.at(document.location(at..at + 1))
+    })
+}
+
+/// Refuses what would cost serde_yaml seconds or gigabytes, and names syntax errors on the way.
+fn check_limits(document: &Document) -> Result<()> {
+    let text = document.text();
+    let refuse = |error: Error, character: usize| {
+        let at = byte_offset(text, character);
+        Err(error.at(document.location(at..at + 1)))
+    };
+    let mut anchored_sizes = HashMap::new();
+    let mut open = Vec::new();
+    let (mut size, mut from_aliases) = (0, 0);
+    for event in Parser::new_from_str(text) {
+        let (event, span) = match event {
+            Ok(event) => event,
+            Err(cause) => return refuse(explain_scan(&cause, document), cause.marker().index()),
+        };
+        match event {
+            Event::Scalar(scalar, _, anchor, _) => {
+                size += NODE_BYTES + scalar.len();
+                if anchor != 0 {
+                    anchored_sizes.insert(anchor, NODE_BYTES + scalar.len());
+                }
+            }
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
+                open.push((anchor, size));
+                size += NODE_BYTES;
+            }
+            Event::SequenceEnd | Event::MappingEnd => {
+                anchored_sizes.extend(open.pop().map(|(anchor, size_before)| (anchor, size - size_before)));
+            }
+            Event::Alias(anchor) => {
+                // An alias inside its own anchor has no size yet, and no end.
+                let expanded = anchored_sizes.get(&anchor).copied().unwrap_or(MAX_ALIAS_BYTES + 1);
+                size += expanded;
+                from_aliases += expanded;
+            }
+            _ => {}
+        }
+        if open.len() > MAX_NESTING {
+            return refuse(super::too_deep(), span.start.index());
+        }
+        if from_aliases > MAX_ALIAS_BYTES {
+            let message = format!("aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES as u64 / MIB);
+            return refuse(Error::new(message).hint("use fewer or smaller aliases"), span.start.index());
+        }
+    }
+    Ok(())
+}
+
+fn explain_scan(cause: &ScanError, document: &Document) -> Error {
+    if cause.info().contains("recursion limit") {
+        return super::too_deep();
+    }
+    explain(cause.info(), document, byte_offset(document.text(), cause.marker().index()))
+}
+
+fn explain(reason: &str, document: &Document, at: usize) -> Error {
+    let text = document.text();
+    let line = &document.source.text[document.source.line_span(document.location(at..at).line())];
+    let hint = if text.contains('\0') {
+        "it holds NUL bytes, so it is not UTF-8 text: save it again as UTF-8"
+    } else if reason.contains("more than one document") {
+        "remove the `---` between the parts, or give each its own file"
+    } else if line.trim_start_matches(' ').starts_with('\t') {
+        "indent with spaces, not tabs"
+    } else if reason.contains("mapping values are not allowed") {
+        "put the value in quotes: it holds `: `, which starts a map in YAML"
+    } else if line.contains("{{") {
+        "put the value in quotes: YAML reads `{` as the start of a map"
+    } else if line.contains('：') && !line.contains(':') {
+        "the colon on this line is full-width: type `: `"
+    } else {
+        "check the indentation and quotes here and on the line before"
+    };
+    Error::new(format!("invalid YAML: {reason}")).hint(hint)
+}
+
+fn byte_offset(text: &str, character: usize) -> usize {
+    text.char_indices().nth(character).map_or(text.len(), |(at, _)| at)
+}
+
+/// A list or map whose end has not been reached.
+struct Open {
+    at: Pointer,
+    spans: Spans,
+    next: Next,
+}
+
+enum Next {
+    Item(usize),
+    Key,
+    Value(String, Range<usize>),
+}
+
+pub(super) fn spans(text: &str) -> SpanIndex {
+    let offsets: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
+    let byte = |character: usize| offsets.get(character).copied().unwrap_or(text.len());
+    let mut index = SpanIndex::new();
+    let mut open: Vec<Open> = Vec::new();
+    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+        let value = byte(span.start.index())..byte(span.end.index());
+        let (scalar, next) = match event {
+            Event::Scalar(scalar, ..) => (scalar.into_owned(), None),
+            Event::Alias(_) => (String::new(), None),
+            Event::SequenceStart(..) => (String::new(), Some(Next::Item(0))),
+            Event::MappingStart(..) => (String::new(), Some(Next::Key)),
+            Event::SequenceEnd | Event::MappingEnd => {
+                if let Some(mut closed) = open.pop() {
+                    let bracketed = text[closed.spans.value.start..].starts_with(['[', '{']);
+                    closed.spans.value.end = value.start + usize::from(bracketed);
+                    index.insert(closed.at, closed.spans);
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        let (at, key) = open.last_mut().map_or((Pointer::root(), None), |parent| parent.advance(scalar, &value));
+        let spans = Spans { key, value };
+        match next {
+            Some(next) => open.push(Open { at, spans, next }),
+            None => drop(index.insert(at, spans)),
+        }
+    }
+    index
+}
+
+impl Open {
+    /// Takes the next node of this list or map, and says where it belongs and where its key stands.
+    fn advance(&mut self, scalar: String, span: &Range<usize>) -> (Pointer, Option<Range<usize>>) {
+        match std::mem::replace(&mut self.next, Next::Key) {
+            Next::Item(position) => {
+                self.next = Next::Item(position + 1);
+                (self.at.index(position), None)
+            }
+            Next::Key => {
+                // The value that follows takes this entry over.
+                let at = self.at.key(&scalar);
+                self.next = Next::Value(scalar, span.clone());
+                (at, None)
+            }
+            Next::Value(key, key_span) => (self.at.key(&key), Some(key_span)),
+        }
+    }
+}

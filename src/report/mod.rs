@@ -1,0 +1,11 @@
+//! What skillbook has to say: errors, findings with source spans, and their renderings.
+
+mod error;
+mod finding;
+pub mod phrase;
+mod source;
+pub mod text;
+
+pub use error::{Error, Result};
+pub use finding::{Finding, Severity};
+pub use source::{Location, Source, display_path};

@@ -1,0 +1,64 @@
+//! Just enough reasoning about conditions to tell that some can never hold together.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+use super::expression::{Comparison, Node, compare, truthy};
+
+/// Whether each node can have the answer beside it at once. False is certain; true may be a guess.
+pub fn satisfiable(mut claims: Vec<(&Node, bool)>) -> bool {
+    let mut answers = HashMap::new();
+    let mut bounds = HashMap::<String, Vec<(Comparison, Value, bool)>>::new();
+    while let Some((node, holds)) = claims.pop() {
+        if answers.insert(node.to_string(), holds) == Some(!holds) {
+            return false;
+        }
+        match (node, holds) {
+            (Node::Literal(value), _) if truthy(value) != holds => return false,
+            (Node::Not(inner), _) => claims.push((inner, !holds)),
+            (Node::All(parts), true) | (Node::Any(parts), false) => {
+                claims.extend(parts.iter().map(|part| (part, holds)))
+            }
+            (Node::Compare(left, comparison, right), _) => {
+                // `a > b` and `a <= b` exclude each other whatever b is, so an unknown b stands as 0 in `a - b`.
+                let (subject, bound) = match constant(right) {
+                    Some(bound) => (left.to_string(), bound),
+                    None if matches!(comparison, Comparison::In | Comparison::NotIn) => {
+                        (format!("{left} in {right}"), vec![0].into())
+                    }
+                    None => (format!("{left} - {right}"), 0.into()),
+                };
+                bounds.entry(subject).or_default().push((*comparison, bound, holds));
+            }
+            _ => {}
+        }
+    }
+    bounds.values().all(|bounds| some_value_fits(bounds))
+}
+
+fn constant(node: &Node) -> Option<Value> {
+    match node {
+        Node::Literal(value) => Some(value.clone()),
+        Node::List(items) => items.iter().map(constant).collect(),
+        _ => None,
+    }
+}
+
+/// If any value meets all the bounds, then one of the bounds does, or a neighbour of one, or a stranger to them all.
+fn some_value_fits(bounds: &[(Comparison, Value, bool)]) -> bool {
+    let mut candidates = vec![Value::Object(Map::new())];
+    for (comparison, bound, _) in bounds {
+        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        if bound.is_string() && !is_equality {
+            return true;
+        }
+        for value in bound.as_array().into_iter().flatten().chain([bound]) {
+            candidates.push(value.clone());
+            candidates.extend(value.as_f64().into_iter().flat_map(|n| [n.next_down().into(), n.next_up().into()]));
+        }
+    }
+    candidates.iter().any(|candidate| {
+        bounds.iter().all(|(comparison, bound, holds)| compare(candidate, *comparison, bound) == Ok(*holds))
+    })
+}

@@ -1,0 +1,176 @@
+//! The model of a skill. Every file form becomes one [`Skill`], and nothing downstream asks which it was.
+
+pub mod expression;
+pub mod flow;
+mod logic;
+pub mod markdown;
+mod read;
+mod step;
+pub mod template;
+pub mod version;
+pub mod written;
+
+use std::fmt;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub use expression::Expression;
+pub use read::{Reading, read};
+pub use step::{Action, Arguments, Gate, Step};
+pub use template::{Argument, Template};
+
+use crate::document::{Document, MIB, Pointer};
+use crate::report::Location;
+
+pub const MAX_DEFINITION_BYTES: u64 = 4 * MIB;
+pub const MAX_CALL_DEPTH: usize = 16;
+
+/// Variables that every run has, and that no step or context may set.
+pub const RESERVED_NAMES: [&str; 4] = ["input", "params", "context", "args"];
+
+#[derive(Debug, Clone)]
+pub struct Skill {
+    pub name: String,
+    pub version: Version,
+    /// The `version` field, which may disagree with the file's name.
+    pub declared_version: Option<Version>,
+    /// With params filled in.
+    pub description: String,
+    /// The description as written, `{{params.x}}` and all.
+    pub written_description: String,
+    pub when_to_use: Option<String>,
+    pub triggers: Triggers,
+    pub priority: i64,
+    pub persistent: bool,
+    pub next_skills: Vec<String>,
+    pub tags: Vec<String>,
+    /// `None` when the author has not declared them, which differs from declaring none.
+    pub inputs: Option<Vec<String>>,
+    pub params: Map<String, Value>,
+    pub required_tools: IndexMap<String, version::Range>,
+    /// The tools that a host lets a SKILL.md use without asking.
+    pub allowed_tools: Vec<String>,
+    pub steps: Vec<Step>,
+    pub instructions: Option<String>,
+    pub constraints: Vec<Constraint>,
+    pub fallback: Fallback,
+    pub auto_generated: bool,
+    pub document: Arc<Document>,
+}
+
+impl Skill {
+    /// `name@version`.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
+    pub fn locate(&self, at: &Pointer) -> Location {
+        self.document.locate(at)
+    }
+
+    /// Every step, nested ones included, in reading order.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        step::walk(&self.steps)
+    }
+
+    /// The skills that its `skill_call` steps name.
+    pub fn callees(&self) -> impl Iterator<Item = &str> {
+        self.all_steps().filter_map(Step::callee)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct Triggers {
+    /// Words or phrases that trigger the skill wherever they occur.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keywords: Vec<String>,
+    /// Messages that the skill should take, as users write them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<String>,
+    /// Words or phrases that keep the skill from triggering.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclusions: Vec<String>,
+    /// The score, from 0 to 1, at which the skill triggers without a keyword.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub semantic_threshold: Option<f64>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Constraint {
+    pub at: Pointer,
+    /// For the model. Empty when a checkable constraint has none.
+    pub text: String,
+    pub check: Option<Check>,
+}
+
+/// What must hold before each call of a tool.
+#[derive(Debug, Clone)]
+pub struct Check {
+    pub before: String,
+    pub require: Expression,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Fallback {
+    /// What to do when a tool returns an error. The default is `fail`.
+    pub on_tool_failure: Option<Recovery>,
+    /// What to do when a tool times out. The default is `fail`.
+    pub on_step_timeout: Option<Recovery>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Recovery {
+    ReplyAndEscalate,
+    SkipAndContinue,
+    Retry,
+    #[default]
+    Fail,
+}
+
+impl fmt::Display for Recovery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ReplyAndEscalate => "reply_and_escalate",
+            Self::SkipAndContinue => "skip_and_continue",
+            Self::Retry => "retry",
+            Self::Fail => "fail",
+        })
+    }
+}
+
+/// How a run ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Completed,
+    Stopped,
+    Escalated,
+    Failed,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Completed => "completed",
+            Self::Stopped => "stopped",
+            Self::Escalated => "escalated",
+            Self::Failed => "failed",
+        })
+    }
+}
+
+/// Reads a YAML skill, for the unit tests of any module.
+#[cfg(test)]
+pub fn from_yaml(text: &str) -> Skill {
+    let reading = read(crate::report::Source::new("v1.yaml", text.into()), None);
+    reading.skill.unwrap_or_else(|| panic!("{:#?}", reading.problems))
+}

@@ -1,0 +1,148 @@
+//! From a file's text to a [`Skill`].
+
+mod steps;
+
+use std::sync::Arc;
+
+use semver::Version;
+use serde_json::Value;
+
+use super::written::{self, TriggerForm};
+use super::{Check, Constraint, Skill, Triggers, markdown, template, version};
+use crate::document::{Document, Pointer, Problem, ProblemKind, Syntax};
+use crate::report::phrase::quote;
+use crate::report::{Error, Result, Source};
+
+/// All that could be learnt from a definition file.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// Known for most broken files too.
+    pub name: Option<String>,
+    /// Present unless a problem is fatal.
+    pub skill: Option<Skill>,
+    pub problems: Vec<Problem>,
+}
+
+impl Reading {
+    pub fn unreadable(error: Error) -> Self {
+        Self { problems: vec![Problem::new(ProblemKind::Unreadable, error)], ..Self::default() }
+    }
+}
+
+/// Reads a definition in the form that its extension names. `version` is the one in the file's name, if any.
+pub fn read(source: Arc<Source>, version: Option<Version>) -> Reading {
+    let reading = match Syntax::of(&source.path) {
+        Some(syntax) => read_structured(Arc::new(Document::new(source, syntax)), version),
+        None => markdown::read(source, version),
+    };
+    reading.unwrap_or_else(Reading::unreadable)
+}
+
+fn read_structured(document: Arc<Document>, version: Option<Version>) -> Result<Reading> {
+    let mut problems = Vec::new();
+    let value = document.parse(&mut problems)?;
+    let name = value.get("name").and_then(Value::as_str).map(String::from);
+    let definition = written::SHAPE.read(value, &document, &Pointer::root(), &mut problems);
+    let skill = definition.and_then(|definition| interpret(definition, version, &document, &mut problems));
+    Ok(Reading { name, skill, problems })
+}
+
+/// Gives a well-shaped definition its meaning, unless `problems` has or gains a fatal one.
+pub(super) fn interpret(
+    written: written::Definition,
+    version: Option<Version>,
+    document: &Arc<Document>,
+    problems: &mut Vec<Problem>,
+) -> Option<Skill> {
+    let variables = steps::declared_variables(written.inputs.as_deref().unwrap_or_default(), &written.steps);
+    let mut reader = Reader { document, problems, is_variable: &|name| variables.contains(name) };
+    for (key, text) in [("name", &written.name), ("description", &written.description)] {
+        if text.trim().is_empty() {
+            reader.refuse::<()>(&Pointer::root().key(key), format!("`{key}` is empty"), "fill it in");
+        }
+    }
+    let declared_version = written.version.and_then(|text| {
+        version::parse(&text).or_else(|| {
+            reader.refuse(&"/version".into(), format!("{} is not a version", quote(&text)), "write it like 1.2.0")
+        })
+    });
+    let required_tools = written.requires.into_iter().flat_map(|requires| requires.tools);
+    let skill = Skill {
+        name: written.name,
+        version: version.or_else(|| declared_version.clone()).unwrap_or(Version::new(1, 0, 0)),
+        declared_version,
+        description: template::fill_params(&written.description, &written.params),
+        written_description: written.description,
+        when_to_use: None,
+        triggers: match written.triggers {
+            Some(TriggerForm::Detailed(triggers)) => triggers,
+            Some(TriggerForm::Phrases(phrases)) => {
+                Triggers { keywords: phrases.clone(), examples: phrases, ..Triggers::default() }
+            }
+            None => Triggers::default(),
+        },
+        priority: written.priority,
+        persistent: written.persistent,
+        next_skills: written.next_skills,
+        tags: written.tags,
+        inputs: written.inputs,
+        params: written.params,
+        required_tools: required_tools.filter_map(|(tool, range)| reader.requirement(tool, &range)).collect(),
+        allowed_tools: Vec::new(),
+        steps: reader.steps(written.steps, &"/steps".into()),
+        instructions: written.instructions,
+        constraints: written.constraints.into_iter().enumerate().filter_map(|(n, c)| reader.constraint(c, n)).collect(),
+        fallback: written.fallback.unwrap_or_default(),
+        auto_generated: written.auto_generated,
+        document: Arc::clone(document),
+    };
+    (!problems.iter().any(Problem::is_fatal)).then_some(skill)
+}
+
+struct Reader<'a> {
+    document: &'a Document,
+    problems: &'a mut Vec<Problem>,
+    is_variable: &'a dyn Fn(&str) -> bool,
+}
+
+impl Reader<'_> {
+    fn requirement(&mut self, tool: String, range: &str) -> Option<(String, version::Range)> {
+        match version::Range::parse(range) {
+            Some(range) => Some((tool, range)),
+            None => {
+                let at = Pointer::from("/requires/tools").key(&tool);
+                self.refuse(
+                    &at,
+                    format!("{} is not a range of versions", quote(range)),
+                    "write it like \">=2.0\", or \"*\" for any",
+                )
+            }
+        }
+    }
+
+    fn constraint(&mut self, written: written::Constraint, position: usize) -> Option<Constraint> {
+        let at = Pointer::from("/constraints").index(position);
+        let (text, check) = match written {
+            written::Constraint::Text(text) => (text, None),
+            written::Constraint::Detailed(detailed) => match (detailed.text, detailed.before, detailed.require) {
+                (Some(text), None, None) => (text, None),
+                (text, Some(before), Some(require)) => {
+                    let require = self.expression(&require, at.key("require"));
+                    (text.unwrap_or_default(), Some(Check { before, require }))
+                }
+                _ => {
+                    let hint = "name the tool in `before` and the condition in `require`, or give only `text`";
+                    return self.refuse(&at, "a checkable constraint needs both `before` and `require`".into(), hint);
+                }
+            },
+        };
+        Some(Constraint { at, text, check })
+    }
+
+    /// Records a fatal problem, and gives nothing.
+    fn refuse<T>(&mut self, at: &Pointer, message: String, hint: &str) -> Option<T> {
+        let error = Error::new(message).hint(hint).at(self.document.locate(at));
+        self.problems.push(Problem::new(ProblemKind::Schema, error));
+        None
+    }
+}

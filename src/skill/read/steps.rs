@@ -1,0 +1,159 @@
+//! Both dialects of a step become one [`Step`].
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::Reader;
+use crate::document::{Pointer, Problem, ProblemKind};
+use crate::report::Error;
+use crate::report::phrase::quote;
+use crate::skill::written::{self, Condition, StepType};
+use crate::skill::{Action, Argument, Arguments, Expression, Gate, RESERVED_NAMES, Step, Template};
+
+/// The names that a bare word can mean a variable by.
+pub fn declared_variables(inputs: &[String], steps: &[written::Step]) -> HashSet<String> {
+    let mut names: HashSet<String> =
+        RESERVED_NAMES.map(String::from).into_iter().chain(inputs.iter().cloned()).collect();
+    let mut pending: Vec<_> = steps.iter().collect();
+    while let Some(step) = pending.pop() {
+        names.extend(step.output_key.clone());
+        pending.extend(step.then.iter().chain(&step.otherwise).flatten());
+    }
+    names
+}
+
+impl Reader<'_> {
+    pub(super) fn steps(&mut self, steps: Vec<written::Step>, at: &Pointer) -> Vec<Step> {
+        steps.into_iter().enumerate().filter_map(|(position, step)| self.step(step, at.index(position))).collect()
+    }
+
+    pub(super) fn expression(&self, text: &str, at: Pointer) -> Expression {
+        // Authors used to templates wrap whole conditions in braces, which can mean nothing else.
+        let unwrapped = text.trim().strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+        Expression::parse(unwrapped.unwrap_or(text), at, self.is_variable)
+    }
+
+    /// Takes from `written` the keys that its type uses, so that what is left can be reported.
+    fn step(&mut self, mut written: written::Step, at: Pointer) -> Option<Step> {
+        let mut condition = written.condition.take().map(|condition| match condition {
+            Condition::Expression(text) => self.expression(&text, at.key("condition")),
+            Condition::Constant(flag) => self.expression(&flag.to_string(), at.key("condition")),
+        });
+        let action = match self.kind(&mut written, &at)? {
+            StepType::ToolCall => Action::ToolCall {
+                tool: self.needed(written.tool.take().or_else(|| written.action.take()), "tool", &at)?,
+                arguments: self.arguments(&mut written, &at),
+                optional: written.optional.take().unwrap_or_default(),
+            },
+            StepType::LlmJudge => Action::Judge {
+                prompt: self.template(written.prompt.take(), "prompt", &at)?,
+                choices: written.choices.take().unwrap_or_default(),
+            },
+            StepType::Condition | StepType::Branch => Action::Branch {
+                condition: self.needed(condition.take(), "condition", &at)?,
+                then: self.steps(written.then.take().unwrap_or_default(), &at.key("then")),
+                otherwise: self.steps(written.otherwise.take().unwrap_or_default(), &at.key("else")),
+            },
+            StepType::SkillCall => Action::SkillCall {
+                skill: self.needed(written.skill.take(), "skill", &at)?,
+                arguments: self.arguments(&mut written, &at),
+            },
+            StepType::Reply => Action::Reply {
+                message: self.template(written.message.take(), "message", &at)?,
+                outcome: written.outcome.take(),
+            },
+        };
+        let gate = condition.map(|condition| {
+            let on_fail =
+                written.on_fail.take().map(|text| Template::parse(text, &at.key("on_fail"), self.is_variable));
+            Gate { condition, on_fail }
+        });
+        let gives_result = !matches!(action, Action::Branch { .. } | Action::Reply { .. });
+        let output_key = written.output_key.take_if(|_| gives_result);
+        if let Some(name) = output_key.as_deref().filter(|name| RESERVED_NAMES.contains(name)) {
+            return self.refuse(&at.key("output_key"), format!("{} is reserved", quote(name)), "choose another name");
+        }
+        self.report_unused_keys(&written, &at);
+        Some(Step { at, id: written.id, gate, action, output_key })
+    }
+
+    fn kind(&mut self, written: &mut written::Step, at: &Pointer) -> Option<StepType> {
+        if written.kind.is_none() && written.action.take_if(|action| action == "branch").is_some() {
+            return Some(StepType::Branch);
+        }
+        written.kind.or(written.action.as_ref().map(|_| StepType::ToolCall)).or_else(|| {
+            let hint =
+                "set `type` to tool_call, llm_judge, condition, skill_call or reply, or `action` to a tool's name";
+            self.refuse(at, "this step has neither `type` nor `action`".into(), hint)
+        })
+    }
+
+    fn needed<T>(&mut self, value: Option<T>, key: &str, step: &Pointer) -> Option<T> {
+        value.or_else(|| self.refuse(step, format!("this step's `{key}` is missing"), &format!("add `{key}`")))
+    }
+
+    fn template(&mut self, text: Option<String>, key: &str, step: &Pointer) -> Option<Template> {
+        Some(Template::parse(self.needed(text, key, step)?, &step.key(key), self.is_variable))
+    }
+
+    fn arguments(&mut self, written: &mut written::Step, step: &Pointer) -> Arguments {
+        let mut arguments = Arguments::new();
+        for (name, value) in written.input.take().into_iter().flatten() {
+            let argument = Argument::parse(value, &step.key("input").key(&name), self.is_variable);
+            arguments.insert(name, argument);
+        }
+        for (name, value) in written.input_mapping.take().into_iter().flatten() {
+            let at = step.key("input_mapping").key(&name);
+            if arguments.contains_key(&name) {
+                self.refuse::<()>(
+                    &at,
+                    format!("{} is in both `input` and `input_mapping`", quote(&name)),
+                    "keep one of the two",
+                );
+            }
+            let argument = match value {
+                Value::String(text) => Argument::Expression(self.expression(&text, at)),
+                other => Argument::parse(other, &at, self.is_variable),
+            };
+            arguments.insert(name, argument);
+        }
+        arguments
+    }
+
+    fn report_unused_keys(&mut self, left: &written::Step, step: &Pointer) {
+        // Dropping one of these would drop a guard or steps, so the skill must not run without it.
+        let flow_keys = [
+            (
+                "on_fail",
+                left.on_fail.is_some(),
+                "a guard is a `condition` and an `on_fail` on the step that it protects",
+            ),
+            ("then", left.then.is_some(), "only a step of type `condition` branches"),
+            ("else", left.otherwise.is_some(), "only a step of type `condition` branches"),
+        ];
+        for (key, _, hint) in flow_keys.into_iter().filter(|(_, given, _)| *given) {
+            let error = Error::new(format!("`{key}` cannot be used on this step")).hint(hint);
+            self.problems.push(Problem::new(ProblemKind::Schema, error.at(self.document.locate_key(&step.key(key)))));
+        }
+        let other_keys = [
+            ("action", left.action.is_some()),
+            ("tool", left.tool.is_some()),
+            ("skill", left.skill.is_some()),
+            ("input", left.input.is_some()),
+            ("input_mapping", left.input_mapping.is_some()),
+            ("output_key", left.output_key.is_some()),
+            ("optional", left.optional.is_some()),
+            ("prompt", left.prompt.is_some()),
+            ("choices", left.choices.is_some()),
+            ("message", left.message.is_some()),
+            ("outcome", left.outcome.is_some()),
+        ];
+        for (key, _) in other_keys.into_iter().filter(|(_, given)| *given) {
+            let error = Error::new(format!("a step of this type does not use `{key}`"))
+                .hint("remove it, or change the step's `type`");
+            let kind = ProblemKind::UnknownKey { meant: None };
+            self.problems.push(Problem::new(kind, error.at(self.document.locate_key(&step.key(key)))));
+        }
+    }
+}
