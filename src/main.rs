@@ -1,5 +1,9 @@
+mod cli;
 mod document;
+mod library;
 mod report;
 mod skill;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

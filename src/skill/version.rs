@@ -33,6 +33,10 @@ impl Range {
         VersionReq::parse(&comparators.join(",")).ok().filter(|_| operator.is_empty()).map(Self)
     }
 
+    pub fn is_any(&self) -> bool {
+        self.0 == VersionReq::STAR
+    }
+
     /// A pre-release fits where its release would: a draft `1.1.0-rc.1` must face the scenarios of 1.1.0.
     pub fn contains(&self, version: &Version) -> bool {
         self.0.matches(version) || self.0.matches(&Version::new(version.major, version.minor, version.patch))

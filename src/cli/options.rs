@@ -1,0 +1,109 @@
+//! The options that several commands share.
+
+use std::path::PathBuf;
+
+use clap::{ValueEnum, ValueHint};
+
+use super::{complete, output};
+use crate::library::{Layout, Library, View};
+use crate::report::phrase::{count, list};
+use crate::report::{Error, Result};
+
+#[derive(clap::Args)]
+pub struct LibraryOption {
+    /// The library's root [default: the nearest one at or above the current folder]
+    #[arg(short = 'L', long = "library", env = "SKILLBOOK_LIBRARY", hide_env_values = true, global = true)]
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath, display_order = 900)]
+    pub folder: Option<PathBuf>,
+}
+
+impl LibraryOption {
+    pub fn layout(&self) -> Result<Layout> {
+        Layout::find(self.folder.as_deref())
+    }
+
+    /// Opens the library, and names on stderr what could not be read.
+    pub fn open(&self) -> Result<&'static Library> {
+        let library = self.open_quietly()?;
+        warn_of_unread(library);
+        Ok(library)
+    }
+
+    /// For the commands that report unreadable files as findings.
+    pub fn open_quietly(&self) -> Result<&'static Library> {
+        // Freeing thousands of skills one by one just before the process ends would only cost time.
+        Ok(Box::leak(Box::new(Library::open(self.layout()?)?)))
+    }
+}
+
+pub fn warn_of_unread(library: &Library) {
+    const SHOWN: usize = 5;
+    let current = library.definitions().filter(|definition| library.standing(definition).is_current());
+    let broken = current.filter_map(|definition| definition.usable().err());
+    let live = library.state.iter().flat_map(|state| &state.skills);
+    let live = live.flat_map(|(name, releases)| releases.live().map(move |version| (name, version)));
+    let gone = live.filter(|(name, version)| library.definition(name, version).is_none());
+    let gone = gone.map(|(name, version)| library.gone(name, version));
+    let unread: Vec<Error> = broken.chain(gone).chain(library.strays.iter().cloned()).collect();
+    unread.iter().take(SHOWN).for_each(output::warn);
+    if unread.len() > SHOWN {
+        let message = format!("{} cannot be read", count(unread.len() - SHOWN, "more file"));
+        output::warn(&Error::new(message).hint("`skillbook lint` lists them all"));
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ViewOptions {
+    /// Use each skill's highest version, drafts included, instead of its stable one
+    #[arg(long)]
+    pub latest: bool,
+    /// Swap in this version of a skill (repeatable)
+    #[arg(long, value_name = "NAME@VERSION", add = complete::versions())]
+    pub with: Vec<String>,
+}
+
+impl ViewOptions {
+    pub fn view(&self, library: &Library) -> Result<View> {
+        let mut view = if self.latest { library.latest() } else { library.stable() };
+        for typed in &self.with {
+            view.swap_in(library.select(typed)?);
+        }
+        Ok(view)
+    }
+}
+
+/// Ends a command that gives a verdict, when its view lacked a skill.
+pub fn require_whole(view: &View) -> Result<()> {
+    if view.gaps.is_empty() {
+        return Ok(());
+    }
+    let places = view.gaps.iter().take(5).map(|gap| match &gap.error.location {
+        Some(location) => format!("{} ({location})", gap.name),
+        None => gap.name.clone(),
+    });
+    let message = format!("no verdict, because {} cannot be read: {}", count(view.gaps.len(), "skill"), list(places));
+    Err(Error::new(message).hint("run `skillbook lint` and repair what it names"))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct FormatOption {
+    /// How to print the result
+    #[arg(long, value_enum, default_value = "text", display_order = 800)]
+    pub format: Format,
+}
+
+impl FormatOption {
+    /// Prints the result as JSON, or as the text that `text` makes.
+    pub fn print(&self, result: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        match self.format {
+            Format::Text => output::print(&text()),
+            Format::Json => output::print_json(result),
+        }
+    }
+}

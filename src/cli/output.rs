@@ -1,0 +1,62 @@
+//! Results go to stdout; warnings and progress go to stderr.
+
+use std::io::{self, ErrorKind, Write};
+
+use comfy_table::{Attribute, Cell, ContentArrangement, Table, presets};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde::Serialize;
+
+use crate::report::text::{self, printable};
+use crate::report::{Error, Result, Severity};
+
+/// Work on fewer items than this is over before a bar could be read.
+const LONG_WORK: usize = 2000;
+
+/// Styled text; colour is dropped where the stream or `NO_COLOR` says so.
+pub fn print(text: &str) -> Result<()> {
+    written(anstream::stdout().write_all(text.as_bytes()))
+}
+
+/// Text for a program, exactly as it is.
+pub fn print_raw(text: &str) -> Result<()> {
+    written(io::stdout().write_all(text.as_bytes()))
+}
+
+pub fn print_json(result: &impl Serialize) -> Result<()> {
+    let json = serde_json::to_string_pretty(result).map_err(|cause| Error::new(format!("cannot write JSON: {cause}")));
+    print_raw(&(json? + "\n"))
+}
+
+/// A reader that has seen enough, such as `head`, is no fault and does not change the verdict.
+fn written(result: io::Result<()>) -> Result<()> {
+    match result {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::new(format!("cannot print: {cause}"))),
+        _ => Ok(()),
+    }
+}
+
+pub fn eprint(text: &str) {
+    // With stderr gone there is nowhere left to complain.
+    anstream::stderr().write_all(text.as_bytes()).ok();
+}
+
+pub fn warn(warning: &Error) {
+    eprint(&text::error(Severity::Warning, warning));
+}
+
+/// A table without borders that fits the terminal. Cells are plain text, made printable here.
+pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
+    table.set_header(header.map(|title| Cell::new(title).add_attribute(Attribute::Bold)));
+    table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned())));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.trim_fmt() + "\n"
+}
+
+/// A bar that shows only for long work, and only in a terminal.
+pub fn progress(items: usize, doing: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").ok().filter(|_| items >= LONG_WORK);
+    let bar = style.map_or_else(ProgressBar::hidden, |style| ProgressBar::new(items as u64).with_style(style));
+    bar.with_message(doing).with_finish(ProgressFinish::AndClear)
+}

@@ -1,0 +1,92 @@
+//! One version of one skill, as it is on disk.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use rayon::prelude::*;
+use regex::Regex;
+use semver::Version;
+
+use crate::document::{Problem, Syntax, read_source};
+use crate::report::{Error, Location, Result};
+use crate::skill::{self, MAX_DEFINITION_BYTES, Reading, Skill};
+
+#[derive(Debug, Clone)]
+pub struct Definition {
+    pub name: String,
+    pub version: Version,
+    /// The JSON, YAML or SKILL.md file.
+    pub path: PathBuf,
+    /// The skill's folder, which holds its versions; in a plain library, the one that holds the SKILL.md.
+    pub folder: PathBuf,
+    /// Missing when a problem is fatal.
+    pub skill: Option<Arc<Skill>>,
+    pub problems: Vec<Problem>,
+}
+
+impl Definition {
+    /// Reads files in parallel. Each comes with the version that its name gives, if any.
+    pub fn read_all(files: Vec<(PathBuf, Option<Version>)>) -> Vec<Self> {
+        let mut definitions: Vec<_> = files.into_par_iter().map(|(path, version)| Self::read(path, version)).collect();
+        // A broken file most likely belongs to the skill whose other versions stand beside it.
+        let nameless = |definition: &Self| definition.name.is_empty();
+        if definitions.iter().any(nameless) {
+            let named = definitions.iter().filter(|definition| !nameless(definition));
+            let names: HashMap<_, _> = named.map(|named| (named.folder.clone(), named.name.clone())).collect();
+            for broken in definitions.iter_mut().filter(|definition| nameless(definition)) {
+                broken.name = names.get(&broken.folder).cloned().unwrap_or_else(|| broken.guess_name());
+            }
+        }
+        definitions
+    }
+
+    fn read(path: PathBuf, version: Option<Version>) -> Self {
+        let source = read_source(&path, MAX_DEFINITION_BYTES);
+        let Reading { name, skill, mut problems } =
+            source.map_or_else(Reading::unreadable, |source| skill::read(source, version.clone()));
+        for problem in &mut problems {
+            problem.error.location.get_or_insert_with(|| Location::of_file(&path));
+        }
+        let in_version_folder = version.is_some() && Syntax::of(&path).is_none();
+        let folder = path.ancestors().nth(1 + usize::from(in_version_folder)).unwrap_or(Path::new("")).into();
+        let version = version.or_else(|| Some(skill.as_ref()?.version.clone())).unwrap_or(Version::new(1, 0, 0));
+        Self { name: name.unwrap_or_default(), version, path, folder, skill: skill.map(Arc::new), problems }
+    }
+
+    fn guess_name(&self) -> String {
+        static NAME: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#"(?m)(?:^name|"name")\s*:[ \t]*["']?([^"',\s]+)"#).ok());
+        let source = self.problems.iter().find_map(|problem| problem.error.location.as_ref());
+        let spelt = source.and_then(|at| Some(NAME.as_ref()?.captures(&at.source.text)?[1].to_string()));
+        spelt.unwrap_or_else(|| self.folder_name())
+    }
+
+    pub fn folder_name(&self) -> String {
+        let whole = std::path::absolute(&self.folder).unwrap_or_default();
+        whole.file_name().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// `name@version`.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
+    /// The folder of a SKILL.md, whose other files belong to it.
+    pub fn bundle(&self) -> Option<&Path> {
+        self.path.parent().filter(|_| Syntax::of(&self.path).is_none())
+    }
+
+    /// The skill, or the first reason why there is none.
+    pub fn usable(&self) -> Result<&Arc<Skill>> {
+        self.skill.as_ref().ok_or_else(|| {
+            let fatal = self.problems.iter().find(|problem| problem.is_fatal());
+            fatal.map_or_else(|| Error::new("this file cannot be read").at(self.location()), |it| it.error.clone())
+        })
+    }
+
+    /// Its `name`, or the file when it is broken.
+    pub fn location(&self) -> Location {
+        self.skill.as_ref().map_or_else(|| Location::of_file(&self.path), |skill| skill.locate(&"/name".into()))
+    }
+}

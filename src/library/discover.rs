@@ -1,0 +1,146 @@
+//! Finds definition files, without reading them.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::document::Syntax;
+use crate::report::{Error, Location, display_path};
+use crate::skill::{markdown, version};
+
+/// Folders of other people's packages and of build output, which a search of a whole repository must not enter.
+const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", ".venv", "__pycache__", ".tox"];
+
+/// How deep to look before deciding that a folder holds no skill. Skills are then found at any depth.
+const PROBE_DEPTH: usize = 12;
+
+#[derive(Default)]
+pub struct Discovery {
+    /// Each definition file, with the version that its name or its folder's gives.
+    pub files: Vec<(PathBuf, Option<Version>)>,
+    /// What looks like a definition, or may hold one, but is not read.
+    pub strays: Vec<Error>,
+}
+
+/// What editors and file managers leave behind.
+pub fn is_litter(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    [".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", ".git"].contains(&&*name)
+        || ["._", ".#", "#", "~$"].iter().any(|start| name.starts_with(start))
+        || ["~", ".swp", ".swo", ".bak", ".orig", ".tmp"].iter().any(|end| name.ends_with(end))
+}
+
+/// The entries under a folder in a fixed order, links followed, with no hidden file or litter.
+pub fn visible_entries(folder: &Path) -> walkdir::FilterEntry<fn(&DirEntry) -> bool> {
+    WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
+        entry.depth() == 0 || !(is_litter(entry.file_name()) || entry.file_name().as_encoded_bytes().starts_with(b"."))
+    })
+}
+
+/// `vX.json`, `vX.yaml` and `vX/SKILL.md` under a folder.
+pub fn versioned(folder: &Path) -> Discovery {
+    let mut found = Discovery::default();
+    if !folder.is_dir() {
+        return found;
+    }
+    let mut entries = visible_entries(folder);
+    let mut linked = false;
+    while let Some(entry) = entries.next() {
+        let Some(entry) = found.entered(entry) else { continue };
+        linked |= entry.path_is_symlink();
+        let path = entry.path();
+        if entry.file_type().is_dir() {
+            let Some(version) = version_named(path.file_name()) else { continue };
+            let file = path.join(markdown::FILE_NAME);
+            if file.is_file() {
+                found.files.push((file, Some(version)));
+                entries.skip_current_dir();
+            }
+        } else if let Some(version) = Syntax::of(path).and_then(|_| version_named(path.file_stem())) {
+            found.files.push((entry.into_path(), Some(version)));
+        } else if resembles_definition(path) {
+            let error = Error::new("this file is not read, because its name is not that of a version");
+            let hint = "name it like v1.0.0.json, v1.0.0.yaml or v1.0.0/SKILL.md, or move it away";
+            found.strays.push(error.hint(hint).at(Location::of_file(path)));
+        }
+    }
+    if linked {
+        found.drop_aliases();
+    }
+    found
+}
+
+/// Every SKILL.md under the folders, at any depth.
+pub fn plain(folders: &[PathBuf]) -> Discovery {
+    let mut found = Discovery::default();
+    let mut visited = HashSet::new();
+    for folder in folders {
+        let mut entries = repository_entries(WalkDir::new(folder).sort_by_file_name());
+        while let Some(entry) = entries.next() {
+            let Some(entry) = found.entered(entry) else { continue };
+            if is_skill_md(&entry) {
+                found.files.push((entry.into_path(), None));
+            } else if entry.path_is_symlink() && entry.file_type().is_dir() {
+                // Links that fan out could otherwise make the walk exponential.
+                if !visited.insert(entry.path().canonicalize().ok()) {
+                    entries.skip_current_dir();
+                }
+            }
+        }
+    }
+    found.drop_aliases();
+    found
+}
+
+pub fn holds_skill_md(folder: &Path) -> bool {
+    repository_entries(WalkDir::new(folder).max_depth(PROBE_DEPTH)).flatten().any(|entry| is_skill_md(&entry))
+}
+
+fn repository_entries(walk: WalkDir) -> walkdir::FilterEntry<fn(&DirEntry) -> bool> {
+    walk.follow_links(true).into_iter().filter_entry(|entry| {
+        entry.depth() == 0 || !(is_litter(entry.file_name()) || FOREIGN_FOLDERS.iter().any(|n| entry.file_name() == *n))
+    })
+}
+
+fn is_skill_md(entry: &DirEntry) -> bool {
+    entry.file_type().is_file() && (entry.file_name() == markdown::FILE_NAME || entry.file_name() == "skill.md")
+}
+
+fn version_named(name: Option<&OsStr>) -> Option<Version> {
+    name?.to_str().filter(|name| name.starts_with(['v', 'V'])).and_then(version::parse)
+}
+
+fn resembles_definition(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let numbered = name.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    numbered || name == "skill.md" || Syntax::of(path).is_some()
+}
+
+impl Discovery {
+    /// A loop holds nothing new. Anything else that can't be entered may hide a skill, so it is reported.
+    fn entered(&mut self, entry: Result<DirEntry, walkdir::Error>) -> Option<DirEntry> {
+        let report = |failure: &walkdir::Error| {
+            if let (Some(path), Some(cause)) = (failure.path(), failure.io_error())
+                && !path.file_name().is_some_and(is_litter)
+            {
+                let error = Error::new(format!("cannot open {}: {cause}", display_path(path)));
+                self.strays.push(error.hint("repair or remove it").at(Location::of_file(path)));
+            }
+        };
+        entry.inspect_err(report).ok()
+    }
+
+    /// Keeps one path to each file: the one without a link in it, if there is one.
+    fn drop_aliases(&mut self) {
+        let here = Path::new(".").canonicalize().unwrap_or_default();
+        let mut files: Vec<_> = self.files.drain(..).map(|file| (file.0.canonicalize().ok(), file)).collect();
+        files.sort_by_cached_key(|(real, (path, _))| *real != Some(here.join(path)));
+        let mut seen = HashSet::new();
+        files.retain(|(real, (_, version))| real.is_none() || seen.insert((real.clone(), version.clone())));
+        self.files = files.into_iter().map(|(_, file)| file).collect();
+        self.files.sort();
+    }
+}

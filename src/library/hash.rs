@@ -1,0 +1,67 @@
+//! The hash that makes a release immutable. Stored libraries depend on every detail here.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use super::Definition;
+use super::discover::is_litter;
+use crate::document::{Document, Syntax, read_source};
+use crate::report::{Error, Result, display_path};
+use crate::skill::MAX_DEFINITION_BYTES;
+
+impl Definition {
+    /// Of the content as written, so that layout, key order and line ends don't count, and neither do our defaults.
+    pub fn hash(&self) -> Result<String> {
+        match (Syntax::of(&self.path), &self.skill) {
+            (Some(_), Some(skill)) => of_json(&skill.document.value()?),
+            (Some(syntax), None) => {
+                of_json(&Document::new(read_source(&self.path, MAX_DEFINITION_BYTES)?, syntax).value()?)
+            }
+            (None, _) => of_folder(self.bundle().unwrap_or(&self.folder)),
+        }
+    }
+}
+
+/// `sha256:` and the digest in hexadecimal.
+pub fn of_bytes(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().fold("sha256:".into(), |text, byte| text + &format!("{byte:02x}"))
+}
+
+/// In the canonical form of RFC 8785.
+fn of_json(value: &impl Serialize) -> Result<String> {
+    let canonical = serde_json_canonicalizer::to_vec(value);
+    Ok(of_bytes(&canonical.map_err(|cause| Error::new(format!("cannot hash the definition: {cause}")))?))
+}
+
+/// Of the map from each file's path to its own hash.
+fn of_folder(folder: &Path) -> Result<String> {
+    let mut hashes = BTreeMap::new();
+    for relative in files_in(folder)? {
+        let path = folder.join(&relative);
+        let bytes = fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+        let hash = match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) if !text.contains('\0') => of_bytes(text.replace("\r\n", "\n").as_bytes()),
+            _ => of_bytes(&bytes),
+        };
+        hashes.insert(display_path(&relative), hash);
+    }
+    of_json(&hashes)
+}
+
+/// The files that make up a SKILL.md skill, relative to its folder and sorted.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_litter(entry.file_name())) {
+        let entry = entry.map_err(|cause| Error::io("read", folder, &cause.into()))?;
+        if entry.path().is_file() {
+            files.extend(entry.path().strip_prefix(folder).map(PathBuf::from));
+        }
+    }
+    Ok(files)
+}

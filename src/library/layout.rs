@@ -1,0 +1,138 @@
+//! Where a library's files live.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::discover;
+use crate::report::{Error, Result, display_path};
+
+const STATE_FILE: &str = "versions.json";
+const REGISTRY_FILE: &str = "registry.json";
+
+/// Where hosts look for SKILL.md skills, from a project's root.
+const HOST_FOLDERS: [&str; 3] = [".claude/skills", ".agents/skills", "skills"];
+
+/// Paths stay as the user would type them, relative to the current folder, because messages show them.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    pub root: PathBuf,
+    /// The folder of the settings, tools and scenarios.
+    home: PathBuf,
+    /// The folders of a plain library: SKILL.md skills with no release state. Empty for a versioned one.
+    pub plain_folders: Vec<PathBuf>,
+}
+
+impl Layout {
+    /// The library in the folder given, or else the nearest one around the current folder.
+    pub fn find(given: Option<&Path>) -> Result<Self> {
+        let found = match given {
+            Some(folder) if !folder.is_dir() => {
+                let message = format!("{} is not a folder", display_path(folder));
+                return Err(Error::new(message).hint("give --library the folder that holds the skills"));
+            }
+            Some(folder) => Self::versioned_at(folder).or_else(|| Self::plain(folder, &[""])),
+            None => Self::search_upward()?,
+        };
+        found.ok_or_else(|| {
+            let place = given.map_or("here or in any folder above".into(), |at| format!("in {}", display_path(at)));
+            Error::new(format!("there is no skill library {place}"))
+                .hint("start one with `skillbook init`, or name one with --library")
+        })
+    }
+
+    /// A versioned library whose root is this folder, whether or not it exists yet.
+    pub fn versioned(root: &Path) -> Self {
+        Self { root: root.into(), home: root.join("skills"), plain_folders: Vec::new() }
+    }
+
+    /// The versioned library that has this folder as its root or as its `skills` folder.
+    pub fn versioned_at(folder: &Path) -> Option<Self> {
+        let layout = Self::versioned(folder);
+        if layout.definitions().is_dir() {
+            return Some(layout);
+        }
+        if folder.join("definitions").is_dir() {
+            let root = match folder.file_name().and(folder.parent()) {
+                Some(parent) if parent != Path::new("") => parent.into(),
+                Some(_) => ".".into(),
+                None => folder.join(".."),
+            };
+            return Some(Self { root, home: folder.into(), plain_folders: Vec::new() });
+        }
+        // Git keeps no empty folder, and other tools have a versions.json too: hence the pair of files.
+        Some(layout).filter(|layout| layout.state_file().is_file() && layout.registry_file().is_file())
+    }
+
+    fn plain(root: &Path, folders: &[&str]) -> Option<Self> {
+        let folders = folders.iter().map(|folder| root.join(folder).components().collect::<PathBuf>());
+        let plain_folders: Vec<_> = folders.filter(|folder| discover::holds_skill_md(folder)).collect();
+        Some(Self { root: root.into(), home: plain_folders.first()?.clone(), plain_folders })
+    }
+
+    fn search_upward() -> Result<Option<Self>> {
+        let here = env::current_dir().map_err(|cause| Error::io("open", Path::new("."), &cause))?;
+        let user_home = env::home_dir();
+        let mut relative = PathBuf::new();
+        for folder in here.ancestors() {
+            let shown = if folder == here { Path::new(".") } else { &relative };
+            // The skills in a user's home folder are not those of each project below it.
+            let is_project = folder == here || Some(folder) != user_home.as_deref();
+            let versioned = Self::versioned_at(shown).filter(|found| found.root == shown);
+            let found = versioned.or_else(|| is_project.then(|| Self::plain(shown, &HOST_FOLDERS)).flatten());
+            if found.is_some() {
+                return Ok(found);
+            }
+            relative.push("..");
+        }
+        Ok(Self::plain(Path::new("."), &[""]))
+    }
+
+    pub fn is_plain(&self) -> bool {
+        !self.plain_folders.is_empty()
+    }
+
+    /// Refuses a job that writes into the library, when it is a plain folder.
+    pub fn require_versioned(&self) -> Result<()> {
+        if !self.is_plain() {
+            return Ok(());
+        }
+        let message = format!("{} is a plain folder of skills, with no versions", display_path(&self.home));
+        Err(Error::new(message).hint("start a versioned library with `skillbook init`"))
+    }
+
+    pub fn definitions(&self) -> PathBuf {
+        self.home.join("definitions")
+    }
+
+    pub fn scenarios(&self) -> PathBuf {
+        self.home.join("scenarios")
+    }
+
+    pub fn tools_file(&self) -> PathBuf {
+        self.home.join("tools.json")
+    }
+
+    /// A plain folder may be any repository, whose own config.yaml is not ours.
+    pub fn config_file(&self) -> PathBuf {
+        let file = if self.is_plain() { self.root.join("skillbook.yaml") } else { self.home.join("config.yaml") };
+        Some(file.with_extension("yml")).filter(|short| short.is_file() && !file.is_file()).unwrap_or(file)
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.home.join("cache")
+    }
+
+    pub fn state_file(&self) -> PathBuf {
+        self.state_folder().join(STATE_FILE)
+    }
+
+    pub fn registry_file(&self) -> PathBuf {
+        self.state_folder().join(REGISTRY_FILE)
+    }
+
+    /// The root, unless the state is kept inside `skills/`.
+    pub(super) fn state_folder(&self) -> &Path {
+        let holder = |file| [&self.home, &self.root].into_iter().find(|folder| folder.join(file).is_file());
+        holder(STATE_FILE).or_else(|| holder(REGISTRY_FILE)).unwrap_or(&self.root)
+    }
+}

@@ -1,0 +1,156 @@
+//! The tree on disk: its definitions, release state, settings and tools, and the views made from them.
+
+pub mod config;
+mod definition;
+pub mod discover;
+pub mod hash;
+mod layout;
+mod registry;
+mod select;
+mod state;
+pub mod tools;
+mod view;
+pub mod write;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use semver::Version;
+
+pub use config::{Config, SearchConfig};
+pub use definition::Definition;
+pub use layout::Layout;
+pub use select::parse_version;
+pub use state::{Canary, Event, Releases, State};
+pub use tools::Tools;
+pub use view::View;
+
+use crate::report::{Error, Result};
+
+#[derive(Debug)]
+pub struct Library {
+    pub layout: Layout,
+    pub config: Config,
+    /// Missing where there is no versions.json.
+    pub state: Option<State>,
+    /// What looks like a definition, or may hold one, but is not read.
+    pub strays: Vec<Error>,
+    /// Each skill's definitions, lowest version first.
+    skills: BTreeMap<String, Vec<Definition>>,
+    tools: OnceLock<Result<Option<Tools>>>,
+}
+
+/// Where a version is in its life.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    Draft,
+    Canary,
+    Stable,
+    /// Once released, or a draft that the stable version has passed.
+    Superseded,
+    Withdrawn,
+}
+
+impl Standing {
+    /// Whether agents have it or may yet get it. The others are history, and are checked only for edits.
+    pub fn is_current(self) -> bool {
+        matches!(self, Self::Draft | Self::Canary | Self::Stable)
+    }
+}
+
+impl Library {
+    pub fn open(layout: Layout) -> Result<Self> {
+        let config = Config::read(&layout.config_file())?;
+        Self::open_with(layout, config)
+    }
+
+    /// Opens the library without reading its settings, which an emergency must not depend on.
+    pub fn open_with(layout: Layout, config: Config) -> Result<Self> {
+        let state_file = layout.state_file();
+        let read_state = || (!layout.is_plain() && state_file.exists()).then(|| State::read(&state_file)).transpose();
+        let read_definitions = || {
+            let found = match layout.is_plain() {
+                true => discover::plain(&layout.plain_folders),
+                false => discover::versioned(&layout.definitions()),
+            };
+            (Definition::read_all(found.files), found.strays)
+        };
+        let (state, (definitions, strays)) = rayon::join(read_state, read_definitions);
+        let mut skills = BTreeMap::<String, Vec<Definition>>::new();
+        for definition in definitions {
+            skills.entry(definition.name.clone()).or_default().push(definition);
+        }
+        skills.values_mut().for_each(|versions| versions.sort_by(|a, b| a.version.cmp(&b.version)));
+        Ok(Self { state: state?, layout, config, strays, skills, tools: OnceLock::new() })
+    }
+
+    /// Of the skills that have a file, sorted.
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.skills.keys().map(String::as_str)
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = &Definition> + Clone {
+        self.skills.values().flatten()
+    }
+
+    /// Lowest version first. Two files may claim one version, which lint reports.
+    pub fn versions_of(&self, name: &str) -> &[Definition] {
+        self.skills.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn definition(&self, name: &str, version: &Version) -> Option<&Definition> {
+        let versions = self.versions_of(name);
+        versions.get(versions.partition_point(|it| it.version < *version)).filter(|it| it.version == *version)
+    }
+
+    pub fn releases(&self, name: &str) -> Option<&Releases> {
+        self.state.as_ref()?.skills.get(name)
+    }
+
+    /// The release state, for a job that makes no sense without one.
+    pub fn require_state(&self) -> Result<&State> {
+        self.layout.require_versioned()?;
+        self.state.as_ref().ok_or_else(|| {
+            Error::new("this library has no versions.json, so nothing is released")
+                .hint("run `skillbook init` to make the latest versions stable")
+        })
+    }
+
+    pub fn standing(&self, definition: &Definition) -> Standing {
+        let version = &definition.version;
+        if self.state.is_none() {
+            let is_latest = self.versions_of(&definition.name).last().is_some_and(|last| last.version == *version);
+            return if is_latest || self.layout.is_plain() { Standing::Stable } else { Standing::Superseded };
+        }
+        let Some(releases) = self.releases(&definition.name) else { return Standing::Draft };
+        if releases.stable.as_ref() == Some(version) {
+            Standing::Stable
+        } else if releases.live().any(|live| live == version) {
+            Standing::Canary
+        } else if releases.withdrawn.contains(version) {
+            Standing::Withdrawn
+        } else if releases.was_released(version) || releases.stable.as_ref().is_some_and(|stable| stable > version) {
+            Standing::Superseded
+        } else {
+            Standing::Draft
+        }
+    }
+
+    /// The versions that a `promote` could mean: a canary, and drafts above stable.
+    pub fn waiting(&self, name: &str) -> impl Iterator<Item = &Definition> {
+        self.versions_of(name).iter().filter(|it| matches!(self.standing(it), Standing::Draft | Standing::Canary))
+    }
+
+    /// The tool catalogue, if there is one. It is read on first use, so only the jobs that need it can fail on it.
+    pub fn tools(&self) -> Result<Option<&Tools>> {
+        let path = self.layout.tools_file();
+        let tools = self.tools.get_or_init(|| path.exists().then(|| Tools::read(&path)).transpose());
+        tools.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// Where derived files may be kept, once `write::create_ignored_folder` has made it. A plain folder has no such place.
+    pub fn cache_dir(&self) -> Option<PathBuf> {
+        (!self.layout.is_plain()).then(|| self.layout.cache())
+    }
+}

@@ -1,0 +1,185 @@
+//! versions.json: what is released. Keys that this release doesn't know are carried through every rewrite.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::document::{Document, MIB, Pointer, Syntax, read_source};
+use crate::report::phrase::quote;
+use crate::report::{Error, Location, Result};
+use crate::skill::version;
+
+const FORMAT: u64 = 1;
+pub(super) const MAX_STATE_BYTES: u64 = 256 * MIB;
+
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    pub skills: BTreeMap<String, Releases>,
+    other: Map<String, Value>,
+    document: Option<Arc<Document>>,
+}
+
+/// One skill's entry.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Releases {
+    pub stable: Option<Version>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub canary: Option<Canary>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub retired: bool,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub withdrawn: BTreeSet<Version>,
+    /// The hash of each version that was ever live.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub released: BTreeMap<Version, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Event>,
+    #[serde(flatten)]
+    other: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Canary {
+    pub version: Version,
+    pub percent: u8,
+    /// Shared by the skills released together, so that a session gets all of them or none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
+    #[serde(flatten)]
+    pub other: Map<String, Value>,
+}
+
+/// A line of a skill's history. All but `action` may be missing from one written by hand.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Event {
+    /// One of the constants here, or a word of a later release.
+    pub action: String,
+    /// The version that the action was done to: released, retired or withdrawn.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
+    /// The stable version that a promotion replaced, or that a rollback returned to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous: Option<Version>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub percent: Option<u8>,
+    /// Shared by the events of skills that were released together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release: Option<String>,
+    /// The checks that `--force` overrode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub forced: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub other: Map<String, Value>,
+}
+
+impl Event {
+    pub const PROMOTE: &str = "promote";
+    pub const CANARY: &str = "canary";
+    pub const RETIRE: &str = "retire";
+    pub const ROLLBACK: &str = "rollback";
+}
+
+impl Releases {
+    /// The versions that agents are given: stable, then the canary.
+    pub fn live(&self) -> impl Iterator<Item = &Version> {
+        self.stable.iter().chain(self.canary.as_ref().map(|canary| &canary.version))
+    }
+
+    pub fn was_released(&self, version: &Version) -> bool {
+        self.released.contains_key(version) || self.withdrawn.contains(version) || self.live().any(|v| v == version)
+    }
+}
+
+impl State {
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let document = Document::new(read_source(path, MAX_STATE_BYTES)?, Syntax::Json);
+        let merging = document.source.text.starts_with("<<<<<<<") || document.source.text.contains("\n<<<<<<<");
+        Self::parse(document).map_err(|error| match merging {
+            true => error.hint("run `skillbook index` to finish the merge, or resolve it by hand"),
+            false => error,
+        })
+    }
+
+    pub(super) fn parse(document: Document) -> Result<Self> {
+        let refuse = |at: &Pointer, message: String, hint: &str| Error::new(message).hint(hint).at(document.locate(at));
+        let mut other = match document.value()? {
+            Value::Object(members) => members,
+            _ => Map::new(),
+        };
+        match other.shift_remove("format").as_ref().and_then(Value::as_u64) {
+            Some(FORMAT) => {}
+            Some(later) if later > FORMAT => {
+                let message = format!("this file has format {later}, and this skillbook reads format {FORMAT}");
+                return Err(refuse(&"/format".into(), message, "upgrade skillbook"));
+            }
+            _ => return Err(refuse(&"/format".into(), "`format` is missing or wrong".into(), r#"write "format": 1"#)),
+        }
+        let entries = match other.shift_remove("skills") {
+            Some(Value::Object(entries)) => entries,
+            None => Map::new(),
+            Some(_) => return Err(refuse(&"/skills".into(), "`skills` must be a map".into(), "key it by skill name")),
+        };
+        let read_entry = |(name, entry): (String, Value)| match Releases::parse(entry) {
+            Ok(releases) => Ok((name, releases)),
+            Err(why) => {
+                let message = format!("the entry of {} cannot be read: {why}", quote(&name));
+                Err(refuse(&Pointer::from("/skills").key(&name), message, "correct it, or restore the file from git"))
+            }
+        };
+        let skills = entries.into_iter().map(read_entry).collect::<Result<_>>()?;
+        Ok(Self { skills, other, document: Some(Arc::new(document)) })
+    }
+
+    pub(super) fn to_json(&self) -> Value {
+        let mut members = self.other.clone();
+        members.insert("format".into(), FORMAT.into());
+        members.insert("skills".into(), serde_json::json!(self.skills));
+        members.into()
+    }
+
+    /// A key of a skill's entry in the file that was read.
+    pub fn locate(&self, name: &str, key: &str) -> Option<Location> {
+        Some(self.document.as_ref()?.locate(&Pointer::from("/skills").key(name).key(key)))
+    }
+}
+
+impl Releases {
+    fn parse(mut entry: Value) -> Result<Self, String> {
+        if entry.get("stable").is_none() {
+            return Err("`stable` is missing".into());
+        }
+        // People write `1.1` for 1.1.0 here as they do in file names.
+        for at in ["/stable", "/canary/version"] {
+            entry.pointer_mut(at).into_iter().for_each(spell_out);
+        }
+        entry.get_mut("withdrawn").and_then(Value::as_array_mut).into_iter().flatten().for_each(spell_out);
+        let releases: Self = serde_json::from_value(entry).map_err(|cause| cause.to_string())?;
+        if let Some(version) = releases.live().find(|version| releases.withdrawn.contains(version)) {
+            return Err(format!("{version} is both live and withdrawn"));
+        }
+        if releases.retired && releases.live().next().is_some() {
+            return Err("a retired skill has no stable version or canary".into());
+        }
+        if releases.canary.as_ref().is_some_and(|canary| canary.percent > 100) {
+            return Err("a canary's percent is at most 100".into());
+        }
+        Ok(releases)
+    }
+}
+
+fn spell_out(value: &mut Value) {
+    if let Some(version) = value.as_str().and_then(version::parse) {
+        *value = version.to_string().into();
+    }
+}

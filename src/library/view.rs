@@ -1,0 +1,125 @@
+//! A view is one version of each skill: what an agent would have.
+
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::{Definition, Library, State};
+use crate::report::Error;
+use crate::report::phrase::quote;
+use crate::skill::Skill;
+
+#[derive(Debug, Clone, Default)]
+pub struct View {
+    /// Sorted by name.
+    skills: Vec<Arc<Skill>>,
+    /// Skills that belong in the view but cannot be read. A verdict must never pass over one.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Gap {
+    pub name: String,
+    pub error: Error,
+}
+
+impl View {
+    /// Sorted by name.
+    pub fn skills(&self) -> &[Arc<Skill>] {
+        &self.skills
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Arc<Skill>> {
+        self.position(name).ok().map(|position| &self.skills[position])
+    }
+
+    /// Adds the skill, in place of any other version of it.
+    pub fn insert(&mut self, skill: Arc<Skill>) {
+        self.gaps.retain(|gap| gap.name != skill.name);
+        match self.position(&skill.name) {
+            Ok(position) => self.skills[position] = skill,
+            Err(position) => self.skills.insert(position, skill),
+        }
+    }
+
+    /// Like `insert`, but a definition that cannot be read leaves a gap.
+    pub fn swap_in(&mut self, definition: &Definition) {
+        match definition.usable() {
+            Ok(skill) => self.insert(Arc::clone(skill)),
+            Err(error) => {
+                self.remove(&definition.name);
+                self.gaps.push(Gap { name: definition.name.clone(), error });
+            }
+        }
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.gaps.retain(|gap| gap.name != name);
+        if let Ok(position) = self.position(name) {
+            self.skills.remove(position);
+        }
+    }
+
+    /// Whether both hold the very same definitions.
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.skills.iter().map(Arc::as_ptr).eq(other.skills.iter().map(Arc::as_ptr))
+    }
+
+    fn position(&self, name: &str) -> Result<usize, usize> {
+        self.skills.binary_search_by(|skill| skill.name.as_str().cmp(name))
+    }
+}
+
+impl FromIterator<Arc<Skill>> for View {
+    fn from_iter<I: IntoIterator<Item = Arc<Skill>>>(skills: I) -> Self {
+        let mut view = Self::default();
+        skills.into_iter().for_each(|skill| view.insert(skill));
+        view
+    }
+}
+
+impl Library {
+    /// Each skill's stable version. With no release state, that is its latest.
+    pub fn stable(&self) -> View {
+        self.state.as_ref().map_or_else(|| self.latest(), |state| self.stable_in(state))
+    }
+
+    pub fn stable_in(&self, state: &State) -> View {
+        let mut view = View::default();
+        for (name, releases) in &state.skills {
+            let Some(version) = &releases.stable else { continue };
+            match self.definition(name, version) {
+                Some(definition) => view.swap_in(definition),
+                None => view.gaps.push(Gap { name: name.clone(), error: self.gone(name, version) }),
+            }
+        }
+        view
+    }
+
+    /// Each skill's highest version that is not withdrawn, drafts included.
+    pub fn latest(&self) -> View {
+        let mut view = View::default();
+        self.names().filter_map(|name| self.latest_of(name)).for_each(|definition| view.swap_in(definition));
+        view
+    }
+
+    pub fn latest_of(&self, name: &str) -> Option<&Definition> {
+        let releases = self.releases(name);
+        if releases.is_some_and(|releases| releases.retired) {
+            return None;
+        }
+        let withdrawn = |version| releases.is_some_and(|releases| releases.withdrawn.contains(version));
+        let highest = self.versions_of(name).iter().rfind(|definition| !withdrawn(&definition.version))?;
+        self.definition(name, &highest.version)
+    }
+
+    /// The error for a live version that has no file.
+    pub fn gone(&self, name: &str, version: &Version) -> Error {
+        let mut error =
+            Error::new(format!("{} is released, but its file is gone", quote(&format!("{name}@{version}"))));
+        let is_stable = self.releases(name).is_some_and(|releases| releases.stable.as_ref() == Some(version));
+        error.location =
+            self.state.as_ref().and_then(|state| state.locate(name, if is_stable { "stable" } else { "canary" }));
+        error.hint("restore the file from git, or leave that version with `skillbook rollback`")
+    }
+}
