@@ -2,6 +2,7 @@ mod cli;
 mod document;
 mod library;
 mod report;
+mod search;
 mod skill;
 
 fn main() -> std::process::ExitCode {
