@@ -1,6 +1,7 @@
 mod cli;
 mod document;
 mod library;
+mod lint;
 mod report;
 mod search;
 mod skill;

@@ -2,6 +2,7 @@
 
 mod complete;
 mod completions;
+mod lint;
 mod list;
 mod options;
 mod output;
@@ -30,6 +31,7 @@ Exit codes: 0 fine; 1 errors found, a scenario failed or the gate refused; 2 the
 
 #[derive(Subcommand)]
 enum Command {
+    Lint(lint::Args),
     List(list::Args),
     Completions(completions::Args),
 }
@@ -61,6 +63,7 @@ pub fn main() -> ExitCode {
 
 fn run(Cli { library, command }: Cli) -> Result<Verdict> {
     match command {
+        Command::Lint(args) => args.run(&library),
         Command::List(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }

@@ -7,7 +7,7 @@ use clap::{ValueEnum, ValueHint};
 use super::{complete, output};
 use crate::library::{Layout, Library, View};
 use crate::report::phrase::{count, list};
-use crate::report::{Error, Result};
+use crate::report::{Error, Finding, Result, github, sarif};
 
 #[derive(clap::Args)]
 pub struct LibraryOption {
@@ -104,6 +104,42 @@ impl FormatOption {
         match self.format {
             Format::Text => output::print(&text()),
             Format::Json => output::print_json(result),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FindingFormat {
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+/// For the commands whose result is findings in files.
+#[derive(clap::Args)]
+pub struct FindingOptions {
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// How to print the result: `sarif` is for code scanning, `github` for annotations in GitHub Actions
+    #[arg(long, value_enum, default_value = "text", display_order = 800)]
+    pub format: FindingFormat,
+}
+
+impl FindingOptions {
+    /// Prints the result as JSON, as the findings that `findings` gives, or as the text that `text` makes.
+    pub fn print(
+        &self,
+        result: &impl serde::Serialize,
+        findings: impl FnOnce() -> Vec<Finding>,
+        text: impl FnOnce() -> String,
+    ) -> Result<()> {
+        match self.format {
+            FindingFormat::Text => output::print(&text()),
+            FindingFormat::Json => output::print_json(result),
+            FindingFormat::Sarif => output::print_json(&sarif::log(&findings())),
+            FindingFormat::Github => output::print_raw(&github::annotations(&findings())),
         }
     }
 }

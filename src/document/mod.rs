@@ -121,11 +121,20 @@ impl Document {
         self.location(spans.map_or(0..0, |spans| spans.key.as_ref().unwrap_or(&spans.value).clone()))
     }
 
-    fn spans_near(&self, pointer: &Pointer) -> Option<&Spans> {
-        let index = self.spans.get_or_init(|| match self.syntax {
+    /// Whether the text has a value at exactly this place.
+    pub fn has(&self, pointer: &Pointer) -> bool {
+        self.span_index().contains_key(pointer)
+    }
+
+    fn span_index(&self) -> &SpanIndex {
+        self.spans.get_or_init(|| match self.syntax {
             Syntax::Json => json::spans(self.text()),
             Syntax::Yaml => yaml::spans(self.text()),
-        });
+        })
+    }
+
+    fn spans_near(&self, pointer: &Pointer) -> Option<&Spans> {
+        let index = self.span_index();
         std::iter::successors(Some(pointer.clone()), Pointer::parent).find_map(|at| index.get(&at))
     }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::document::{Document, MIB, Pointer, Shape, Syntax, read_source};
-use crate::report::Result;
+use crate::report::{Result, Severity};
 
 pub static SHAPE: Shape<Config> = Shape::new();
 
@@ -18,6 +18,8 @@ pub static SHAPE: Shape<Config> = Shape::new();
 pub struct Config {
     /// How inputs are routed to skills.
     pub search: SearchConfig,
+    /// Which lint rules apply, and how much they weigh.
+    pub lint: LintConfig,
     /// The file, for messages that point at a setting.
     #[serde(skip)]
     pub document: Option<Arc<Document>>,
@@ -43,6 +45,49 @@ pub struct SearchConfig {
 impl Default for SearchConfig {
     fn default() -> Self {
         Self { model: None, vector_weight: 0.6, keyword_weight: 0.4, threshold: 0.7 }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct LintConfig {
+    /// A rule's severity in place of its default, by the rule's name.
+    pub rules: indexmap::IndexMap<String, RuleLevel>,
+    /// The rules that do not apply to a skill, by the skill's name.
+    pub ignore: indexmap::IndexMap<String, Vec<String>>,
+    /// How many characters the names and descriptions of all SKILL.md skills may take together.
+    pub listing_budget: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleLevel {
+    Error,
+    Warning,
+    Note,
+    Off,
+}
+
+impl Default for LintConfig {
+    fn default() -> Self {
+        Self { rules: Default::default(), ignore: Default::default(), listing_budget: 8000 }
+    }
+}
+
+impl LintConfig {
+    pub fn applies(&self, rule: &str, skill: Option<&str>) -> bool {
+        let ignored = skill.and_then(|skill| self.ignore.get(skill));
+        self.rules.get(rule) != Some(&RuleLevel::Off) && !ignored.is_some_and(|rules| rules.iter().any(|it| it == rule))
+    }
+
+    pub fn severity(&self, rule: &str) -> Option<Severity> {
+        match self.rules.get(rule)? {
+            RuleLevel::Error => Some(Severity::Error),
+            RuleLevel::Warning => Some(Severity::Warning),
+            RuleLevel::Note => Some(Severity::Note),
+            RuleLevel::Off => None,
+        }
     }
 }
 

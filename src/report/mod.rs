@@ -2,7 +2,9 @@
 
 mod error;
 mod finding;
+pub mod github;
 pub mod phrase;
+pub mod sarif;
 mod source;
 pub mod text;
 

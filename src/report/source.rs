@@ -73,6 +73,11 @@ impl Location {
         self.source.text[line_start..self.span.start].chars().count() + 1
     }
 
+    /// The empty stretch just after this one.
+    pub fn end(&self) -> Self {
+        Self::new(&self.source, self.span.end..self.span.end)
+    }
+
     pub fn text(&self) -> &str {
         &self.source.text[self.span.clone()]
     }

@@ -1,0 +1,135 @@
+//! What a rule is, what it is given, and how it speaks.
+
+use std::ops::Range;
+
+use super::subject::Subject;
+use crate::document::ProblemKind;
+use crate::library::{Definition, Library};
+use crate::report::{Error, Location, Severity};
+
+/// Enough to act on in one file. Past this a rule only counts, so that a huge file costs no more than reading it.
+const MOST_IN_A_FILE: usize = 100;
+
+pub struct Rule {
+    pub name: &'static str,
+    pub severity: Severity,
+    /// Markdown. The first paragraph is one sentence that sums it up.
+    pub explanation: &'static str,
+    pub(super) check: Check,
+}
+
+pub struct Group {
+    pub title: &'static str,
+    pub rules: &'static [Rule],
+}
+
+/// What a rule looks at.
+pub(super) enum Check {
+    /// Each version, whether or not it can be read.
+    Definition(fn(&Library, &Definition, &mut Faults)),
+    /// Each version that can be read.
+    Skill(fn(&Subject, &mut Faults)),
+    Library(fn(&Library, &mut Faults)),
+}
+
+/// A finding, before the settings have had their say.
+pub(super) struct Fault {
+    pub location: Location,
+    pub message: String,
+    pub hint: Option<String>,
+    pub related: Vec<Location>,
+    /// Something may make it right, so it is at most a warning.
+    pub doubtful: bool,
+    /// The skill whose ignores apply, for a rule on the whole library.
+    pub skill: Option<String>,
+    pub edit: Option<Edit>,
+}
+
+/// What `--fix` does about a fault.
+#[derive(Debug, Clone)]
+pub(super) struct Edit {
+    pub span: Range<usize>,
+    pub text: String,
+    /// Whether only the spelling changes, so that a release keeps its hash.
+    pub keeps_value: bool,
+}
+
+impl Fault {
+    pub fn new(location: Location, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        let (message, hint) = (message.into(), Some(hint.into()));
+        Self { location, message, hint, related: Vec::new(), doubtful: false, skill: None, edit: None }
+    }
+
+    /// An error met while reading `file`.
+    pub fn of_error(error: &Error, file: &std::path::Path) -> Self {
+        let location = error.location.clone().unwrap_or_else(|| Location::of_file(file));
+        Self { hint: error.hint.clone(), ..Self::new(location, &error.message, "") }
+    }
+
+    pub fn related(mut self, others: impl IntoIterator<Item = Location>) -> Self {
+        self.related.extend(others);
+        self
+    }
+
+    pub fn doubtful_if(self, doubtful: bool) -> Self {
+        Self { doubtful, ..self }
+    }
+
+    pub fn about(self, skill: &str) -> Self {
+        Self { skill: Some(skill.into()), ..self }
+    }
+
+    pub fn fixed_by(self, edit: Option<Edit>) -> Self {
+        Self { edit, ..self }
+    }
+}
+
+impl Edit {
+    pub fn new(span: Range<usize>, text: impl Into<String>) -> Self {
+        Self { span, text: text.into(), keeps_value: false }
+    }
+}
+
+/// What one rule found in one place.
+pub(super) struct Faults {
+    found: Vec<Fault>,
+    room: usize,
+    left_out: usize,
+}
+
+impl Faults {
+    pub fn of_file() -> Self {
+        Self { found: Vec::new(), room: MOST_IN_A_FILE, left_out: 0 }
+    }
+
+    pub fn of_library() -> Self {
+        Self { room: usize::MAX, ..Self::of_file() }
+    }
+
+    pub fn add(&mut self, fault: impl FnOnce() -> Fault) {
+        if self.found.len() < self.room { self.found.push(fault()) } else { self.left_out += 1 }
+    }
+
+    /// Passes on the reader's problems of one kind, each with the edit that `fix` finds for it.
+    pub fn add_problems(
+        &mut self,
+        definition: &Definition,
+        wanted: fn(&ProblemKind) -> bool,
+        fix: impl Fn(&ProblemKind, &Location) -> Option<Edit>,
+    ) {
+        for problem in definition.problems.iter().filter(|problem| wanted(&problem.kind)) {
+            self.add(|| {
+                let fault = Fault::of_error(&problem.error, &definition.path);
+                let edit = fix(&problem.kind, &fault.location);
+                fault.fixed_by(edit)
+            });
+        }
+    }
+
+    pub fn finish(mut self) -> Vec<Fault> {
+        if let Some(last) = self.found.last_mut().filter(|_| self.left_out > 0) {
+            last.message += &format!(" (and {} more like it in this file)", self.left_out);
+        }
+        self.found
+    }
+}

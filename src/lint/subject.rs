@@ -1,0 +1,96 @@
+//! One readable version, with what several rules need worked out once.
+
+use std::ops::Range;
+
+use crate::document::Pointer;
+use crate::library::{Definition, Library, Tools, View};
+use crate::report::Location;
+use crate::skill::flow::Flow;
+use crate::skill::{Action, Argument, Expression, Skill, Step, Template};
+
+pub(super) struct Subject<'a> {
+    pub library: &'a Library,
+    pub definition: &'a Definition,
+    pub skill: &'a Skill,
+    pub view: &'a View,
+    /// Missing when there is no tools.json, or a broken one.
+    pub tools: Option<&'a Tools>,
+    pub flow: Flow<'a>,
+    /// Those of the steps, then those of the constraints.
+    pub expressions: Vec<&'a Expression>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(library: &'a Library, definition: &'a Definition, view: &'a View) -> Option<Self> {
+        let skill = definition.skill.as_deref()?;
+        let flow = Flow::of(skill);
+        let mut expressions = Vec::new();
+        for step in flow.sites.iter().map(|site| site.step) {
+            expressions.extend(step.condition().into_iter().chain(on_fail_expressions(step)));
+            expressions.extend(action_expressions(step));
+        }
+        expressions.extend(skill.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)));
+        Some(Self { library, definition, skill, view, tools: library.tools().ok().flatten(), flow, expressions })
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &'a Step> + Clone {
+        self.flow.sites.iter().map(|site| site.step)
+    }
+
+    /// The skill of that name in the view, once this version has joined it.
+    pub fn resolve(&self, name: &str) -> Option<&'a Skill> {
+        if name == self.skill.name { Some(self.skill) } else { self.view.get(name).map(|skill| &**skill) }
+    }
+
+    pub fn is_markdown(&self) -> bool {
+        self.definition.bundle().is_some()
+    }
+
+    pub fn at(&self, pointer: &'static str) -> Location {
+        self.skill.locate(&pointer.into())
+    }
+
+    /// A word inside a value, or the whole value where the file spells the word otherwise.
+    pub fn word_at(&self, pointer: &Pointer, word: &str) -> Location {
+        let value = self.skill.locate(pointer);
+        let found = whole_words(value.text(), word).next();
+        found.map_or_else(|| value.clone(), |span| part_of(&value, span))
+    }
+
+    /// The tool's name in a step of either dialect.
+    pub fn tool_at(&self, step: &Step) -> Location {
+        let key = if self.has(&step.at.key("tool")) { "tool" } else { "action" };
+        self.skill.locate(&step.at.key(key))
+    }
+
+    pub fn has(&self, pointer: &Pointer) -> bool {
+        self.skill.document.has(pointer)
+    }
+}
+
+pub(super) fn on_fail_expressions(step: &Step) -> impl Iterator<Item = &Expression> {
+    step.gate.iter().filter_map(|gate| gate.on_fail.as_ref()).flat_map(Template::expressions)
+}
+
+/// Those that are evaluated only if the step's condition holds.
+pub(super) fn action_expressions(step: &Step) -> Vec<&Expression> {
+    match &step.action {
+        Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. } => {
+            arguments.values().flat_map(Argument::expressions).collect()
+        }
+        Action::Judge { prompt: text, .. } | Action::Reply { message: text, .. } => text.expressions().collect(),
+        Action::Branch { .. } => Vec::new(),
+    }
+}
+
+/// Where `word` stands in `text` with no ASCII letter, digit or `_` next to it.
+pub(super) fn whole_words<'t>(text: &'t str, word: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
+    let joins = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let spans = text.match_indices(word).map(|(start, word)| start..start + word.len());
+    spans.filter(move |span| !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
+}
+
+/// `span` counts from the start of `whole`.
+pub(super) fn part_of(whole: &Location, span: Range<usize>) -> Location {
+    Location::new(&whole.source, whole.span.start + span.start..whole.span.start + span.end)
+}

@@ -1,0 +1,10 @@
+//! Calls, checked against tools.json.
+
+mod invalid_catalogue;
+mod unknown_tool;
+mod unmet_requirement;
+
+use super::Group;
+
+pub const GROUP: Group =
+    Group { title: "Tools", rules: &[invalid_catalogue::RULE, unknown_tool::RULE, unmet_requirement::RULE] };
