@@ -1,4 +1,5 @@
 mod cli;
+mod diff;
 mod document;
 mod library;
 mod lint;

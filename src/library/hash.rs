@@ -25,6 +25,17 @@ impl Definition {
             (None, _) => of_folder(self.bundle().unwrap_or(&self.folder)),
         }
     }
+
+    /// The content of each file that comes with a SKILL.md, by its path from there. A nested skill keeps its own.
+    pub fn bundled_files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
+        let Some(folder) = self.bundle() else { return Ok(BTreeMap::new()) };
+        let folder = Path::new(".").join(folder);
+        let (skills, files): (Vec<_>, Vec<_>) =
+            files_in(&folder)?.into_iter().partition(|file| file.file_name() == self.path.file_name());
+        let nested: Vec<_> = skills.iter().filter_map(|file| file.parent()).filter(|it| *it != Path::new("")).collect();
+        let own = files.iter().filter(|file| !nested.iter().any(|inner| file.starts_with(inner)));
+        own.map(|file| Ok((display_path(file), content(&folder.join(file))?))).collect()
+    }
 }
 
 /// `sha256:` and the digest in hexadecimal.
@@ -42,15 +53,18 @@ fn of_json(value: &impl Serialize) -> Result<String> {
 fn of_folder(folder: &Path) -> Result<String> {
     let mut hashes = BTreeMap::new();
     for relative in files_in(folder)? {
-        let path = folder.join(&relative);
-        let bytes = fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
-        let hash = match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) if !text.contains('\0') => of_bytes(text.replace("\r\n", "\n").as_bytes()),
-            _ => of_bytes(&bytes),
-        };
-        hashes.insert(display_path(&relative), hash);
+        hashes.insert(display_path(&relative), of_bytes(&content(&folder.join(relative))?));
     }
     of_json(&hashes)
+}
+
+/// A file's bytes; for text, without its byte order mark and with Unix line ends.
+fn content(path: &Path) -> Result<Vec<u8>> {
+    let bytes = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
+    Ok(match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) if !text.contains('\0') => text.replace("\r\n", "\n").into_bytes(),
+        _ => bytes,
+    })
 }
 
 /// The files that make up a SKILL.md skill, relative to its folder and sorted.

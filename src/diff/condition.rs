@@ -1,0 +1,95 @@
+//! How one condition differs from another.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use serde_json::{Map, Value};
+
+use super::Level::{Major, Minor, Patch};
+use super::{Changes, Level};
+use crate::report::phrase::quote;
+use crate::skill::expression::{Comparison, Node};
+use crate::skill::{Expression, Skill};
+
+/// A condition, and the skill whose params it reads.
+#[derive(Clone, Copy)]
+pub(super) struct Condition<'a>(pub &'a Expression, pub &'a Skill);
+
+/// `subject` completes "… is stricter". Only a guard or a constraint `protects`: there, asking for more is an addition.
+pub(super) fn diff(
+    path: impl Display,
+    subject: &str,
+    protects: bool,
+    old: Condition,
+    new: Condition,
+    found: &mut Changes,
+) {
+    let (before, after) = (old.0.canonical(), new.0.canonical());
+    if before != after {
+        let (level, verb) = judge(old, new, protects);
+        let message = format!("{subject} {verb}: {} → {}", quote(&before), quote(&after));
+        found.add(level, path, before, after, message);
+    }
+}
+
+fn judge(old: Condition, new: Condition, protects: bool) -> (Level, &'static str) {
+    if old.terms(false) == new.terms(false) {
+        return (Patch, "is written another way");
+    }
+    let (old, new) = (old.terms(true), new.terms(true));
+    if old == new {
+        (Minor, "has another threshold")
+    } else if protects && old.is_subset(&new) {
+        (Minor, "is stricter")
+    } else if protects && new.is_subset(&old) {
+        (Major, "is weaker")
+    } else {
+        (Major, "changes")
+    }
+}
+
+impl Condition<'_> {
+    /// The parts that must all hold, with params filled in, and with thresholds blanked if asked.
+    fn terms(self, blank: bool) -> BTreeSet<String> {
+        match self.0.tree.as_ref().map(|tree| plain(tree, &self.1.params, blank)) {
+            Ok(Node::All(parts)) => parts.iter().map(Node::to_string).collect(),
+            Ok(node) => [node.to_string()].into(),
+            Err(_) => [self.0.text.clone()].into(),
+        }
+    }
+}
+
+/// One spelling for the conditions that mean the same.
+fn plain(node: &Node, params: &Map<String, Value>, blank: bool) -> Node {
+    use Comparison::{AtLeast, AtMost, Greater, Less};
+    let inner = |node: &Node| plain(node, params, blank);
+    let sorted = |nodes: &[Node]| {
+        let mut nodes: Vec<_> = nodes.iter().map(inner).collect();
+        nodes.sort_by_cached_key(Node::to_string);
+        nodes
+    };
+    match node {
+        Node::Variable(variable) if variable.name == "params" && variable.path.len() == 1 => {
+            let value = variable.field().and_then(|name| params.get(name));
+            value.map_or_else(|| node.clone(), |value| inner(&Node::Literal(value.clone())))
+        }
+        Node::Literal(Value::Array(items)) => inner(&Node::List(items.iter().cloned().map(Node::Literal).collect())),
+        Node::Literal(Value::Number(number)) => Node::Literal(number.as_f64().filter(|_| !blank).unwrap_or(0.0).into()),
+        Node::List(_) if blank => Node::List(Vec::new()),
+        Node::List(items) => Node::List(sorted(items)),
+        Node::All(parts) => Node::All(sorted(parts)),
+        Node::Any(parts) => Node::Any(sorted(parts)),
+        Node::Not(operand) => Node::Not(inner(operand).into()),
+        Node::Arithmetic(left, operator, right) => Node::Arithmetic(inner(left).into(), *operator, inner(right).into()),
+        Node::Compare(left, comparison, right) => {
+            let (left, comparison, right) = match comparison {
+                Greater => (right, Less, left),
+                AtLeast => (right, AtMost, left),
+                other => (left, *other, right),
+            };
+            let comparison = if blank && comparison == AtMost { Less } else { comparison };
+            Node::Compare(inner(left).into(), comparison, inner(right).into())
+        }
+        Node::Literal(_) | Node::Variable(_) | Node::Defined(_) => node.clone(),
+    }
+}

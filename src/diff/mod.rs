@@ -1,0 +1,130 @@
+//! What changed between two versions of a skill, by meaning, and the bump that it calls for.
+
+mod align;
+mod bump;
+mod condition;
+mod constraints;
+mod files;
+mod inputs;
+mod instructions;
+mod prose;
+mod routing;
+mod settings;
+mod steps;
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub use bump::{Level, bump_between, bumped};
+
+use crate::library::Definition;
+use crate::report::Result;
+use crate::report::phrase::{self, quote};
+use crate::skill::Skill;
+
+/// How many items of a list a message spells out. `before` and `after` hold them all.
+const LISTED: usize = 8;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Change {
+    pub level: Level,
+    /// Where it is in the new version, or was in the old one: `steps[2].condition`.
+    pub path: String,
+    /// Null for an addition.
+    pub before: Value,
+    /// Null for a removal.
+    pub after: Value,
+    pub message: String,
+}
+
+/// The changes to the definition itself, gravest first. [`changes_with_files`] adds the files beside a SKILL.md.
+pub fn changes(before: &Skill, after: &Skill) -> Vec<Change> {
+    let mut found = Changes::default();
+    let kinds = [routing::diff, inputs::diff, settings::diff, steps::diff, constraints::diff, instructions::diff];
+    kinds.iter().for_each(|diff| diff(before, after, &mut found));
+    found.gravest_first()
+}
+
+/// [`changes`], and those to the scripts and references that are bundled with a SKILL.md.
+pub fn changes_with_files(before: &Definition, after: &Definition) -> Result<Vec<Change>> {
+    let mut found = Changes(changes(before.usable()?, after.usable()?));
+    files::diff(before, after, &mut found)?;
+    Ok(found.gravest_first())
+}
+
+/// Nothing when the versions mean the same.
+pub fn required_bump(changes: &[Change]) -> Option<Level> {
+    changes.iter().map(|change| change.level).max()
+}
+
+#[derive(Default)]
+struct Changes(Vec<Change>);
+
+impl Changes {
+    fn add(
+        &mut self,
+        level: Level,
+        path: impl Display,
+        before: impl Into<Value>,
+        after: impl Into<Value>,
+        message: String,
+    ) {
+        self.0.push(Change { level, path: path.to_string(), before: before.into(), after: after.into(), message });
+    }
+
+    /// "name 500 → 300", if the two differ.
+    fn setting(&mut self, level: Level, path: impl Display, name: &str, before: Value, after: Value) {
+        if crate::skill::expression::equal(&before, &after) {
+            return;
+        }
+        let message = match (&before, &after) {
+            (Value::Null, _) => format!("sets {name} to {}", show(&after)),
+            (_, Value::Null) => format!("no longer sets {name} (was {})", show(&before)),
+            _ => format!("{name} {} → {}", show(&before), show(&after)),
+        };
+        self.add(level, path, before, after, message);
+    }
+
+    fn lost(&mut self, level: Level, path: impl Display, noun: &str, items: Vec<&str>) {
+        if !items.is_empty() {
+            self.add(level, path, items.clone(), Value::Null, format!("loses {}", named(noun, &items)));
+        }
+    }
+
+    fn gained(&mut self, level: Level, path: impl Display, noun: &str, items: Vec<&str>) {
+        if !items.is_empty() {
+            self.add(level, path, Value::Null, items.clone(), format!("gains {}", named(noun, &items)));
+        }
+    }
+
+    fn gravest_first(mut self) -> Vec<Change> {
+        self.0.sort_by_key(|change| std::cmp::Reverse(change.level));
+        self.0
+    }
+}
+
+/// The items of `these` that `those` lacks, each once. Items with one `key` are the same.
+fn missing<'a>(these: &'a [String], those: &[String], key: fn(&str) -> String) -> Vec<&'a str> {
+    let mut seen: HashSet<String> = those.iter().map(|item| key(item)).collect();
+    these.iter().map(String::as_str).filter(|item| seen.insert(key(item))).collect()
+}
+
+/// "the keywords `a`, `b`".
+fn named(noun: &str, items: &[&str]) -> String {
+    let plural = if items.len() == 1 { "" } else { "s" };
+    let rest = if items.len() > LISTED { format!(" and {} more", items.len() - LISTED) } else { String::new() };
+    format!("the {noun}{plural} {}{rest}", phrase::list(items.iter().take(LISTED).map(|item| quote(item))))
+}
+
+fn show(value: &Value) -> String {
+    match value {
+        Value::String(text) => quote(text),
+        other => phrase::shorten(&other.to_string(), 80),
+    }
+}
+
+#[cfg(test)]
+mod tests;

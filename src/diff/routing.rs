@@ -1,0 +1,62 @@
+//! What decides which messages reach the skill.
+
+use super::Level::{Major, Minor, Patch};
+use super::{Changes, missing, prose};
+use crate::skill::Skill;
+
+pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
+    found.setting(Major, "name", "name", before.name.as_str().into(), after.name.as_str().into());
+    phrases(before, after, found);
+
+    let (old, new) = (&before.triggers, &after.triggers);
+    let threshold = "semantic_threshold";
+    found.setting(
+        Minor,
+        "triggers.semantic_threshold",
+        threshold,
+        old.semantic_threshold.into(),
+        new.semantic_threshold.into(),
+    );
+    found.setting(Minor, "priority", "priority", before.priority.into(), after.priority.into());
+    // A skill that was always loaded may now be absent, and one that now is wins no message.
+    found.setting(Major, "persistent", "persistent", before.persistent.into(), after.persistent.into());
+
+    for (path, noun, old, new) in [
+        ("next_skills", "follow-up", &before.next_skills, &after.next_skills),
+        ("tags", "tag", &before.tags, &after.tags),
+    ] {
+        found.lost(Minor, path, noun, missing(old, new, str::to_owned));
+        found.gained(Minor, path, noun, missing(new, old, str::to_owned));
+    }
+
+    let (old, new) = (&before.written_description, &after.written_description);
+    if old != new && before.description == after.description {
+        found.add(
+            Patch,
+            "description",
+            old.as_str(),
+            new.as_str(),
+            "the description reads the same, written another way".into(),
+        );
+    } else if old != new {
+        prose::diff_text("description", "the description", &before.description, &after.description, found);
+    }
+    let [old, new] = [before, after].map(|skill| skill.when_to_use.as_deref().unwrap_or_default());
+    prose::diff_text("when_to_use", "when_to_use", old, new, found);
+}
+
+fn phrases(before: &Skill, after: &Skill, found: &mut Changes) {
+    let fold = |phrase: &str| phrase.trim().to_lowercase();
+    let (old, new) = (&before.triggers, &after.triggers);
+    let (lost, gained) = (missing(&old.keywords, &new.keywords, fold), missing(&new.keywords, &old.keywords, fold));
+    // In a plain list of triggers each phrase is an example too, which is no second change.
+    let untold = |examples: Vec<_>, keywords: &[&str]| if examples == keywords { Vec::new() } else { examples };
+    let lost_examples = untold(missing(&old.examples, &new.examples, fold), &lost);
+    let gained_examples = untold(missing(&new.examples, &old.examples, fold), &gained);
+    found.lost(Major, "triggers.keywords", "keyword", lost);
+    found.gained(Minor, "triggers.keywords", "keyword", gained);
+    found.lost(Minor, "triggers.examples", "example", lost_examples);
+    found.gained(Minor, "triggers.examples", "example", gained_examples);
+    found.lost(Minor, "triggers.exclusions", "exclusion", missing(&old.exclusions, &new.exclusions, fold));
+    found.gained(Minor, "triggers.exclusions", "exclusion", missing(&new.exclusions, &old.exclusions, fold));
+}

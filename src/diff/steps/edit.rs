@@ -1,0 +1,126 @@
+//! What changed within one step.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::outline::{Outline, describe};
+use crate::diff::Level::{Major, Minor};
+use crate::diff::condition::{self, Condition};
+use crate::diff::{Changes, missing, prose};
+use crate::report::phrase::quote;
+use crate::skill::{Action, Arguments, Gate, Outcome, Step};
+
+pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes) {
+    let (before, after) = (old.step(was), new.step(is));
+    let (at, name) = (&after.at, describe(after));
+    gate(old, was, new, is, found);
+    match (&before.action, &after.action) {
+        (Action::ToolCall { .. } | Action::SkillCall { .. }, _)
+            if (before.tool(), before.callee()) != (after.tool(), after.callee()) =>
+        {
+            let [from, to] = [before, after].map(|step| step.tool().or(step.callee()));
+            return found.add(Major, at, from, to, format!("replaces {} with {name}", describe(before)));
+        }
+        (
+            Action::ToolCall { arguments: old, optional: was_optional, .. },
+            Action::ToolCall { arguments: new, optional, .. },
+        ) => {
+            arguments(after, old, new, found);
+            if was_optional != optional {
+                let message = format!("{name} is {} optional", if *optional { "now" } else { "no longer" });
+                found.add(Minor, at.key("optional"), *was_optional, *optional, message);
+            }
+        }
+        (Action::SkillCall { arguments: old, .. }, Action::SkillCall { arguments: new, .. }) => {
+            arguments(after, old, new, found)
+        }
+        (Action::Judge { prompt: asked, choices: old }, Action::Judge { prompt, choices: new }) => {
+            prose::diff_text(at.key("prompt"), &name, &asked.text, &prompt.text, found);
+            found.lost(Major, at.key("choices"), "choice", missing(old, new, str::to_owned));
+            found.gained(Minor, at.key("choices"), "choice", missing(new, old, str::to_owned));
+        }
+        (Action::Branch { condition: from, .. }, Action::Branch { condition: to, .. }) => {
+            let (from, to) = (Condition(from, old.skill), Condition(to, new.skill));
+            condition::diff(at.key("condition"), &format!("the branch {}", after.label()), false, from, to, found);
+        }
+        (Action::Reply { message: said, outcome: from }, Action::Reply { message, outcome: to }) => {
+            prose::diff_text(at.key("message"), &name, &said.text, &message.text, found);
+            let level = if (*from, *to) == (None, Some(Outcome::Completed)) { Minor } else { Major };
+            let [from, to] = [from, to].map(|outcome| outcome.map(|it| it.to_string()).into());
+            found.setting(level, at.key("outcome"), &format!("the outcome of {name}"), from, to);
+        }
+        _ => {}
+    }
+    let [from, to] = [before, after].map(|step| step.output_key.clone().into());
+    found.setting(Minor, at.key("output_key"), &format!("the output_key of {name}"), from, to);
+}
+
+fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes) {
+    let step = new.step(is);
+    let (path, name) = (step.at.key("condition"), describe(step));
+    let noun = |gate: &Gate| if gate.on_fail.is_some() { "guard" } else { "condition" };
+    match (&old.step(was).gate, &step.gate) {
+        (None, None) => {}
+        (None, Some(gate)) => {
+            let text = gate.condition.canonical();
+            let message = format!("adds the {} {} to {name}", noun(gate), quote(&text));
+            found.add(Minor, path, Value::Null, text, message);
+        }
+        (Some(gate), None) => {
+            let text = gate.condition.canonical();
+            // A branch around this step would not protect the later ones, as a guard does.
+            let is_local = |at| new.branches(is).any(|(branch, _)| new.step(branch).at.key("condition") == at);
+            let mut facts = new.flow.facts(&new.flow.sites[is]).filter(|fact| fact.holds);
+            let kept = facts.any(|fact| {
+                fact.condition.canonical() == text && !(gate.on_fail.is_some() && is_local(fact.condition.at.clone()))
+            });
+            let (level, message) = match kept {
+                true => (Minor, format!("the {} {} is now tested ahead of {name}", noun(gate), quote(&text))),
+                false => (Major, format!("removes the {} {} from {name}", noun(gate), quote(&text))),
+            };
+            found.add(level, path, text, Value::Null, message);
+        }
+        (Some(before), Some(after)) => {
+            let (from, to) = (Condition(&before.condition, old.skill), Condition(&after.condition, new.skill));
+            condition::diff(
+                path,
+                &format!("the {} of {name}", noun(before)),
+                before.on_fail.is_some(),
+                from,
+                to,
+                found,
+            );
+            let (path, text) = (step.at.key("on_fail"), quote(&after.condition.canonical()));
+            match [before, after].map(|gate| gate.on_fail.as_ref().map(|refusal| refusal.text.as_str())) {
+                [Some(from), Some(to)] => {
+                    prose::diff_text(path, &format!("the on_fail of {}", step.label()), from, to, found)
+                }
+                [from @ Some(_), None] => {
+                    let message = format!("{text} is no longer a guard: if false, the run skips {name} and goes on");
+                    found.add(Major, path, from, Value::Null, message)
+                }
+                [None, to @ Some(_)] => {
+                    found.add(Minor, path, Value::Null, to, format!("{text} is now a guard: if false, the run stops"))
+                }
+                [None, None] => {}
+            }
+        }
+    }
+}
+
+fn arguments(step: &Step, old: &Arguments, new: &Arguments, found: &mut Changes) {
+    for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
+        let [from, to] = [old, new].map(|arguments| arguments.get(name).map(ToString::to_string));
+        let (call, argument) = (describe(step), quote(name));
+        let (level, message) = match (&from, &to) {
+            (Some(_), None) => (Major, format!("{call} loses the argument {argument}")),
+            (None, Some(_)) => (Minor, format!("{call} gains the argument {argument}")),
+            (Some(from), Some(to)) if from != to => {
+                (Minor, format!("{argument} in {call}: {} → {}", quote(from), quote(to)))
+            }
+            _ => continue,
+        };
+        found.add(level, step.at.key("input").key(name), from, to, message);
+    }
+}
