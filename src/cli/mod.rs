@@ -6,6 +6,7 @@ mod lint;
 mod list;
 mod options;
 mod output;
+mod replay;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,7 @@ Exit codes: 0 fine; 1 errors found, a scenario failed or the gate refused; 2 the
 #[derive(Subcommand)]
 enum Command {
     Lint(lint::Args),
+    Replay(replay::Args),
     List(list::Args),
     Completions(completions::Args),
 }
@@ -64,6 +66,7 @@ pub fn main() -> ExitCode {
 fn run(Cli { library, command }: Cli) -> Result<Verdict> {
     match command {
         Command::Lint(args) => args.run(&library),
+        Command::Replay(args) => args.run(&library),
         Command::List(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }

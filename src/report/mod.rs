@@ -3,6 +3,7 @@
 mod error;
 mod finding;
 pub mod github;
+pub mod junit;
 pub mod phrase;
 pub mod sarif;
 mod source;

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::MAX_DEFINITION_BYTES;
-use super::expression::{Expression, Scope};
+use super::expression::{Expression, Scope, gather};
 use crate::document::Pointer;
 use crate::report::phrase;
 
@@ -124,7 +124,7 @@ impl Argument {
             Self::Literal(value) => Ok(value.clone()),
             Self::Expression(expression) => expression.evaluate(scope),
             Self::Text(template) => template.render(scope).map(Value::String),
-            Self::List(items) => items.iter().map(|item| item.evaluate(scope)).collect(),
+            Self::List(items) => gather(items.iter().map(|item| item.evaluate(scope))).map(Value::Array),
             Self::Map(members) => evaluate_all(members, scope).map(Value::Object),
         }
     }
@@ -141,7 +141,8 @@ impl Argument {
 }
 
 pub fn evaluate_all(arguments: &IndexMap<String, Argument>, scope: &dyn Scope) -> Result<Map<String, Value>, String> {
-    arguments.iter().map(|(name, argument)| Ok((name.clone(), argument.evaluate(scope)?))).collect()
+    let values = gather(arguments.values().map(|argument| argument.evaluate(scope)))?;
+    Ok(arguments.keys().cloned().zip(values).collect())
 }
 
 /// The same text for the same argument, whichever dialect or key order it was written in.

@@ -27,7 +27,7 @@ pub fn evaluate(node: &Node, scope: &dyn Scope) -> Result<Value, String> {
     Ok(match node {
         Node::Literal(value) => value.clone(),
         Node::Variable(variable) => look_up(variable, scope)?.clone(),
-        Node::List(items) => items.iter().map(|item| evaluate(item, scope)).collect::<Result<_, _>>()?,
+        Node::List(items) => gather(items.iter().map(|item| evaluate(item, scope)))?.into(),
         Node::Defined(variable) => evaluate(variable, scope).is_ok().into(),
         Node::Not(node) => (!holds(node)?).into(),
         Node::All(nodes) => finds(nodes, false)?.into(),
@@ -39,6 +39,27 @@ pub fn evaluate(node: &Node, scope: &dyn Scope) -> Result<Value, String> {
             calculate(&evaluate(left, scope)?, *operator, &evaluate(right, scope)?)?
         }
     })
+}
+
+/// Roughly the bytes that a value takes in memory.
+pub fn weight(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(weight).sum(),
+            Value::Object(members) => members.iter().map(|(key, value)| key.len() + weight(value)).sum(),
+            _ => 0,
+        }
+}
+
+/// Collects values up to a limit, since a short list can name one large value many times.
+pub fn gather(values: impl Iterator<Item = Result<Value, String>>) -> Result<Vec<Value>, String> {
+    let mut total = 0;
+    let mut within_limit = |value: Value| {
+        total += weight(&value);
+        if total as u64 > 16 * MIB { Err("the values are larger than the limit of 16 MiB".into()) } else { Ok(value) }
+    };
+    values.map(|value| value.and_then(&mut within_limit)).collect()
 }
 
 fn look_up<'a>(variable: &Variable, scope: &'a dyn Scope) -> Result<&'a Value, String> {

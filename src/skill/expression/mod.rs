@@ -7,7 +7,7 @@ mod syntax;
 
 use serde_json::Value;
 
-pub use evaluate::{Scope, compare, equal, truthy};
+pub use evaluate::{Scope, compare, equal, gather, truthy, weight};
 pub use syntax::{Comparison, Node, Variable};
 
 use crate::document::Pointer;

@@ -1,0 +1,92 @@
+//! The steps, branches, guards and fallbacks that no scenario reaches.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::Report;
+use super::run::Event;
+use crate::document::Pointer;
+use crate::library::View;
+use crate::report::Location;
+use crate::report::phrase::quote;
+use crate::skill::Skill;
+
+#[derive(Debug, Serialize)]
+pub struct Coverage {
+    pub total: usize,
+    pub covered: usize,
+    pub uncovered: Vec<Blind>,
+}
+
+/// A part of a skill that the scenarios say nothing about.
+#[derive(Debug, Serialize)]
+pub struct Blind {
+    pub skill: String,
+    pub kind: &'static str,
+    pub message: String,
+    #[serde(flatten)]
+    pub location: Location,
+}
+
+/// Something that can happen in a skill.
+struct Point {
+    kind: &'static str,
+    /// A fallback belongs to no one step.
+    step: Option<Pointer>,
+    event: Event,
+    at: Pointer,
+    if_missed: String,
+}
+
+pub fn measure(view: &View, report: &Report) -> Coverage {
+    let trails = report.scenarios.iter().flat_map(|verdict| &verdict.run).flat_map(|run| &run.trail);
+    let reached: HashSet<_> = trails
+        .map(|(place, event)| {
+            let step = Some(&place.step.at).filter(|_| matches!(event, Event::Performed | Event::Tested(_)));
+            (place.skill.name.as_str(), step, *event)
+        })
+        .collect();
+    let mut total = 0;
+    let mut uncovered = Vec::new();
+    for skill in view.skills() {
+        for Point { kind, step, event, at, if_missed } in points(skill) {
+            total += 1;
+            if !reached.contains(&(skill.name.as_str(), step.as_ref(), event)) {
+                uncovered.push(Blind {
+                    skill: skill.name.clone(),
+                    kind,
+                    message: if_missed,
+                    location: skill.locate(&at),
+                });
+            }
+        }
+    }
+    Coverage { total, covered: total - uncovered.len(), uncovered }
+}
+
+fn points(skill: &Skill) -> Vec<Point> {
+    let mut points = Vec::new();
+    for step in skill.all_steps() {
+        let mut add = |kind, event, at: &Pointer, if_missed| {
+            points.push(Point { kind, step: Some(step.at.clone()), event, at: at.clone(), if_missed });
+        };
+        add("step", Event::Performed, &step.at.key("id"), format!("step {} never runs", step.label()));
+        let Some(condition) = step.condition() else { continue };
+        let kind = if step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_some()) { "guard" } else { "branch" };
+        for holds in [true, false] {
+            add(kind, Event::Tested(holds), &condition.at, format!("{} is never {holds}", quote(&condition.text)));
+        }
+    }
+    let fallbacks = [
+        (skill.fallback.on_tool_failure, "on_tool_failure", Event::ToolFailed, "fails"),
+        (skill.fallback.on_step_timeout, "on_step_timeout", Event::TimedOut, "times out"),
+    ];
+    let calls_tools = skill.all_steps().any(|step| step.tool().is_some());
+    for (_, key, event, trouble) in fallbacks.into_iter().filter(|(recovery, ..)| recovery.is_some() && calls_tools) {
+        let (at, if_missed) =
+            (Pointer::from("/fallback").key(key), format!("no tool ever {trouble}, so `{key}` is untried"));
+        points.push(Point { kind: "fallback", step: None, event, at, if_missed });
+    }
+    points
+}

@@ -1,0 +1,87 @@
+//! What the tools answer in a scenario.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::skill::expression::equal;
+use crate::skill::template::as_text;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct Mocks(IndexMap<String, Entries>);
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Entries {
+    // A list must be tried first, because serde also reads a struct from one.
+    Several(Vec<Mock>),
+    One(Mock),
+}
+
+/// One answer of a tool. In a list, the first unused one that fits is given, and the last that fits repeats.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+struct Mock {
+    /// Arguments that the call must have for this answer to fit.
+    #[serde(default)]
+    when: Map<String, Value>,
+    /// The result.
+    returns: Option<Value>,
+    /// The call fails with this.
+    error: Option<Value>,
+    /// The call times out.
+    #[serde(default)]
+    timeout: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Answer {
+    Returns(Value),
+    Error(String),
+    Timeout,
+}
+
+impl Entries {
+    fn list(&self) -> &[Mock] {
+        match self {
+            Self::One(mock) => std::slice::from_ref(mock),
+            Self::Several(mocks) => mocks,
+        }
+    }
+}
+
+impl Mocks {
+    /// A tool that has a mock with more than one answer in it.
+    pub(super) fn ambiguous(&self) -> Option<&str> {
+        let ambiguous = |mock: &Mock| {
+            [mock.returns.is_some(), mock.error.is_some(), mock.timeout].into_iter().filter(|&given| given).count() > 1
+        };
+        self.0.iter().find(|(_, entries)| entries.list().iter().any(ambiguous)).map(|(tool, _)| tool.as_str())
+    }
+
+    /// Answers the calls of one run.
+    pub fn responder(&self) -> impl FnMut(&str, &Map<String, Value>) -> Answer {
+        let mut used = HashSet::new();
+        move |tool, args| {
+            let Some((index, _, entries)) = self.0.get_full(tool) else { return Answer::Returns(Value::Null) };
+            let mut fitting = entries.list().iter().enumerate().filter(|(_, mock)| contains(args, &mock.when));
+            let unused = fitting.clone().find(|(position, _)| used.insert((index, *position)));
+            match unused.or_else(|| fitting.next_back()).map(|(_, mock)| mock) {
+                Some(Mock { timeout: true, .. }) => Answer::Timeout,
+                Some(Mock { error: Some(error), .. }) => Answer::Error(as_text(error.clone())),
+                mock => Answer::Returns(mock.and_then(|mock| mock.returns.clone()).unwrap_or_default()),
+            }
+        }
+    }
+}
+
+/// Whether `whole` has every key of `part` with the same value. Maps inside may have more keys too.
+pub fn contains(whole: &Map<String, Value>, part: &Map<String, Value>) -> bool {
+    part.iter().all(|(key, wanted)| match (whole.get(key), wanted) {
+        (Some(Value::Object(whole)), Value::Object(part)) => contains(whole, part),
+        (found, _) => found.is_some_and(|found| equal(found, wanted)),
+    })
+}

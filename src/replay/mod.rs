@@ -1,0 +1,170 @@
+//! The regression set: scenarios, the interpreter that runs them, and measures of how much they prove.
+
+mod compare;
+pub mod coverage;
+mod interpreter;
+mod mocks;
+pub mod mutate;
+mod run;
+pub mod scenario;
+mod suite;
+
+use rayon::prelude::*;
+use semver::Version;
+use serde::Serialize;
+
+pub use compare::Failure;
+pub use interpreter::{World, interpret};
+pub use mocks::Answer;
+pub use run::Run;
+pub use scenario::{Route, Scenario};
+pub use suite::Suite;
+
+use crate::library::View;
+use crate::search::{Ranking, Router};
+use crate::skill::{Outcome, Skill};
+
+/// Runs scenarios against one view.
+pub struct Replay<'a> {
+    view: &'a View,
+    router: &'a Router,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+/// How one scenario went.
+#[derive(Debug, Clone, Serialize)]
+pub struct Verdict<'a> {
+    pub id: &'a str,
+    pub status: Status,
+    /// The skill that took the input, rightly or not.
+    pub skill: Option<&'a str>,
+    pub version: Option<&'a Version>,
+    pub tools: Vec<String>,
+    /// Missing where no flow ran.
+    pub outcome: Option<Outcome>,
+    pub failures: Vec<Failure>,
+    /// Why it was skipped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip)]
+    pub scenario: &'a Scenario,
+    #[serde(skip)]
+    pub run: Option<Run<'a>>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Report<'a> {
+    pub total: usize,
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    pub scenarios: Vec<Verdict<'a>>,
+}
+
+impl<'a> Report<'a> {
+    pub fn of(scenarios: Vec<Verdict<'a>>) -> Self {
+        let count = |status| scenarios.iter().filter(|verdict| verdict.status == status).count();
+        let [passed, failed, skipped] = [Status::Passed, Status::Failed, Status::Skipped].map(count);
+        Self { total: scenarios.len(), passed, failed, skipped, scenarios }
+    }
+
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Verdict<'a>> {
+        self.scenarios.iter().filter(move |verdict| verdict.status == status)
+    }
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(view: &'a View, router: &'a Router) -> Self {
+        Self { view, router }
+    }
+
+    /// `done` is called after each scenario.
+    pub fn run_all(&self, scenarios: &'a [Scenario], done: impl Fn() + Sync) -> Report<'a> {
+        Report::of(scenarios.par_iter().map(|scenario| self.run(scenario)).inspect(|_| done()).collect())
+    }
+
+    pub fn run(&self, scenario: &'a Scenario) -> Verdict<'a> {
+        if let Some(reason) = scenario.reason_to_skip(self.view) {
+            return Verdict {
+                status: Status::Skipped,
+                reason: Some(reason),
+                ..Verdict::new(scenario, None, None, vec![])
+            };
+        }
+        let (skill, misrouted) = self.route(scenario);
+        let runs = misrouted.is_none() && scenario.expect.concerns_the_flow();
+        let run = skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.get(name).map(|it| &**it)));
+        let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, &|_| false));
+        let failures = misrouted.into_iter().chain(failures).collect();
+        Verdict::new(scenario, skill, run, failures)
+    }
+
+    /// The skill that takes the scenario's input, and what is wrong with that.
+    fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Failure>) {
+        let expected = scenario.skill().and_then(|name| self.view.get(name)).map(|skill| &**skill);
+        let input = scenario.input.as_ref().filter(|_| !expected.is_some_and(|skill| skill.persistent));
+        let ranking = match input.map(|input| self.router.rank(input, 5)) {
+            None => return (expected, None),
+            Some(Err(error)) => return (None, Some(Failure::new(error.message))),
+            Some(Ok(ranking)) => ranking,
+        };
+        let routed = ranking.routed().and_then(|hit| self.view.get(&hit.skill.name)).map(|skill| &**skill);
+        let message = match (&scenario.route, routed.map(|skill| &skill.name)) {
+            (Route::Nowhere, None) | (Route::Anywhere, Some(_)) => return (routed, None),
+            (Route::To(wanted), Some(name)) if wanted == name => return (routed, None),
+            (Route::To(wanted), Some(name)) => format!("the input went to {name}, not to {wanted}"),
+            (Route::To(wanted), None) => format!("the input should go to {wanted}, but no skill triggered"),
+            (Route::Nowhere, Some(name)) => format!("no skill may trigger, but {name} did"),
+            (Route::Anywhere, None) => "no skill triggered".into(),
+        };
+        (routed, Some(Failure { message, notes: contenders(&ranking, scenario.skill()) }))
+    }
+}
+
+/// How the best skill and the expected one stood.
+fn contenders(ranking: &Ranking, expected: Option<&str>) -> Vec<String> {
+    let hits = ranking.hits.iter().enumerate();
+    let of_interest = hits.filter(|(rank, hit)| *rank == 0 || Some(hit.skill.name.as_str()) == expected);
+    let describe = |(_, hit): (_, &crate::search::Hit)| {
+        let why = match (&hit.exclusion, &hit.keyword) {
+            (Some(exclusion), _) => format!(", excluded by `{exclusion}`"),
+            (None, Some(keyword)) => format!(", keyword `{keyword}`"),
+            (None, None) => String::new(),
+        };
+        format!("{} scored {:.2}{why}", hit.skill.name, hit.score)
+    };
+    of_interest.map(describe).collect()
+}
+
+impl Scenario {
+    /// Runs the skill with this scenario's context, mocks and judge.
+    fn play<'a>(&self, skill: &'a Skill, skills: &dyn Fn(&str) -> Option<&'a Skill>) -> Run<'a> {
+        let input = self.input.as_deref().unwrap_or_default();
+        let tools = &mut self.mocks.responder();
+        interpret(skill, World { input, context: &self.context, judge: &self.judge, tools, skills })
+    }
+}
+
+impl<'a> Verdict<'a> {
+    fn new(scenario: &'a Scenario, skill: Option<&'a Skill>, run: Option<Run<'a>>, failures: Vec<Failure>) -> Self {
+        Self {
+            id: &scenario.id,
+            status: if failures.is_empty() { Status::Passed } else { Status::Failed },
+            skill: skill.map(|skill| skill.name.as_str()),
+            version: skill.map(|skill| &skill.version),
+            tools: run.iter().flat_map(|run| &run.calls).map(|call| call.tool.clone()).collect(),
+            outcome: run.as_ref().map(|run| run.ending.outcome),
+            failures,
+            reason: None,
+            scenario,
+            run,
+        }
+    }
+}

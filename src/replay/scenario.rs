@@ -1,0 +1,239 @@
+//! One scenario: as it is written, and as it is run. The comments on the written form are the help that editors show.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Map, Value};
+
+use super::mocks::Mocks;
+use crate::document::{Document, Pointer, Shape};
+use crate::library::{Library, View};
+use crate::report::phrase::quote;
+use crate::report::{Error, Location, Result};
+use crate::skill::{Outcome, RESERVED_NAMES, version};
+
+pub static SHAPE: Shape<Written> = Shape::new();
+
+#[derive(Debug)]
+pub struct Scenario {
+    pub id: String,
+    pub input: Option<String>,
+    pub route: Route,
+    /// What the view must hold for the scenario to apply: a range of a skill's versions, or its absence.
+    pub versions: Vec<(String, Option<version::Range>)>,
+    pub context: Map<String, Value>,
+    pub mocks: Mocks,
+    pub judge: Map<String, Value>,
+    pub expect: Expect,
+    pub document: Arc<Document>,
+    pub at: Pointer,
+}
+
+/// Where the input must go.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Route {
+    Anywhere,
+    Nowhere,
+    To(String),
+}
+
+/// A message, the world around it, and what must happen.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields, title = "skillbook scenario", rename = "Scenario")]
+pub struct Written {
+    /// Unique in the library.
+    id: String,
+    /// For readers.
+    #[serde(rename = "description")]
+    _description: Option<String>,
+    /// The user's message. Leave it out to run `expect.skill` without routing.
+    input: Option<String>,
+    /// When the scenario applies: a range for `expect.skill`, or a map from skills to a range or `absent`.
+    versions: Option<Versions>,
+    /// What the caller supplies.
+    #[serde(default)]
+    context: Map<String, Value>,
+    /// What each tool answers. A tool with no mock returns null.
+    #[serde(default)]
+    mocks: Mocks,
+    /// The answers of `llm_judge` steps, by step id or `output_key`.
+    #[serde(default)]
+    judge: Map<String, Value>,
+    /// What must happen.
+    expect: Expect,
+    /// Yours: skillbook does not look inside.
+    #[serde(rename = "metadata")]
+    _metadata: Option<Value>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Versions {
+    OfExpectedSkill(String),
+    BySkill(IndexMap<String, String>),
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Expect {
+    /// The skill that takes the input, or null if none may.
+    #[serde(default, deserialize_with = "present")]
+    #[schemars(with = "Option<String>")]
+    skill: Option<Option<String>>,
+    /// Every call attempted, in order.
+    pub tools: Option<Vec<ExpectedCall>>,
+    /// Tools that must not be called.
+    #[serde(default)]
+    pub never: Vec<String>,
+    /// How the run ends.
+    pub outcome: Option<Outcome>,
+    /// Text that some reply contains.
+    pub reply: Option<String>,
+}
+
+/// Tells `skill: null` from no `skill` at all.
+fn present<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(value).map(Some)
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(deny_unknown_fields)]
+pub enum ExpectedCall {
+    Name(String),
+    Detailed {
+        /// The tool's name.
+        tool: String,
+        /// Arguments that the call must have, among others.
+        #[serde(default)]
+        args: Map<String, Value>,
+    },
+}
+
+impl ExpectedCall {
+    pub fn tool(&self) -> &str {
+        let (Self::Name(tool) | Self::Detailed { tool, .. }) = self;
+        tool
+    }
+}
+
+impl Expect {
+    /// Whether the flow has to run, or routing alone is checked.
+    pub fn concerns_the_flow(&self) -> bool {
+        self.tools.is_some() || !self.never.is_empty() || self.outcome.is_some() || self.reply.is_some()
+    }
+}
+
+impl Scenario {
+    /// Refuses whatever could let a scenario pass by accident.
+    pub(super) fn read(value: Value, document: &Arc<Document>, at: Pointer, library: &Library) -> Result<Self> {
+        let mut written = SHAPE.read_exact(value, document, &at)?;
+        let locate = |keys: &[&str]| document.locate(&keys.iter().fold(at.clone(), |at, key| at.key(key)));
+        let refuse = |keys: &[&str], message: &str, hint: &str| Error::new(message).hint(hint).at(locate(keys));
+        let known = |name: &str, keys: &[&str]| {
+            library.name_of(name).map(String::from).map_err(|unknown| unknown.at(locate(keys)))
+        };
+        let route = match written.expect.skill.take() {
+            None => Route::Anywhere,
+            Some(None) => Route::Nowhere,
+            Some(Some(name)) => Route::To(known(&name, &["expect", "skill"])?),
+        };
+        let range = |text: &str, keys: &[&str]| {
+            let message = format!("{} is not a range of versions", quote(text));
+            version::Range::parse(text).ok_or_else(|| refuse(keys, &message, "write it like \">=1.1.0\""))
+        };
+        let versions = match (written.versions, &route) {
+            (None, _) => Vec::new(),
+            (Some(Versions::OfExpectedSkill(text)), Route::To(name)) => {
+                vec![(name.clone(), Some(range(&text, &["versions"])?))]
+            }
+            (Some(Versions::OfExpectedSkill(_)), _) => {
+                let hint = "name the skill in `expect.skill`, or write a map: {skill_name: \">=1.1.0\"}";
+                return Err(refuse(&["versions"], "these versions are of no skill", hint));
+            }
+            (Some(Versions::BySkill(ranges)), _) => {
+                let read = |(name, text): (String, String)| match (["versions", &name], text.as_str()) {
+                    (keys, "absent") => Ok((known(&name, &keys).unwrap_or_else(|_| name.clone()), None)),
+                    (keys, text) => Ok((known(&name, &keys)?, Some(range(text, &keys)?))),
+                };
+                ranges.into_iter().map(read).collect::<Result<_>>()?
+            }
+        };
+        let Written { id, input, context, mocks, judge, expect, .. } = written;
+        let scenario = Self {
+            id,
+            input,
+            route,
+            versions,
+            context,
+            mocks,
+            judge,
+            expect,
+            document: Arc::clone(document),
+            at: at.clone(),
+        };
+        scenario.flaw().map_or(Ok(()), |(keys, message, hint)| Err(refuse(&keys, &message, hint)))?;
+        Ok(scenario)
+    }
+
+    /// The keys that lead to what makes no sense, a message and a hint.
+    fn flaw(&self) -> Option<(Vec<&str>, String, &'static str)> {
+        let expect = &self.expect;
+        let blank = |text: &str| text.trim().is_empty();
+        let reserved = RESERVED_NAMES.into_iter().find(|name| self.context.contains_key(*name));
+        let checks_routing = self.input.is_some() && self.route != Route::Anywhere;
+        let needs_a_run = expect.tools.as_ref().is_some_and(|tools| !tools.is_empty())
+            || expect.outcome.is_some()
+            || expect.reply.is_some();
+        let (keys, message, hint) = if let Some(name) = reserved {
+            return Some((vec!["context", name], format!("{} is reserved", quote(name)), "choose another name"));
+        } else if let Some(tool) = self.mocks.ambiguous() {
+            (vec!["mocks", tool], "this mock gives two answers", "keep one of `returns`, `error` and `timeout`")
+        } else if blank(&self.id) {
+            (vec!["id"], "the id is empty", "name the scenario")
+        } else if self.input.as_deref().is_some_and(blank) {
+            (vec!["input"], "the input is empty", "write the user's message, or leave `input` out")
+        } else if expect.reply.as_deref().is_some_and(blank) {
+            (vec!["expect", "reply"], "every reply contains the empty text", "write a part of the reply")
+        } else if self.input.is_none() && self.skill().is_none() {
+            (vec![], "this scenario has nothing to run", "add an `input`, or name a skill in `expect.skill`")
+        } else if !checks_routing && !expect.concerns_the_flow() {
+            let hint = "expect `tools`, `never`, `outcome` or `reply`, or a `skill` for an `input`";
+            (vec!["expect"], "this scenario expects nothing", hint)
+        } else if self.route == Route::Nowhere && needs_a_run {
+            (vec!["expect", "skill"], "no skill may trigger, yet a run is expected", "name the skill that should run")
+        } else {
+            return None;
+        };
+        Some((keys, message.into(), hint))
+    }
+
+    /// The skill that it tests.
+    pub fn skill(&self) -> Option<&str> {
+        match &self.route {
+            Route::To(name) => Some(name),
+            Route::Anywhere | Route::Nowhere => None,
+        }
+    }
+
+    pub fn location(&self) -> Location {
+        self.document.locate(&self.at.key("id"))
+    }
+
+    /// Why it does not apply to the view, if it doesn't.
+    pub fn reason_to_skip(&self, view: &View) -> Option<String> {
+        let outside = |name: &str| format!("{name} is not in this view");
+        if let Some(name) = self.skill().filter(|name| view.get(name).is_none()) {
+            return Some(outside(name));
+        }
+        self.versions.iter().find_map(|(name, range)| match (view.get(name), range) {
+            (None, None) => None,
+            (Some(skill), Some(range)) if range.contains(&skill.version) => None,
+            (Some(skill), Some(range)) => Some(format!("it is for {name} {range}, not {}", skill.version)),
+            (Some(_), None) => Some(format!("it is for views without {name}")),
+            (None, Some(_)) => Some(outside(name)),
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! The regression set: every scenario in the files given.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::Scenario;
+use crate::document::{Document, MIB, Pointer, Syntax, read_source};
+use crate::library::{Library, discover};
+use crate::report::phrase::quote;
+use crate::report::{Error, Location, Result};
+
+const MAX_FILE_BYTES: u64 = 32 * MIB;
+
+#[derive(Debug, Default)]
+pub struct Suite {
+    pub scenarios: Vec<Scenario>,
+    /// What could not be read. Each has a location.
+    pub errors: Vec<Error>,
+}
+
+impl Suite {
+    /// Reads these files and folders, or the library's own scenarios when none is given.
+    pub fn load(library: &Library, paths: &[PathBuf]) -> Self {
+        let own = Some(library.layout.scenarios()).filter(|folder| paths.is_empty() && folder.exists());
+        let files: Vec<_> = paths.iter().chain(&own).flat_map(|path| files_under(path)).collect();
+        let read: Vec<_> = files
+            .into_par_iter()
+            .flat_map(|file| file.and_then(|file| read_file(&file, library)).unwrap_or_else(|error| vec![Err(error)]))
+            .collect();
+        let mut suite = Self::default();
+        let mut positions = HashMap::new();
+        for scenario in read {
+            match scenario {
+                Ok(scenario) => match *positions.entry(scenario.id.clone()).or_insert(suite.scenarios.len()) {
+                    earlier if earlier < suite.scenarios.len() => {
+                        let first = suite.scenarios[earlier].location();
+                        let error = Error::new(format!("the id {} is already used at {first}", quote(&scenario.id)));
+                        suite.errors.push(error.hint("give each scenario its own id").at(scenario.location()));
+                    }
+                    _ => suite.scenarios.push(scenario),
+                },
+                Err(error) => suite.errors.push(error),
+            }
+        }
+        suite
+    }
+}
+
+fn is_json_lines(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"))
+}
+
+/// A file that is named outright is read whatever it is called; in a folder, only those of the known kinds.
+fn files_under(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+    discover::visible_entries(path).filter_map(move |entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() => None,
+        Ok(entry) => {
+            let wanted = entry.depth() == 0 || Syntax::of(entry.path()).is_some() || is_json_lines(entry.path());
+            wanted.then(|| Ok(entry.into_path()))
+        }
+        Err(cause) => {
+            let path = cause.path().unwrap_or(path).to_owned();
+            Some(Err(Error::io("read", &path, &cause.into_io_error()?).at(Location::of_file(&path))))
+        }
+    })
+}
+
+fn read_file(path: &Path, library: &Library) -> Result<Vec<Result<Scenario>>> {
+    let source = read_source(path, MAX_FILE_BYTES).map_err(|error| error.at(Location::of_file(path)))?;
+    if !is_json_lines(path) {
+        return read_document(Document::new(source, Syntax::of(path).unwrap_or(Syntax::Yaml)), library);
+    }
+    let lines = (1..=source.text.lines().count()).map(|line| source.line_span(line));
+    let filled: Vec<_> = lines.filter(|span| !source.text[span.clone()].trim().is_empty()).collect();
+    let read_line = |span| read_document(Document::within(Arc::clone(&source), Syntax::Json, span), library);
+    Ok(filled.into_par_iter().flat_map_iter(|span| read_line(span).unwrap_or_else(|error| vec![Err(error)])).collect())
+}
+
+/// A list of scenarios, a map with such a list under `scenarios`, or a single one.
+fn read_document(document: Document, library: &Library) -> Result<Vec<Result<Scenario>>> {
+    let document = Arc::new(document);
+    let (at, value) = match document.value()? {
+        Value::Object(mut members) if members.keys().filter(|key| *key != "$schema").eq(["scenarios"]) => {
+            ("/scenarios".into(), members.remove("scenarios").unwrap_or_default())
+        }
+        value => (Pointer::root(), value),
+    };
+    let read = |value, at| Scenario::read(value, &document, at, library);
+    Ok(match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items.into_par_iter().enumerate().map(|(n, item)| read(item, at.index(n))).collect(),
+        single => vec![read(single, at)],
+    })
+}
