@@ -3,6 +3,7 @@ mod diff;
 mod document;
 mod library;
 mod lint;
+mod load;
 mod replay;
 mod report;
 mod search;

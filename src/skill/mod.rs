@@ -4,6 +4,7 @@ pub mod expression;
 pub mod flow;
 mod logic;
 pub mod markdown;
+pub mod prose;
 mod read;
 mod step;
 pub mod template;

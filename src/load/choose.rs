@@ -1,0 +1,57 @@
+//! Which skills a message needs.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::library::View;
+use crate::search::{Hit, Ranking};
+use crate::skill::Skill;
+
+pub const MAX_TRIGGERED: usize = 3;
+
+#[derive(Debug, Clone)]
+pub struct Loaded {
+    pub skill: Arc<Skill>,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reason {
+    Persistent,
+    /// One of its keywords is in the message.
+    Keyword,
+    /// Its score reached its threshold.
+    Score,
+    /// A step of another loaded skill runs it.
+    Called,
+}
+
+impl Loaded {
+    pub(super) fn of_hit(hit: &Hit) -> Self {
+        let reason = if hit.keyword.is_some() { Reason::Keyword } else { Reason::Score };
+        Self { skill: Arc::clone(&hit.skill), reason }
+    }
+}
+
+/// The persistent skills, then the first three triggered, then the skills that those call.
+pub fn choose(view: &View, ranking: &Ranking) -> Vec<Loaded> {
+    let persistent = view.skills().iter().filter(|skill| skill.persistent);
+    let persistent = persistent.map(|skill| Loaded { skill: Arc::clone(skill), reason: Reason::Persistent });
+    let triggered = ranking.hits.iter().filter(|hit| hit.triggered).take(MAX_TRIGGERED).map(Loaded::of_hit);
+    with_callees(persistent.chain(triggered).collect(), |name| view.get(name).cloned())
+}
+
+/// A model cannot follow a `skill_call` to a skill that it has not seen.
+pub(super) fn with_callees(mut loaded: Vec<Loaded>, find: impl Fn(&str) -> Option<Arc<Skill>>) -> Vec<Loaded> {
+    let mut seen: HashSet<String> = loaded.iter().map(|it| it.skill.name.clone()).collect();
+    let mut next = 0;
+    while let Some(caller) = loaded.get(next).map(|it| Arc::clone(&it.skill)) {
+        let callees = caller.callees().filter(|name| seen.insert(name.to_string())).filter_map(&find);
+        loaded.extend(callees.map(|skill| Loaded { skill, reason: Reason::Called }));
+        next += 1;
+    }
+    loaded
+}

@@ -1,0 +1,7 @@
+//! Gives an agent the few skills that a message needs.
+
+mod choose;
+mod render;
+
+pub use choose::{Loaded, Reason, choose};
+pub use render::render;

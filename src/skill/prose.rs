@@ -1,0 +1,252 @@
+//! A skill as Markdown that a model can follow. Only `instructions` is Markdown already; all other text stays text.
+
+use serde_json::{Map, Value};
+
+use super::expression::{Node, Variable};
+use super::template::fill_params;
+use super::{Action, Argument, Arguments, Constraint, Expression, Outcome, Recovery, Skill, Step, Template};
+use crate::report::phrase::list;
+
+/// A longer param is stated once and referred to by name, so that the text grows no faster than the definition.
+const MAX_INLINE_PARAM_BYTES: usize = 1024;
+
+/// Everything but the name and description. Empty for a skill that has nothing else.
+pub fn body(skill: &Skill) -> String {
+    let short = skill.params.iter().filter(|(_, value)| value.to_string().len() <= MAX_INLINE_PARAM_BYTES);
+    let writer = Writer { params: short.map(|(name, value)| (name.clone(), value.clone())).collect() };
+    let params = skill.params.iter().map(|(name, value)| format!("{}: {}", code(name), code(&value.to_string())));
+    let fallback = [("fails", skill.fallback.on_tool_failure), ("times out", skill.fallback.on_step_timeout)];
+    let fallback = fallback.into_iter().filter_map(|(event, it)| Some(format!("If a tool {event}, {}.", remedy(it?))));
+    let sections = [
+        ("Inputs", list(skill.inputs.iter().flatten().map(|name| code(name)))),
+        ("Params", bullets(params)),
+        ("Steps", writer.steps(&skill.steps)),
+        ("Constraints", bullets(skill.constraints.iter().map(|constraint| writer.constraint(constraint)))),
+        ("Fallback", bullets(fallback)),
+    ];
+    let filled = sections.into_iter().filter(|(_, text)| !text.is_empty());
+    let mut parts: Vec<_> = filled.map(|(title, text)| format!("## {title}\n\n{text}")).collect();
+    // They come last, where a code fence that they leave open can swallow nothing else.
+    if let Some(instructions) = &skill.instructions {
+        parts.extend((!parts.is_empty()).then(|| "## Instructions".into()));
+        parts.push(fill_params(instructions.trim(), &skill.params));
+    }
+    parts.join("\n\n")
+}
+
+struct Writer {
+    params: Map<String, Value>,
+}
+
+impl Writer {
+    fn steps(&self, steps: &[Step]) -> String {
+        let items = steps.iter().zip(1..).map(|(step, number)| item(&format!("{number}. "), &self.step(step)));
+        items.collect::<Vec<_>>().join("\n")
+    }
+
+    fn step(&self, step: &Step) -> String {
+        let action = self.action(step);
+        let Some(gate) = &step.gate else { return action };
+        let condition = code(&self.expression(&gate.condition));
+        match &gate.on_fail {
+            Some(reply) => format!("Unless {condition}, stop here and reply:{}\nOtherwise: {action}", self.says(reply)),
+            None => format!("Only if {condition}: {action}"),
+        }
+    }
+
+    fn action(&self, step: &Step) -> String {
+        let keep = step.output_key.as_ref().map(|name| format!(" Keep the result as {}.", code(name)));
+        let keep = keep.unwrap_or_default();
+        match &step.action {
+            Action::ToolCall { tool, arguments, optional } => {
+                let verb = if *optional { "If it helps, call" } else { "Call" };
+                format!("{verb} {}{}.{keep}", code(tool), self.arguments(arguments))
+            }
+            Action::SkillCall { skill, arguments } => {
+                let (skill, arguments) = (code(skill), self.arguments(arguments));
+                format!("Follow the skill {skill}{arguments}, and go on only if it completes.{keep}")
+            }
+            Action::Judge { prompt, choices } => {
+                let name = step.output_key.as_ref().map(|name| format!(" {}", code(name))).unwrap_or_default();
+                let among = list(choices.iter().map(|choice| code(choice)));
+                let among = if among.is_empty() { among } else { format!(" (one of {among})") };
+                format!("Decide{name}{among}:{}", self.says(prompt))
+            }
+            Action::Reply { message, outcome } => {
+                let opening = match outcome {
+                    None => "Reply",
+                    Some(Outcome::Completed) => "Finish here, with this reply",
+                    Some(Outcome::Stopped) => "Stop here, with this reply",
+                    Some(Outcome::Escalated) => "Escalate to a person and stop here, with this reply",
+                    Some(Outcome::Failed) => "Give up here, with this reply",
+                };
+                format!("{opening}:{}", self.says(message))
+            }
+            Action::Branch { condition, then, otherwise } => {
+                let arm = |steps: &[Step]| match steps {
+                    [] => " go on.".into(),
+                    steps => format!("\n{}", self.steps(steps)),
+                };
+                let otherwise = if otherwise.is_empty() { "".into() } else { format!("\n\nElse:{}", arm(otherwise)) };
+                format!("If {}:{}{otherwise}", code(&self.expression(condition)), arm(then))
+            }
+        }
+    }
+
+    fn constraint(&self, constraint: &Constraint) -> String {
+        let check = constraint
+            .check
+            .as_ref()
+            .map(|check| format!("Call {} only if {}. ", code(&check.before), code(&self.expression(&check.require))));
+        (check.unwrap_or_default() + &escape(&fill_params(&constraint.text, &self.params))).trim_end().into()
+    }
+
+    /// What follows a colon: a code span, or a fenced block for several lines.
+    fn says(&self, template: &Template) -> String {
+        let text = fill_params(template.text.trim(), &self.params).replace("\r\n", "\n").replace('\r', "\n");
+        if !text.contains('\n') {
+            return format!(" {}", code(&text));
+        }
+        let fence = fence(&text, 3);
+        format!("\n{fence}\n{text}\n{fence}")
+    }
+
+    fn arguments(&self, arguments: &Arguments) -> String {
+        let pairs = list(arguments.iter().map(|(name, value)| code(&format!("{name} = {}", self.argument(value)))));
+        if pairs.is_empty() { pairs } else { format!(" with {pairs}") }
+    }
+
+    fn argument(&self, argument: &Argument) -> String {
+        match argument {
+            Argument::Literal(value) => value.to_string(),
+            Argument::Expression(expression) => self.expression(expression),
+            Argument::Text(template) => Value::from(fill_params(&template.text, &self.params)).to_string(),
+            Argument::List(items) => format!("[{}]", list(items.iter().map(|item| self.argument(item)))),
+            Argument::Map(members) => {
+                format!("{{{}}}", list(members.iter().map(|(key, value)| format!("{key}: {}", self.argument(value)))))
+            }
+        }
+    }
+
+    fn expression(&self, expression: &Expression) -> String {
+        let Ok(mut tree) = expression.tree.clone() else { return expression.text.clone() };
+        self.fill(&mut tree);
+        tree.to_string()
+    }
+
+    fn fill(&self, node: &mut Node) {
+        match node {
+            Node::Variable(variable) => match self.param(variable) {
+                Some(value) => *node = Node::Literal(value.clone()),
+                None => variable.path.iter_mut().for_each(|key| self.fill(key)),
+            },
+            Node::List(nodes) | Node::All(nodes) | Node::Any(nodes) => nodes.iter_mut().for_each(|it| self.fill(it)),
+            Node::Not(node) => self.fill(node),
+            Node::Compare(left, _, right) | Node::Arithmetic(left, _, right) => {
+                self.fill(left);
+                self.fill(right);
+            }
+            Node::Literal(_) | Node::Defined(_) => {}
+        }
+    }
+
+    /// The value of `params.a.b[0]`, when every key is spelt out.
+    fn param(&self, variable: &Variable) -> Option<&Value> {
+        let param = self.params.get(variable.field().filter(|_| variable.name == "params")?)?;
+        variable.path[1..].iter().try_fold(param, |value, key| match key {
+            Node::Literal(Value::String(key)) => value.get(key),
+            Node::Literal(index) => value.get(usize::try_from(index.as_u64()?).ok()?),
+            _ => None,
+        })
+    }
+}
+
+fn remedy(recovery: Recovery) -> &'static str {
+    match recovery {
+        Recovery::ReplyAndEscalate => "tell the user and escalate to a person",
+        Recovery::SkipAndContinue => "skip that step and go on",
+        Recovery::Retry => "try it once more, then give up",
+        Recovery::Fail => "give up",
+    }
+}
+
+fn bullets(items: impl Iterator<Item = String>) -> String {
+    items.map(|text| item("- ", &text)).collect::<Vec<_>>().join("\n")
+}
+
+/// A list item, its later lines indented to stay inside it.
+fn item(marker: &str, text: &str) -> String {
+    let indent = " ".repeat(marker.len());
+    let mut lines = text.lines();
+    let first = format!("{marker}{}", lines.next().unwrap_or_default());
+    lines.fold(first, |item, line| item + "\n" + if line.is_empty() { "" } else { &indent } + line)
+}
+
+/// A code span on one line, whatever backticks the text holds.
+pub fn code(text: &str) -> String {
+    let (fence, text) = (fence(text, 1), text.replace(['\r', '\n'], " "));
+    let padding = if text.is_empty() || text.starts_with('`') || text.ends_with('`') { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+fn fence(text: &str, least: usize) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(least.max(longest_run + 1))
+}
+
+/// One line in which nothing is markup. `order_id` and `a < b` are not, and so stay as they are.
+pub fn escape(text: &str) -> String {
+    let chars: Vec<char> = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
+    let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
+    let mut escaped = String::new();
+    for (at, &c) in chars.iter().enumerate() {
+        let next = chars.get(at + 1).copied().unwrap_or(' ');
+        let is_markup = match c {
+            '\\' | '`' | '*' | '[' | '~' => true,
+            '_' => !(at > 0 && chars[at - 1].is_alphanumeric() && next.is_alphanumeric()),
+            '<' => next.is_ascii_alphabetic() || "/!?".contains(next),
+            '&' => next.is_ascii_alphabetic() || next == '#',
+            '#' | '>' | '-' | '+' => at == 0,
+            '.' | ')' => at > 0 && at == digits && next == ' ',
+            _ => false,
+        };
+        escaped.extend(is_markup.then_some('\\').into_iter().chain([c]));
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::skill::from_yaml;
+
+    #[test]
+    fn a_flow_reads_as_numbered_steps_with_params_filled_in() {
+        let skill = from_yaml(
+            r##"
+name: refund
+description: Refunds.
+inputs: [order_id]
+params: {limit: 500, fees: {de: 3}}
+steps:
+  - {action: query_order, input_mapping: {id: order_id, fee: "params.fees[country]"}, output_key: order}
+  - {type: llm_judge, condition: order.paid, on_fail: "Unpaid.\n# Sorry ```", prompt: "Why?", choices: [a, b], output_key: why}
+  - action: branch
+    condition: order.amount > params.limit + params.fees.de
+    then: [{type: reply, message: "Over {{params.limit}}, {{name}}.", outcome: escalated}]
+    else: [{type: skill_call, skill: pay, condition: why == 'a'}, {action: log, optional: true}]
+constraints:
+  - {text: "At most {{params.limit}}.", before: pay, require: args.amount <= params.limit}
+  - "# Never\n\n<b>*shout*</b> if order_id < 3"
+fallback: {on_tool_failure: retry}
+instructions: Be **kind** up to {{params.limit}}.
+"##,
+        );
+        insta::assert_snapshot!(body(&skill));
+    }
+
+    #[test]
+    fn instructions_alone_are_the_whole_body() {
+        assert_eq!(body(&from_yaml("{name: a, description: b, instructions: '# Do it'}")), "# Do it");
+    }
+}
