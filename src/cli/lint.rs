@@ -1,27 +1,71 @@
-use super::Verdict;
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use clap_complete::engine::{ArgValueCandidates, CompletionCandidate};
+use rayon::prelude::*;
+
 use super::options::{FindingOptions, LibraryOption};
-use crate::lint::{self, Report};
+use super::{Verdict, output};
+use crate::lint::{self, Report, Scope};
 use crate::report::phrase::count;
-use crate::report::{Result, text};
+use crate::report::{Result, display_path, text};
 
 /// Check the definitions, their references and the release state
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillbook lint --strict")]
+#[command(
+    after_help = "Examples:\n  skillbook lint\n  skillbook lint .claude/skills --fix\n  skillbook lint --explain bare-word"
+)]
 pub struct Args {
+    /// Check only these files and folders [default: the whole library]
+    #[arg(value_name = "PATH", value_hint = ValueHint::AnyPath)]
+    paths: Vec<PathBuf>,
+    /// First make the edits that are safe; a released version keeps its hash
+    #[arg(long)]
+    fix: bool,
+    /// Say what a rule checks and why, and check nothing
+    #[arg(long, value_name = "RULE", conflicts_with_all = ["paths", "fix"], add = rule_names())]
+    explain: Option<String>,
     #[command(flatten)]
     output: FindingOptions,
 }
 
+fn rule_names() -> ArgValueCandidates {
+    ArgValueCandidates::new(|| lint::rules().map(|rule| CompletionCandidate::new(rule.name)).collect())
+}
+
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
-        let report = lint::library(library.open_quietly()?)?;
+        if let Some(name) = &self.explain {
+            let rule = lint::rule(name)?;
+            let text =
+                || format!("{} ({})\n\n{}\n", text::paint(text::STRONG, rule.name), rule.severity, rule.explanation);
+            return self.output.print(rule, Vec::new, text).map(|()| Verdict::Pass);
+        }
+        let mut report = Report::default();
+        for scope in self.scopes(library)? {
+            if self.fix {
+                for path in scope.fix(&scope.open()?)? {
+                    output::eprint(&format!("Fixed {}\n", text::printable(&display_path(&path))));
+                }
+            }
+            // Freeing thousands of skills one by one just before the process ends would only cost time.
+            report = report.merged(scope.check(Box::leak(Box::new(scope.open()?)))?);
+        }
         self.output.print(&report, || report.findings.clone(), || text(&report))?;
         Ok(Verdict::fail_if(report.fails(self.output.strict)))
+    }
+
+    fn scopes(&self, library: &LibraryOption) -> Result<Vec<Scope>> {
+        if self.paths.is_empty() {
+            return Ok(vec![Scope::whole(library.layout()?)]);
+        }
+        let given = library.folder.as_ref().map(|_| library.layout()).transpose()?;
+        Scope::of_paths(&self.paths, given.as_ref())
     }
 }
 
 pub(super) fn text(report: &Report) -> String {
-    let findings: String = report.findings.iter().map(|finding| text::finding(finding) + "\n").collect();
+    let findings: String = report.findings.par_iter().map(|finding| text::finding(finding) + "\n").collect();
     let tally = text::tally(report.findings.iter().map(|finding| finding.severity));
     format!("{findings}Checked {}: {}.\n", count(report.files, "file"), tally.as_deref().unwrap_or("no findings"))
 }

@@ -95,6 +95,14 @@ pub fn plain(folders: &[PathBuf]) -> Discovery {
     found
 }
 
+/// The definitions that a path names, outside any library: a file of any name, or the versions in a folder.
+pub fn loose(path: &Path) -> Vec<(PathBuf, Option<Version>)> {
+    if Syntax::of(path).is_some() && path.is_file() {
+        return vec![(path.into(), version_named(path.file_stem()))];
+    }
+    Some(versioned(path).files).filter(|files| !files.is_empty()).unwrap_or_else(|| plain(&[path.into()]).files)
+}
+
 pub fn holds_skill_md(folder: &Path) -> bool {
     repository_entries(WalkDir::new(folder).max_depth(PROBE_DEPTH)).flatten().any(|entry| is_skill_md(&entry))
 }

@@ -7,6 +7,7 @@ use super::discover;
 use crate::report::{Error, Result, display_path};
 
 const STATE_FILE: &str = "versions.json";
+const PLAIN_CONFIG_FILE: &str = "skillbook.yaml";
 const REGISTRY_FILE: &str = "registry.json";
 
 /// Where hosts look for SKILL.md skills, from a project's root.
@@ -87,6 +88,34 @@ impl Layout {
         Ok(Self::plain(Path::new("."), &[""]))
     }
 
+    /// The library that a file or folder belongs to. Skills that belong to none make a plain library of their own.
+    pub fn around(path: &Path) -> Option<Self> {
+        let (real, here) = (path.canonicalize().ok()?, Path::new(".").canonicalize().ok()?);
+        let shown = |folder: &Path| match pathdiff::diff_paths(folder, &here).filter(|_| path.is_relative()) {
+            Some(relative) if relative.as_os_str().is_empty() => ".".into(),
+            relative => relative.unwrap_or_else(|| folder.into()),
+        };
+        let folders: Vec<PathBuf> = real.ancestors().filter(|folder| folder.is_dir()).map(shown).collect();
+        let holds_it =
+            |layout: &Self| layout.reads(&real) || layout.home.canonicalize().is_ok_and(|it| real.starts_with(it));
+        let versioned = || folders.iter().filter_map(|folder| Self::versioned_at(folder)).find(holds_it);
+        let configured = || Self::plain(folders.iter().find(|it| it.join(PLAIN_CONFIG_FILE).is_file())?, &[""]);
+        let own = || match real.is_dir() || real.ends_with(crate::skill::markdown::FILE_NAME) {
+            true => Self::plain(folders.first()?, &[""]),
+            false => None,
+        };
+        versioned().or_else(configured).or_else(own)
+    }
+
+    /// Whether this real path is, holds or lies among the files that the library reads.
+    pub fn reads(&self, real: &Path) -> bool {
+        let files = [self.tools_file(), self.config_file(), self.state_file(), self.registry_file()];
+        let folders = [self.definitions(), self.scenarios()].into_iter().chain(self.plain_folders.iter().cloned());
+        let within_root = self.root.canonicalize().is_ok_and(|root| real.starts_with(root));
+        let mut parts = folders.chain(files).filter_map(|part| part.canonicalize().ok());
+        parts.any(|part| real.starts_with(&part) || (within_root && part.starts_with(real)))
+    }
+
     pub fn is_plain(&self) -> bool {
         !self.plain_folders.is_empty()
     }
@@ -114,7 +143,7 @@ impl Layout {
 
     /// A plain folder may be any repository, whose own config.yaml is not ours.
     pub fn config_file(&self) -> PathBuf {
-        let file = if self.is_plain() { self.root.join("skillbook.yaml") } else { self.home.join("config.yaml") };
+        let file = if self.is_plain() { self.root.join(PLAIN_CONFIG_FILE) } else { self.home.join("config.yaml") };
         Some(file.with_extension("yml")).filter(|short| short.is_file() && !file.is_file()).unwrap_or(file)
     }
 

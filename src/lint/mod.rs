@@ -1,11 +1,16 @@
 //! The linter: one file per rule, each with its explanation, its default severity and its check.
 
+mod fix;
 mod flow;
 mod form;
+mod markdown;
 mod rule;
+mod scope;
 mod state;
 mod subject;
 mod tools;
+mod triggers;
+mod variables;
 
 use std::sync::LazyLock;
 
@@ -13,13 +18,16 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use rule::{Group, Rule};
+pub use scope::Scope;
 
 use crate::library::{Definition, Library, Standing, View};
-use crate::report::{Finding, Result, Severity};
+use crate::replay::Suite;
+use crate::report::phrase::{did_you_mean, quote};
+use crate::report::{Error, Finding, Result, Severity};
 use rule::{Check, Edit, Fault, Faults};
 use subject::Subject;
 
-pub static GROUPS: [Group; 4] = [form::GROUP, flow::GROUP, tools::GROUP, state::GROUP];
+static GROUPS: [Group; 6] = [form::GROUP, flow::GROUP, tools::GROUP, triggers::GROUP, markdown::GROUP, state::GROUP];
 
 /// The JSON of `lint`.
 #[derive(Debug, Default, Serialize)]
@@ -40,6 +48,11 @@ impl Report {
         Self { files, findings }
     }
 
+    pub fn merged(mut self, other: Self) -> Self {
+        self.findings.extend(other.findings);
+        Self::new(self.files + other.files, self.findings)
+    }
+
     pub fn fails(&self, strict: bool) -> bool {
         self.findings.iter().any(|finding| finding.severity.fails(strict))
     }
@@ -49,8 +62,21 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> + Clone {
     GROUPS.iter().flat_map(|group| group.rules)
 }
 
+pub fn rule(name: &str) -> Result<&'static Rule> {
+    rules().find(|rule| rule.name == name).ok_or_else(|| {
+        let hint = did_you_mean(name, rules().map(|rule| rule.name));
+        let hint = hint.unwrap_or_else(|| "a finding names its rule in brackets, as in `warning[bare-word]`".into());
+        Error::new(format!("there is no rule named {}", quote(name))).hint(hint)
+    })
+}
+
 /// Every finding in the library, by file and place.
 pub fn library(library: &Library) -> Result<Report> {
+    Ok(check(library, &library.definitions().collect::<Vec<_>>()))
+}
+
+/// The findings of these definitions, and those on the library as a whole.
+fn check(library: &Library, definitions: &[&Definition]) -> Report {
     let (stable, latest) = (LazyLock::new(|| library.stable()), LazyLock::new(|| library.latest()));
     let with_canaries = LazyLock::new(|| {
         let mut view = stable.clone();
@@ -68,11 +94,10 @@ pub fn library(library: &Library) -> Result<Report> {
             raised.into_iter().map(|(finding, _)| finding).collect()
         }
     };
-    let definitions: Vec<_> = library.definitions().collect();
     let (mut findings, of_library): (Vec<_>, _) =
         rayon::join(|| definitions.par_iter().flat_map_iter(of_definition).collect(), || whole_library(library));
     findings.extend(of_library);
-    Ok(Report::new(definitions.len(), findings))
+    Report::new(definitions.len(), findings)
 }
 
 /// One version's own findings, whatever its standing, with references resolved in `view`.
@@ -88,7 +113,6 @@ fn raise(
     view: &View,
 ) -> Vec<(Finding, Option<Edit>)> {
     let subject = Subject::new(library, definition, view);
-    let released = library.releases(&definition.name).is_some_and(|it| it.was_released(&definition.version));
     let mut raised = Vec::new();
     for rule in rules.into_iter().filter(|rule| library.config.lint.applies(rule.name, Some(&definition.name))) {
         let mut faults = Faults::of_file();
@@ -99,20 +123,31 @@ fn raise(
         }
         for mut fault in faults.finish() {
             let keeps_hash = |edit: &Edit| edit.keeps_value && definition.bundle().is_none();
-            let edit = fault.edit.take().filter(|edit| !released || keeps_hash(edit));
+            let edit = fault.edit.take().filter(|edit| keeps_hash(edit) || !is_released(library, definition));
+            if let Some(hint) = fault.hint.as_mut().filter(|_| edit.is_some()) {
+                *hint += " (try `skillbook lint --fix`)";
+            }
             raised.push((finding(library, rule, fault), edit));
         }
     }
     raised
 }
 
+fn is_released(library: &Library, definition: &Definition) -> bool {
+    library.releases(&definition.name).is_some_and(|releases| releases.was_released(&definition.version))
+}
+
 fn whole_library(library: &Library) -> Vec<Finding> {
+    let suite = std::cell::LazyCell::new(|| Suite::load(library, &[]));
     let settings = &library.config.lint;
     let mut findings = Vec::new();
     for rule in rules().filter(|rule| settings.applies(rule.name, None)) {
-        let Check::Library(check) = rule.check else { continue };
         let mut faults = Faults::of_library();
-        check(library, &mut faults);
+        match rule.check {
+            Check::Library(check) => check(library, &mut faults),
+            Check::Scenarios(check) => check(library, &suite, &mut faults),
+            Check::Definition(_) | Check::Skill(_) => continue,
+        }
         let wanted = faults.finish().into_iter().filter(|fault| settings.applies(rule.name, fault.skill.as_deref()));
         findings.extend(wanted.map(|fault| finding(library, rule, fault)));
     }
@@ -125,3 +160,10 @@ fn finding(library: &Library, rule: &Rule, fault: Fault) -> Finding {
     let severity = library.config.lint.severity(rule.name).unwrap_or(by_default);
     Finding { rule: rule.name, severity, message, hint, location, related }
 }
+
+fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("the pattern is valid")
+}
+
+#[cfg(test)]
+mod generated;

@@ -5,20 +5,25 @@ use std::ops::Range;
 use super::subject::Subject;
 use crate::document::ProblemKind;
 use crate::library::{Definition, Library};
+use crate::replay::Suite;
 use crate::report::{Error, Location, Severity};
 
 /// Enough to act on in one file. Past this a rule only counts, so that a huge file costs no more than reading it.
 const MOST_IN_A_FILE: usize = 100;
 
+#[derive(serde::Serialize)]
 pub struct Rule {
+    #[serde(rename = "rule")]
     pub name: &'static str,
     pub severity: Severity,
     /// Markdown. The first paragraph is one sentence that sums it up.
     pub explanation: &'static str,
+    #[serde(skip)]
     pub(super) check: Check,
 }
 
 pub struct Group {
+    #[cfg_attr(not(test), expect(dead_code, reason = "read by the test that writes docs/rules.md"))]
     pub title: &'static str,
     pub rules: &'static [Rule],
 }
@@ -30,6 +35,7 @@ pub(super) enum Check {
     /// Each version that can be read.
     Skill(fn(&Subject, &mut Faults)),
     Library(fn(&Library, &mut Faults)),
+    Scenarios(fn(&Library, &Suite, &mut Faults)),
 }
 
 /// A finding, before the settings have had their say.

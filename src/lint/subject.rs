@@ -2,11 +2,15 @@
 
 use std::ops::Range;
 
+use serde_json::{Map, Value};
+
+use super::variables::{self, Unset};
 use crate::document::Pointer;
+use crate::library::tools::has_side_effects;
 use crate::library::{Definition, Library, Tools, View};
 use crate::report::Location;
 use crate::skill::flow::Flow;
-use crate::skill::{Action, Argument, Expression, Skill, Step, Template};
+use crate::skill::{Action, Argument, Arguments, Expression, Skill, Step, Template, markdown};
 
 pub(super) struct Subject<'a> {
     pub library: &'a Library,
@@ -18,6 +22,19 @@ pub(super) struct Subject<'a> {
     pub flow: Flow<'a>,
     /// Those of the steps, then those of the constraints.
     pub expressions: Vec<&'a Expression>,
+    /// The `{{params.x}}` of the description, the instructions and the constraints' texts.
+    pub prose_expressions: Vec<Expression>,
+    pub unset: Vec<Unset<'a>>,
+    /// Of a SKILL.md.
+    pub front_matter: Option<Map<String, Value>>,
+}
+
+/// A call of a tool that tools.json lists.
+pub(super) struct Call<'a> {
+    pub step: &'a Step,
+    pub tool: &'a str,
+    pub arguments: &'a Arguments,
+    pub schema: &'a Value,
 }
 
 impl<'a> Subject<'a> {
@@ -30,7 +47,23 @@ impl<'a> Subject<'a> {
             expressions.extend(action_expressions(step));
         }
         expressions.extend(skill.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)));
-        Some(Self { library, definition, skill, view, tools: library.tools().ok().flatten(), flow, expressions })
+        let (prose_expressions, front_matter) = match definition.bundle() {
+            Some(_) => (Vec::new(), markdown::front_matter(skill)),
+            None => (prose_expressions(skill), None),
+        };
+        let (tools, unset) = (library.tools().ok().flatten(), variables::unset(skill, &flow));
+        Some(Self {
+            library,
+            definition,
+            skill,
+            view,
+            tools,
+            flow,
+            expressions,
+            prose_expressions,
+            unset,
+            front_matter,
+        })
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &'a Step> + Clone {
@@ -42,8 +75,33 @@ impl<'a> Subject<'a> {
         if name == self.skill.name { Some(self.skill) } else { self.view.get(name).map(|skill| &**skill) }
     }
 
+    pub fn listed_calls(&self) -> impl Iterator<Item = Call<'a>> {
+        self.steps().filter_map(|step| {
+            let Action::ToolCall { tool, arguments, .. } = &step.action else { return None };
+            Some(Call { step, tool, arguments, schema: &self.tools?.0.get(tool)?.schema })
+        })
+    }
+
+    pub fn first_side_effect(&self) -> Option<(&'a Step, &'a str)> {
+        self.steps().filter_map(|step| Some((step, step.tool()?))).find(|(_, tool)| has_side_effects(self.tools, tool))
+    }
+
     pub fn is_markdown(&self) -> bool {
-        self.definition.bundle().is_some()
+        self.front_matter.is_some()
+    }
+
+    /// Whether it has to be chosen for an input, rather than being always loaded or called by hand.
+    pub fn competes(&self) -> bool {
+        !(self.skill.persistent || self.is_markdown() && markdown::is_manual(self.skill))
+    }
+
+    /// A key at the top level.
+    pub fn key_at(&self, key: &str) -> Location {
+        self.skill.document.locate_key(&Pointer::root().key(key))
+    }
+
+    pub fn triggers_at(&self) -> Location {
+        if self.has(&"/triggers".into()) { self.key_at("triggers") } else { self.at("/name") }
     }
 
     pub fn at(&self, pointer: &'static str) -> Location {
@@ -66,6 +124,18 @@ impl<'a> Subject<'a> {
     pub fn has(&self, pointer: &Pointer) -> bool {
         self.skill.document.has(pointer)
     }
+}
+
+/// Prose may quote any template language, so only what reads `params` is taken for ours.
+fn prose_expressions(skill: &Skill) -> Vec<Expression> {
+    let top = [("/description", Some(&skill.written_description)), ("/instructions", skill.instructions.as_ref())];
+    let top = top.into_iter().filter_map(|(at, text)| Some((Pointer::from(at), text?)));
+    let texts = top.chain(skill.constraints.iter().map(|constraint| (constraint.at.clone(), &constraint.text)));
+    let mut expressions = Vec::new();
+    for (at, text) in texts.filter(|(_, text)| text.contains("params")) {
+        expressions.extend(Template::parse(text.clone(), &at, &|_| true).expressions().cloned());
+    }
+    expressions
 }
 
 pub(super) fn on_fail_expressions(step: &Step) -> impl Iterator<Item = &Expression> {

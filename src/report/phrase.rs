@@ -43,6 +43,15 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .map(|(_, candidate)| candidate)
 }
 
+/// Whether `typed` can hardly mean anything else: it differs only in case and separators, or by a letter in a long word.
+pub fn is_slip_for(typed: &str, meant: &str) -> bool {
+    let fold = |text: &str| shorten(text, QUOTE_CHARS).to_lowercase().replace(['-', '_'], "");
+    let (typed, meant) = (fold(typed), fold(meant));
+    let mut letters = [&typed, &meant].map(|text| text.chars().collect::<Vec<_>>());
+    letters.iter_mut().for_each(|letters| letters.sort_unstable());
+    strsim::osa_distance(&typed, &meant) <= usize::from(letters[1].len() > 5 || letters[0] == letters[1])
+}
+
 pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     nearest(typed, candidates).map(|meant| format!("did you mean {}?", quote(meant)))
 }

@@ -6,28 +6,87 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use semver::Version;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::read::interpret;
 use super::{Reading, Skill, version, written};
-use crate::document::{Document, Pointer, Shape, Syntax};
+use crate::document::{Document, Pointer, Problem, ProblemKind, Shape, Syntax};
+use crate::report::phrase::{is_slip_for, quote};
 use crate::report::{Error, Location, Result, Source};
 
 pub const FILE_NAME: &str = "SKILL.md";
 
+/// The keys of the specification, then those that Claude Code and Cursor add, then our own.
+pub const KEYS: [(&str, Kind); 24] = [
+    ("name", Kind::Text),
+    ("description", Kind::Text),
+    ("license", Kind::Text),
+    ("compatibility", Kind::Text),
+    ("metadata", Kind::Map),
+    ("allowed-tools", Kind::TextOrList),
+    ("when_to_use", Kind::TextOrList),
+    ("argument-hint", Kind::TextOrList),
+    ("arguments", Kind::TextOrList),
+    ("disable-model-invocation", Kind::Flag),
+    ("user-invocable", Kind::Flag),
+    ("disallowed-tools", Kind::TextOrList),
+    ("model", Kind::Text),
+    ("effort", Kind::Text),
+    ("context", Kind::Text),
+    ("agent", Kind::Text),
+    ("background", Kind::Flag),
+    ("hooks", Kind::Map),
+    ("paths", Kind::TextOrList),
+    ("shell", Kind::Text),
+    ("globs", Kind::TextOrList),
+    ("icon", Kind::Text),
+    ("color", Kind::Text),
+    ("version", Kind::Text),
+];
+
+/// What a key of the front matter takes.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Text,
+    TextOrList,
+    Flag,
+    Map,
+}
+
+impl Kind {
+    pub fn takes(self, value: &Value) -> bool {
+        match self {
+            // YAML text needs no quotes, so a number is text as well.
+            Self::Text => !value.is_array() && !value.is_object(),
+            Self::TextOrList => !value.is_object(),
+            Self::Flag => value.is_boolean() || value == "true" || value == "false",
+            Self::Map => value.is_object(),
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::TextOrList => "text or a list",
+            Self::Flag => "true or false",
+            Self::Map => "a map",
+        }
+    }
+}
+
 /// The keys that skillbook acts on. Hosts add their own, so others are let through.
 #[derive(Deserialize, JsonSchema)]
 struct FrontMatter {
-    name: String,
+    name: Option<String>,
     description: String,
-    when_to_use: Option<String>,
+    when_to_use: Option<TextOrList>,
     #[serde(rename = "allowed-tools")]
-    allowed_tools: Option<AllowedTools>,
+    allowed_tools: Option<TextOrList>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged)]
-enum AllowedTools {
+enum TextOrList {
     Text(String),
     List(Vec<String>),
 }
@@ -40,21 +99,65 @@ pub(super) fn read(source: Arc<Source>, version: Option<Version>) -> Result<Read
     let document = Arc::new(Document::within(source, Syntax::Yaml, front));
     let mut problems = Vec::new();
     let value = document.parse(&mut problems)?;
-    let name = value.get("name").and_then(Value::as_str).map(String::from);
+    problems.extend(misspelt_keys(&value, &document));
+    let mut name = value.get("name").and_then(Value::as_str).map(String::from);
     let declared_version = declared_version(&value, &document);
     let skill = SHAPE.read(value, &document, &Pointer::root(), &mut problems).and_then(|front| {
         let mut written = written::Definition::default();
-        (written.name, written.description) = (front.name, front.description);
+        written.name = front.name.unwrap_or_else(|| folder_name(&document.source, version.is_some()));
+        written.description = front.description;
+        name = Some(written.name.clone());
         written.instructions = Some(instructions).filter(|text| !text.is_empty());
         let skill = interpret(written, version.or_else(|| declared_version.clone()), &document, &mut problems)?;
         let allowed_tools = match front.allowed_tools {
-            Some(AllowedTools::Text(text)) => split_tools(&text),
-            Some(AllowedTools::List(tools)) => tools,
+            Some(TextOrList::Text(text)) => split_tools(&text),
+            Some(TextOrList::List(tools)) => tools,
             None => Vec::new(),
         };
-        Some(Skill { when_to_use: front.when_to_use, allowed_tools, declared_version, ..skill })
+        let when_to_use = front.when_to_use.map(|written| match written {
+            TextOrList::Text(text) => text,
+            TextOrList::List(cases) => cases.join("\n"),
+        });
+        Some(Skill { when_to_use, allowed_tools, declared_version, ..skill })
     });
     Ok(Reading { name, skill, problems })
+}
+
+/// What Claude Code calls a skill that has no `name`.
+fn folder_name(source: &Source, in_version_folder: bool) -> String {
+    let path = std::path::absolute(&source.path).unwrap_or_default();
+    path.iter().nth_back(1 + usize::from(in_version_folder)).unwrap_or_default().to_string_lossy().into()
+}
+
+/// The known key that this one is, or is a slip for.
+pub fn nearest_key(typed: &str) -> Option<&'static str> {
+    let mut keys = KEYS.iter().map(|&(key, _)| key);
+    keys.clone().find(|key| *key == typed).or_else(|| keys.find(|key| is_slip_for(typed, key)))
+}
+
+fn misspelt_keys(front: &Value, document: &Document) -> impl Iterator<Item = Problem> {
+    front.as_object().into_iter().flat_map(Map::keys).filter_map(|key| {
+        let meant = nearest_key(key).filter(|meant| meant != key)?;
+        let error = Error::new(format!("unknown key {}", quote(key))).hint(format!("did you mean `{meant}`?"));
+        let error = error.at(document.locate_key(&Pointer::root().key(key)));
+        Some(Problem::new(ProblemKind::UnknownKey { meant: Some(meant.into()) }, error))
+    })
+}
+
+/// Every key of a skill that was read from a SKILL.md.
+pub fn front_matter(skill: &Skill) -> Option<Map<String, Value>> {
+    match skill.document.value() {
+        Ok(Value::Object(keys)) => Some(keys),
+        _ => None,
+    }
+}
+
+/// Whether only a person can start it, so that hosts do not list it for the model.
+pub fn is_manual(skill: &Skill) -> bool {
+    const KEY: &str = "disable-model-invocation";
+    let flag = || front_matter(skill)?.remove(KEY);
+    skill.document.source.text[skill.document.range.clone()].contains(KEY)
+        && flag().is_some_and(|it| it == true || it == "true")
 }
 
 /// The bytes of the front matter and of the body.

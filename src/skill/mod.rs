@@ -2,7 +2,7 @@
 
 pub mod expression;
 pub mod flow;
-mod logic;
+pub mod logic;
 pub mod markdown;
 pub mod prose;
 mod read;

@@ -3,4 +3,5 @@
 
 mod library;
 mod lint;
+mod lint_rules;
 mod support;

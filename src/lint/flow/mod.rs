@@ -1,10 +1,40 @@
 //! What the steps of a skill do.
 
+mod bare_word;
 mod call_cycle;
+mod idle_constraint;
+mod impossible_choice;
 mod invalid_expression;
+mod missing_fallback;
+mod partly_set_variable;
+mod quoted_number;
+mod too_many_steps;
+mod undefined_variable;
+mod unknown_param;
 mod unknown_skill;
+mod unreachable_step;
+mod unsafe_retry;
+mod unused_param;
 
 use super::Group;
 
-pub const GROUP: Group =
-    Group { title: "Flow", rules: &[invalid_expression::RULE, unknown_skill::RULE, call_cycle::RULE] };
+pub const GROUP: Group = Group {
+    title: "Flow",
+    rules: &[
+        invalid_expression::RULE,
+        bare_word::RULE,
+        quoted_number::RULE,
+        undefined_variable::RULE,
+        partly_set_variable::RULE,
+        unknown_param::RULE,
+        unused_param::RULE,
+        impossible_choice::RULE,
+        unreachable_step::RULE,
+        unknown_skill::RULE,
+        call_cycle::RULE,
+        idle_constraint::RULE,
+        missing_fallback::RULE,
+        unsafe_retry::RULE,
+        too_many_steps::RULE,
+    ],
+};

@@ -35,7 +35,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
             if !has_file && releases.is_none() {
                 return Fault::new(at, format!("there is no skill named {}", quote(name)), suggestion(subject, name));
             }
-            let message = format!("{} is not among the skills released with this one", quote(name));
+            let message = format!("{} is not released", quote(name));
             Fault::new(at, message, "promote it, or remove the reference").doubtful_if(place.is_err())
         });
     }

@@ -1,3 +1,6 @@
+use std::collections::HashSet;
+use std::ffi::OsStr;
+
 use crate::library::{Definition, Library};
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::report::Severity;
@@ -10,28 +13,50 @@ pub const RULE: Rule = Rule {
     explanation: "Two folders hold a skill of one name, or two files claim one version of it.
 
 A skill's name is its identity, so only one of the two would ever be used. `v1.json` and `v1.0.0.yaml` are the same
-version.",
+version.
+
+One skill kept for several hosts, as in `.claude/skills/x` and `.agents/skills/x`, is fine while the copies are
+equal, and a warning once they differ.",
 };
 
-/// How many of the other places are shown.
-const SHOWN: usize = 9;
+/// How many places are shown.
+const SHOWN: usize = 20;
 
 fn check(library: &Library, definition: &Definition, faults: &mut Faults) {
     let versions = library.versions_of(&definition.name);
-    let [first, rest @ ..] = versions else { return };
-    let mut elsewhere: Vec<_> = rest.iter().filter(|other| other.folder != first.folder).take(SHOWN).collect();
-    elsewhere.dedup_by_key(|other| &other.folder);
-    if !elsewhere.is_empty() {
-        let message = format!("{} is the name of skills in several folders", quote(&first.name));
-        let fault = Fault::new(first.location(), message, "give each its own `name`, or remove one");
-        return faults.add(|| fault.related(elsewhere.iter().map(|other| other.location())));
+    if versions.len() < 2 {
+        return;
     }
-    let twins: Vec<_> = versions.iter().filter(|other| other.version == definition.version).take(SHOWN).collect();
-    if let [first, others @ ..] = &twins[..]
-        && !others.is_empty()
-    {
-        let message = format!("{} is defined by several files", quote(&first.label()));
-        let fault = Fault::new(first.location(), message, "remove one, or give it a version of its own");
-        faults.add(|| fault.related(others.iter().map(|other| other.location())));
+    let mut folders = HashSet::new();
+    let apart: Vec<_> = versions.iter().filter(|it| folders.insert(&it.folder)).take(SHOWN).collect();
+    let twins: Vec<_> = versions.iter().filter(|it| it.version == definition.version).take(SHOWN).collect();
+    let name = quote(&definition.name);
+    if apart.len() == 1 && twins.len() > 1 {
+        let message = format!("version {} of {name} is defined by several files", definition.version);
+        faults.add(|| fault(&twins, message, "remove one, or give it a version of its own"));
+    } else if apart.len() > 1 && !are_copies_for_hosts(&apart) {
+        let message = format!("{name} is the name of skills in several folders");
+        faults.add(|| fault(&apart, message, "give each its own `name`, or remove one"));
+    } else if apart.iter().any(|copy| text(copy) != text(apart[0])) {
+        let message = format!("the copies of {name} for different hosts differ");
+        faults.add(|| fault(&apart, message, "bring them in line, or make one a link to the other").doubtful_if(true));
     }
+}
+
+fn fault(places: &[&Definition], message: String, hint: &str) -> Fault {
+    Fault::new(places[0].location(), message, hint).related(places[1..].iter().map(|other| other.location()))
+}
+
+fn are_copies_for_hosts(places: &[&Definition]) -> bool {
+    let mut hosts = HashSet::new();
+    places.iter().all(|it| it.folder.file_name() == places[0].folder.file_name() && hosts.insert(host(it)))
+}
+
+/// The nearest hidden folder around a skill, such as `.claude`.
+fn host(definition: &Definition) -> Option<&OsStr> {
+    definition.folder.iter().rfind(|part| part.as_encoded_bytes().starts_with(b".") && *part != "." && *part != "..")
+}
+
+fn text(definition: &Definition) -> Option<&str> {
+    definition.skill.as_ref().map(|skill| skill.document.source.text.as_str())
 }

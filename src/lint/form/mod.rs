@@ -2,7 +2,13 @@
 
 mod duplicate_key;
 mod duplicate_name;
+mod duplicate_step_id;
+mod invalid_name;
+mod invalid_threshold;
 mod invalid_value;
+mod invisible_character;
+mod secret;
+mod truncated_text;
 mod unknown_key;
 mod unquoted_template;
 mod unreadable;
@@ -18,7 +24,13 @@ pub const GROUP: Group = Group {
         invalid_value::RULE,
         unknown_key::RULE,
         unquoted_template::RULE,
+        truncated_text::RULE,
+        invalid_name::RULE,
         duplicate_name::RULE,
         version_mismatch::RULE,
+        duplicate_step_id::RULE,
+        invalid_threshold::RULE,
+        invisible_character::RULE,
+        secret::RULE,
     ],
 };

@@ -1,7 +1,8 @@
 use crate::document::ProblemKind;
 use crate::library::{Definition, Library};
-use crate::lint::rule::{Check, Faults, Rule};
+use crate::lint::rule::{Check, Edit, Faults, Rule};
 use crate::report::Severity;
+use crate::report::phrase::is_slip_for;
 
 pub const RULE: Rule = Rule {
     name: "unknown-key",
@@ -10,11 +11,19 @@ pub const RULE: Rule = Rule {
     explanation: "A key is read by nothing.
 
 Most often it is misspelt, and what it was meant to set is silently missing. Keys of your own belong under `metadata`.
-A SKILL.md may also use the keys that hosts add to the specification.
+In a SKILL.md, this rule reports only a slip for a key of the specification or of a host; `foreign-key` has the rest.
 
-`--fix` corrects a key that is one slip away from a known one.",
+`--fix` corrects a key that is one letter, or only case and separators, away from a known one.",
 };
 
 fn check(_: &Library, definition: &Definition, faults: &mut Faults) {
-    faults.add_problems(definition, |kind| matches!(kind, ProblemKind::UnknownKey { .. }), |_, _| None);
+    faults.add_problems(
+        definition,
+        |kind| matches!(kind, ProblemKind::UnknownKey { .. }),
+        |kind, at| {
+            let ProblemKind::UnknownKey { meant: Some(meant) } = kind else { return None };
+            let typed = at.text().trim_matches(['"', '\'']);
+            is_slip_for(typed, meant).then(|| Edit::new(at.span.clone(), at.text().replace(typed, meant)))
+        },
+    );
 }

@@ -8,19 +8,24 @@ pub const RULE: Rule = Rule {
     check: Check::Skill(check),
     explanation: "The `version` field disagrees with the file's name.
 
-The file's name counts. This usually follows from copying the last version to start the next.
+The file's name counts. This usually follows from copying the last version to start the next. In a SKILL.md it is only a
+warning, since an imported skill keeps its author's numbering.
 
-`--fix` sets the field to the version in the name.",
+`--fix` sets the field of a JSON or YAML skill to the version in the name.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let named = &subject.definition.version;
     let Some(declared) = subject.skill.declared_version.as_ref().filter(|declared| *declared != named) else { return };
-    let in_metadata = subject.is_markdown() && subject.has(&"/metadata/version".into());
-    let at = subject.at(if in_metadata { "/metadata/version" } else { "/version" });
+    let message = format!("`version` is {declared}, but the file is that of version {named}");
+    let hint = format!("write {named} here, or rename the file");
+    if subject.is_markdown() {
+        let at = subject.at(if subject.has(&"/metadata/version".into()) { "/metadata/version" } else { "/version" });
+        return faults.add(|| Fault::new(at, message, hint).doubtful_if(true));
+    }
+    let at = subject.at("/version");
     let spelt = at.text().trim_matches(['"', '\'']);
     let edit = crate::skill::version::parse(spelt)
         .map(|_| Edit::new(at.span.clone(), at.text().replace(spelt, &named.to_string())));
-    let message = format!("`version` is {declared}, but the file is that of version {named}");
-    faults.add(|| Fault::new(at, message, format!("write {named} here, or rename the file")).fixed_by(edit));
+    faults.add(|| Fault::new(at, message, hint).fixed_by(edit));
 }

@@ -13,7 +13,8 @@ tools.",
 };
 
 fn check(library: &Library, faults: &mut Faults) {
-    if let Err(error) = library.tools() {
+    // A plain folder may be any repository, whose own tools.json is not ours.
+    if let Some(error) = library.tools().err().filter(|_| !library.layout.is_plain()) {
         faults.add(|| Fault::of_error(&error, &library.layout.tools_file()));
     }
 }

@@ -1,0 +1,87 @@
+//! `--fix`: edits to the text itself, so that comments and layout stay.
+
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
+use super::rule::Edit;
+use super::{raise, rules};
+use crate::document::ProblemKind;
+use crate::library::{Definition, Library, View, write};
+use crate::report::{Error, Result, Source};
+use crate::skill::{self, Reading};
+
+/// One repair uncovers the next, since a parser stops at its first error.
+const MOST_ROUNDS: usize = 200;
+
+/// Rewrites the file if anything in it can be mended, and says whether it did.
+pub fn file(library: &Library, definition: &Definition) -> Result<bool> {
+    let Some(fixed) = settled(library, definition) else { return Ok(false) };
+    let Some(source) = source_of(&fixed) else { return Ok(false) };
+    write::replace_file(&definition.path, &encoded_like(&definition.path, &source.text)?).map(|()| true)
+}
+
+/// The definition with every edit made that can be, or `None` if there is none.
+fn settled(library: &Library, original: &Definition) -> Option<Definition> {
+    let mut fixed: Option<Definition> = None;
+    for _ in 0..MOST_ROUNDS {
+        let current = fixed.as_ref().unwrap_or(original);
+        let raised = raise(rules(), library, current, &View::default());
+        let Some(next) = with_edits(current, raised.into_iter().filter_map(|(_, edit)| edit).collect()) else { break };
+        fixed = Some(next);
+    }
+    // Until a file parses, its edits are guesses.
+    let parses = |it: &Definition| !it.problems.iter().any(|problem| problem.kind == ProblemKind::Unreadable);
+    let keeps_release = |it: &Definition| {
+        let released = [original, it].iter().any(|it| super::is_released(library, it));
+        !released || (it.bundle().is_none() && it.skill.is_some() && it.hash().ok() == original.hash().ok())
+    };
+    fixed.filter(parses).filter(keeps_release)
+}
+
+/// Makes the edits that do no harm: all at once if that can be, else one by one.
+fn with_edits(definition: &Definition, mut edits: Vec<Edit>) -> Option<Definition> {
+    // From the end, so that the spans of the others stay true.
+    edits.sort_by_key(|edit| std::cmp::Reverse((edit.span.start, edit.span.end)));
+    edits.dedup_by(|earlier, later| earlier.span.end > later.span.start);
+    let one_by_one = || {
+        let add = |done: Option<Definition>, edit| edited(done.as_ref().unwrap_or(definition), edit).or(done);
+        edits.chunks(1).fold(None, add)
+    };
+    if edits.is_empty() { None } else { edited(definition, &edits).or_else(one_by_one) }
+}
+
+fn edited(before: &Definition, edits: &[Edit]) -> Option<Definition> {
+    let mut text = source_of(before)?.text.clone();
+    edits.iter().for_each(|edit| text.replace_range(edit.span.clone(), &edit.text));
+    // Only a SKILL.md in a plain folder has no version in its path.
+    let version = Some(before.version.clone()).filter(|_| before.bundle() != Some(&before.folder));
+    let Reading { name, skill, problems } = skill::read(Source::new(&before.path, text), version);
+    let name = name.unwrap_or_else(|| before.name.clone());
+    let after = Definition { name, skill: skill.map(Arc::new), problems, ..before.clone() };
+    let duplicates = |it: &Definition| it.problems.iter().filter(|it| it.kind == ProblemKind::DuplicateKey).count();
+    let harms = (before.skill.is_some() && after.skill.is_none()) || duplicates(&after) > duplicates(before);
+    (!harms).then_some(after)
+}
+
+fn source_of(definition: &Definition) -> Option<&Arc<Source>> {
+    match &definition.skill {
+        Some(skill) => Some(&skill.document.source),
+        None => definition.problems.iter().find_map(|problem| Some(&problem.error.location.as_ref()?.source)),
+    }
+}
+
+/// The text with the byte order mark and the encoding that the file has now.
+fn encoded_like(path: &Path, text: &str) -> Result<Vec<u8>> {
+    let old = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
+    let Some((encoding, length)) = Encoding::for_bom(&old) else { return Ok(text.into()) };
+    let mut bytes = old[..length].to_vec();
+    match encoding {
+        _ if encoding == UTF_16LE => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
+        _ if encoding == UTF_16BE => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+        _ => bytes.extend(text.bytes()),
+    }
+    Ok(bytes)
+}

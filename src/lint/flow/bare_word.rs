@@ -1,0 +1,48 @@
+use crate::lint::rule::{Check, Edit, Fault, Faults, Rule};
+use crate::lint::subject::{Subject, part_of, whole_words};
+use crate::report::Severity;
+use crate::report::phrase::quote;
+
+pub const RULE: Rule = Rule {
+    name: "bare-word",
+    severity: Severity::Warning,
+    check: Check::Skill(check),
+    explanation: "A word to the right of `==` or `!=` has no quotes and names no variable.
+
+`order.status == paid` is read as `order.status == 'paid'`. If a variable was meant, list it in `inputs`.
+
+`--fix` adds the quotes, unless the word is close to the name of a param or variable.",
+};
+
+fn check(subject: &Subject, faults: &mut Faults) {
+    for expression in &subject.expressions {
+        for word in &expression.bare_words {
+            faults.add(|| {
+                let value = subject.skill.locate(&expression.at);
+                let compared = |span: &std::ops::Range<usize>| {
+                    let before = value.text()[..span.start].trim_end();
+                    before.ends_with("==") || before.ends_with("!=")
+                };
+                let places: Vec<_> = whole_words(value.text(), word).filter(compared).collect();
+                let at = places.first().map_or_else(|| value.clone(), |span| part_of(&value, span.clone()));
+                let message = format!("{} has no quotes, and is read as text", quote(word));
+                if let Some(meant) = variable_like(subject, word) {
+                    return Fault::new(at, message, format!("did you mean {}? If not, write '{word}'", quote(&meant)));
+                }
+                // With more places than uses, one is inside a text of its own.
+                let sure = places.len() == expression.bare_words.iter().filter(|other| *other == word).count();
+                let mark = if value.text().starts_with('\'') { '"' } else { '\'' };
+                let edit = sure.then(|| Edit::new(at.span.clone(), format!("{mark}{word}{mark}")));
+                Fault::new(at, message, format!("write '{word}', or list it in `inputs`")).fixed_by(edit)
+            });
+        }
+    }
+}
+
+fn variable_like(subject: &Subject, word: &str) -> Option<String> {
+    let is_close = |name: &&str| crate::report::phrase::is_slip_for(word, name);
+    let param = subject.skill.params.keys().map(String::as_str).find(is_close).map(|name| format!("params.{name}"));
+    let inputs = subject.skill.inputs.iter().flatten().map(String::as_str);
+    let mut variables = inputs.chain(subject.steps().filter_map(|step| step.output_key.as_deref()));
+    param.or_else(|| variables.find(is_close).map(String::from))
+}

@@ -1,0 +1,75 @@
+use std::collections::HashMap;
+
+use crate::lint::rule::{Check, Fault, Faults, Rule};
+use crate::lint::subject::Subject;
+use crate::report::Severity;
+use crate::report::phrase::{did_you_mean, list, quote};
+use crate::skill::Action;
+use crate::skill::expression::{Comparison, Node};
+
+pub const RULE: Rule = Rule {
+    name: "impossible-choice",
+    severity: Severity::Error,
+    check: Check::Skill(check),
+    explanation: "A judge's answer is compared with a value that is not among its `choices`.
+
+The comparison gives the same result in every run, so a branch is never or always taken.",
+};
+
+fn check(subject: &Subject, faults: &mut Faults) {
+    let answers = possible_answers(subject);
+    if answers.is_empty() {
+        return;
+    }
+    for expression in &subject.expressions {
+        let nodes = expression.tree.iter().flat_map(Node::descendants);
+        for (name, values) in nodes.filter_map(compared) {
+            let Some(choices) = answers.get(name) else { continue };
+            let texts = values.iter().filter_map(|value| match value {
+                Node::Literal(literal) => literal.as_str(),
+                _ => None,
+            });
+            for text in texts.filter(|text| !choices.contains(text)) {
+                faults.add(|| {
+                    let hint = did_you_mean(text, choices.iter().copied());
+                    let hint = hint.unwrap_or_else(|| format!("its choices are {}", list(choices)));
+                    Fault::new(
+                        subject.word_at(&expression.at, text),
+                        format!("{} is never {}", quote(name), quote(text)),
+                        hint,
+                    )
+                });
+            }
+        }
+    }
+}
+
+/// The values of each variable that only judges with choices set.
+fn possible_answers<'a>(subject: &Subject<'a>) -> HashMap<&'a str, Vec<&'a str>> {
+    let mut answers = HashMap::<_, Vec<_>>::new();
+    let mut open: Vec<&str> = subject.skill.inputs.iter().flatten().map(String::as_str).collect();
+    for (step, name) in subject.steps().filter_map(|step| Some((step, step.output_key.as_deref()?))) {
+        match &step.action {
+            Action::Judge { choices, .. } if !choices.is_empty() => {
+                answers.entry(name).or_default().extend(choices.iter().map(String::as_str));
+            }
+            _ => open.push(name),
+        }
+    }
+    open.iter().for_each(|name| _ = answers.remove(name));
+    answers
+}
+
+/// The variable that a node tests for equality, and what it is tested against.
+fn compared(node: &Node) -> Option<(&str, &[Node])> {
+    let Node::Compare(left, comparison, right) = node else { return None };
+    let (variable, values) = match (&**left, comparison, &**right) {
+        (Node::Variable(variable), Comparison::In | Comparison::NotIn, Node::List(items)) => (variable, &items[..]),
+        (Node::Variable(variable), Comparison::Equal | Comparison::NotEqual, other)
+        | (other, Comparison::Equal | Comparison::NotEqual, Node::Variable(variable)) => {
+            (variable, std::slice::from_ref(other))
+        }
+        _ => return None,
+    };
+    variable.path.is_empty().then_some((&variable.name, values))
+}

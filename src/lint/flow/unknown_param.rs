@@ -1,0 +1,38 @@
+use std::collections::HashSet;
+
+use crate::lint::rule::{Check, Fault, Faults, Rule};
+use crate::lint::subject::Subject;
+use crate::report::Severity;
+use crate::report::phrase::{did_you_mean, quote};
+
+pub const RULE: Rule = Rule {
+    name: "unknown-param",
+    severity: Severity::Error,
+    check: Check::Skill(check),
+    explanation: "`params.x` is read, and `params` has no `x`.
+
+In a step this fails the run. In a description, instructions or a constraint's text, the braces reach the model
+unfilled.",
+};
+
+fn check(subject: &Subject, faults: &mut Faults) {
+    let params = &subject.skill.params;
+    let mut reported = HashSet::new();
+    for expression in subject.expressions.iter().copied().chain(&subject.prose_expressions) {
+        let fields = expression.variables().filter(|it| it.name == "params").filter_map(|it| it.field());
+        for name in fields.filter(|name| !params.contains_key(*name)) {
+            let is_tested = expression.canonical().contains(&format!("params.{name} is "));
+            if reported.insert(name) && !is_tested {
+                faults.add(|| {
+                    let hint = did_you_mean(name, params.keys().map(String::as_str));
+                    let hint = hint.unwrap_or_else(|| "add it to `params`".into());
+                    Fault::new(
+                        subject.word_at(&expression.at, name),
+                        format!("there is no param {}", quote(name)),
+                        hint,
+                    )
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+use crate::lint::rule::{Check, Fault, Faults, Rule};
+use crate::lint::subject::Subject;
+use crate::lint::variables::RECENT;
+use crate::report::Severity;
+use crate::skill::flow::{Flow, Site};
+
+pub const RULE: Rule = Rule {
+    name: "unreachable-step",
+    severity: Severity::Error,
+    check: Check::Skill(check),
+    explanation: "No run can perform a step.
+
+It is an error when every path has ended before the step, in a `reply` with an `outcome`. It is a warning when the
+conditions on the way to the step cannot all hold, as with `amount > 500` inside `amount <= 100`.",
+};
+
+fn check(subject: &Subject, faults: &mut Faults) {
+    let mut in_dead_stretch = false;
+    for site in &subject.flow.sites {
+        let dead = !site.reachable || contradicts_itself(&subject.flow, site);
+        if dead && !in_dead_stretch {
+            let (why, hint) = match site.reachable {
+                true => {
+                    ("the conditions that lead to it cannot all hold", "correct the conditions, or remove the step")
+                }
+                false => ("every path ends before it", "remove it, or the `outcome` of the reply before it"),
+            };
+            let message = format!("{} never runs: {why}", site.step.label());
+            faults.add(|| Fault::new(subject.skill.locate(&site.step.at), message, hint).doubtful_if(site.reachable));
+        }
+        in_dead_stretch = dead;
+    }
+}
+
+/// Only the newest fact can be news, and only if it is a constant or speaks of a value that is tested elsewhere too.
+fn contradicts_itself(flow: &Flow, site: &Site) -> bool {
+    let facts = || flow.facts(site).take(RECENT);
+    let Some(newest) = facts().next() else { return false };
+    let own: Vec<_> = newest.condition.variables().collect();
+    let tested_twice = |it| own.iter().filter(|other| **other == it).count() > 1;
+    let tested_before = || facts().skip(1).flat_map(|fact| fact.condition.variables()).any(|it| own.contains(&it));
+    (own.is_empty() || own.iter().copied().any(tested_twice) || tested_before()) && !flow.possible(facts())
+}

@@ -1,0 +1,67 @@
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::lint::rule::{Check, Fault, Faults, Rule};
+use crate::lint::subject::Subject;
+use crate::report::Source;
+use crate::report::{Location, Severity};
+
+pub const RULE: Rule = Rule {
+    name: "secret",
+    severity: Severity::Error,
+    check: Check::Skill(check),
+    explanation: "A definition holds what looks like a real key or token.
+
+Whatever a skill says is sent to a model, and stays in git. Revoke the key, and let the tool hold its own credentials.
+
+The rule knows private keys and the tokens of AWS, Anthropic, GitHub, GitLab, Google, Hugging Face, OpenAI, Slack and
+Stripe. It passes over placeholders such as `ghp_xxxx…`, and only warns of a token that looks made up. The finding
+shows the line with the secret masked.",
+};
+
+static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
+    crate::lint::pattern(concat!(
+        r"(?-u)(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}|AIza[\w-]{35}",
+        r"|hf_[A-Za-z0-9]{34}|sk-(?:ant|proj|svcacct)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}|xox[abpr]-[0-9]{6,}-[\w-]{10,}",
+        r"|[sr]k_live_[A-Za-z0-9]{20,}|PRIVATE KEY-----(?:\s|\\n|\\r)+[A-Za-z0-9+/]{40,}",
+    ))
+});
+
+/// How much of a token stays readable: enough to tell its issuer.
+const SHOWN: usize = 4;
+
+fn check(subject: &Subject, faults: &mut Faults) {
+    let source = &subject.skill.document.source;
+    let starts_word =
+        |token: &regex::Match| !source.text[..token.start()].ends_with(|c: char| c.is_ascii_alphanumeric());
+    let tokens = TOKENS.find_iter(&source.text).filter(starts_word);
+    let tokens: Vec<_> =
+        tokens.filter(|token| !holds_any(token.as_str(), &["example", "xxxxx", "your_", "your-"])).collect();
+    if tokens.is_empty() {
+        return;
+    }
+    let mut masked = source.text.clone();
+    for token in &tokens {
+        let stars = token.as_str()[SHOWN..].replace(|c: char| c.is_ascii_alphanumeric(), "*");
+        masked.replace_range(token.start() + SHOWN..token.end(), &stars);
+    }
+    let masked = Source::new(&source.path, masked);
+    for token in tokens {
+        let text = token.as_str();
+        let made_up =
+            text.bytes().skip(SHOWN).collect::<HashSet<_>>().len() < 8 || holds_any(text, &["abcde", "12345"]);
+        let message = match text.starts_with("PRIVATE") {
+            true => "this looks like a private key".into(),
+            false => format!("`{}…` looks like an access token", &text[..SHOWN]),
+        };
+        let hint = "revoke it and remove it; a tool should hold its own credentials";
+        faults.add(|| Fault::new(Location::new(&masked, token.range()), message, hint).doubtful_if(made_up));
+    }
+}
+
+fn holds_any(token: &str, words: &[&str]) -> bool {
+    let token = token.to_ascii_lowercase();
+    words.iter().any(|word| token.contains(word))
+}

@@ -1,0 +1,110 @@
+//! What one run of `lint` covers: a whole library, or the files and folders that the user named.
+
+use std::path::{Path, PathBuf};
+
+use super::{Report, fix};
+use crate::library::config::RuleLevel;
+use crate::library::{Config, Definition, Layout, Library, discover};
+use crate::report::{Error, Result, display_path};
+
+/// A library, and the part of it that is checked.
+pub struct Scope {
+    /// Missing for files that belong to no library.
+    layout: Option<Layout>,
+    /// Real paths. With neither these nor `loose`, all of the library is checked.
+    inside: Vec<PathBuf>,
+    /// What the library does not read itself, such as a candidate. Each is checked as a draft of it.
+    loose: Vec<PathBuf>,
+}
+
+impl Scope {
+    pub fn whole(layout: Layout) -> Self {
+        Self { layout: Some(layout), inside: Vec::new(), loose: Vec::new() }
+    }
+
+    /// One scope for each library that the paths lie in. `given` is the user's choice of library.
+    pub fn of_paths(paths: &[PathBuf], given: Option<&Layout>) -> Result<Vec<Self>> {
+        let mut scopes: Vec<Self> = Vec::new();
+        for path in paths {
+            let real = path.canonicalize().map_err(|cause| Error::io("open", path, &cause))?;
+            let known = scopes.iter().filter_map(|scope| scope.layout.as_ref()).find(|layout| layout.reads(&real));
+            let layout = given.or(known).cloned().or_else(|| Layout::around(path));
+            let root = layout.as_ref().map(|layout| &layout.root);
+            let position = scopes.iter().position(|scope| scope.layout.as_ref().map(|it| &it.root) == root);
+            let position = position.unwrap_or(scopes.len());
+            if position == scopes.len() {
+                scopes.push(Self { layout, inside: Vec::new(), loose: Vec::new() });
+            }
+            let scope = &mut scopes[position];
+            match scope.layout.as_ref().is_some_and(|layout| layout.reads(&real)) {
+                true => scope.inside.push(real),
+                false => scope.loose.push(path.clone()),
+            }
+        }
+        Ok(scopes)
+    }
+
+    pub fn open(&self) -> Result<Library> {
+        let Some(layout) = &self.layout else {
+            // Files on their own have no neighbours to refer to.
+            let mut config = Config::default();
+            config.lint.rules.insert("unknown-skill".into(), RuleLevel::Off);
+            // Nothing lies below a file, so the library that has one as its root is empty.
+            let file = self.loose_definitions()?.first().map(|definition| definition.path.clone());
+            return Library::open_with(Layout::versioned(&file.unwrap_or_default()), config);
+        };
+        Library::open(layout.clone())
+    }
+
+    pub fn check(&self, library: &Library) -> Result<Report> {
+        if self.inside.is_empty() && self.loose.is_empty() {
+            return super::library(library);
+        }
+        let mut report = super::check(library, &self.chosen(library));
+        let covered = |finding: &crate::report::Finding| {
+            std::iter::once(&finding.location).chain(&finding.related).any(|at| self.covers(&at.source.path))
+        };
+        report.findings.retain(covered);
+        let (loose, view) = (self.loose_definitions()?, library.latest());
+        let findings = loose.iter().flat_map(|definition| super::definition(library, definition, &view));
+        Ok(report.merged(Report { files: loose.len(), findings: findings.collect() }))
+    }
+
+    /// Mends what can be, and names the files that changed.
+    pub fn fix(&self, library: &Library) -> Result<Vec<PathBuf>> {
+        let loose = self.loose_definitions()?;
+        let current = self.chosen(library).into_iter().filter(|it| library.standing(it).is_current());
+        let mut changed = Vec::new();
+        for definition in current.chain(&loose) {
+            if fix::file(library, definition)? {
+                changed.push(definition.path.clone());
+            }
+        }
+        Ok(changed)
+    }
+
+    fn chosen<'a>(&self, library: &'a Library) -> Vec<&'a Definition> {
+        let all = self.inside.is_empty() && self.loose.is_empty();
+        library.definitions().filter(|definition| all || self.covers(&definition.path)).collect()
+    }
+
+    fn covers(&self, file: &Path) -> bool {
+        // A file that is missing, or a link that leads nowhere, still lies in a folder.
+        let real =
+            std::path::absolute(file).ok().and_then(|file| file.ancestors().find_map(|it| it.canonicalize().ok()));
+        real.is_some_and(|real| self.inside.iter().any(|path| real.starts_with(path)))
+    }
+
+    fn loose_definitions(&self) -> Result<Vec<Definition>> {
+        let mut files = Vec::new();
+        for path in &self.loose {
+            let found = discover::loose(path);
+            if found.is_empty() {
+                let hint = "name a library, a folder of skills, a SKILL.md, or a skill in JSON or YAML";
+                return Err(Error::new(format!("there is no skill in {}", display_path(path))).hint(hint));
+            }
+            files.extend(found);
+        }
+        Ok(Definition::read_all(files))
+    }
+}

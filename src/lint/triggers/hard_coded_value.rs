@@ -1,0 +1,84 @@
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::document::Pointer;
+use crate::lint::rule::{Check, Fault, Faults, Rule};
+use crate::lint::subject::{Subject, whole_words};
+use crate::report::Severity;
+use crate::skill::Action;
+use crate::skill::expression::{Comparison, Node};
+
+pub const RULE: Rule = Rule {
+    name: "hard-coded-value",
+    severity: Severity::Note,
+    check: Check::Skill(check),
+    explanation: r#"A business value is written out instead of taken from `params`.
+
+A limit that stands in two places will one day be changed in one, and `diff` can say "review_threshold 500 → 300" only
+of a param. The rule looks for an amount, period or limit in the description, for a param's value in a reply or a
+constraint, and for a number other than 0 and 1 that a condition orders against."#,
+};
+
+/// A number, with what marks it as a business value on either side.
+static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
+    crate::lint::pattern(concat!(
+        r"((?i-u:over|above|under|below|than|within|up to) |[$€£¥￥]|(?:超过|高于|低于|大于|小于|满) ?)?",
+        r"([0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)",
+        r"( ?(?:%|(?i-u:dollar|euro|yuan|usd|day|hour|week|month|working day|business day)|元|美元|块|天|小时|个工作日))?",
+    ))
+});
+
+fn check(subject: &Subject, faults: &mut Faults) {
+    if subject.is_markdown() {
+        return;
+    }
+    in_prose(subject, &subject.skill.written_description, true, || "/description".into(), faults);
+    for step in subject.steps() {
+        if let Action::Reply { message, .. } = &step.action {
+            in_prose(subject, &message.text, false, || step.at.key("message"), faults);
+        }
+    }
+    for constraint in &subject.skill.constraints {
+        let text = constraint.at.key("text");
+        in_prose(subject, &constraint.text, false, || text.clone(), faults);
+    }
+    for expression in &subject.expressions {
+        for number in expression.tree.iter().flat_map(Node::descendants).filter_map(limit) {
+            faults.add(|| fault(subject, &expression.at, &number.to_string(), number));
+        }
+    }
+}
+
+fn in_prose(subject: &Subject, text: &str, any_value: bool, at: impl Fn() -> Pointer, faults: &mut Faults) {
+    if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        return;
+    }
+    for found in QUANTITY.captures_iter(text) {
+        let Ok(number) = found[2].replace(',', "").parse::<f64>() else { continue };
+        let marked = found.get(1).or(found.get(3)).is_some();
+        let is_param = param_of(subject, number).is_some() && whole_words(text, &found[2]).next().is_some();
+        if number > 1.0 && (marked && (any_value || is_param) || is_param && number >= 100.0) {
+            faults.add(|| fault(subject, &at(), &found[2], number));
+        }
+    }
+}
+
+fn limit(node: &Node) -> Option<f64> {
+    use Comparison::{AtLeast, AtMost, Greater, Less};
+    let Node::Compare(left, Less | AtMost | Greater | AtLeast, right) = node else { return None };
+    let ((Node::Literal(value), _) | (_, Node::Literal(value))) = (&**left, &**right) else { return None };
+    value.as_f64().filter(|number| ![0.0, 1.0].contains(number))
+}
+
+fn param_of<'a>(subject: &Subject<'a>, number: f64) -> Option<&'a String> {
+    subject.skill.params.iter().find(|(_, value)| value.as_f64() == Some(number)).map(|(name, _)| name)
+}
+
+fn fault(subject: &Subject, at: &Pointer, spelt: &str, number: f64) -> Fault {
+    let hint = match param_of(subject, number) {
+        Some(name) => format!("take it from `params.{name}`, which has this value"),
+        None => "name it in `params`, and read it from there".into(),
+    };
+    Fault::new(subject.word_at(at, spelt), format!("the value {spelt} is written out"), hint)
+}
