@@ -8,6 +8,7 @@ mod replay;
 mod report;
 mod search;
 mod skill;
+mod trace;
 
 fn main() -> std::process::ExitCode {
     cli::main()

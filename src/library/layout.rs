@@ -151,6 +151,14 @@ impl Layout {
         self.home.join("cache")
     }
 
+    pub fn logs(&self) -> PathBuf {
+        self.home.join("logs")
+    }
+
+    pub fn candidates(&self) -> PathBuf {
+        self.home.join("candidates")
+    }
+
     pub fn state_file(&self) -> PathBuf {
         self.state_folder().join(STATE_FILE)
     }

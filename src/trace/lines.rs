@@ -1,0 +1,118 @@
+//! JSON Lines, a line at a time: memory stays flat, and a bad line costs only itself.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::de::DeserializeOwned;
+
+use crate::document::{MAX_NESTING, MIB};
+use crate::report::phrase::shorten;
+use crate::report::{Error, Result, display_path};
+
+/// Room for a long conversation with an image in it.
+const MAX_LINE_BYTES: u64 = 16 * MIB;
+
+/// The lines of a file that are not blank. An `Err` item is a failed read, and is the last.
+pub struct Lines {
+    reader: Option<BufReader<Box<dyn Read>>>,
+    path: Arc<Path>,
+    number: usize,
+}
+
+pub struct Line {
+    /// Counted from 1.
+    pub number: usize,
+    path: Arc<Path>,
+    bytes: Vec<u8>,
+}
+
+impl Lines {
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self::new(path, File::open(path).map_err(|cause| Error::io("read", path, &cause))?))
+    }
+
+    /// Reads UTF-8, or whatever a byte order mark says. `path` is for messages.
+    pub fn new(path: &Path, bytes: impl Read + 'static) -> Self {
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Self { reader: Some(BufReader::with_capacity(1 << 16, Box::new(text))), path: path.into(), number: 0 }
+    }
+
+    fn read_line(&mut self) -> io::Result<Option<Line>> {
+        let Some(reader) = &mut self.reader else { return Ok(None) };
+        loop {
+            let mut bytes = Vec::new();
+            if reader.take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut bytes)? == 0 {
+                return Ok(None);
+            }
+            self.number += 1;
+            let is_cut = bytes.len() as u64 > MAX_LINE_BYTES;
+            if is_cut && !bytes.ends_with(b"\n") {
+                reader.skip_until(b'\n')?;
+            }
+            if is_cut || !bytes.trim_ascii().is_empty() {
+                return Ok(Some(Line { number: self.number, path: Arc::clone(&self.path), bytes }));
+            }
+        }
+    }
+}
+
+impl Iterator for Lines {
+    type Item = Result<Line>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let read = self.read_line().map_err(|cause| Error::io("read", &self.path, &cause));
+        if read.is_err() {
+            self.reader = None;
+        }
+        read.transpose()
+    }
+}
+
+impl Line {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        check_limits(&self.bytes).map_err(|why| self.error(&why))?;
+        let text = str::from_utf8(&self.bytes).map_err(|cause| match cause.error_len() {
+            Some(_) => self.error("not UTF-8").hint("save the file again as UTF-8"),
+            None => self.error("the line is cut short"),
+        })?;
+        // Files joined with `cat` keep their byte order marks.
+        serde_json::from_str(text.trim_start_matches('\u{feff}').trim_end()).map_err(|cause| {
+            let message = cause.to_string();
+            let why = shorten(message.rsplit_once(" at line ").map_or(&message, |(why, _)| why), 200);
+            match cause.classify() {
+                serde_json::error::Category::Eof => self.error("the line is cut short").hint("write one object a line"),
+                serde_json::error::Category::Data => self.error(&why),
+                _ => self.error(&format!("not JSON: {why} at byte {}", cause.column())),
+            }
+        })
+    }
+
+    /// What is wrong with this line.
+    pub fn error(&self, why: &str) -> Error {
+        Error::new(format!("{}:{}: {why}", display_path(&self.path), self.number))
+    }
+}
+
+/// Writers check this too, so that nothing is stored that could not be read back.
+pub(super) fn check_limits(json: &[u8]) -> Result<(), String> {
+    if json.len() as u64 > MAX_LINE_BYTES {
+        return Err(format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES / MIB));
+    }
+    let (mut depth, mut in_text, mut bytes) = (0_usize, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => in_text = !in_text,
+            b'[' | b'{' if !in_text && depth == MAX_NESTING => {
+                return Err(format!("nesting is deeper than the limit of {MAX_NESTING} levels"));
+            }
+            b'[' | b'{' if !in_text => depth += 1,
+            b']' | b'}' if !in_text => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,144 @@
+//! The append-only files in a library's logs folder.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::marker::PhantomData;
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::lines::{Line, Lines, check_limits};
+use super::{Retrieval, Trace};
+use crate::library::Layout;
+use crate::library::write::create_ignored_folder;
+use crate::report::{Error, Result};
+
+/// How many lines are parsed together, across the cores.
+const BATCH_LINES: usize = 256;
+const FLUSH_BYTES: usize = 1 << 18;
+
+/// What a log holds, one a line.
+pub trait Record: Serialize + DeserializeOwned + Send {
+    const FILE: &'static str;
+}
+
+impl Record for Trace {
+    const FILE: &'static str = "traces.jsonl";
+}
+
+impl Record for Retrieval {
+    const FILE: &'static str = "retrievals.jsonl";
+}
+
+#[derive(Debug, Clone)]
+pub struct Log<T> {
+    folder: PathBuf,
+    records: PhantomData<T>,
+}
+
+impl<T: Record> Log<T> {
+    /// A plain folder has no logs, since nothing is written into it: its log reads as empty and must not be added to.
+    pub fn of(layout: &Layout) -> Self {
+        Self::in_folder(layout.logs())
+    }
+
+    pub fn in_folder(folder: PathBuf) -> Self {
+        Self { folder, records: PhantomData }
+    }
+
+    /// Adds one record. Any number of threads and processes may do so at once.
+    pub fn append(&self, record: &T) -> Result<()> {
+        let mut writer = self.writer()?;
+        writer.push(record).map_err(Error::new)?;
+        writer.flush()
+    }
+
+    /// Waits for other writers, and keeps them waiting until it is dropped. Readers never wait.
+    pub fn writer(&self) -> Result<Writer<T>> {
+        create_ignored_folder(&self.folder)?;
+        let path = self.folder.join(T::FILE);
+        let open = || -> io::Result<_> {
+            // On Windows a lock on the log itself would shut readers out.
+            let lock = File::options().create(true).append(true).open(path.with_extension("lock"))?;
+            lock.lock()?;
+            let mut file = File::options().create(true).read(true).append(true).open(&path)?;
+            // A writer that was killed may have left half a line, which must not swallow the next.
+            let mut last = [b'\n'];
+            if file.metadata()?.len() > 0 {
+                file.seek(SeekFrom::End(-1))?;
+                file.read_exact(&mut last)?;
+            }
+            Ok((lock, file, if last == [b'\n'] { Vec::new() } else { vec![b'\n'] }))
+        };
+        let (lock, file, pending) = open().map_err(|cause| Error::io("write", &path, &cause))?;
+        Ok(Writer { _lock: lock, file, path, pending, records: PhantomData })
+    }
+
+    /// Visits every record, oldest first. The lines that cannot be read are passed over and returned.
+    pub fn read(&self, mut visit: impl FnMut(T)) -> Result<BadLines> {
+        let (path, mut bad) = (self.folder.join(T::FILE), BadLines::default());
+        if !path.exists() {
+            return Ok(bad);
+        }
+        let mut lines = Lines::open(&path)?;
+        loop {
+            let batch: Vec<Line> = lines.by_ref().take(BATCH_LINES).collect::<Result<_>>()?;
+            if batch.is_empty() {
+                return Ok(bad);
+            }
+            for parsed in batch.par_iter().map(Line::parse).collect::<Vec<_>>() {
+                parsed.map_or_else(|error| bad.add(error), &mut visit);
+            }
+        }
+    }
+}
+
+pub struct Writer<T> {
+    _lock: File,
+    file: File,
+    path: PathBuf,
+    /// Whole lines only.
+    pending: Vec<u8>,
+    records: PhantomData<T>,
+}
+
+impl<T: Record> Writer<T> {
+    /// Queues a record, or says which limit it is past.
+    pub fn push(&mut self, record: &T) -> Result<(), String> {
+        let mut line = serde_json::to_vec(record).map_err(|cause| cause.to_string())?;
+        line.push(b'\n');
+        check_limits(&line)?;
+        self.pending.append(&mut line);
+        Ok(())
+    }
+
+    pub fn flush_if_full(&mut self) -> Result<()> {
+        if self.pending.len() < FLUSH_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.file.write_all(&self.pending).map_err(|cause| Error::io("write", &self.path, &cause))?;
+        self.pending.clear();
+        Ok(())
+    }
+}
+
+/// The lines that were passed over: all are counted, and the first few named.
+#[derive(Debug, Clone, Default)]
+pub struct BadLines {
+    pub count: usize,
+    pub first: Vec<Error>,
+}
+
+impl BadLines {
+    const NAMED: usize = 20;
+
+    pub fn add(&mut self, error: Error) {
+        self.count += 1;
+        if self.first.len() < Self::NAMED {
+            self.first.push(error);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! What happened in production: traces of runs and records of what was loaded, kept as JSON Lines.
+//!
+//! Both are stored formats. A field may be added, but none changes its meaning, and unknown keys are passed over.
+
+mod lines;
+mod log;
+mod retrieval;
+pub mod time;
+
+use semver::Version;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
+
+pub use jiff::Timestamp;
+pub use lines::{Line, Lines};
+pub use log::{BadLines, Log, Record, Writer};
+pub use retrieval::{Loaded, Ranked, Retrieval};
+
+use crate::report::phrase::quote;
+use crate::skill::version;
+
+/// One run of an agent, from a user's message to its end.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "a trace: an object with `input` and `calls`")]
+pub struct Trace {
+    #[serde(default, deserialize_with = "text", skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(default, with = "time::optional", skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    #[serde(default, deserialize_with = "text", skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    pub input: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skill: Option<String>,
+    #[serde(default, deserialize_with = "short_version", skip_serializing_if = "Option::is_none")]
+    pub version: Option<Version>,
+    /// Why the skill triggered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Map::is_empty")]
+    pub context: Map<String, Value>,
+    pub calls: Vec<Call>,
+    /// The answers to `llm_judge` steps, by step id or output key.
+    #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Map::is_empty")]
+    pub judge: Map<String, Value>,
+    /// The ids of the steps taken.
+    #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub outcome: Outcome,
+    #[serde(default, deserialize_with = "nullable", skip_serializing_if = "std::ops::Not::not")]
+    pub escalated: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<f64>,
+    /// The user's rating, on the team's own scale.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(expecting = "a call: an object with `tool`")]
+pub struct Call {
+    pub tool: String,
+    #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Map::is_empty")]
+    pub args: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub result: Value,
+    #[serde(default, deserialize_with = "text", skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Success,
+    Failure,
+    Partial,
+    /// Never counted as a success, nor as a failure.
+    #[default]
+    Unknown,
+}
+
+/// Loggers write null for what they don't have.
+fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
+    Ok(Option::deserialize(from)?.unwrap_or_default())
+}
+
+/// Ids are often numbers, and errors are often objects.
+fn text<'de, D: Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    Ok(match Value::deserialize(from)? {
+        Value::Null | Value::Bool(false) => None,
+        Value::String(text) => Some(text).filter(|text| !text.is_empty()),
+        other => Some(other.to_string()),
+    })
+}
+
+fn short_version<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Version>, D::Error> {
+    let wrong = |text: &str| serde::de::Error::custom(format!("{} is not a version such as 1.2.0", quote(text)));
+    text(from)?.map(|text| version::parse(&text).ok_or_else(|| wrong(&text))).transpose()
+}
+
+#[cfg(test)]
+mod tests;
