@@ -1,4 +1,5 @@
 mod cli;
+mod conflicts;
 mod diff;
 mod document;
 mod library;

@@ -2,6 +2,7 @@
 
 mod complete;
 mod completions;
+mod conflicts;
 mod lint;
 mod list;
 mod options;
@@ -33,6 +34,8 @@ Exit codes: 0 fine; 1 errors found, a scenario failed or the gate refused; 2 the
 #[derive(Subcommand)]
 enum Command {
     Lint(lint::Args),
+    #[command(visible_alias = "conflict-detect")]
+    Conflicts(conflicts::Args),
     Replay(replay::Args),
     List(list::Args),
     Completions(completions::Args),
@@ -67,6 +70,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
     match command {
         Command::Lint(args) => args.run(&library),
         Command::Replay(args) => args.run(&library),
+        Command::Conflicts(args) => args.run(&library),
         Command::List(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }

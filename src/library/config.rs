@@ -20,6 +20,8 @@ pub struct Config {
     pub search: SearchConfig,
     /// Which lint rules apply, and how much they weigh.
     pub lint: LintConfig,
+    /// The conflicts that a person has judged harmless.
+    pub conflicts: ConflictsConfig,
     /// The file, for messages that point at a setting.
     #[serde(skip)]
     pub document: Option<Arc<Document>>,
@@ -87,6 +89,47 @@ impl LintConfig {
             RuleLevel::Warning => Some(Severity::Warning),
             RuleLevel::Note => Some(Severity::Note),
             RuleLevel::Off => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct ConflictsConfig {
+    /// Pairs of skills that are no longer reported.
+    pub accept: Vec<AcceptedPair>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct AcceptedPair {
+    /// The two names, in any order.
+    pub skills: Vec<String>,
+    /// The one kind of conflict that is accepted. Without it, every kind is.
+    pub kind: Option<ConflictKind>,
+    /// Why it does no harm.
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum ConflictKind {
+    TriggerOverlap,
+    Duplicate,
+    Shadowed,
+    FlowOrder,
+    GuardBypass,
+}
+
+impl ConflictKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TriggerOverlap => "trigger-overlap",
+            Self::Duplicate => "duplicate",
+            Self::Shadowed => "shadowed",
+            Self::FlowOrder => "flow-order",
+            Self::GuardBypass => "guard-bypass",
         }
     }
 }

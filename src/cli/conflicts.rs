@@ -1,0 +1,36 @@
+use super::options::{self, FindingOptions, LibraryOption, ViewOptions};
+use super::{Verdict, output};
+use crate::conflicts::{self, Conflict, Report};
+use crate::report::{Result, text};
+use crate::search::Router;
+
+/// Find skills that compete for the same inputs or contradict each other
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook conflicts --latest")]
+pub struct Args {
+    #[command(flatten)]
+    view: ViewOptions,
+    #[command(flatten)]
+    output: FindingOptions,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let library = library.open()?;
+        let view = self.view.view(library)?;
+        conflicts::unknown_accepted(library).iter().for_each(output::warn);
+        let report = Report { conflicts: conflicts::find(library, &view, &Router::new(library, &view)?)? };
+        let found = &report.conflicts;
+        self.output.print(&report, || found.iter().map(Conflict::finding).collect(), || text(found))?;
+        options::require_whole(&view)?;
+        Ok(Verdict::fail_if(found.iter().any(|conflict| conflict.severity.fails(self.output.strict))))
+    }
+}
+
+pub(super) fn text(conflicts: &[Conflict]) -> String {
+    let findings: String = conflicts.iter().map(|conflict| text::finding(&conflict.finding()) + "\n").collect();
+    match text::tally(conflicts.iter().map(|conflict| conflict.severity)) {
+        Some(tally) => format!("{findings}Conflicts: {tally}.\n"),
+        None => "No conflicts.\n".into(),
+    }
+}

@@ -1,0 +1,117 @@
+//! Skills that compete for inputs or contradict each other. Pairs come from indexes, so no check tries them all.
+
+mod calls;
+mod claims;
+mod duplicate;
+mod flow_order;
+mod guard_bypass;
+mod shadowed;
+mod trigger_overlap;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+pub use crate::library::config::ConflictKind as Kind;
+use crate::library::{Library, View};
+use crate::report::phrase::quote;
+use crate::report::{Error, Finding, Location, Result, Severity};
+use crate::search::Router;
+use crate::skill::Skill;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Conflict {
+    pub kind: Kind,
+    pub severity: Severity,
+    /// The one to change comes first where there is one; otherwise they are sorted.
+    pub skills: [String; 2],
+    /// How strong the evidence is, from 0 to 1.
+    pub score: f64,
+    /// An input that both claim, the two orders, or the guard.
+    pub evidence: String,
+    pub message: String,
+    /// The way out.
+    pub hint: String,
+    /// One in each skill.
+    pub locations: [Location; 2],
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub conflicts: Vec<Conflict>,
+}
+
+impl Conflict {
+    pub fn finding(&self) -> Finding {
+        let [location, other] = self.locations.clone();
+        let (message, hint) = (self.message.clone(), Some(self.hint.clone()));
+        Finding { rule: self.kind.name(), severity: self.severity, message, hint, location, related: vec![other] }
+    }
+}
+
+/// The conflicts that nobody has accepted: the gravest first, and at most one of a kind for a pair.
+pub fn find(library: &Library, view: &View, router: &Router) -> Result<Vec<Conflict>> {
+    let accepted = Accepted::of(library)?;
+    let held_out = router.held_out()?;
+    let claims = claims::find(view, router, &held_out, &accepted)?;
+    let calls = calls::Calls::of(view);
+    let tools = library.tools()?;
+
+    let mut conflicts: Vec<_> =
+        claims.iter().filter_map(|claim| duplicate::check(claim).or_else(|| trigger_overlap::check(claim))).collect();
+    conflicts.extend(shadowed::find(router, &held_out)?);
+    conflicts.extend(flow_order::find(&calls, &claims, tools));
+    conflicts.extend(guard_bypass::find(&calls, tools));
+
+    conflicts.retain(|it| !accepted.covers(it.kind, [&it.skills[0], &it.skills[1]]));
+    conflicts.iter_mut().for_each(|it| it.score = (it.score.clamp(0.0, 1.0) * 100.0).round() / 100.0);
+    conflicts.sort_by_cached_key(|it| (Reverse(it.severity), it.kind, Reverse(it.score.to_bits()), it.skills.clone()));
+    let mut seen = HashSet::new();
+    conflicts.retain(|it| seen.insert((it.kind, sorted(it.skills.clone()))));
+    Ok(conflicts)
+}
+
+/// A warning for each name among the accepted pairs that no skill has.
+pub fn unknown_accepted(library: &Library) -> Vec<Error> {
+    let names =
+        library.config.conflicts.accept.iter().enumerate().flat_map(|(n, it)| it.skills.iter().map(move |it| (n, it)));
+    let unknown = names.filter(|(_, name)| library.versions_of(name).is_empty());
+    unknown.map(|(n, name)| Error { location: accepted_at(library, n), ..library.unknown_skill(name) }).collect()
+}
+
+fn accepted_at(library: &Library, position: usize) -> Option<Location> {
+    let at = crate::document::Pointer::from("/conflicts/accept").index(position).key("skills");
+    library.config.document.as_ref().map(|document| document.locate(&at))
+}
+
+/// Sorted pairs of names, each with the kind that is accepted, or none for every kind.
+struct Accepted<'a>(HashSet<([&'a str; 2], Option<Kind>)>);
+
+impl<'a> Accepted<'a> {
+    fn of(library: &'a Library) -> Result<Self> {
+        let pairs = library.config.conflicts.accept.iter().enumerate().map(|(position, entry)| {
+            let error = match &entry.skills[..] {
+                [a, b] if !entry.reason.trim().is_empty() => return Ok((sorted([&**a, &**b]), entry.kind)),
+                [a, b] => Error::new(format!("{} and {} are accepted with no reason", quote(a), quote(b)))
+                    .hint("say in `reason` why the conflict does no harm"),
+                _ => Error::new("an accepted pair must name two skills").hint("write `skills: [first, second]`"),
+            };
+            Err(Error { location: accepted_at(library, position), ..error })
+        });
+        pairs.collect::<Result<_>>().map(Self)
+    }
+
+    fn covers(&self, kind: Kind, names: [&str; 2]) -> bool {
+        [None, Some(kind)].into_iter().any(|kind| self.0.contains(&(sorted(names), kind)))
+    }
+}
+
+fn sorted<T: Ord>(mut pair: [T; 2]) -> [T; 2] {
+    pair.sort();
+    pair
+}
+
+fn names(skills: [&Skill; 2]) -> [String; 2] {
+    skills.map(|skill| skill.name.clone())
+}

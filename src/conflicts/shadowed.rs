@@ -1,0 +1,60 @@
+//! A skill loses most of its own examples to others.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::{Conflict, Kind, names};
+use crate::report::phrase::quote;
+use crate::report::{Result, Severity};
+use crate::search::{HeldOut, Hit, Router};
+
+pub(super) fn find(router: &Router, held_out: &[HeldOut]) -> Result<Vec<Conflict>> {
+    let skills = held_out.par_chunk_by(|a, b| a.skill.name == b.skill.name);
+    skills.filter_map(|examples| check(router, examples).transpose()).collect()
+}
+
+fn check(router: &Router, examples: &[HeldOut]) -> Result<Option<Conflict>> {
+    let skill = &examples[0].skill;
+    let takes = |hit: &&Hit| hit.triggered && hit.skill.name != skill.name;
+    let is_most = |lost: usize| lost > 1 && 2 * lost > examples.len();
+    // An example that its skill wins without knowing it needs no second look.
+    let doubtful: Vec<_> =
+        examples.iter().filter(|it| it.is_example && it.hits.first().filter(takes).is_some()).collect();
+    if !is_most(doubtful.len()) {
+        return Ok(None);
+    }
+    let mut lost = Vec::new();
+    for example in doubtful {
+        lost.extend(
+            router.rank(&example.text, 1)?.hits.first().filter(takes).map(|hit| (hit.skill.clone(), &example.text)),
+        );
+    }
+    lost.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+    let by_taker = lost.chunk_by(|a, b| a.0.name == b.0.name).min_by_key(|taken| Reverse(taken.len()));
+    let Some((taker, input)) = by_taker.filter(|_| is_most(lost.len())).map(|taken| &taken[0]) else { return Ok(None) };
+
+    let (loser, winner) = (quote(&skill.name), quote(&taker.name));
+    let (cause, hint) = match taker.priority > skill.priority {
+        true => (
+            "/priority",
+            format!("raise the `priority` of {loser} above {}, or add an exclusion to {winner}", taker.priority),
+        ),
+        false => ("/triggers", format!("narrow the triggers of {winner}, or merge {loser} into it")),
+    };
+    Ok(Some(Conflict {
+        kind: Kind::Shadowed,
+        severity: Severity::Warning,
+        skills: names([skill, taker]),
+        score: lost.len() as f64 / examples.len() as f64,
+        evidence: input.to_string(),
+        message: format!(
+            "{loser} loses {} of its {} examples: {} goes to {winner}",
+            lost.len(),
+            examples.len(),
+            quote(input)
+        ),
+        hint,
+        locations: [skill.locate(&"/triggers/examples".into()), taker.locate(&cause.into())],
+    }))
+}
