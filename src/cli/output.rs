@@ -56,7 +56,12 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 
 /// A bar that shows only for long work, and only in a terminal.
 pub fn progress(items: usize, doing: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").ok().filter(|_| items >= LONG_WORK);
-    let bar = style.map_or_else(ProgressBar::hidden, |style| ProgressBar::new(items as u64).with_style(style));
-    bar.with_message(doing).with_finish(ProgressFinish::AndClear)
+    if items >= LONG_WORK { slow_progress(items, doing) } else { ProgressBar::hidden() }
+}
+
+/// A bar for items that each take a while.
+pub fn slow_progress(items: usize, doing: &'static str) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(items as u64).with_style(style).with_message(doing).with_finish(ProgressFinish::AndClear)
 }

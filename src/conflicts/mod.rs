@@ -43,6 +43,11 @@ pub struct Report {
 }
 
 impl Conflict {
+    /// What makes it the same conflict in another view.
+    pub fn identity(&self) -> (Kind, [String; 2]) {
+        (self.kind, sorted(self.skills.clone()))
+    }
+
     pub fn finding(&self) -> Finding {
         let [location, other] = self.locations.clone();
         let (message, hint) = (self.message.clone(), Some(self.hint.clone()));

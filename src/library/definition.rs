@@ -26,6 +26,9 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// Beside the versions of an imported skill: a line for each, with the commit that it came from.
+    pub const IMPORT_LOG: &str = "imports.jsonl";
+
     /// Reads files in parallel. Each comes with the version that its name gives, if any.
     pub fn read_all(files: Vec<(PathBuf, Option<Version>)>) -> Vec<Self> {
         let mut definitions: Vec<_> = files.into_par_iter().map(|(path, version)| Self::read(path, version)).collect();

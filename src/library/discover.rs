@@ -75,19 +75,29 @@ pub fn versioned(folder: &Path) -> Discovery {
 
 /// Every SKILL.md under the folders, at any depth.
 pub fn plain(folders: &[PathBuf]) -> Discovery {
+    plain_within(folders, Path::new(""))
+}
+
+/// Like `plain`, but follows no link out of `boundary`, which is a real path.
+pub fn plain_within(folders: &[PathBuf], boundary: &Path) -> Discovery {
     let mut found = Discovery::default();
     let mut visited = HashSet::new();
     for folder in folders {
         let mut entries = repository_entries(WalkDir::new(folder).sort_by_file_name());
         while let Some(entry) = entries.next() {
             let Some(entry) = found.entered(entry) else { continue };
-            if is_skill_md(&entry) {
+            let target = entry.path_is_symlink().then(|| entry.path().canonicalize().unwrap_or_default());
+            let is_folder = entry.file_type().is_dir();
+            let escapes = target.as_ref().is_some_and(|target| !target.starts_with(boundary));
+            if escapes && (is_folder || is_skill_md(&entry)) {
+                let message = format!("left out {}: the link leads out of the source", display_path(entry.path()));
+                found.strays.push(Error::new(message));
+            } else if is_skill_md(&entry) {
                 found.files.push((entry.into_path(), None));
-            } else if entry.path_is_symlink() && entry.file_type().is_dir() {
-                // Links that fan out could otherwise make the walk exponential.
-                if !visited.insert(entry.path().canonicalize().ok()) {
-                    entries.skip_current_dir();
-                }
+            }
+            // Links that fan out could make the walk exponential if each were followed.
+            if is_folder && (escapes || target.is_some_and(|target| !visited.insert(target))) {
+                entries.skip_current_dir();
             }
         }
     }

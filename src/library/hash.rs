@@ -8,9 +8,10 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::Definition;
 use super::discover::is_litter;
+use super::{Definition, Library};
 use crate::document::{Document, Syntax, read_source};
+use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
 use crate::skill::MAX_DEFINITION_BYTES;
 
@@ -38,6 +39,19 @@ impl Definition {
     }
 }
 
+impl Library {
+    /// The definition's hash, unless it was released with another.
+    pub fn confirm_unedited(&self, definition: &Definition) -> Result<String> {
+        let hash = definition.usable().and_then(|_| definition.hash())?;
+        let released = self.releases(&definition.name).and_then(|releases| releases.released.get(&definition.version));
+        if released.is_none_or(|released| *released == hash) {
+            return Ok(hash);
+        }
+        let error = Error::new(format!("{} was edited after its release", quote(&definition.label())));
+        Err(error.hint("restore it from git, and put the change in a new version").at(definition.location()))
+    }
+}
+
 /// `sha256:` and the digest in hexadecimal.
 pub fn of_bytes(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().fold("sha256:".into(), |text, byte| text + &format!("{byte:02x}"))
@@ -58,13 +72,20 @@ fn of_folder(folder: &Path) -> Result<String> {
     of_json(&hashes)
 }
 
-/// A file's bytes; for text, without its byte order mark and with Unix line ends.
 fn content(path: &Path) -> Result<Vec<u8>> {
-    let bytes = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
-    Ok(match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\0') => text.replace("\r\n", "\n").into_bytes(),
-        _ => bytes,
-    })
+    fs::read(path).map(|bytes| portable(&bytes)).map_err(|cause| Error::io("read", path, &cause))
+}
+
+/// Text without its byte order mark and with Unix line ends, as no checkout or editor can change it; other bytes as they are.
+fn portable(bytes: &[u8]) -> Vec<u8> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) if !text.contains('\0') => text.replace("\r\n", "\n").into(),
+        _ => bytes.into(),
+    }
+}
+
+pub fn of_file(bytes: &[u8]) -> String {
+    of_bytes(&portable(bytes))
 }
 
 /// The files that make up a SKILL.md skill, relative to its folder and sorted.

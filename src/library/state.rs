@@ -83,6 +83,13 @@ pub struct Event {
     pub other: Map<String, Value>,
 }
 
+impl Canary {
+    /// What decides the sessions that are in it. One written by hand stands alone.
+    pub fn key(&self, skill: &str) -> String {
+        self.release.clone().unwrap_or_else(|| format!("{skill}@{}", self.version))
+    }
+}
+
 impl Event {
     pub const PROMOTE: &str = "promote";
     pub const CANARY: &str = "canary";
@@ -104,7 +111,7 @@ impl Releases {
 impl State {
     pub(super) fn read(path: &Path) -> Result<Self> {
         let document = Document::new(read_source(path, MAX_STATE_BYTES)?, Syntax::Json);
-        let merging = document.source.text.starts_with("<<<<<<<") || document.source.text.contains("\n<<<<<<<");
+        let merging = super::merge::has_markers(&document.source.text);
         Self::parse(document).map_err(|error| match merging {
             true => error.hint("run `skillbook index` to finish the merge, or resolve it by hand"),
             false => error,

@@ -17,6 +17,7 @@ pub struct Tools(pub IndexMap<String, Tool>);
 #[derive(Debug, Clone)]
 pub struct Tool {
     pub version: Option<Version>,
+    pub description: Value,
     pub read_only: bool,
     /// The JSON Schema of its arguments, or null.
     pub schema: Value,
@@ -56,7 +57,8 @@ impl Tools {
                 }
             };
             let schema = ["inputSchema", "input_schema", "parameters"].into_iter().find_map(field);
-            let tool = Tool { version: version.transpose()?, read_only, schema: schema.cloned().unwrap_or_default() };
+            let [description, schema] = [field("description"), schema].map(|value| value.cloned().unwrap_or_default());
+            let tool = Tool { version: version.transpose()?, description, read_only, schema };
             if tools.insert(name.to_string(), tool).is_some() {
                 return Err(refuse(&at, format!("the tool {} is listed twice", quote(name)), "keep one of the two"));
             }

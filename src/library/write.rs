@@ -30,12 +30,22 @@ impl Layout {
         }
         Ok(lock)
     }
+
+    pub fn save_state(&self, state: &State, _lock: &Lock) -> Result<()> {
+        replace_file(&self.state_file(), sorted_json(state.to_json()).as_bytes())
+    }
+
+    /// Creates the folders that a user fills.
+    pub fn prepare(&self) -> Result<()> {
+        let create = |folder: &Path| fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, &cause));
+        create(&self.definitions()).and_then(|()| create(&self.scenarios()))
+    }
 }
 
 impl Library {
     /// Stores a new state, then the registry that follows from it.
     pub fn save(&self, state: &State, lock: &Lock) -> Result<()> {
-        replace_file(&self.layout.state_file(), sorted_json(state.to_json()).as_bytes())?;
+        self.layout.save_state(state, lock)?;
         self.save_registry(state, lock).map(drop).map_err(|error| {
             error.hint("versions.json has the change; run `skillbook index` to bring the registry up to date")
         })

@@ -1,0 +1,97 @@
+use serde_json::json;
+
+use super::options::{FindingOptions, LibraryOption};
+use super::{Verdict, output};
+use crate::conflicts::{self, Conflict};
+use crate::lint;
+use crate::release::check::{self, Findings, Tally};
+use crate::replay::{self, Status, Suite};
+use crate::report::text::{BAD, GOOD, paint, printable, tally};
+use crate::report::{Error, Finding, Result, Severity, phrase, text};
+
+/// Lint, then look for conflicts and replay on stable and on latest: the CI step
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook check --strict --format github")]
+pub struct Args {
+    #[command(flatten)]
+    output: FindingOptions,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let library = library.open_quietly()?;
+        conflicts::unknown_accepted(library).iter().for_each(output::warn);
+        let suite = Suite::load(library, &[]);
+        let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library));
+        let (linted, trials) = (linted?, trials?);
+        let progress = output::progress(suite.scenarios.len() * trials.len(), "replaying");
+        let found = check::run(library, &trials, &suite.scenarios, || progress.inc(1))?;
+        progress.finish_and_clear();
+
+        let replay = &found.replay;
+        let all_skipped = replay.total > 0 && replay.skipped == replay.total;
+        let failed = linted.fails(self.output.strict)
+            || found.conflicts.iter().any(|conflict| conflict.severity.fails(self.output.strict))
+            || (replay.failed > 0 || all_skipped || !suite.errors.is_empty())
+            || trials.iter().any(|trial| !trial.view.gaps.is_empty());
+        let result = json!({"lint": linted, "conflicts": {"conflicts": found.conflicts}, "replay": replay, "views": found.views});
+        let findings = || {
+            let failures = replay.with_status(Status::Failed).map(failure_finding);
+            linted
+                .findings
+                .iter()
+                .cloned()
+                .chain(found.conflicts.iter().map(Conflict::finding))
+                .chain(failures)
+                .collect()
+        };
+        self.output.print(&result, findings, || details(&linted, &found) + &summary(&linted, &found, failed))?;
+        if replay.total == 0 && suite.errors.is_empty() {
+            let hint = format!("write some in {}", crate::report::display_path(&library.layout.scenarios()));
+            output::warn(&Error::new("there are no scenarios yet, so nothing was replayed").hint(hint));
+        } else if all_skipped {
+            let error =
+                Error::new("no scenario ran: each was skipped in every view").hint("`skillbook replay` says why");
+            output::eprint(&text::error(Severity::Error, &error));
+        }
+        Ok(Verdict::fail_if(failed))
+    }
+}
+
+fn failure_finding(verdict: &replay::Verdict) -> Finding {
+    let failures = verdict.failures.iter().map(|failure| failure.message.as_str());
+    let notes: Vec<_> = verdict.failures.iter().flat_map(|failure| failure.notes.clone()).collect();
+    Finding {
+        rule: "failed-scenario",
+        severity: Severity::Error,
+        message: format!("{}: {}", verdict.id, failures.collect::<Vec<_>>().join("; ")),
+        hint: Some(notes.join("; ")).filter(|hint| !hint.is_empty()),
+        location: verdict.scenario.location(),
+        related: Vec::new(),
+    }
+}
+
+/// Notes are only counted here, so that what matters stands out in a CI log.
+fn details(linted: &lint::Report, found: &Findings) -> String {
+    let findings = linted.findings.iter().cloned().chain(found.conflicts.iter().map(Conflict::finding));
+    let shown = findings.filter(|finding| finding.severity > Severity::Note);
+    shown.map(|finding| text::finding(&finding) + "\n").collect::<String>() + &super::replay::failures(&found.replay)
+}
+
+fn summary(linted: &lint::Report, found: &Findings, failed: bool) -> String {
+    let lint_tally = tally(linted.findings.iter().map(|finding| finding.severity));
+    let conflict_tally = tally(found.conflicts.iter().map(|conflict| conflict.severity));
+    let mut lines = vec![
+        format!(
+            "lint       {}, {}",
+            phrase::count(linted.files, "file"),
+            lint_tally.as_deref().unwrap_or("no findings")
+        ),
+        format!("conflicts  {}", conflict_tally.as_deref().unwrap_or("none")),
+    ];
+    for Tally { name, passed, failed, skipped } in &found.views {
+        lines.push(format!("replay     {} in {}", super::replay::summary(*passed, *failed, *skipped), printable(name)));
+    }
+    lines.push(if failed { paint(BAD, "check failed") } else { paint(GOOD, "check passed") });
+    lines.join("\n") + "\n"
+}

@@ -1,0 +1,34 @@
+use serde_json::json;
+
+use super::Verdict;
+use super::options::{FormatOption, LibraryOption};
+use crate::report::text::printable;
+use crate::report::{Result, display_path};
+
+/// Rebuild registry.json, and finish a git merge of versions.json
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  git merge main; skillbook index && git add versions.json registry.json")]
+pub struct Args {
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let layout = library.layout()?;
+        let lock = layout.lock()?;
+        let merged = layout.merged_state()?.map(|state| layout.save_state(&state, &lock)).transpose()?.is_some();
+        let library = library.open()?;
+        let changed = library.save_registry(library.require_state()?, &lock)?;
+        self.format.print(&json!({"merged": merged, "changed": changed}), || {
+            let [state, registry] =
+                [layout.state_file(), layout.registry_file()].map(|file| printable(&display_path(&file)).into_owned());
+            match (merged, changed) {
+                (true, _) => format!("merged {state} and rebuilt {registry}; `git add` both\n"),
+                (false, true) => format!("rebuilt {registry}\n"),
+                (false, false) => format!("{registry} is up to date\n"),
+            }
+        })?;
+        Ok(Verdict::Pass)
+    }
+}

@@ -1,0 +1,153 @@
+use serde::Serialize;
+
+use super::options::{FormatOption, LibraryOption};
+use super::{Verdict, complete, output};
+use crate::library::Event;
+use crate::release::gate::{self, Check};
+use crate::release::{self, Move, Plan};
+use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, paint, printable};
+use crate::report::{Error, Result, phrase};
+
+/// Release versions, if they pass the gate
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillbook promote refund_processing@1.2.0 --dry-run
+  skillbook promote new_name --retire old_name")]
+pub struct Args {
+    /// What to release together. A bare name means its one waiting version
+    #[arg(required = true, value_name = "NAME[@VERSION]", add = complete::versions())]
+    skills: Vec<String>,
+    /// Give the versions to this share of sessions only
+    #[arg(long, value_name = "PERCENT", value_parser = percent, conflicts_with = "retire")]
+    canary: Option<u8>,
+    /// Retire this skill in the same release (repeatable)
+    #[arg(long, value_name = "OLD", add = complete::names())]
+    retire: Vec<String>,
+    #[command(flatten)]
+    gate: GateOptions,
+}
+
+#[derive(clap::Args)]
+pub struct GateOptions {
+    /// Run the checks and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Release in spite of failed checks, which the history then names
+    #[arg(long, requires = "reason")]
+    force: bool,
+    /// Why, for the history
+    #[arg(long, value_name = "TEXT", value_parser = reason)]
+    reason: Option<String>,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+fn percent(typed: &str) -> Result<u8, &'static str> {
+    typed
+        .trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|n| (1..=100).contains(n))
+        .ok_or("give a whole number from 1 to 100")
+}
+
+fn reason(typed: &str) -> Result<String, &'static str> {
+    Some(typed.into()).filter(|_| !typed.trim().is_empty()).ok_or("the reason is empty")
+}
+
+#[derive(Serialize)]
+struct Release {
+    /// Whether anything was written.
+    promoted: bool,
+    checks: Vec<Check>,
+    /// What was done, or would have been.
+    changes: Vec<Move>,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        self.gate.release(library, &self.skills, &self.retire, self.canary)
+    }
+}
+
+impl GateOptions {
+    pub(super) fn release(
+        &self,
+        library: &LibraryOption,
+        promote: &[String],
+        retire: &[String],
+        canary: Option<u8>,
+    ) -> Result<Verdict> {
+        let layout = library.layout()?;
+        let lock = (!self.dry_run).then(|| layout.lock()).transpose()?;
+        let library = library.open()?;
+        let plan = Plan::new(library, promote, retire, canary)?;
+        let ruling = gate::judge(library, &plan)?;
+        ruling.warnings.iter().for_each(output::warn);
+        let failed = ruling.failed();
+        let refused = !failed.is_empty() && !self.force;
+        let mut release = Release { promoted: false, checks: ruling.checks, changes: plan.moves() };
+        if !refused {
+            let forced = Some(failed.clone()).filter(|_| self.force);
+            let state = plan.apply(&Event { forced, ..release::stamp(self.reason.clone()) })?;
+            release.promoted = lock.is_some() && !release.changes.is_empty();
+            match &lock {
+                Some(lock) if release.promoted => library.save(&state, lock)?,
+                Some(lock) => _ = library.save_registry(&state, lock)?,
+                None => {}
+            }
+        }
+        self.format.print(&release, || {
+            let conclusion = match refused {
+                true => format!("{} nothing was written\n", paint(BAD, "refused:")),
+                false => self.conclusion(&release.changes, canary),
+            };
+            release.checks.iter().map(|check| self.check_text(check)).collect::<String>() + "\n" + &conclusion
+        })?;
+        if release.promoted && !failed.is_empty() {
+            output::warn(&Error::new(format!(
+                "the history records that this release overrode {}",
+                phrase::list(failed)
+            )));
+        }
+        Ok(Verdict::fail_if(refused))
+    }
+
+    fn check_text(&self, check: &Check) -> String {
+        const SHOWN: usize = 20;
+        let mark = match (check.passed, self.force) {
+            (true, _) => paint(GOOD, "pass  "),
+            (false, true) => paint(DOUBTFUL, "forced"),
+            (false, false) => paint(BAD, "FAIL  "),
+        };
+        let mut lines: Vec<_> = check.details.iter().map(|line| printable(line).into_owned()).collect();
+        if lines.len() > SHOWN + 1 {
+            let (hidden, last) = (lines.len() - SHOWN, lines.len() - 1);
+            lines.splice(SHOWN - 1..last, [paint(FAINT, format!("and {hidden} more; --format json lists them"))]);
+        }
+        format!("{mark}  {:<9}  {}\n", check.name, lines.join(&format!("\n{:19}", "")))
+    }
+
+    fn conclusion(&self, moves: &[Move], canary: Option<u8>) -> String {
+        if moves.is_empty() {
+            return "nothing to do: it is already so\n".into();
+        }
+        let line = |moved: &Move| {
+            let verb = match (&moved.to, self.dry_run) {
+                (Some(_), false) => "promoted",
+                (Some(_), true) => "would promote",
+                (None, false) => "retired",
+                (None, true) => "would retire",
+            };
+            let share = canary.map(|percent| format!(" for {percent}% of sessions")).unwrap_or_default();
+            format!("{} {}{share}\n", paint(GOOD, verb), describe(moved))
+        };
+        moves.iter().map(line).collect()
+    }
+}
+
+/// "refund 1.1.0 → 1.2.0".
+pub(super) fn describe(Move { skill, from, to }: &Move) -> String {
+    let shown = |version: &Option<_>| version.as_ref().map_or("none".into(), semver::Version::to_string);
+    format!("{} {} → {}", printable(skill), shown(from), shown(to))
+}
