@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{ValueEnum, ValueHint};
 use serde::Serialize;
@@ -6,6 +7,7 @@ use serde::Serialize;
 use super::options::{LibraryOption, ViewOptions, require_whole};
 use super::{Verdict, output};
 use crate::library::Library;
+use crate::replay::agent::Agent;
 use crate::replay::coverage::{self, Blind, Coverage};
 use crate::replay::mutate::{self, Mutation};
 use crate::replay::{self, Replay, Report, Scenario, Status, Suite};
@@ -33,6 +35,17 @@ pub struct Args {
     /// Make small breaking edits in memory, and list those that no scenario notices
     #[arg(long)]
     mutate: bool,
+    /// Run the scenarios against this shell command, which speaks the agent protocol
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["coverage", "mutate"])]
+    agent: Option<String>,
+    /// How often the agent runs each scenario
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "agent")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
+    runs: u32,
+    /// How long one run of the agent may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, requires = "agent")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: u64,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text", display_order = 800)]
     format: Format,
@@ -61,9 +74,7 @@ impl Args {
         let view = self.view.view(library)?;
         let scenarios = self.chosen_scenarios(library)?;
         let router = Router::new(library, &view)?;
-        let progress = output::progress(scenarios.len(), "replaying");
-        let report = Replay::new(&view, &router).run_all(&scenarios, || progress.inc(1));
-        progress.finish_and_clear();
+        let report = self.replay(&Replay::new(&view, &router), &scenarios, library)?;
         let results = Results {
             report: &report,
             coverage: self.coverage.then(|| coverage::measure(&view, &report)),
@@ -79,6 +90,19 @@ impl Args {
             return Err(Error::new("no scenario ran: all were skipped").hint("try --latest, or --with NAME@VERSION"));
         }
         Ok(Verdict::fail_if(report.failed > 0))
+    }
+
+    fn replay<'a>(&self, replay: &Replay<'a>, scenarios: &'a [Scenario], library: &Library) -> Result<Report<'a>> {
+        let Some(command) = &self.agent else {
+            let progress = output::progress(scenarios.len(), "replaying");
+            return Ok(replay.run_all(scenarios, || progress.inc(1)));
+        };
+        let agent =
+            Agent { command, runs: self.runs, timeout: Duration::from_secs(self.timeout), tools: library.tools()? };
+        let progress = output::slow_progress(scenarios.len(), "running the agent");
+        let verdicts =
+            scenarios.iter().map(|scenario| replay.run_with_agent(scenario, &agent)).inspect(|_| progress.inc(1));
+        Ok(Report::of(verdicts.collect::<Result<_>>()?))
     }
 
     fn chosen_scenarios(&self, library: &Library) -> Result<Vec<Scenario>> {
@@ -126,7 +150,13 @@ impl Results<'_> {
             text += &blind_spots(missed, "unnoticed");
             text += &format!("mutation: {} breaking edits caught\n", share(*caught, *total));
         }
-        text + &summary(self.report) + "\n"
+        let rates = self.report.scenarios.iter().filter_map(|verdict| verdict.rate);
+        if let (passes, runs @ 1..) =
+            rates.fold((0, 0), |(passes, runs), rate| (passes + rate.passes, runs + rate.runs))
+        {
+            text += &format!("agent: {} runs passed\n", share(passes as usize, runs as usize));
+        }
+        text + &summary(self.report.passed, self.report.failed, self.report.skipped) + "\n"
     }
 }
 
@@ -134,6 +164,12 @@ pub(super) fn failures(report: &Report) -> String {
     let describe = |verdict: &replay::Verdict| {
         let place = paint(FAINT, verdict.scenario.location());
         let mut text = format!("{} {}  {place}\n", paint(BAD, "FAILED"), paint(STRONG, verdict.id));
+        text.extend(
+            verdict
+                .rate
+                .filter(|rate| rate.runs > 1)
+                .map(|rate| format!("  {} of {} runs passed\n", rate.passes, rate.runs)),
+        );
         for failure in &verdict.failures {
             text += &format!("  {}\n", printable(&failure.message));
             text.extend(failure.notes.iter().map(|note| format!("    {}\n", printable(note))));
@@ -144,11 +180,11 @@ pub(super) fn failures(report: &Report) -> String {
 }
 
 /// "238 passed, 1 failed, 1 skipped".
-pub(super) fn summary(report: &Report) -> String {
-    let mut parts = vec![format!("{} passed", count(report.passed, "scenario"))];
-    parts.extend((report.failed > 0).then(|| format!("{} failed", report.failed)));
-    parts.extend((report.skipped > 0).then(|| format!("{} skipped", report.skipped)));
-    paint(if report.failed > 0 { BAD } else { GOOD }, parts.join(", "))
+pub(super) fn summary(passed: usize, failed: usize, skipped: usize) -> String {
+    let mut parts = vec![format!("{} passed", count(passed, "scenario"))];
+    parts.extend((failed > 0).then(|| format!("{failed} failed")));
+    parts.extend((skipped > 0).then(|| format!("{skipped} skipped")));
+    paint(if failed > 0 { BAD } else { GOOD }, parts.join(", "))
 }
 
 fn blind_spots(spots: &[Blind], label: &str) -> String {

@@ -44,6 +44,14 @@ pub fn choose(view: &View, ranking: &Ranking) -> Vec<Loaded> {
     with_callees(persistent.chain(triggered).collect(), |name| view.get(name).cloned())
 }
 
+/// The persistent skills, this one, and the skills that those call.
+pub fn choose_named(view: &View, named: Option<&Arc<Skill>>) -> Vec<Loaded> {
+    let persistent = view.skills().iter().filter(|skill| skill.persistent).map(|skill| (skill, Reason::Persistent));
+    let all = persistent.chain(named.filter(|skill| !skill.persistent).map(|skill| (skill, Reason::Called)));
+    let loaded = all.map(|(skill, reason)| Loaded { skill: Arc::clone(skill), reason });
+    with_callees(loaded.collect(), |name| view.get(name).cloned())
+}
+
 /// A model cannot follow a `skill_call` to a skill that it has not seen.
 pub(super) fn with_callees(mut loaded: Vec<Loaded>, find: impl Fn(&str) -> Option<Arc<Skill>>) -> Vec<Loaded> {
     let mut seen: HashSet<String> = loaded.iter().map(|it| it.skill.name.clone()).collect();

@@ -1,10 +1,13 @@
 //! The regression set: scenarios, the interpreter that runs them, and measures of how much they prove.
 
+pub mod agent;
 mod compare;
 pub mod coverage;
+mod evals;
 mod interpreter;
 mod mocks;
 pub mod mutate;
+mod process;
 mod run;
 pub mod scenario;
 mod suite;
@@ -53,6 +56,9 @@ pub struct Verdict<'a> {
     /// Why it was skipped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// With a real agent, which may not do the same each time.
+    #[serde(flatten)]
+    pub rate: Option<agent::PassRate>,
     #[serde(skip)]
     pub scenario: &'a Scenario,
     #[serde(skip)]
@@ -116,15 +122,8 @@ impl<'a> Replay<'a> {
             Some(Ok(ranking)) => ranking,
         };
         let routed = ranking.routed().and_then(|hit| self.view.get(&hit.skill.name)).map(|skill| &**skill);
-        let message = match (&scenario.route, routed.map(|skill| &skill.name)) {
-            (Route::Nowhere, None) | (Route::Anywhere, Some(_)) => return (routed, None),
-            (Route::To(wanted), Some(name)) if wanted == name => return (routed, None),
-            (Route::To(wanted), Some(name)) => format!("the input went to {name}, not to {wanted}"),
-            (Route::To(wanted), None) => format!("the input should go to {wanted}, but no skill triggered"),
-            (Route::Nowhere, Some(name)) => format!("no skill may trigger, but {name} did"),
-            (Route::Anywhere, None) => "no skill triggered".into(),
-        };
-        (routed, Some(Failure { message, notes: contenders(&ranking, scenario.skill()) }))
+        let complaint = scenario.route.complaint(routed.map(|skill| skill.name.as_str()));
+        (routed, complaint.map(|message| Failure { message, notes: contenders(&ranking, scenario.skill()) }))
     }
 }
 
@@ -163,6 +162,7 @@ impl<'a> Verdict<'a> {
             outcome: run.as_ref().map(|run| run.ending.outcome),
             failures,
             reason: None,
+            rate: None,
             scenario,
             run,
         }

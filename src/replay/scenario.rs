@@ -37,6 +37,24 @@ pub enum Route {
     Anywhere,
     Nowhere,
     To(String),
+    /// Anywhere else, or nowhere.
+    NotTo(String),
+}
+
+impl Route {
+    /// What is wrong with this skill, or none, taking the input.
+    pub(super) fn complaint(&self, taker: Option<&str>) -> Option<String> {
+        Some(match (self, taker) {
+            (Self::Nowhere, None) | (Self::Anywhere, Some(_)) => return None,
+            (Self::To(wanted), Some(name)) if wanted == name => return None,
+            (Self::NotTo(barred), name) if name != Some(barred) => return None,
+            (Self::NotTo(barred), _) => format!("the input must not go to {barred}, but did"),
+            (Self::To(wanted), Some(name)) => format!("the input went to {name}, not to {wanted}"),
+            (Self::To(wanted), None) => format!("the input should go to {wanted}, but no skill triggered"),
+            (Self::Nowhere, Some(name)) => format!("no skill may trigger, but {name} did"),
+            (Self::Anywhere, None) => "no skill triggered".into(),
+        })
+    }
 }
 
 /// A message, the world around it, and what must happen.
@@ -94,7 +112,7 @@ pub struct Expect {
 }
 
 /// Tells `skill: null` from no `skill` at all.
-fn present<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Option<String>>, D::Error> {
+pub(super) fn present<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Option<String>>, D::Error> {
     Option::deserialize(value).map(Some)
 }
 
@@ -162,9 +180,15 @@ impl Scenario {
             }
         };
         let Written { id, input, context, mocks, judge, expect, .. } = written;
-        let scenario = Self {
+        Self { id, input, route, versions, context, mocks, judge, expect, document: Arc::clone(document), at }.checked()
+    }
+
+    /// A scenario that checks routing alone.
+    pub(super) fn of_routing(id: String, input: String, route: Route, document: &Arc<Document>, at: Pointer) -> Self {
+        let (versions, context, mocks, judge, expect) = Default::default();
+        Self {
             id,
-            input,
+            input: Some(input),
             route,
             versions,
             context,
@@ -172,10 +196,14 @@ impl Scenario {
             judge,
             expect,
             document: Arc::clone(document),
-            at: at.clone(),
-        };
-        scenario.flaw().map_or(Ok(()), |(keys, message, hint)| Err(refuse(&keys, &message, hint)))?;
-        Ok(scenario)
+            at,
+        }
+    }
+
+    pub(super) fn checked(self) -> Result<Self> {
+        let Some((keys, message, hint)) = self.flaw() else { return Ok(self) };
+        let at = keys.iter().fold(self.at.clone(), |at, key| at.key(key));
+        Err(Error::new(message).hint(hint).at(self.document.locate(&at)))
     }
 
     /// The keys that lead to what makes no sense, a message and a hint.
@@ -213,7 +241,7 @@ impl Scenario {
     /// The skill that it tests.
     pub fn skill(&self) -> Option<&str> {
         match &self.route {
-            Route::To(name) => Some(name),
+            Route::To(name) | Route::NotTo(name) => Some(name),
             Route::Anywhere | Route::Nowhere => None,
         }
     }

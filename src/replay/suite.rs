@@ -7,11 +7,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::Scenario;
+use super::{Scenario, evals};
 use crate::document::{Document, MIB, Pointer, Syntax, read_source};
 use crate::library::{Library, discover};
 use crate::report::phrase::quote;
 use crate::report::{Error, Location, Result};
+use crate::skill::markdown;
 
 const MAX_FILE_BYTES: u64 = 32 * MIB;
 
@@ -26,7 +27,12 @@ impl Suite {
     /// Reads these files and folders, or the library's own scenarios when none is given.
     pub fn load(library: &Library, paths: &[PathBuf]) -> Self {
         let own = Some(library.layout.scenarios()).filter(|folder| paths.is_empty() && folder.exists());
-        let files: Vec<_> = paths.iter().chain(&own).flat_map(|path| files_under(path)).collect();
+        // In a plain library, a folder of that name may be a skill.
+        let own = own.filter(|folder| !folder.join(markdown::FILE_NAME).exists());
+        let mut files: Vec<_> = paths.iter().chain(&own).flat_map(|path| files_under(path)).collect();
+        if paths.is_empty() {
+            files.extend(evals::bundled(library).map(Ok));
+        }
         let read: Vec<_> = files
             .into_par_iter()
             .flat_map(|file| file.and_then(|file| read_file(&file, library)).unwrap_or_else(|error| vec![Err(error)]))
@@ -92,6 +98,7 @@ fn read_document(document: Document, library: &Library) -> Result<Vec<Result<Sce
     let read = |value, at| Scenario::read(value, &document, at, library);
     Ok(match value {
         Value::Null => Vec::new(),
+        Value::Array(items) if items.first().is_some_and(evals::is_eval) => evals::read(items, &document, library)?,
         Value::Array(items) => items.into_par_iter().enumerate().map(|(n, item)| read(item, at.index(n))).collect(),
         single => vec![read(single, at)],
     })
