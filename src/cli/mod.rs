@@ -1,13 +1,23 @@
 //! One file per command: arguments in, a report out.
 
+mod check;
 mod complete;
 mod completions;
 mod conflicts;
+mod export;
+mod import;
+mod index;
+mod init;
 mod lint;
 mod list;
+mod new;
 mod options;
 mod output;
+mod promote;
 mod replay;
+mod retire;
+mod rollback;
+mod show;
 
 use std::process::ExitCode;
 
@@ -33,11 +43,21 @@ Exit codes: 0 fine; 1 errors found, a scenario failed or the gate refused; 2 the
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
     Lint(lint::Args),
     #[command(visible_alias = "conflict-detect")]
     Conflicts(conflicts::Args),
     Replay(replay::Args),
+    Promote(promote::Args),
+    Rollback(rollback::Args),
+    Retire(retire::Args),
     List(list::Args),
+    Show(show::Args),
+    Init(init::Args),
+    New(new::Args),
+    Index(index::Args),
+    Import(import::Args),
+    Export(export::Args),
     Completions(completions::Args),
 }
 
@@ -68,10 +88,20 @@ pub fn main() -> ExitCode {
 
 fn run(Cli { library, command }: Cli) -> Result<Verdict> {
     match command {
+        Command::Check(args) => args.run(&library),
         Command::Lint(args) => args.run(&library),
         Command::Replay(args) => args.run(&library),
         Command::Conflicts(args) => args.run(&library),
+        Command::Promote(args) => args.run(&library),
+        Command::Rollback(args) => args.run(&library),
+        Command::Retire(args) => args.run(&library),
         Command::List(args) => args.run(&library),
+        Command::Show(args) => args.run(&library),
+        Command::Init(args) => args.run(&library),
+        Command::New(args) => args.run(&library),
+        Command::Index(args) => args.run(&library),
+        Command::Import(args) => args.run(&library),
+        Command::Export(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }
 }

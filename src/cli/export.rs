@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use serde_json::json;
+
+use super::options::{FormatOption, LibraryOption, ViewOptions, require_whole};
+use super::{Verdict, output};
+use crate::exchange::export::{Exported, Mode, Status, export};
+use crate::report::phrase::{self, count};
+use crate::report::text::{BAD, DOUBTFUL, GOOD, paint, printable};
+use crate::report::{Error, Result, display_path};
+
+/// Write the skills as DIR/<name>/SKILL.md, for Claude Code, Codex and other hosts
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook export .claude/skills")]
+pub struct Args {
+    /// The folder to write to
+    #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
+    target: PathBuf,
+    #[command(flatten)]
+    view: ViewOptions,
+    /// Write nothing, and exit 1 if the folder differs from what would be written
+    #[arg(long)]
+    check: bool,
+    /// Also replace files that export did not write, or that were edited since
+    #[arg(long, conflicts_with = "check")]
+    force: bool,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let library = library.open()?;
+        let view = self.view.view(library)?;
+        // A skill that cannot be read would otherwise be taken for one that has left, and be removed.
+        require_whole(&view)?;
+        let mode = if self.check {
+            Mode::Check
+        } else if self.force {
+            Mode::Force
+        } else {
+            Mode::Write
+        };
+        let mut warnings = Vec::new();
+        let folders = export(library, &view, &self.target, mode, &mut warnings)?;
+        let drafts = library.names().filter(|name| view.get(name).is_none() && library.waiting(name).next().is_some());
+        if let drafts @ 1.. = drafts.count() {
+            let message = format!("left out {} with no stable version", count(drafts, "skill"));
+            warnings.push(Error::new(message).hint("promote them, or export with --latest"));
+        }
+        warnings.iter().for_each(output::warn);
+        let with = |status| folders.iter().filter(|folder| folder.status == status).count();
+        let (differing, blocked) = (folders.len() - with(Status::Unchanged), with(Status::Blocked));
+        self.format.print(&json!({"skills": folders}), || {
+            let target = printable(&display_path(&self.target)).into_owned();
+            let conclusion = match (self.check, differing) {
+                (_, 0) => format!("{target} is up to date, with {}.", count(folders.len(), "skill")),
+                _ if blocked > 0 => {
+                    "Move those files away, bring their changes in with `skillbook import`, or use --force.".into()
+                }
+                (true, _) => format!("{target} has drifted; run `skillbook export {target}`."),
+                (false, _) => format!("Changed {} in {target}.", count(differing, "skill")),
+            };
+            folders.iter().filter_map(|folder| self.line(folder)).collect::<String>() + &conclusion + "\n"
+        })?;
+        Ok(Verdict::fail_if(blocked > 0 || (self.check && differing > 0)))
+    }
+
+    fn line(&self, Exported { folder, version, status, obstacles, .. }: &Exported) -> Option<String> {
+        let word = match (status, self.check) {
+            (Status::Unchanged, _) => return None,
+            (Status::Blocked, _) => {
+                let files = phrase::shorten(&phrase::list(obstacles), 400);
+                return Some(format!(
+                    "{} {folder}: not written by export, or edited since: {}\n",
+                    paint(BAD, "blocked"),
+                    printable(&files)
+                ));
+            }
+            (Status::Added, false) => paint(GOOD, "added  "),
+            (Status::Updated, false) => paint(GOOD, "updated"),
+            (Status::Removed, false) => paint(GOOD, "removed"),
+            (Status::Added, true) => paint(DOUBTFUL, "missing"),
+            (Status::Updated, true) => paint(DOUBTFUL, "differs"),
+            (Status::Removed, true) => paint(DOUBTFUL, "surplus"),
+        };
+        Some(format!("{}\n", format!("{word} {folder} {}", phrase::list(version)).trim_end()))
+    }
+}

@@ -1,0 +1,43 @@
+use clap::ValueHint;
+use serde_json::json;
+
+use super::options::{FormatOption, LibraryOption};
+use super::{Verdict, output};
+use crate::exchange::import::import;
+use crate::report::text::{self, GOOD, paint, printable};
+use crate::report::{Error, Result, Severity};
+
+/// Add SKILL.md skills to the library as drafts, with all their files
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillbook import .claude/skills
+  skillbook import https://example.com/team/skills.git")]
+pub struct Args {
+    /// A folder, searched to any depth; one SKILL.md; or a git repository's address
+    #[arg(value_name = "PATH_OR_URL", value_hint = ValueHint::AnyPath)]
+    source: String,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let lock = library.layout()?.lock()?;
+        let done = import(library.open()?, &self.source, &lock)?;
+        done.warnings.iter().for_each(output::warn);
+        done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
+        let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();
+        self.format.print(&json!({"skills": done.skills, "errors": errors, "commit": done.commit}), || {
+            let added: Vec<_> = done.skills.iter().filter(|imported| imported.added).collect();
+            let line = |it: &&crate::exchange::import::Imported| {
+                format!("{} {}@{}\n", paint(GOOD, "added"), printable(&it.skill), it.version)
+            };
+            let mut text: String = added.iter().map(line).collect();
+            text += &format!("{} added, {} unchanged", added.len(), done.skills.len() - added.len());
+            text.extend((!errors.is_empty()).then(|| format!(", {} not imported", errors.len())));
+            text.extend(done.commit.iter().map(|commit| format!(", at commit {commit:.12}")));
+            text + if added.is_empty() { ".\n" } else { ". They are drafts until you `skillbook promote` them.\n" }
+        })?;
+        Ok(Verdict::fail_if(!errors.is_empty()))
+    }
+}

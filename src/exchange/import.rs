@@ -1,0 +1,162 @@
+//! Adds SKILL.md skills to a library as drafts. It runs nothing, and reads nothing outside the source.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Serialize;
+use serde_json::json;
+
+use super::bundle::{self, Bundle};
+use super::source::Source;
+use crate::diff::{self, Level};
+use crate::library::write::{Lock, replace_file};
+use crate::library::{Definition, Library, discover};
+use crate::report::phrase::{self, quote};
+use crate::report::{Error, Result, display_path};
+use crate::skill::markdown;
+
+#[derive(Default)]
+pub struct Import {
+    pub skills: Vec<Imported>,
+    /// Why each skill that was not imported was not.
+    pub errors: Vec<Error>,
+    pub warnings: Vec<Error>,
+    pub commit: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Imported {
+    pub skill: String,
+    pub version: Version,
+    /// Otherwise the library had the same files already, as this version.
+    pub added: bool,
+}
+
+struct Importer<'a> {
+    library: &'a Library,
+    source: &'a Source,
+    /// Whether a real path is inside the source and outside the library's own definitions.
+    admits: &'a dyn Fn(&Path) -> bool,
+    /// The skill folders in use, in lower case, since some file systems fold it.
+    taken: HashSet<String>,
+    warnings: Vec<Error>,
+}
+
+pub fn import(library: &Library, typed: &str, _lock: &Lock) -> Result<Import> {
+    let source = &Source::open(typed)?;
+    let root = source.folder.canonicalize().map_err(|cause| Error::io("read", &source.folder, &cause))?;
+    let own = [library.layout.definitions(), library.layout.cache()].map(|folder| folder.canonicalize().ok());
+    let own: Vec<_> = own.into_iter().flatten().filter(|own| !root.starts_with(own)).collect();
+    let admits = &|real: &Path| real.starts_with(&root) && !own.iter().any(|own| real.starts_with(own));
+    let mut found = discover::plain_within(std::slice::from_ref(&source.folder), &root);
+    found.files.retain(|(file, _)| file.canonicalize().is_ok_and(|real| admits(&real)));
+    found.files.retain(|(file, _)| source.only.as_ref().is_none_or(|only| only.components().eq(file.components())));
+    if found.files.is_empty() {
+        let error = Error::new(format!("there is no {} in {}", markdown::FILE_NAME, quote(&source.label())));
+        return Err(error.hint("name a skill's folder, a folder of such folders, or a git repository"));
+    }
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    for definition in Definition::read_all(found.files) {
+        by_name.entry(definition.name.clone()).or_default().push(definition);
+    }
+    let folders = fs::read_dir(library.layout.definitions()).into_iter().flatten().flatten();
+    let taken = folders.map(|entry| entry.file_name().to_string_lossy().to_lowercase()).collect();
+    let mut importer = Importer { library, source, admits, taken, warnings: found.strays };
+    let mut import = Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), ..Import::default() };
+    for (name, definitions) in by_name {
+        let result = match &definitions[..] {
+            [definition] => importer.add(definition),
+            several => {
+                let paths = phrase::list(several.iter().map(|definition| display_path(&definition.path)));
+                let error = Error::new(format!("{} is the name of several skills: {paths}", quote(&name)));
+                Err(error.hint("import the folder of the one that you want"))
+            }
+        };
+        result.map_or_else(|error| import.errors.push(error), |imported| import.skills.push(imported));
+    }
+    Ok(Import { warnings: importer.warnings, ..import })
+}
+
+impl Importer<'_> {
+    fn add(&mut self, incoming: &Definition) -> Result<Imported> {
+        let skill = incoming.usable()?;
+        let mut files = bundle::read(&incoming.folder, self.admits, &mut self.warnings)?;
+        if let Some(file) = incoming.path.file_name().and_then(|name| files.remove(Path::new(name))) {
+            files.insert(markdown::FILE_NAME.into(), file);
+        }
+        let existing = self.library.versions_of(&skill.name);
+        // Any version counts, so that importing an old source again never undoes later work.
+        if let Some(same) = existing.iter().rfind(|definition| holds(definition, &files)) {
+            return Ok(Imported { skill: skill.name.clone(), version: same.version.clone(), added: false });
+        }
+        let folder = existing.last().map_or_else(|| self.free_folder(&skill.name), |last| last.folder.clone());
+        let failed = |cause| Error::io("write", &folder, &cause);
+        // Hidden until it is whole, so that a killed import leaves no half of a version.
+        let staging = folder.join(".import");
+        fs::remove_dir_all(&staging).ok();
+        files.iter().try_for_each(|(path, file)| file.write(&staging.join(path)))?;
+        let staged = Definition { path: staging.join(markdown::FILE_NAME), ..incoming.clone() };
+        let version = self.number(&staged);
+        fs::rename(&staging, folder.join(format!("v{version}"))).map_err(failed)?;
+        self.record(incoming, &version, &folder)?;
+        Ok(Imported { skill: skill.name.clone(), version, added: true })
+    }
+
+    /// The version that the source declares, unless the changes need a higher one.
+    fn number(&self, staged: &Definition) -> Version {
+        let Some(highest) = self.library.highest_version(&staged.name) else { return staged.version.clone() };
+        // The gate compares with the stable version, and a reader with the last one.
+        let earlier = self.library.versions_of(&staged.name).last();
+        let stable = self
+            .library
+            .releases(&staged.name)
+            .and_then(|it| self.library.definition(&staged.name, it.stable.as_ref()?));
+        let needed = earlier.into_iter().chain(stable).map(|before| {
+            let level =
+                diff::changes_with_files(before, staged).map_or(Some(Level::Major), |it| diff::required_bump(&it));
+            diff::bumped(&before.version, level.unwrap_or(Level::Patch))
+        });
+        let declared = staged.skill.as_ref().and_then(|skill| skill.declared_version.clone());
+        needed.chain(declared).fold(diff::bumped(highest, Level::Patch), Version::max)
+    }
+
+    fn free_folder(&mut self, name: &str) -> PathBuf {
+        let plain = super::folder_name(name);
+        let mut candidates = std::iter::once(plain.clone()).chain((2..).map(|number| format!("{plain}-{number}")));
+        let free = candidates.find(|folder| self.taken.insert(folder.to_lowercase()));
+        self.library.layout.definitions().join(free.unwrap_or_default())
+    }
+
+    fn record(&self, incoming: &Definition, version: &Version, folder: &Path) -> Result<()> {
+        let mut line = json!({"version": version});
+        if let Some(repository) = &self.source.repository {
+            line["url"] = json!(repository.url);
+            line["commit"] = json!(repository.commit);
+            line["path"] =
+                display_path(incoming.folder.strip_prefix(&self.source.folder).unwrap_or(Path::new(""))).into();
+        }
+        let path = folder.join(Definition::IMPORT_LOG);
+        let mut log = if path.exists() { bundle::File::read(&path)?.bytes } else { Vec::new() };
+        log.extend(format!("{line}\n").bytes());
+        replace_file(&path, &log)
+    }
+}
+
+/// Line ends aside, since git may have changed them in either checkout.
+fn holds(definition: &Definition, files: &Bundle) -> bool {
+    let held = definition.bundle().and_then(|folder| bundle::read(folder, &|_| true, &mut Vec::new()).ok());
+    let digest = |(path, file): (&PathBuf, &bundle::File)| {
+        (path.clone(), file.runnable, crate::library::hash::of_file(&file.bytes))
+    };
+    held.is_some_and(|held| held == *files || held.iter().map(digest).eq(files.iter().map(digest)))
+}
+
+impl Source {
+    fn label(&self) -> String {
+        self.repository
+            .as_ref()
+            .map_or_else(|| display_path(self.only.as_ref().unwrap_or(&self.folder)), |it| it.url.clone())
+    }
+}

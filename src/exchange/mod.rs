@@ -1,0 +1,32 @@
+//! SKILL.md skills in and out of a library.
+
+mod bundle;
+pub mod export;
+pub mod import;
+mod render;
+mod source;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::library::scaffold::require_folder_name;
+
+/// The longest name that the Agent Skills specification allows.
+const MAX_NAME_CHARS: usize = 64;
+
+/// The name in the specification's form, lower case with single hyphens, which is also safe as a folder's.
+fn slug(name: &str) -> String {
+    let folded = name.nfkc().collect::<String>().to_lowercase();
+    let is_plain = |c: char| c.is_alphanumeric() && !unicode_normalization::char::is_combining_mark(c);
+    let words: Vec<_> = folded.split(|c| !is_plain(c)).filter(|word| !word.is_empty()).collect();
+    let joined: String = words.join("-").chars().take(MAX_NAME_CHARS).collect();
+    match joined.trim_end_matches('-') {
+        "" => "skill".into(),
+        slug if require_folder_name(slug).is_err() => format!("{slug}-skill"),
+        slug => slug.into(),
+    }
+}
+
+/// A SKILL.md skill's own name where a folder can have it.
+fn folder_name(name: &str) -> String {
+    require_folder_name(name).map_or_else(|_| slug(name), |()| name.into())
+}
