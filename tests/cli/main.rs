@@ -1,8 +1,15 @@
 //! Tests of the real binary, in one executable so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod agent;
 mod conflicts;
+mod docs;
+mod exchange;
 mod library;
 mod lint;
 mod lint_rules;
+mod release;
+mod replay;
+mod start;
+mod state;
 mod support;
