@@ -4,6 +4,7 @@ mod check;
 mod complete;
 mod completions;
 mod conflicts;
+mod diff;
 mod export;
 mod import;
 mod index;
@@ -47,6 +48,7 @@ enum Command {
     Lint(lint::Args),
     #[command(visible_alias = "conflict-detect")]
     Conflicts(conflicts::Args),
+    Diff(diff::Args),
     Replay(replay::Args),
     Promote(promote::Args),
     Rollback(rollback::Args),
@@ -95,6 +97,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Promote(args) => args.run(&library),
         Command::Rollback(args) => args.run(&library),
         Command::Retire(args) => args.run(&library),
+        Command::Diff(args) => args.run(&library),
         Command::List(args) => args.run(&library),
         Command::Show(args) => args.run(&library),
         Command::Init(args) => args.run(&library),

@@ -1,7 +1,9 @@
 //! What changed between two versions of a skill, by meaning, and the bump that it calls for.
 
 mod align;
+mod behaviour;
 mod bump;
+mod compare;
 mod condition;
 mod constraints;
 mod files;
@@ -19,6 +21,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use bump::{Level, bump_between, bumped};
+pub use compare::{Comparison, Report, SkillDiff};
 
 use crate::library::Definition;
 use crate::report::Result;
@@ -126,5 +129,7 @@ fn show(value: &Value) -> String {
     }
 }
 
+#[cfg(test)]
+mod properties;
 #[cfg(test)]
 mod tests;

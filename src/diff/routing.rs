@@ -2,6 +2,7 @@
 
 use super::Level::{Major, Minor, Patch};
 use super::{Changes, missing, prose};
+use crate::search::{Description, normalize};
 use crate::skill::Skill;
 
 pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
@@ -46,17 +47,25 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
 }
 
 fn phrases(before: &Skill, after: &Skill, found: &mut Changes) {
-    let fold = |phrase: &str| phrase.trim().to_lowercase();
     let (old, new) = (&before.triggers, &after.triggers);
-    let (lost, gained) = (missing(&old.keywords, &new.keywords, fold), missing(&new.keywords, &old.keywords, fold));
+    let (lost, gained) =
+        (missing(&old.keywords, &new.keywords, normalize), missing(&new.keywords, &old.keywords, normalize));
     // In a plain list of triggers each phrase is an example too, which is no second change.
     let untold = |examples: Vec<_>, keywords: &[&str]| if examples == keywords { Vec::new() } else { examples };
-    let lost_examples = untold(missing(&old.examples, &new.examples, fold), &lost);
-    let gained_examples = untold(missing(&new.examples, &old.examples, fold), &gained);
+    let lost_examples = untold(missing(&old.examples, &new.examples, normalize), &lost);
+    let gained_examples = untold(missing(&new.examples, &old.examples, normalize), &gained);
     found.lost(Major, "triggers.keywords", "keyword", lost);
     found.gained(Minor, "triggers.keywords", "keyword", gained);
     found.lost(Minor, "triggers.examples", "example", lost_examples);
     found.gained(Minor, "triggers.examples", "example", gained_examples);
-    found.lost(Minor, "triggers.exclusions", "exclusion", missing(&old.exclusions, &new.exclusions, fold));
-    found.gained(Minor, "triggers.exclusions", "exclusion", missing(&new.exclusions, &old.exclusions, fold));
+    found.lost(Minor, "triggers.exclusions", "exclusion", missing(&old.exclusions, &new.exclusions, normalize));
+    found.gained(Minor, "triggers.exclusions", "exclusion", missing(&new.exclusions, &old.exclusions, normalize));
+
+    // The phrases that a description quotes are the keywords of a SKILL.md.
+    let [old, new] = [before, after].map(|skill| {
+        Description::parse(&format!("{}\n{}", skill.description, skill.when_to_use.as_deref().unwrap_or_default()))
+            .quoted
+    });
+    found.lost(Major, "description", "quoted phrase", missing(&old, &new, normalize));
+    found.gained(Minor, "description", "quoted phrase", missing(&new, &old, normalize));
 }

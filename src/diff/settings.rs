@@ -67,7 +67,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
 }
 
 /// Each key of either map, with its two values.
-fn members<'a>(
+pub(super) fn members<'a>(
     old: &'a Map<String, Value>,
     new: &'a Map<String, Value>,
 ) -> impl Iterator<Item = (&'a String, Value, Value)> {

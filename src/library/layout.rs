@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::discover;
 use crate::report::{Error, Result, display_path};
 
-const STATE_FILE: &str = "versions.json";
+pub(super) const STATE_FILE: &str = "versions.json";
 const PLAIN_CONFIG_FILE: &str = "skillbook.yaml";
 const REGISTRY_FILE: &str = "registry.json";
 
@@ -114,6 +114,19 @@ impl Layout {
         let within_root = self.root.canonicalize().is_ok_and(|root| real.starts_with(root));
         let mut parts = folders.chain(files).filter_map(|part| part.canonicalize().ok());
         parts.any(|part| real.starts_with(&part) || (within_root && part.starts_with(real)))
+    }
+
+    /// The same layout under another root.
+    pub(super) fn moved(&self, root: &Path) -> Self {
+        let moved = |path: &PathBuf| match path.strip_prefix(&self.root) {
+            Ok(inside) => root.join(inside),
+            Err(_) => root.join(path.canonicalize().unwrap_or_default().file_name().unwrap_or_default()),
+        };
+        Self {
+            root: root.into(),
+            home: moved(&self.home),
+            plain_folders: self.plain_folders.iter().map(moved).collect(),
+        }
     }
 
     pub fn is_plain(&self) -> bool {

@@ -3,6 +3,7 @@
 pub mod config;
 mod definition;
 pub mod discover;
+mod git;
 pub mod hash;
 mod layout;
 mod merge;

@@ -104,12 +104,18 @@ impl<'a> Replay<'a> {
                 ..Verdict::new(scenario, None, None, vec![])
             };
         }
-        let (skill, misrouted) = self.route(scenario);
-        let runs = misrouted.is_none() && scenario.expect.concerns_the_flow();
-        let run = skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.get(name).map(|it| &**it)));
+        let (skill, run, misrouted) = self.observe(scenario);
         let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, &|_| false));
         let failures = misrouted.into_iter().chain(failures).collect();
         Verdict::new(scenario, skill, run, failures)
+    }
+
+    /// Which skill takes the input and what it does, whatever versions the scenario is for; and any fault of routing.
+    pub fn observe(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Run<'a>>, Option<Failure>) {
+        let (skill, misrouted) = self.route(scenario);
+        let runs = misrouted.is_none() && scenario.expect.concerns_the_flow();
+        let run = skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.get(name).map(|it| &**it)));
+        (skill, run, misrouted)
     }
 
     /// The skill that takes the scenario's input, and what is wrong with that.

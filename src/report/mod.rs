@@ -4,6 +4,7 @@ mod error;
 mod finding;
 pub mod github;
 pub mod junit;
+pub mod markdown;
 pub mod phrase;
 pub mod sarif;
 mod source;

@@ -3,6 +3,7 @@
 
 mod agent;
 mod conflicts;
+mod diff;
 mod docs;
 mod exchange;
 mod library;

@@ -14,8 +14,8 @@ pub(super) struct Outline<'a> {
     pub flow: Flow<'a>,
     /// For each step, the branch right around it, and whether it is in the `then` arm.
     parents: Vec<Option<(usize, bool)>>,
-    /// For each step, a hash of what it does, and one of that and of the conditions around it.
-    contents: Vec<(u64, u64)>,
+    /// For each step, a hash of what it does with the steps inside it, and one without them.
+    contents: Vec<[u64; 2]>,
 }
 
 impl<'a> Outline<'a> {
@@ -24,15 +24,18 @@ impl<'a> Outline<'a> {
         let mut outline = Self { skill, flow: Flow::of(skill), parents: Vec::new(), contents: Vec::new() };
         let mut arms = HashMap::new();
         for (position, step) in skill.all_steps().enumerate() {
-            let parent: Option<(usize, bool)> = arms.remove(&step.at);
-            let own = hasher.hash_one(content(step));
-            let around = parent.map(|(branch, holds)| (outline.contents[branch].1, holds));
-            outline.contents.push((own, hasher.hash_one((own, around))));
-            outline.parents.push(parent);
+            outline.contents.push([hasher.hash_one(content(step)); 2]);
+            outline.parents.push(arms.remove(&step.at));
             if let Action::Branch { then, otherwise, .. } = &step.action {
                 for (arm, holds) in [(then, true), (otherwise, false)] {
                     arms.extend(arm.iter().map(|inner| (&inner.at, (position, holds))));
                 }
+            }
+        }
+        for (position, parent) in outline.parents.iter().enumerate().rev() {
+            if let Some((branch, holds)) = *parent {
+                let [around, inner] = [branch, position].map(|at| outline.contents[at][0]);
+                outline.contents[branch][0] = hasher.hash_one((around, holds, inner));
             }
         }
         outline
@@ -56,9 +59,21 @@ impl<'a> Outline<'a> {
                 alignment.pair_by(|at| key(self, at), |at| key(new, at))
             }};
         }
-        pair_by!(|it, at| Some(it.contents[at].1));
+        // From the outside in, the unchanged steps of each arm whose branch has been paired.
+        for depth in 0..=(0..self.parents.len()).map(|at| self.branches(at).count()).max().unwrap_or(0) {
+            for hash in 0..2 {
+                let partners = alignment.forward.clone();
+                let key = |it: &Self, at: usize, parent| {
+                    (it.branches(at).count() == depth).then_some((parent, it.contents[at][hash]))
+                };
+                alignment.pair_by(
+                    |at| key(self, at, self.parents[at].map(|(branch, holds)| (partners[branch], holds))),
+                    |at| key(new, at, new.parents[at].map(|(branch, holds)| (Some(branch), holds))),
+                );
+            }
+        }
         pair_by!(|it, at| Some((it.step(at).id.as_ref()?, subject(it.step(at))?)));
-        pair_by!(|it, at| Some(it.contents[at].0));
+        pair_by!(|it, at| Some(it.contents[at][1]));
         pair_by!(|it, at| subject(it.step(at)));
         pair_by!(|it, at| Some((it.step(at).id.as_ref()?, discriminant(&it.step(at).action))));
         // What is left is the same step only if it is of the same type and in the same place.

@@ -1,0 +1,144 @@
+use super::options::LibraryOption;
+use super::{Verdict, complete, output};
+use crate::diff::{self, Comparison, Level, Report, SkillDiff};
+use crate::replay::Suite;
+use crate::report::phrase::count;
+use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
+use crate::report::{Result, markdown};
+
+/// Show what changed in a skill's meaning and behaviour, and the version bump that it needs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillbook diff refund_processing 1.0.0 1.1.0
+  skillbook diff --git origin/main --format markdown")]
+pub struct Args {
+    /// The skill
+    #[arg(required_unless_present = "git", add = complete::names())]
+    name: Option<String>,
+    /// The old version [default: the stable one]
+    #[arg(conflicts_with = "git", add = complete::versions_of_named_skill())]
+    from: Option<String>,
+    /// The new version [default: the latest]
+    #[arg(add = complete::versions_of_named_skill())]
+    to: Option<String>,
+    /// Compare the library, or the one skill, with this git revision
+    #[arg(long, value_name = "REV")]
+    git: Option<String>,
+    /// Also compare the files line by line
+    #[arg(long)]
+    text: bool,
+    /// How to print the result: `markdown` suits a pull request
+    #[arg(long, value_enum, default_value = "text", display_order = 800)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let library = library.open()?;
+        let suite = Suite::load(library, &[]);
+        suite.errors.iter().for_each(output::warn);
+        let comparison = Comparison { library, scenarios: &suite.scenarios, with_text: self.text };
+        let report = match &self.git {
+            Some(revision) => comparison.revision(revision, self.name.as_deref())?,
+            None => comparison.versions(&self.name.unwrap_or_default(), self.from.as_deref(), self.to.as_deref())?,
+        };
+        let behaviour = match (report.scenarios.len(), suite.scenarios.len()) {
+            (_, 0) => "There are no scenarios, so behaviour was not compared.".into(),
+            (0, total) => format!("Behaviour is the same in {}.", count(total, "scenario")),
+            (changed, total) => format!("Behaviour differs in {changed} of {}:", count(total, "scenario")),
+        };
+        match self.format {
+            Format::Json => output::print_json(&report)?,
+            Format::Text if report.skills.is_empty() => {
+                output::print(&format!("{}\n", printable(&unchanged(&report))))?
+            }
+            Format::Markdown if report.skills.is_empty() => {
+                output::print_raw(&(markdown::message(&unchanged(&report)) + "\n"))?
+            }
+            Format::Text => output::print(&text(&report, &behaviour))?,
+            Format::Markdown => output::print_raw(&pull_request(&report, &behaviour))?,
+        }
+        Ok(Verdict::Pass)
+    }
+}
+
+fn text(report: &Report, behaviour: &str) -> String {
+    let mut lines = Vec::new();
+    for skill in &report.skills {
+        lines.push(format!("{} {}", paint(STRONG, &skill.name), versions(skill)));
+        for change in &skill.changes {
+            let style = match change.level {
+                Level::Major => BAD,
+                Level::Minor => DOUBTFUL,
+                Level::Patch => FAINT,
+            };
+            lines.push(format!("  {}  {}", paint(style, change.level), printable(&change.message)));
+        }
+        lines.extend(advice(skill).map(|advice| format!("  {advice}")));
+        lines.push(String::new());
+        for line in skill.text.iter().flat_map(|text| text.lines().chain([""])) {
+            let styles = [('+', GOOD), ('-', BAD), ('@', FAINT)];
+            let style = styles.into_iter().find(|(mark, _)| line.starts_with(*mark)).map(|(_, style)| style);
+            let columns: Vec<_> = line.split('\t').map(|part| paint(style.unwrap_or_default(), part)).collect();
+            lines.push(columns.join("\t"));
+        }
+    }
+    lines.push(behaviour.into());
+    for scenario in &report.scenarios {
+        lines.push(format!("  {}", paint(STRONG, &scenario.id)));
+        lines.extend(scenario.differences().iter().map(|difference| format!("    {}", printable(difference))));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn pull_request(report: &Report, behaviour: &str) -> String {
+    let mut blocks = Vec::new();
+    for skill in &report.skills {
+        blocks.push(format!("### {} {}\n", markdown::code(&skill.name), versions(skill)));
+        let items = skill.changes.iter().map(|it| format!("- **{}** {}\n", it.level, markdown::message(&it.message)));
+        blocks.push(items.collect());
+        blocks.extend(advice(skill).map(|advice| advice + "\n"));
+        blocks.extend(skill.text.iter().map(|text| markdown::code_block("diff", text)));
+    }
+    blocks.push(format!("{behaviour}\n"));
+    if !report.scenarios.is_empty() {
+        let rows = report.scenarios.iter().map(|scenario| {
+            let differences: Vec<_> = scenario.differences().iter().map(|it| markdown::message(it)).collect();
+            format!("| {} | {} |\n", markdown::code(&scenario.id), differences.join("<br>"))
+        });
+        blocks.push(format!("| scenario | change |\n|---|---|\n{}", rows.collect::<String>()));
+    }
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n")
+}
+
+fn unchanged(report: &Report) -> String {
+    format!("No skill has changed since `{}`.", report.from.as_deref().unwrap_or_default())
+}
+
+fn versions(skill: &SkillDiff) -> String {
+    let versions = match (&skill.from, &skill.to) {
+        (Some(from), Some(to)) if from != to => format!("{from} → {to}"),
+        (Some(only), _) | (_, Some(only)) => only.to_string(),
+        (None, None) => String::new(),
+    };
+    if skill.release { format!("{versions} (stable)") } else { versions }
+}
+
+fn advice(skill: &SkillDiff) -> Option<String> {
+    let (from, to) = (skill.from.as_ref()?, skill.to.as_ref()?);
+    let Some(needed) = skill.required_bump else { return Some("No change in meaning.".into()) };
+    Some(match diff::bump_between(from, to) {
+        Some(made) if made < needed => {
+            format!("This needs a {needed} bump, to {}; {to} is only a {made} one.", diff::bumped(from, needed))
+        }
+        _ => format!("This is a {needed} change."),
+    })
+}
