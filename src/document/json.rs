@@ -13,20 +13,26 @@ pub fn parse(document: &Document, slips: &Slips) -> Result<Value> {
     parsed.map_err(|cause| {
         let line_start: usize = text.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
         let at = text.floor_char_boundary(line_start + cause.column().saturating_sub(1));
-        let error = if slips.too_deep.get() { super::too_deep() } else { explain(&cause, text, at) };
+        let error = if slips.too_deep.get() { super::too_deep() } else { explain(&cause, document, at) };
         error.at(document.location(at..at + 1))
     })
 }
 
-fn explain(cause: &serde_json::Error, text: &str, at: usize) -> Error {
+fn explain(cause: &serde_json::Error, document: &Document, at: usize) -> Error {
+    let text = document.text();
+    let is_one_line = text.len() < document.source.text.trim_end().len();
     let full = cause.to_string();
     let reason = full.split(" at line ").next().unwrap_or_default();
     let invalid = |reason: &str, hint: &str| Error::new(format!("invalid JSON: {reason}")).hint(hint);
     match text[at..].chars().next() {
         _ if text.trim().is_empty() => invalid("the file is empty", "fill it in or delete it"),
+        _ if cause.is_eof() && is_one_line => invalid("the line ends too early", "write each value on one line"),
         _ if cause.is_eof() => invalid("the text ends too early", "close the open quote, bracket or brace"),
         _ if reason == "trailing comma" => invalid(reason, "remove the comma before this bracket"),
         _ if text.contains('\0') => invalid("it holds NUL bytes, so it is not UTF-8 text", "save it again as UTF-8"),
+        Some('N' | 'I' | 'T' | 'F') => {
+            invalid("a word that JSON does not have", "write true, false, null, a number or quoted text")
+        }
         Some('/' | '#') => invalid("comments are not allowed", "remove the comment, or write the file as YAML"),
         Some('\'') => invalid("single quotes", "use double quotes"),
         Some('“' | '”' | '‘' | '’') => invalid("curly quotes", "use straight double quotes"),

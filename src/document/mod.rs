@@ -37,6 +37,10 @@ pub fn read_source(path: &Path, limit: u64) -> Result<Arc<Source>> {
         return Err(Error::new(message).hint("split it, or move bulky material to another file"));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) if !text.contains('\n') && text.trim_end().contains('\r') => {
+            let message = format!("{} has lines that end in CR alone", display_path(path));
+            Err(Error::new(message).hint("save it again with LF or CRLF line ends"))
+        }
         (text, _, false) => Ok(Source::new(path, text.into_owned())),
         _ => Err(Error::new(format!("{} is not UTF-8", display_path(path))).hint("save it again as UTF-8")),
     }
@@ -98,7 +102,7 @@ impl Document {
             Syntax::Json => json::parse(self, &slips),
             Syntax::Yaml => yaml::parse(self, &slips),
         };
-        let value = parsed.map_err(|error| self.unfinished_merge().unwrap_or(error))?;
+        let value = parsed.map_err(|error| self.plainer_cause().unwrap_or(error))?;
         problems.extend(slips.into_problems(self));
         Ok(value)
     }
@@ -142,12 +146,19 @@ impl Document {
         Location::new(&self.source, self.range.start + span.start..self.range.start + span.end)
     }
 
-    fn unfinished_merge(&self) -> Option<Error> {
-        const MARKER: &str = "<<<<<<<";
+    /// What went wrong with the file as a whole, of which the parser's complaint is only a symptom.
+    fn plainer_cause(&self) -> Option<Error> {
         let text = self.text();
-        let (at, _) = text.match_indices(MARKER).find(|&(at, _)| at == 0 || text[..at].ends_with('\n'))?;
-        let error = Error::new("this file holds the markers of an unfinished merge");
-        Some(error.hint("resolve the conflict, or run `git merge --abort`").at(self.location(at..at + MARKER.len())))
+        let starting_a_line = |marker: &str| {
+            let (at, _) = text.match_indices(marker).find(|&(at, _)| at == 0 || text[..at].ends_with('\n'))?;
+            Some(self.location(at..at + marker.len()))
+        };
+        if let Some(marker) = starting_a_line("<<<<<<<") {
+            let error = Error::new("this file holds the markers of an unfinished merge");
+            return Some(error.hint("resolve the conflict, or run `git merge --abort`").at(marker));
+        }
+        let fence = starting_a_line("```").filter(|_| text.trim_start().starts_with("```"))?;
+        Some(Error::new("this file is wrapped in a Markdown code fence").hint("remove the ``` lines").at(fence))
     }
 }
 

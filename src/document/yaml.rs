@@ -88,8 +88,10 @@ fn explain(reason: &str, document: &Document, at: usize) -> Error {
         "it holds NUL bytes, so it is not UTF-8 text: save it again as UTF-8"
     } else if reason.contains("more than one document") {
         "remove the `---` between the parts, or give each its own file"
-    } else if line.trim_start_matches(' ').starts_with('\t') {
+    } else if reason.contains("found a tab") || line.trim_start_matches(' ').starts_with('\t') {
         "indent with spaces, not tabs"
+    } else if text.contains(":\u{a0}") || text.contains(":\u{3000}") {
+        "a colon in this file is followed by a no-break or full-width space: use a plain one"
     } else if reason.contains("mapping values are not allowed") {
         "put the value in quotes: it holds `: `, which starts a map in YAML"
     } else if line.contains("{{") {

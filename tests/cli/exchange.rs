@@ -177,7 +177,7 @@ const AWKWARD: &str = r#"description: "Says: \"a\" --- #b\n---\nname: other \u00
 #[test]
 fn a_flow_becomes_a_skill_md_that_reads_back_the_same() {
     let sandbox = Sandbox::shipped();
-    sandbox.skill("Odd_Name", AWKWARD).run("export out --latest").exits(0);
+    sandbox.skill("Odd_Name", AWKWARD).run("export out --latest --with refunds@1.1.0").exits(0);
     let text = sandbox.read("out/refund-processing/SKILL.md");
     assert!(
         ["issue_refund", "500", "Never refund more than was paid"].iter().all(|part| text.contains(part)),

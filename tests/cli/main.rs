@@ -6,6 +6,7 @@ mod conflicts;
 mod diff;
 mod docs;
 mod exchange;
+mod files;
 mod library;
 mod lint;
 mod lint_rules;
