@@ -3,5 +3,5 @@
 mod choose;
 mod render;
 
-pub use choose::{Loaded, Reason, choose, choose_named};
+pub use choose::{Loaded, MAX_TRIGGERED, Reason, choose, choose_named};
 pub use render::render;

@@ -116,8 +116,12 @@ impl<'a> Replay<'a> {
                 loaded.iter().flat_map(|it| it.skill.all_steps()).filter(|step| step.tool() == Some(tool)).peekable();
             calls.peek().is_some() && calls.all(|step| matches!(step.action, Action::ToolCall { optional: true, .. }))
         };
-        let misrouted = scenario.route.complaint(name).map(Failure::new);
-        let failures = misrouted.into_iter().chain(compare::failures(&scenario.expect, &run, &is_optional)).collect();
+        let misrouted = scenario.complaint(name).map(Failure::new);
+        let failures = misrouted
+            .into_iter()
+            .chain(self.unloaded(scenario))
+            .chain(compare::failures(&scenario.expect, &run, &is_optional))
+            .collect();
         Verdict::new(scenario, skill.map(|skill| &**skill), Some(run), failures)
     }
 }

@@ -24,6 +24,8 @@ pub use scenario::{Route, Scenario};
 pub use suite::Suite;
 
 use crate::library::View;
+use crate::load;
+use crate::report::phrase;
 use crate::search::{Ranking, Router};
 use crate::skill::{Outcome, Skill};
 
@@ -106,8 +108,22 @@ impl<'a> Replay<'a> {
         }
         let (skill, run, misrouted) = self.observe(scenario);
         let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, &|_| false));
-        let failures = misrouted.into_iter().chain(failures).collect();
+        let failures = misrouted.into_iter().chain(self.unloaded(scenario)).chain(failures).collect();
         Verdict::new(scenario, skill, run, failures)
+    }
+
+    /// What `expect.loaded` names and `load` would not give.
+    fn unloaded(&self, scenario: &Scenario) -> Option<Failure> {
+        let expected = Some(&scenario.expect.loaded).filter(|names| !names.is_empty())?;
+        let loaded = match &scenario.input {
+            Some(input) => load::choose(self.view, &self.router.rank(input, load::MAX_TRIGGERED).ok()?),
+            None => load::choose_named(self.view, scenario.skill().and_then(|name| self.view.get(name))),
+        };
+        let names: Vec<_> = loaded.iter().map(|it| &it.skill.name).collect();
+        let missing = phrase::list(expected.iter().filter(|name| !names.contains(name)));
+        let note = format!("loaded    {}", if names.is_empty() { "nothing".into() } else { phrase::list(names) });
+        (!missing.is_empty())
+            .then(|| Failure { message: format!("`load` would not give {missing}"), notes: vec![note] })
     }
 
     /// Which skill takes the input and what it does, whatever versions the scenario is for; and any fault of routing.
@@ -128,7 +144,7 @@ impl<'a> Replay<'a> {
             Some(Ok(ranking)) => ranking,
         };
         let routed = ranking.routed().and_then(|hit| self.view.get(&hit.skill.name)).map(|skill| &**skill);
-        let complaint = scenario.route.complaint(routed.map(|skill| skill.name.as_str()));
+        let complaint = scenario.complaint(routed.map(|skill| skill.name.as_str()));
         (routed, complaint.map(|message| Failure { message, notes: contenders(&ranking, scenario.skill()) }))
     }
 }

@@ -43,7 +43,7 @@ pub enum Route {
 
 impl Route {
     /// What is wrong with this skill, or none, taking the input.
-    pub(super) fn complaint(&self, taker: Option<&str>) -> Option<String> {
+    fn complaint(&self, taker: Option<&str>) -> Option<String> {
         Some(match (self, taker) {
             (Self::Nowhere, None) | (Self::Anywhere, Some(_)) => return None,
             (Self::To(wanted), Some(name)) if wanted == name => return None,
@@ -105,6 +105,9 @@ pub struct Expect {
     /// Tools that must not be called.
     #[serde(default)]
     pub never: Vec<String>,
+    /// Skills that must be among those that `load` would give for the input.
+    #[serde(default)]
+    pub loaded: Vec<String>,
     /// How the run ends.
     pub outcome: Option<Outcome>,
     /// Text that some reply contains.
@@ -158,6 +161,9 @@ impl Scenario {
             Some(None) => Route::Nowhere,
             Some(Some(name)) => Route::To(known(&name, &["expect", "skill"])?),
         };
+        for name in &mut written.expect.loaded {
+            *name = known(name, &["expect", "loaded"])?;
+        }
         let range = |text: &str, keys: &[&str]| {
             let message = format!("{} is not a range of versions", quote(text));
             version::Range::parse(text).ok_or_else(|| refuse(keys, &message, "write it like \">=1.1.0\""))
@@ -211,7 +217,7 @@ impl Scenario {
         let expect = &self.expect;
         let blank = |text: &str| text.trim().is_empty();
         let reserved = RESERVED_NAMES.into_iter().find(|name| self.context.contains_key(*name));
-        let checks_routing = self.input.is_some() && self.route != Route::Anywhere;
+        let checks_routing = self.input.is_some() && self.route != Route::Anywhere || !expect.loaded.is_empty();
         let needs_a_run = expect.tools.as_ref().is_some_and(|tools| !tools.is_empty())
             || expect.outcome.is_some()
             || expect.reply.is_some();
@@ -244,6 +250,11 @@ impl Scenario {
             Route::To(name) | Route::NotTo(name) => Some(name),
             Route::Anywhere | Route::Nowhere => None,
         }
+    }
+
+    /// What is wrong with this skill, or none, taking the input. Where `loaded` is all that is expected, nothing can be.
+    pub(super) fn complaint(&self, taker: Option<&str>) -> Option<String> {
+        self.route.complaint(taker).filter(|_| self.route != Route::Anywhere || self.expect.concerns_the_flow())
     }
 
     pub fn location(&self) -> Location {

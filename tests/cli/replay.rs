@@ -243,3 +243,20 @@ fn coverage_and_mutation_name_what_is_untested() {
     assert_eq!(spots(&report["coverage"]["uncovered"]), json!([["guard", 7], ["branch", 10], ["step", 11]]));
     assert_eq!(spots(&report["mutation"]["missed"]), json!([["boundary", 8]]));
 }
+
+#[test]
+fn loaded_checks_what_an_agent_would_be_given() {
+    let sandbox = with(
+        "description: Refunds\ntriggers: {keywords: [refund]}\npriority: 1\nsteps: [{type: skill_call, skill: identity}]",
+        "
+- {id: all, input: refund my parcel, expect: {skill: main, loaded: [tracking, identity, manners]}}
+- {id: only-persistent, input: hello, expect: {loaded: [manners]}}
+- {id: missing, input: my parcel, expect: {loaded: [tracking, main]}}",
+    );
+    sandbox.skill("tracking", "description: Tracks\ntriggers: {keywords: [parcel]}");
+    sandbox.skill("identity", "description: Verifies").skill("manners", "description: Be kind\npersistent: true");
+    let run = sandbox.run("replay").exits(1).prints("2 scenarios passed, 1 failed");
+    run.prints("`load` would not give main\n    loaded    manners, tracking");
+    sandbox.edit("skills/scenarios/all.yaml", "identity", "identiti");
+    sandbox.run("replay").exits(2).complains("did you mean `identity`?");
+}
