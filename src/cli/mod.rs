@@ -18,7 +18,9 @@ mod promote;
 mod replay;
 mod retire;
 mod rollback;
+mod search;
 mod show;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -60,6 +62,8 @@ enum Command {
     Index(index::Args),
     Import(import::Args),
     Export(export::Args),
+    Search(search::Args),
+    Tune(tune::Args),
     Completions(completions::Args),
 }
 
@@ -105,6 +109,8 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Index(args) => args.run(&library),
         Command::Import(args) => args.run(&library),
         Command::Export(args) => args.run(&library),
+        Command::Search(args) => args.run(&library),
+        Command::Tune(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }
 }

@@ -36,7 +36,8 @@ impl LibraryOption {
     }
 }
 
-pub fn warn_of_unread(library: &Library) {
+/// Says whether there was anything to warn of.
+pub fn warn_of_unread(library: &Library) -> bool {
     const SHOWN: usize = 5;
     let current = library.definitions().filter(|definition| library.standing(definition).is_current());
     let broken = current.filter_map(|definition| definition.usable().err());
@@ -50,6 +51,7 @@ pub fn warn_of_unread(library: &Library) {
         let message = format!("{} cannot be read", count(unread.len() - SHOWN, "more file"));
         output::warn(&Error::new(message).hint("`skillbook lint` lists them all"));
     }
+    !unread.is_empty()
 }
 
 #[derive(clap::Args)]

@@ -135,7 +135,7 @@ impl ConflictKind {
 }
 
 impl Config {
-    pub(super) fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
         if !path.exists() {
             return Ok(Self::default());
         }

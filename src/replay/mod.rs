@@ -11,6 +11,7 @@ mod process;
 mod run;
 pub mod scenario;
 mod suite;
+pub mod tune;
 
 use rayon::prelude::*;
 use semver::Version;

@@ -1,33 +1,59 @@
 //! The router: which skill takes an input, and why.
+//!
+//! A skill's `material` becomes `terms`, vectors and a `profile` in the `index`. An input then goes through `retrieve`,
+//! `rerank`, `calibrate` and `decide`.
 
+mod cache;
+mod calibrate;
+mod decide;
 mod description;
-mod lexical;
+mod explain;
+mod index;
+mod material;
+mod model;
+mod phrases;
+mod profile;
+mod ranker;
+mod rerank;
+mod retrieve;
+mod sparse;
+mod store;
+mod terms;
 mod text;
+mod vocabulary;
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use decide::{Candidate, order};
 pub use description::Description;
+pub use explain::Explanation;
+pub use ranker::{Message, Ranker, check_length};
 pub use text::{normalize, occurs};
 
 use crate::document::MIB;
-use crate::library::{Library, View};
-use crate::report::{Error, Result};
+use crate::library::{Library, Stamp, View};
+use crate::report::Result;
 use crate::skill::Skill;
-use lexical::Lexical;
+use cache::{Cache, Key, Shortcut};
+use index::Index;
+use material::Material;
+use model::Meanings;
+use ranker::Settings;
+use retrieve::Source;
 
 pub const MAX_INPUT_BYTES: usize = MIB as usize;
 
-/// A triggered skill this close to the best one contends with it, and priority decides.
-const CONTENTION: f64 = 0.05;
+/// How many hits are kept for each held-out text.
+const HELD_OUT_HITS: usize = 5;
 
 pub struct Router {
+    /// Those that compete, sorted by name. A persistent skill does not.
     skills: Vec<Arc<Skill>>,
-    lexical: Lexical,
-    threshold: f64,
-    /// The similarity that nine in ten of the library's own examples reach.
-    pivot: f64,
+    skills_key: Key,
+    ranker: Ranker,
+    cache: Cache,
 }
 
 #[derive(Debug, Clone)]
@@ -65,70 +91,83 @@ pub struct HeldOut {
 
 impl Router {
     pub fn new(library: &Library, view: &View) -> Result<Self> {
+        let settings = Settings::of(&library.layout, &library.config)?;
+        let cache = Cache::of(&library.layout);
         let skills: Vec<_> = view.skills().iter().filter(|skill| !skill.persistent).cloned().collect();
-        let lexical = Lexical::new(&skills.iter().map(|skill| texts(skill)).collect::<Vec<_>>());
-        let mut own: Vec<f64> = lexical.own_similarities().collect();
-        own.sort_by(f64::total_cmp);
-        let pivot = if own.len() < 20 { 0.1 } else { own[own.len() / 10].clamp(0.1, 0.5) };
-        Ok(Self { skills, lexical, threshold: library.config.search.threshold, pivot })
+        let materials = materials(&skills);
+        let skills_key = Key::of(&materials);
+        let key = settings.index_key(skills_key);
+        let index = match cache.read(&key) {
+            Some(index) => index,
+            None => {
+                let meanings = Meanings::of_skills(&materials, settings.model.as_deref(), &cache)?;
+                let index = Index::build(&materials, settings.vector_share, &meanings);
+                cache.write(&key, &index);
+                index
+            }
+        };
+        drop(materials);
+        Ok(Self { skills, skills_key, ranker: Ranker { index, settings }, cache })
     }
 
     /// The best `top_k` skills that match at all, the one that takes the input first.
     pub fn rank(&self, input: &str, top_k: usize) -> Result<Ranking> {
-        if input.len() > MAX_INPUT_BYTES {
-            return Err(Error::new("the input is longer than the limit of 1 MiB").hint("send only the user's message"));
-        }
-        Ok(Ranking { hits: self.hits(input, None, top_k) })
+        Ok(Ranking { hits: self.hits(Source::Input, &self.ranker.read(&[input])?[0], top_k) })
     }
 
     /// Every example, and the description of each skill without examples, ranked with itself left out.
     pub fn held_out(&self) -> Result<Vec<HeldOut>> {
-        let of_skill = |(number, skill): (usize, &Arc<Skill>)| {
-            let is_example = !skill.triggers.examples.is_empty();
-            let rows = texts(skill).into_iter().enumerate();
-            let rows = rows.skip(is_example.into()).take(skill.triggers.examples.len().max(1));
-            let rank = |(row, text): (usize, String)| {
-                let hits = self.hits(&text, Some((number, row)), 5);
-                HeldOut { skill: Arc::clone(skill), text, is_example, hits }
-            };
-            rows.map(rank).collect::<Vec<_>>()
+        let materials = materials(&self.skills);
+        let meanings = Meanings::of_skills(&materials, self.ranker.settings.model.as_deref(), &self.cache)?;
+        let texts = materials.iter().enumerate().flat_map(|(skill, material)| {
+            let texts = if material.examples == 0 { 0..=0 } else { 1..=material.examples };
+            material.texts[texts].iter().map(move |text| (skill, text, material.examples > 0))
+        });
+        let rank = |(skill, text, is_example): (usize, &String, bool)| {
+            let message = Message { normalized: normalize(text), embedding: meanings.of(text).into() };
+            let hits = self.hits(Source::Skill(skill as u32), &message, HELD_OUT_HITS);
+            HeldOut { skill: Arc::clone(&self.skills[skill]), text: text.clone(), is_example, hits }
         };
-        Ok(self.skills.par_iter().enumerate().flat_map_iter(of_skill).collect())
+        Ok(texts.collect::<Vec<_>>().into_par_iter().map(rank).collect())
     }
 
-    fn hits(&self, input: &str, without: Option<(usize, usize)>, top_k: usize) -> Vec<Hit> {
-        let normal = normalize(input);
-        let found = |phrases: &[String]| {
-            phrases.iter().find(|phrase| normal.contains(&normalize(phrase)) && occurs(phrase, input)).cloned()
+    /// A ranker of the same skills for each weight of vector similarity.
+    pub fn reweighted(&self, vector_shares: &[f32]) -> Result<Vec<Ranker>> {
+        let (materials, settings) = (materials(&self.skills), &self.ranker.settings);
+        let meanings = Meanings::of_skills(&materials, settings.model.as_deref(), &self.cache)?;
+        let ranker = |&vector_share: &f32| Ranker {
+            index: Index::build(&materials, vector_share, &meanings),
+            settings: Settings { vector_share, ..settings.clone() },
         };
-        let hit = |(skill, similarity): (&Arc<Skill>, f64)| {
-            let (keyword, exclusion) = (found(&skill.triggers.keywords), found(&skill.triggers.exclusions));
-            let score = match similarity / self.pivot {
-                ratio if ratio < 1.0 => 0.7 * ratio,
-                _ => 0.7 + 0.3 * (similarity - self.pivot) / (1.0 - self.pivot),
-            };
-            let threshold = skill.triggers.semantic_threshold.unwrap_or(self.threshold);
-            let triggered = exclusion.is_none() && (keyword.is_some() || score >= threshold);
-            (score > 0.0 || triggered).then(|| Hit { skill: Arc::clone(skill), score, triggered, keyword, exclusion })
+        Ok(vector_shares.iter().map(ranker).collect())
+    }
+
+    /// Lets [`Ranker::recall`] find this router by the name of its view, for as long as the stamp holds.
+    pub fn remember(&self, view: &str, stamp: Stamp) {
+        self.cache.leave_shortcut(view, &Shortcut { stamp, skills: self.skills_key });
+    }
+
+    /// Those that compete, in the order by which a [`Candidate`] numbers them.
+    pub fn skills(&self) -> &[Arc<Skill>] {
+        &self.skills
+    }
+
+    pub fn into_ranker(self) -> Ranker {
+        self.ranker
+    }
+
+    fn hits(&self, source: Source, message: &Message, top_k: usize) -> Vec<Hit> {
+        let hit = |candidate: &Candidate| Hit {
+            skill: Arc::clone(&self.skills[candidate.skill]),
+            score: candidate.score,
+            triggered: candidate.triggered,
+            keyword: candidate.keyword.map(String::from),
+            exclusion: candidate.exclusion.map(String::from),
         };
-        let mut hits: Vec<Hit> =
-            self.skills.iter().zip(self.lexical.similarities(input, without)).filter_map(hit).collect();
-        hits.sort_by(|a, b| b.triggered.cmp(&a.triggered).then(b.score.total_cmp(&a.score)));
-        if let Some(best) = hits.first().cloned() {
-            let contends = |hit: &Hit| {
-                hit.triggered
-                    && (best.score - hit.score <= CONTENTION || best.keyword.is_some() && hit.keyword.is_some())
-            };
-            hits.sort_by_key(|hit| std::cmp::Reverse(contends(hit).then_some(hit.skill.priority)));
-        }
-        hits.truncate(top_k);
-        hits
+        self.ranker.rank_from(source, message, top_k).iter().map(hit).collect()
     }
 }
 
-/// What a skill says of itself, then its examples and quoted phrases.
-fn texts(skill: &Skill) -> Vec<String> {
-    let about = Description::parse(&format!("{}\n{}", skill.description, skill.when_to_use.as_deref().unwrap_or("")));
-    let summary = format!("{}: {} {}", skill.name, about.topic, skill.triggers.keywords.join(", "));
-    [summary].into_iter().chain(skill.triggers.examples.iter().cloned()).chain(about.quoted).collect()
+fn materials(skills: &[Arc<Skill>]) -> Vec<Material<'_>> {
+    skills.par_iter().map(|skill| Material::of(skill)).collect()
 }

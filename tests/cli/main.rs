@@ -10,8 +10,12 @@ mod files;
 mod library;
 mod lint;
 mod lint_rules;
+#[cfg(feature = "model")]
+mod model;
 mod release;
 mod replay;
+mod search;
 mod start;
 mod state;
 mod support;
+mod tune;

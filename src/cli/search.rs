@@ -1,0 +1,124 @@
+mod batch;
+mod text;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use serde::Serialize;
+
+use super::Verdict;
+use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
+use crate::report::{Error, Result};
+use crate::search::{Candidate, Explanation, Message, Ranker, Router, check_length};
+
+/// Rank the skills for a message, and say which one takes it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook search \"where is my parcel\" --explain")]
+pub struct Args {
+    /// The user's message
+    #[arg(required_unless_present = "batch")]
+    text: Option<String>,
+    /// Answer each {"input": …} line of this file, or of stdin for -, with a line of JSON
+    #[arg(long, value_name = "FILE", conflicts_with = "text", value_hint = ValueHint::FilePath)]
+    batch: Option<PathBuf>,
+    /// How many skills to show
+    #[arg(long, value_name = "N", default_value = "5")]
+    top_k: NonZeroUsize,
+    /// Show what each score is made of, and why the skill did or did not trigger
+    #[arg(long)]
+    explain: bool,
+    #[command(flatten)]
+    view: ViewOptions,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    input: &'a str,
+    results: Vec<Row<'a>>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    skill: &'a str,
+    version: &'a str,
+    score: f64,
+    triggered: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    explain: Option<Reasons<'a>>,
+    #[serde(skip)]
+    candidate: Candidate<'a>,
+}
+
+#[derive(Serialize)]
+struct Reasons<'a> {
+    threshold: f64,
+    keyword: Option<&'a str>,
+    exclusion: Option<&'a str>,
+    priority: i64,
+    contender: bool,
+    #[serde(flatten)]
+    score: Explanation<'a>,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        if let Some(path) = &self.batch {
+            return batch::run(&self, batch::open(path)?, &self.ranker(library)?);
+        }
+        let input = self.text.as_deref().unwrap_or_default();
+        check(input)?;
+        let ranker = self.ranker(library)?;
+        let messages = ranker.read(&[input])?;
+        let answer = self.answer(&ranker, input, &messages[0]);
+        self.format.print(&answer, || text::answer(&answer))?;
+        Ok(Verdict::Pass)
+    }
+
+    /// From the cache without reading a skill, if no file has changed since a search that had nothing to warn of.
+    fn ranker(&self, library: &LibraryOption) -> Result<Ranker> {
+        let layout = library.layout()?;
+        let view_name = self.view.with.is_empty().then_some(if self.view.latest { "latest" } else { "stable" });
+        if let Some(name) = view_name
+            && let Some(ranker) = Ranker::recall(&layout, name)?
+        {
+            return Ok(ranker);
+        }
+        let stamp = view_name.and_then(|_| layout.stamp());
+        let library = library.open_quietly()?;
+        let warned = warn_of_unread(library);
+        let router = Router::new(library, &self.view.view(library)?)?;
+        if let Some((name, stamp)) = view_name.zip(stamp).filter(|_| !warned) {
+            router.remember(name, stamp);
+        }
+        Ok(router.into_ranker())
+    }
+
+    fn answer<'a>(&self, ranker: &'a Ranker, input: &'a str, message: &'a Message) -> Answer<'a> {
+        let row = |candidate: Candidate<'a>| Row {
+            skill: ranker.name(candidate.skill),
+            version: ranker.version(candidate.skill),
+            score: candidate.score,
+            triggered: candidate.triggered,
+            explain: self.explain.then(|| Reasons {
+                threshold: candidate.threshold,
+                keyword: candidate.keyword,
+                exclusion: candidate.exclusion,
+                priority: candidate.priority,
+                contender: candidate.contends,
+                score: ranker.explain(message, &candidate),
+            }),
+            candidate,
+        };
+        Answer { input, results: ranker.rank(message, self.top_k.get()).into_iter().map(row).collect() }
+    }
+}
+
+fn check(input: &str) -> Result<()> {
+    if input.trim().is_empty() {
+        return Err(Error::new("the input is empty").hint("give the user's message"));
+    }
+    check_length(input)
+}

@@ -1,0 +1,102 @@
+//! `search --batch`: a line of JSON out for each line in.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Args, check};
+use crate::cli::{Verdict, output};
+use crate::report::phrase::shorten;
+use crate::report::{Error, Result, Severity, display_path, text};
+use crate::search::{MAX_INPUT_BYTES, Ranker};
+
+/// JSON may spend six bytes on one byte of the input.
+const MAX_LINE_BYTES: usize = 8 * MAX_INPUT_BYTES;
+
+/// Lines are answered together until this many bytes are in hand, or no more are waiting.
+const CHUNK_BYTES: usize = 64 * 1024;
+
+pub struct Lines {
+    name: String,
+    reader: BufReader<Box<dyn Read>>,
+    number: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object with an `input`")]
+struct Line {
+    input: String,
+}
+
+pub fn open(path: &Path) -> Result<Lines> {
+    let (name, source): (_, Box<dyn Read>) = match path.to_str() {
+        Some("-") => ("stdin".into(), Box::new(io::stdin())),
+        _ => (display_path(path), Box::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?)),
+    };
+    // Only a byte order mark changes the encoding, so bytes that are not UTF-8 reach the line that holds them.
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    Ok(Lines { name, reader: BufReader::with_capacity(CHUNK_BYTES, Box::new(decoded)), number: 0 })
+}
+
+pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {
+    let mut failed = false;
+    loop {
+        let chunk = lines.next_chunk().map_err(|cause| Error::io("read", Path::new(&lines.name), &cause))?;
+        if chunk.is_empty() {
+            return Ok(Verdict::fail_if(failed));
+        }
+        let inputs: Vec<_> = chunk.iter().flat_map(|(_, input)| input.as_deref()).collect();
+        let answer = |(input, message): (&&str, _)| serde_json::to_string(&args.answer(ranker, input, &message));
+        let answers: Result<Vec<_>, _> = inputs.par_iter().zip(ranker.read(&inputs)?).map(answer).collect();
+        let mut answers = answers.map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?.into_iter();
+        let mut printed = String::new();
+        for (number, input) in &chunk {
+            match input {
+                Ok(_) => printed.extend(answers.next()),
+                Err(error) => {
+                    failed = true;
+                    let message = format!("line {number} of {}: {}", lines.name, error.message);
+                    printed += &json!({"input": null, "results": [], "line": number, "error": message}).to_string();
+                    output::eprint(&text::error(Severity::Error, &Error { message, ..error.clone() }));
+                }
+            }
+            printed.push('\n');
+        }
+        output::print_raw(&printed)?;
+    }
+}
+
+impl Lines {
+    /// The next inputs with their line numbers. A program that waits for each answer gets it at once.
+    fn next_chunk(&mut self) -> io::Result<Vec<(usize, Result<String>)>> {
+        let (mut chunk, mut bytes, mut line) = (Vec::new(), 0, Vec::new());
+        while chunk.is_empty() || bytes < CHUNK_BYTES && !self.reader.buffer().is_empty() {
+            line.clear();
+            if self.reader.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
+                break;
+            }
+            (self.number, bytes) = (self.number + 1, bytes + line.len());
+            if line.len() == MAX_LINE_BYTES && !line.ends_with(b"\n") {
+                self.reader.skip_until(b'\n')?;
+                let error = Error::new("the line is far longer than the limit of 1 MiB for an input");
+                chunk.push((self.number, Err(error.hint("send only the user's message"))));
+            } else if !line.trim_ascii().is_empty() {
+                chunk.push((self.number, parse(&line)));
+            }
+        }
+        Ok(chunk)
+    }
+}
+
+fn parse(line: &[u8]) -> Result<String> {
+    let line = str::from_utf8(line).map_err(|_| Error::new("it is not UTF-8").hint("save the file again as UTF-8"))?;
+    let Line { input } = serde_json::from_str(line.trim()).map_err(|cause| {
+        let cause = cause.to_string().replace(" at line 1 column", " at column");
+        Error::new(shorten(&cause, 200)).hint(r#"write each line as {"input": "the user's message"}"#)
+    })?;
+    check(&input).map(|()| input)
+}

@@ -1,0 +1,73 @@
+//! What `search` shows in a terminal.
+
+use super::{Answer, Reasons, Row};
+use crate::cli::output;
+use crate::report::phrase::{list, quote};
+use crate::report::text::{DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
+
+pub fn answer(Answer { results, .. }: &Answer) -> String {
+    let Some(first) = results.first() else { return paint(DOUBTFUL, "No skill matches.") + "\n" };
+    let rows = match first.explain {
+        Some(_) => {
+            results.iter().filter_map(|row| Some(explained(row, row.explain.as_ref()?))).collect::<Vec<_>>().join("\n")
+        }
+        None => {
+            let cells = |row: &Row| [row.skill.into(), row.version.into(), score(row.score), trigger(row)];
+            output::table(["skill", "version", "score", "triggered"], results.iter().map(cells))
+        }
+    };
+    format!("{rows}\n{}\n", verdict(first, &results[1..]))
+}
+
+/// Rounded down, so that a score below the threshold never looks equal to it.
+fn score(score: f64) -> String {
+    format!("{:.2}", (score * 100.0 + 1e-6).floor() / 100.0)
+}
+
+fn trigger(row: &Row) -> String {
+    match (row.candidate.exclusion, row.candidate.keyword) {
+        (Some(exclusion), _) => format!("no, excluded by {}", quote(exclusion)),
+        (None, Some(keyword)) => format!("yes, by the keyword {}", quote(keyword)),
+        (None, None) if row.triggered => "yes, by its score".into(),
+        (None, None) => format!("no, below {}", row.candidate.threshold),
+    }
+}
+
+fn verdict(first: &Row, others: &[Row]) -> String {
+    if !first.triggered {
+        return paint(DOUBTFUL, "No skill triggers.");
+    }
+    let routed = format!("Routed to {}", paint(GOOD, first.skill));
+    match others.iter().find(|other| other.candidate.contends && other.score >= first.score) {
+        Some(other) if other.candidate.priority < first.candidate.priority => {
+            let (high, low, other) = (first.candidate.priority, other.candidate.priority, printable(other.skill));
+            format!("{routed}, whose priority of {high} beats the {low} of {other}.")
+        }
+        Some(other) => format!("{routed}, which ties with {} and comes first by name.", printable(other.skill)),
+        None => format!("{routed}."),
+    }
+}
+
+fn explained(row: &Row, Reasons { score: why, keyword, exclusion, .. }: &Reasons) -> String {
+    let parts = &why.parts;
+    let mut sum = format!("{} = vector {:.2} + keyword {:.2}", score(row.score), parts.vector, parts.keyword);
+    for (name, part) in [("not for", parts.not_for), ("rerank", parts.rerank)] {
+        if part.abs() >= 0.005 {
+            sum += &format!(" {} {name} {:.2}", if part < 0.0 { '-' } else { '+' }, part.abs());
+        }
+    }
+    let overruled =
+        keyword.filter(|_| exclusion.is_some()).map(|keyword| format!(", despite the keyword {}", quote(keyword)));
+    let contends = if row.candidate.contends { ", and it contends for the input" } else { "" };
+    let lines = [
+        ("triggered", trigger(row) + &overruled.unwrap_or_default()),
+        ("score", sum),
+        ("threshold", row.candidate.threshold.to_string()),
+        ("priority", format!("{}{contends}", row.candidate.priority)),
+        ("terms", list(why.terms.iter().copied().map(quote))),
+        ("not for", list(why.not_for_terms.iter().copied().map(quote))),
+    ];
+    let lines = lines.iter().filter(|(_, text)| !text.is_empty());
+    let lines = lines.map(|(label, text)| format!("  {} {}\n", paint(FAINT, format!("{label:10}")), printable(text)));
+    format!("{} {}\n{}", paint(STRONG, row.skill), row.version, lines.collect::<String>())
+}

@@ -1,0 +1,83 @@
+//! Tells, without reading them, whether a library's definitions and release state are as they were.
+
+use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::Layout;
+use super::discover::visible_entries;
+
+/// File systems keep time in ticks, and a second change within one would leave no trace.
+const FINE_TICK: Duration = Duration::from_millis(50);
+const COARSE_TICK: Duration = Duration::from_secs(3);
+
+#[derive(Serialize, Deserialize)]
+pub struct Stamp {
+    /// Every file and folder among the definitions. A folder changes when something is put in it or taken out.
+    paths: Vec<PathBuf>,
+    digest: u64,
+}
+
+/// When a file last changed, and what else tells one state of it from another.
+#[derive(Hash, Serialize)]
+pub struct FileState {
+    changed: Duration,
+    size: u64,
+    inode: u64,
+}
+
+impl FileState {
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::from(&fs::metadata(path).ok()?)
+    }
+
+    /// Unlike the time of modification, the time of change can't be put back by `cp -p` or `touch`.
+    #[cfg(unix)]
+    fn from(file: &Metadata) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let changed = Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec().try_into().ok()?);
+        Some(Self { changed, size: file.len(), inode: file.ino() })
+    }
+
+    #[cfg(not(unix))]
+    fn from(file: &Metadata) -> Option<Self> {
+        Some(Self { changed: file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?, size: file.len(), inode: 0 })
+    }
+
+    fn is_settled_by(&self, moment: Duration) -> bool {
+        let is_coarse = self.changed.subsec_nanos().is_multiple_of(1_000_000);
+        self.changed + if is_coarse { COARSE_TICK } else { FINE_TICK } < moment
+    }
+}
+
+impl Layout {
+    /// Take it before reading the library. There is none for a plain folder, or while a change is too recent to be sure of.
+    pub fn stamp(&self) -> Option<Stamp> {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok().filter(|_| !self.is_plain())?;
+        let folder = self.definitions();
+        let inside = |entry: walkdir::DirEntry| Some(entry.path().strip_prefix(&folder).ok()?.to_owned());
+        let paths: Vec<_> = visible_entries(&folder).map(|entry| inside(entry.ok()?)).collect::<Option<_>>()?;
+        let states = self.states(&paths);
+        states.iter().flatten().all(|state| state.is_settled_by(now)).then(|| Stamp { paths, digest: digest(&states) })
+    }
+
+    pub fn is_as_stamped(&self, stamp: &Stamp) -> bool {
+        digest(&self.states(&stamp.paths)) == stamp.digest
+    }
+
+    fn states(&self, paths: &[PathBuf]) -> Vec<Option<FileState>> {
+        let folder = self.definitions();
+        let definitions = paths.par_iter().with_min_len(256).map(|path| FileState::of(&folder.join(path)));
+        definitions.chain([FileState::of(&self.state_file())]).collect()
+    }
+}
+
+fn digest(states: &[Option<FileState>]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    states.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,97 @@
+//! The router's files in the library's cache. Each is named for all that it was made from, so none can be stale.
+//!
+//! A cache that can't be written, as in a read-only checkout, costs time and changes no answer.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::{cmp, env};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::store::{self, Stored};
+use crate::library::write::create_ignored_folder;
+use crate::library::{FileState, Layout, Stamp};
+
+/// Enough for the views that `check` and a few releases go through.
+const FILES_KEPT: usize = 12;
+
+#[derive(Clone)]
+pub struct Cache {
+    /// Missing for a plain folder, into which nothing is written.
+    root: Option<PathBuf>,
+    /// Tells this build from others, which may index differently under the same version number.
+    build: Key,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct Key([u8; 16]);
+
+impl Key {
+    pub fn of(value: &impl Serialize) -> Self {
+        let digest = Sha256::digest(serde_json::to_vec(value).expect("keys are made of plain data"));
+        Self(std::array::from_fn(|byte| digest[byte]))
+    }
+}
+
+/// Leads from the unread files of a library to the index of one of its views.
+#[derive(Serialize, Deserialize)]
+pub struct Shortcut {
+    pub stamp: Stamp,
+    pub skills: Key,
+}
+
+impl Cache {
+    pub fn of(layout: &Layout) -> Self {
+        let program = env::current_exe().ok().and_then(|program| FileState::of(&program));
+        Self {
+            root: (!layout.is_plain()).then(|| layout.cache()),
+            build: Key::of(&(env!("CARGO_PKG_VERSION"), program)),
+        }
+    }
+
+    /// `name` is whatever the file was made from.
+    pub fn read<T: Stored>(&self, name: &impl Serialize) -> Option<T> {
+        store::read(&self.path(name)?)
+    }
+
+    pub fn write(&self, name: &impl Serialize, value: &impl Stored) {
+        self.replace(name, |file| store::write(value, file));
+    }
+
+    pub fn shortcut(&self, view: &str) -> Option<Shortcut> {
+        serde_json::from_slice(&fs::read(self.path(&view)?).ok()?).ok()
+    }
+
+    pub fn leave_shortcut(&self, view: &str, shortcut: &Shortcut) {
+        self.replace(&view, |file| Ok(serde_json::to_writer(file, shortcut)?));
+    }
+
+    fn path(&self, name: &impl Serialize) -> Option<PathBuf> {
+        let Key(key) = Key::of(&(self.build, name));
+        Some(self.root.as_ref()?.join("search").join(format!("{:032x}", u128::from_be_bytes(key))))
+    }
+
+    fn replace(
+        &self,
+        name: &impl Serialize,
+        write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Option<()> {
+        let path = self.path(name)?;
+        let folder = path.parent()?;
+        create_ignored_folder(self.root.as_ref()?).ok()?;
+        fs::create_dir_all(folder).ok()?;
+        let temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).ok()?;
+        let mut file = BufWriter::new(temporary.as_file());
+        write(&mut file).and_then(|()| file.flush()).ok()?;
+        drop(file);
+        temporary.persist(&path).ok()?;
+
+        let mut files: Vec<_> = fs::read_dir(folder).ok()?.flatten().collect();
+        files.sort_by_cached_key(|file| cmp::Reverse(file.metadata().and_then(|it| it.modified()).ok()));
+        files.iter().skip(FILES_KEPT).for_each(|old| _ = fs::remove_file(old.path()));
+        Some(())
+    }
+}

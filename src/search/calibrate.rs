@@ -1,0 +1,35 @@
+//! Turns similarities, whose range differs from library to library, into scores that one threshold suits.
+
+/// The score of an input that is just similar enough.
+const PIVOT_SCORE: f64 = 0.7;
+
+/// How many examples it takes to outweigh the pivot that is assumed without any.
+const ASSUMED_SAMPLES: f32 = 20.0;
+
+/// The similarity that about nine in ten valid inputs reach. `samples` are those of the examples, each left out in turn.
+pub fn pivot(mut samples: Vec<f32>, richness: f32, has_model: bool) -> f32 {
+    // A model keeps valid inputs further from the others, so it can let more of them through.
+    let (lowest, highest, refused) = if has_model { (0.27, 0.55, 0.06) } else { (0.15, 0.4, 0.1) };
+    let assumed = lowest + 0.05 * richness;
+    samples.sort_unstable_by(f32::total_cmp);
+    let count = samples.len() as f32;
+    let Some(measured) = samples.get((count * refused) as usize) else { return assumed };
+    // Examples with nothing in common would let anything through, and examples made from one template nothing.
+    ((measured * count + assumed * ASSUMED_SAMPLES) / (count + ASSUMED_SAMPLES)).clamp(assumed, highest)
+}
+
+/// From 0 to 1, to four places. It keeps rising fast past the pivot, so that a skill that barely triggers does not
+/// contend with a clear match.
+pub fn score(similarity: f32, pivot: f32) -> f64 {
+    let (similarity, pivot) = (f64::from(similarity).clamp(0.0, 1.0), f64::from(pivot));
+    let score = match similarity < pivot {
+        true => PIVOT_SCORE * similarity / pivot,
+        false => PIVOT_SCORE + (1.0 - PIVOT_SCORE) * (1.0 - pivot / similarity) / (1.0 - pivot),
+    };
+    (score * 1e4).round() / 1e4
+}
+
+/// A quick test that no similarity with such a score fails.
+pub fn may_reach(similarity: f32, pivot: f32, score: f64) -> bool {
+    PIVOT_SCORE * f64::from(similarity) >= (score.min(PIVOT_SCORE) - 1e-4) * f64::from(pivot)
+}

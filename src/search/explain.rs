@@ -1,0 +1,86 @@
+//! Takes a score apart.
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::calibrate;
+use super::decide::Candidate;
+use super::profile::similarities;
+use super::ranker::{Message, Ranker};
+use super::sparse::{Cell, weight_of};
+use super::terms::{Kind, Word, words};
+use super::text::Script;
+
+const MOST_TERMS: usize = 12;
+
+/// The parts add up to the score, which stops at 0.
+#[derive(Debug, Serialize)]
+pub struct Parts {
+    /// Vector similarity: the model's, if there is one.
+    pub vector: f64,
+    pub keyword: f64,
+    /// What the description's "Not for …" clause took away.
+    pub not_for: f64,
+    pub rerank: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Explanation<'a> {
+    pub parts: Parts,
+    /// The input's words that the skill has too.
+    pub terms: Vec<&'a str>,
+    /// Those that it has only in a "Not for …" clause.
+    pub not_for_terms: Vec<&'a str>,
+}
+
+impl Ranker {
+    pub fn explain<'a>(&self, message: &'a Message, candidate: &Candidate) -> Explanation<'a> {
+        let (index, vector) = (&self.index, self.vector(message));
+        let profile = index.profiles.get(candidate.skill);
+        let is_against = |cell: &Cell| cell.weight < 0.0 && (cell.id as usize) < index.vocabulary.len();
+        let (against, topic): (Vec<Cell>, Vec<Cell>) = profile.iter().partition(|cell| is_against(cell));
+        let boost = index.entries[candidate.skill].boost;
+        let weighted = |cells: &[Cell]| {
+            let parts = similarities(cells, &vector);
+            std::array::from_fn::<_, 3, _>(|part| parts[part] * index.mix[part] * boost)
+        };
+        let [wording, keywords, meaning] = weighted(&topic);
+        let (vector, keyword) = match index.has_model() {
+            true => (meaning - index.background * boost, wording + keywords),
+            false => (wording, keywords),
+        };
+        let keyword = keyword + candidate.keyword.map_or(0.0, |_| index.keyword_bonus());
+        let not_for: f32 = weighted(&against).iter().sum();
+        // Up to the pivot, the score is proportional to the similarity.
+        let similarity = candidate.similarity.max(index.pivot);
+        let scale = calibrate::score(similarity, index.pivot) / f64::from(similarity);
+        let scaled = |part: f32| (f64::from(part) * scale * 1e4).round() / 1e4 + 0.0;
+        let rerank = scaled(candidate.similarity - vector - keyword - not_for);
+
+        let weight =
+            |word: &Word| index.vocabulary.id(word.term(Kind::Keyword)).map_or(0.0, |id| weight_of(profile, id));
+        Explanation {
+            parts: Parts { vector: scaled(vector), keyword: scaled(keyword), not_for: scaled(not_for), rerank },
+            terms: stretches(&message.normalized, |word| weight(word) > 0.0),
+            not_for_terms: stretches(&message.normalized, |word| weight(word) < 0.0),
+        }
+    }
+}
+
+/// The words that pass the test, with neighbours in an unspaced script joined. Common words come last.
+fn stretches(text: &str, passes: impl Fn(&Word) -> bool) -> Vec<&str> {
+    let mut found: Vec<(std::ops::Range<usize>, Word)> = Vec::new();
+    for word in words(text).filter(passes) {
+        let start = word.text.as_ptr().addr() - text.as_ptr().addr();
+        let end = start + word.text.len();
+        match found.last_mut() {
+            Some((range, first)) if range.end == start && [first.script, word.script] == [Script::Unspaced; 2] => {
+                range.end = end;
+                first.is_common &= word.is_common;
+            }
+            _ => found.push((start..end, word)),
+        }
+    }
+    found.sort_by_key(|(_, first)| first.is_common);
+    found.into_iter().map(|(range, _)| &text[range]).collect::<IndexSet<_>>().into_iter().take(MOST_TERMS).collect()
+}

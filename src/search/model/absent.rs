@@ -1,0 +1,31 @@
+//! Stands in for the encoder in a build without the `model` feature.
+
+use std::path::{Path, PathBuf};
+
+use crate::report::{Error, Result};
+use crate::search::cache::Key;
+
+pub enum Encoder {}
+
+fn refusal() -> Error {
+    Error::new("this build of skillbook cannot run an embedding model")
+        .hint("install it with the `model` feature, or remove `search.model`")
+}
+
+pub fn find(_name: &str, _root: &Path) -> Result<(PathBuf, Key)> {
+    Err(refusal())
+}
+
+impl Encoder {
+    pub fn load(_folder: &Path) -> Result<Self> {
+        Err(refusal())
+    }
+
+    pub fn embed(&self, _texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        match *self {}
+    }
+
+    pub fn unknown_tokens(&self, _texts: &[String]) -> Result<(usize, usize)> {
+        match *self {}
+    }
+}

@@ -1,0 +1,229 @@
+//! BERT's forward pass, on weights that stay in their mapped file.
+//!
+//! The tokens of all texts are stacked without padding, and each row is computed from its own text alone.
+
+use std::error::Error;
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::Mmap;
+use safetensors::{Dtype, SafeTensors};
+use serde::Deserialize;
+
+use crate::search::store::Array;
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Other architectures name their sizes otherwise, and are refused for their type.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    model_type: String,
+    hidden_act: String,
+    position_embedding_type: Option<String>,
+    vocab_size: usize,
+    type_vocab_size: usize,
+    hidden_size: usize,
+    intermediate_size: usize,
+    num_hidden_layers: usize,
+    num_attention_heads: usize,
+    layer_norm_eps: f32,
+    pub max_position_embeddings: usize,
+}
+
+pub struct Bert {
+    config: Config,
+    words: Array<f32>,
+    positions: Array<f32>,
+    token_types: Array<f32>,
+    norm: Affine,
+    layers: Vec<Layer>,
+}
+
+struct Layer {
+    query: Affine,
+    key: Affine,
+    value: Affine,
+    attended: Affine,
+    attended_norm: Affine,
+    widen: Affine,
+    narrow: Affine,
+    output_norm: Affine,
+}
+
+/// A linear layer, with a row of weights for each output; or a layer norm, with one weight for each.
+struct Affine {
+    weight: Array<f32>,
+    bias: Array<f32>,
+}
+
+impl Bert {
+    pub fn load(path: &Path, config: Config) -> Result<Self> {
+        let Config { hidden_size: width, intermediate_size: wide, num_attention_heads: heads, .. } = config;
+        if config.model_type != "bert" {
+            return Err(format!("its architecture is `{}`, and skillbook runs only `bert`", config.model_type).into());
+        }
+        let absolute = config.position_embedding_type.as_deref().is_none_or(|kind| kind == "absolute");
+        if config.hidden_act != "gelu"
+            || !absolute
+            || [width, wide, config.type_vocab_size].contains(&0)
+            || !width.is_multiple_of(heads)
+        {
+            return Err("it is a variant of BERT that skillbook does not run".into());
+        }
+        // SAFETY: a model's files are put in place whole and not written to afterwards.
+        let file = Arc::new(unsafe { Mmap::map(&File::open(path)?) }?);
+        let tensors = SafeTensors::deserialize(&file)?;
+        let tensor = |name: &str, shape: &[usize]| -> Result<Array<f32>> {
+            let tensor = tensors.tensor(name).or_else(|_| tensors.tensor(&format!("bert.{name}")))?;
+            if tensor.dtype() != Dtype::F32 || tensor.shape() != shape {
+                return Err(format!("{name} is not {shape:?} of 32-bit floats").into());
+            }
+            let (bytes, start) = (tensor.data(), tensor.data().as_ptr().addr() - file.as_ptr().addr());
+            Ok(match start.is_multiple_of(align_of::<f32>()) {
+                true => Array::Mapped(Arc::clone(&file), start..start + bytes.len()),
+                false => bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect::<Vec<_>>().into(),
+            })
+        };
+        let affine = |name: &str, shape: &[usize]| -> Result<Affine> {
+            Ok(Affine {
+                weight: tensor(&format!("{name}.weight"), shape)?,
+                bias: tensor(&format!("{name}.bias"), &shape[..1])?,
+            })
+        };
+        let layer = |number: usize| {
+            let part = |name: &str, shape: &[usize]| affine(&format!("encoder.layer.{number}.{name}"), shape);
+            Ok(Layer {
+                query: part("attention.self.query", &[width, width])?,
+                key: part("attention.self.key", &[width, width])?,
+                value: part("attention.self.value", &[width, width])?,
+                attended: part("attention.output.dense", &[width, width])?,
+                attended_norm: part("attention.output.LayerNorm", &[width])?,
+                widen: part("intermediate.dense", &[wide, width])?,
+                narrow: part("output.dense", &[width, wide])?,
+                output_norm: part("output.LayerNorm", &[width])?,
+            })
+        };
+        let table = |name: &str, rows: usize| tensor(&format!("embeddings.{name}_embeddings.weight"), &[rows, width]);
+        Ok(Self {
+            words: table("word", config.vocab_size)?,
+            positions: table("position", config.max_position_embeddings)?,
+            token_types: table("token_type", config.type_vocab_size)?,
+            norm: affine("embeddings.LayerNorm", &[width])?,
+            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
+            config,
+        })
+    }
+
+    pub fn width(&self) -> usize {
+        self.config.hidden_size
+    }
+
+    /// The last state of every token, one after another.
+    pub fn run(&self, texts: &[Vec<u32>]) -> Result<Vec<f32>> {
+        let (width, epsilon) = (self.width(), self.config.layer_norm_eps);
+        let mut states = Vec::new();
+        for (position, token) in texts.iter().flat_map(|text| text.iter().enumerate()) {
+            let word = self.words.chunks(width).nth(*token as usize).ok_or("its tokenizer is another model's")?;
+            let position = self.positions.chunks(width).nth(position).ok_or("it has too few positions")?;
+            states.extend(word.iter().zip(position).zip(&*self.token_types).map(|((a, b), c)| a + b + c));
+        }
+        self.norm.normalize(&mut states, epsilon);
+        for layer in &self.layers {
+            let attended = layer.attended.apply(&self.attend(layer, &states, texts));
+            states.iter_mut().zip(attended).for_each(|(state, change)| *state += change);
+            layer.attended_norm.normalize(&mut states, epsilon);
+            let mut wide = layer.widen.apply(&states);
+            wide.iter_mut().for_each(|x| *x *= 0.5 * (1.0 + libm::erff(*x * std::f32::consts::FRAC_1_SQRT_2)));
+            states.iter_mut().zip(layer.narrow.apply(&wide)).for_each(|(state, change)| *state += change);
+            layer.output_norm.normalize(&mut states, epsilon);
+        }
+        Ok(states)
+    }
+
+    fn attend(&self, layer: &Layer, states: &[f32], texts: &[Vec<u32>]) -> Vec<f32> {
+        let (width, size) = (self.width(), self.width() / self.config.num_attention_heads);
+        let [queries, keys, values] = [&layer.query, &layer.key, &layer.value].map(|part| part.apply(states));
+        let scale = (size as f32).sqrt().recip();
+        let (mut attended, mut start) = (vec![0.0; states.len()], 0);
+        for tokens in texts.iter().map(Vec::len).filter(|tokens| *tokens > 0) {
+            for head in (start..start + width).step_by(size) {
+                let mut shares = vec![0.0; tokens * tokens];
+                add_product(
+                    [tokens, size, tokens],
+                    (&queries[head..], width),
+                    (&keys[head..], [1, width]),
+                    (&mut shares, tokens),
+                );
+                for row in shares.chunks_mut(tokens) {
+                    let highest = row.iter().copied().fold(f32::MIN, f32::max);
+                    row.iter_mut().for_each(|share| *share = ((*share - highest) * scale).exp());
+                    let total: f32 = row.iter().sum();
+                    row.iter_mut().for_each(|share| *share /= total);
+                }
+                let output = (&mut attended[head..], width);
+                add_product([tokens, tokens, size], (&shares, tokens), (&values[head..], [width, 1]), output);
+            }
+            start += tokens * width;
+        }
+        attended
+    }
+}
+
+impl Affine {
+    fn apply(&self, rows: &[f32]) -> Vec<f32> {
+        let (inputs, outputs) = (self.weight.len() / self.bias.len(), self.bias.len());
+        let mut result = self.bias.repeat(rows.len() / inputs);
+        add_product(
+            [rows.len() / inputs, inputs, outputs],
+            (rows, inputs),
+            (&self.weight, [1, inputs]),
+            (&mut result, outputs),
+        );
+        result
+    }
+
+    fn normalize(&self, rows: &mut [f32], epsilon: f32) {
+        let width = self.bias.len();
+        for row in rows.chunks_mut(width) {
+            let mean = row.iter().sum::<f32>() / width as f32;
+            let variance = row.iter().map(|x| (x - mean) * (x - mean)).sum::<f32>() / width as f32;
+            let scale = (variance + epsilon).sqrt().recip();
+            for ((x, weight), bias) in row.iter_mut().zip(&*self.weight).zip(&*self.bias) {
+                *x = (*x - mean) * scale * weight + bias;
+            }
+        }
+    }
+}
+
+/// Adds the product of `a` (m by k) and `b` (k by n) to `c`. Each comes with the step between its rows, and `b` also with
+/// that between its columns.
+fn add_product([m, k, n]: [usize; 3], a: (&[f32], usize), b: (&[f32], [usize; 2]), c: (&mut [f32], usize)) {
+    if m == 0 {
+        return;
+    }
+    let ((a, a_row), (b, [b_row, b_column]), (c, c_row)) = (a, b, c);
+    assert!((m - 1) * a_row + k <= a.len() && (k - 1) * b_row + (n - 1) * b_column < b.len());
+    assert!((m - 1) * c_row + n <= c.len() && n <= c_row);
+    let [a_row, b_row, b_column, c_row] = [a_row, b_row, b_column, c_row].map(usize::cast_signed);
+    // SAFETY: the assertions keep every element inside its slice, and the rows of `c` apart.
+    unsafe {
+        matrixmultiply::sgemm(
+            m,
+            k,
+            n,
+            1.0,
+            a.as_ptr(),
+            a_row,
+            1,
+            b.as_ptr(),
+            b_row,
+            b_column,
+            1.0,
+            c.as_mut_ptr(),
+            c_row,
+            1,
+        )
+    }
+}

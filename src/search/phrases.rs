@@ -1,0 +1,105 @@
+//! Finds every skill's keywords and exclusions in one pass over an input.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::store::{Array, Lists, stored};
+use super::text::{is_boundary, normalize};
+
+/// Sorted by normalized text and then by skill, so that a binary search can walk it like a trie.
+pub struct Phrases {
+    normalized: Lists<u8>,
+    written: Lists<u8>,
+    skills: Array<u32>,
+}
+
+stored!(Phrases { normalized, written, skills });
+
+/// The phrases that occur in an input.
+pub struct Found<'a> {
+    phrases: &'a Phrases,
+    /// The entries of each phrase, the longest phrase first.
+    entries: Vec<Range<usize>>,
+}
+
+impl Phrases {
+    /// From each skill's list.
+    pub fn new<'a>(lists: impl Iterator<Item = &'a [String]>) -> Self {
+        let entries = lists.zip(0..).flat_map(|(list, skill)| list.iter().map(move |it| (normalize(it), skill, it)));
+        let mut entries: Vec<_> = entries.filter(|entry| !entry.0.is_empty()).collect();
+        entries.sort_unstable();
+        Self {
+            normalized: entries.iter().map(|entry| &entry.0).collect(),
+            written: entries.iter().map(|entry| entry.2).collect(),
+            skills: entries.iter().map(|entry| entry.1).collect::<Vec<_>>().into(),
+        }
+    }
+
+    pub fn find(&self, normalized: &str) -> Found<'_> {
+        let mut found = BTreeSet::new();
+        let (starts, items) = (&*self.normalized.starts, &*self.normalized.items);
+        let byte = |entry: usize, at: usize| items[starts[entry] as usize..starts[entry + 1] as usize].get(at);
+        let searched = if self.skills.is_empty() { "" } else { normalized };
+        for (start, _) in searched.char_indices().filter(|&(at, c)| c != ' ' && is_boundary(normalized, at)) {
+            let mut range = 0..self.skills.len();
+            for (depth, next) in normalized.as_bytes()[start..].iter().enumerate() {
+                range.start = partition_point(&range, |entry| byte(entry, depth) < Some(next));
+                range.end = partition_point(&range, |entry| byte(entry, depth) == Some(next));
+                if range.is_empty() {
+                    break;
+                }
+                if byte(range.start, depth + 1).is_none() && is_boundary(normalized, start + depth + 1) {
+                    found.insert((depth, range.start, partition_point(&range, |it| byte(it, depth + 1).is_none())));
+                }
+            }
+        }
+        Found { phrases: self, entries: found.into_iter().rev().map(|(_, start, end)| start..end).collect() }
+    }
+}
+
+fn partition_point(range: &Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+    let Range { mut start, mut end } = *range;
+    while start < end {
+        let middle = start.midpoint(end);
+        if is_before(middle) { start = middle + 1 } else { end = middle }
+    }
+    start
+}
+
+impl<'a> Found<'a> {
+    /// The skills that have one of the phrases, at most `limit` for each phrase.
+    pub fn skills(&self, limit: usize) -> impl Iterator<Item = u32> {
+        self.entries.iter().flat_map(move |range| self.phrases.skills[range.clone()].iter().take(limit).copied())
+    }
+
+    /// The skill's longest phrase that occurs, as its author wrote it.
+    pub fn of(&self, skill: u32) -> Option<&'a str> {
+        let entry =
+            |range: &Range<usize>| Some(range.start + self.phrases.skills[range.clone()].binary_search(&skill).ok()?);
+        self.entries.iter().find_map(entry).map(|entry| self.phrases.written.text(entry))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::Phrases;
+    use crate::search::{normalize, occurs};
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+        #[test]
+        fn one_pass_finds_what_looking_for_each_phrase_finds(
+            lists in prop::collection::vec(prop::collection::vec("[aAｂ é退款+]{0,3}", 0..3), 0..8),
+            input in "[abÉ 退款+]{0,20}",
+        ) {
+            let phrases = Phrases::new(lists.iter().map(Vec::as_slice));
+            let found = phrases.find(&normalize(&input));
+            for (list, skill) in lists.iter().zip(0..) {
+                prop_assert_eq!(found.of(skill).is_some(), list.iter().any(|phrase| occurs(phrase, &input)));
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The second stage: a logistic regression that learns what tells each skill from its nearest rivals.
+//!
+//! It starts from the first stage's similarities and learns only a correction. Each example meets a fixed number of
+//! rivals, so the cost grows with the examples and not with skills times examples.
+
+use rayon::prelude::*;
+
+use super::index::Index;
+use super::retrieve::best_first;
+use super::sparse::{Cell, Sum};
+use super::store::Lists;
+use super::vocabulary::Vector;
+
+const PASSES: usize = 6;
+const STEP: f32 = 3.0;
+/// The inverse of the strength of L2 regularization.
+const C: f32 = 10.0;
+/// A first step smaller than this is not worth its cost.
+const SMALLEST_STEP: f32 = 0.02;
+/// A weight smaller than this is not worth keeping.
+const SMALLEST_WEIGHT: f32 = 0.08;
+
+/// How many of the best skills are reranked, and how far behind the very best they may be.
+const RERANKED: usize = 12;
+const WITHIN_REACH: f32 = 0.15;
+
+/// One of a skill's texts, and the skills that the first stage found for it, its own included.
+pub struct Lesson<'a> {
+    pub vector: &'a Vector,
+    pub skill: u32,
+    pub candidates: Vec<Cell>,
+}
+
+/// Small libraries can afford more rivals, which gains a little accuracy.
+pub fn rivals_per_lesson(lessons: usize) -> usize {
+    (100_000 / lessons.max(1)).clamp(4, 32)
+}
+
+/// A lesson as one of its candidates sees it.
+struct Meeting {
+    lesson: usize,
+    prior: f32,
+    logit: f32,
+    /// How much of the lesson's vector is in the candidate's weights.
+    share: f32,
+}
+
+/// Each skill's correction, in units of similarity. `size` is the number of ids in the vectors.
+pub fn train(lessons: &[Lesson], skills: usize, size: usize) -> Lists<Cell> {
+    // Logits per unit of similarity, and the weight of each part of a vector. A model's similarities deserve more trust.
+    let has_model = lessons.first().is_some_and(|lesson| !lesson.vector.meaning.is_empty());
+    let (sharpness, part) = if has_model { (18.0, 0.5) } else { (12.0, 1.0) };
+    let mut meetings: Vec<Vec<Meeting>> = (0..skills).map(|_| Vec::new()).collect();
+    for (lesson, Lesson { candidates, .. }) in lessons.iter().enumerate() {
+        for candidate in candidates {
+            let prior = sharpness * candidate.weight;
+            meetings[candidate.id as usize].push(Meeting { lesson, prior, logit: prior, share: 0.0 });
+        }
+    }
+    let add = |weights: &mut Sum, meeting: &Meeting, share: f32| {
+        let vector = lessons[meeting.lesson].vector;
+        weights.add(&vector.wording, part * share);
+        weights.add(&vector.meaning, part * share);
+    };
+    let weights_from = |meetings: &[Meeting]| {
+        let mut weights = Sum::new(size);
+        meetings.iter().filter(|it| it.share != 0.0).for_each(|meeting| add(&mut weights, meeting, meeting.share));
+        weights
+    };
+    for _ in 0..PASSES {
+        let mut totals = vec![0.0; lessons.len()];
+        meetings.iter().flatten().for_each(|meeting| totals[meeting.lesson] += f64::from(meeting.logit).exp());
+        // Each skill sees its rivals as they were before the pass, so the order of the threads can't matter.
+        meetings.par_iter_mut().enumerate().for_each(|(skill, meetings)| {
+            let mut weights = weights_from(meetings);
+            for meeting in meetings {
+                let Lesson { vector, skill: owner, .. } = lessons[meeting.lesson];
+                let rivals = (totals[meeting.lesson] - f64::from(meeting.logit).exp()).max(1e-9);
+                meeting.logit = meeting.prior + weights.dot(&vector.wording) + weights.dot(&vector.meaning);
+                let chance = 1.0 / (1.0 + rivals * f64::from(-meeting.logit).exp()) as f32;
+                let step = STEP * (f32::from(owner as usize == skill) - chance - meeting.share / C);
+                if step.abs() >= SMALLEST_STEP {
+                    add(&mut weights, meeting, step);
+                    meeting.share += step;
+                    meeting.logit += step;
+                }
+            }
+        });
+    }
+    let correction = |meetings: Vec<Meeting>| {
+        let kept =
+            weights_from(&meetings).take().into_iter().filter(|cell| cell.weight.abs() >= part * SMALLEST_WEIGHT);
+        let mut cells: Vec<_> = kept.map(|cell| cell.times(1.0 / sharpness)).collect();
+        // An empty correction marks a skill that takes no part in reranking.
+        cells.extend((cells.is_empty() && !meetings.is_empty()).then_some(Cell { id: 0, weight: 0.0 }));
+        cells.shrink_to_fit();
+        cells
+    };
+    meetings.into_par_iter().map(correction).collect::<Vec<_>>().into_iter().collect()
+}
+
+impl Index {
+    /// Reorders the best skills that have examples. The winner gets the best of their similarities, so reranking changes
+    /// neither whether an input is taken nor how they stand against the skills without examples.
+    pub(super) fn rerank(&self, text: &Vector, shortlist: &mut [Cell], may_win: impl Fn(u32) -> bool) {
+        shortlist.sort_unstable_by(best_first);
+        let learnt = shortlist.iter_mut().filter(|cell| !self.corrections.get(cell.id as usize).is_empty());
+        let mut rivals: Vec<_> = learnt.filter(|cell| cell.weight > 0.0 && may_win(cell.id)).take(RERANKED).collect();
+        let Some(best) = rivals.first().map(|best| best.weight) else { return };
+        rivals.retain(|cell| cell.weight >= best - WITHIN_REACH);
+        if rivals.len() < 2 {
+            return;
+        }
+        let mut dense = Sum::new(self.postings.len());
+        dense.add(&text.wording, 1.0);
+        dense.add(&text.meaning, 1.0);
+        let corrected: Vec<_> =
+            rivals.iter().map(|cell| cell.weight + dense.dot(self.corrections.get(cell.id as usize))).collect();
+        let winner = corrected.iter().copied().fold(f32::MIN, f32::max);
+        for (cell, corrected) in rivals.into_iter().zip(corrected) {
+            cell.weight = (best - (winner - corrected)).max(cell.weight / 10.0);
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! The first stage: the similarity of a text to the skills, at a cost that does not grow with the library.
+
+use std::cmp::Ordering;
+
+use super::index::Index;
+use super::profile;
+use super::sparse::{Cell, Sum};
+use super::terms::Kind;
+use super::vocabulary::Vector;
+
+/// How many postings are read for each place on the shortlist: for an input, and for one of the library's own texts.
+const INPUT_BUDGET: usize = 256;
+const OWN_TEXT_BUDGET: usize = 96;
+
+/// When postings were left unread, this many skills are scored again in full, and all with half the best's similarity.
+const ALWAYS_COMPLETED: usize = 5;
+
+/// In a larger library, the embeddings of its own texts are compared only with skills that share some wording.
+const MOST_SKILLS_TO_SCAN: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    Input,
+    /// The text is one of this skill's own, and is left out of its profile.
+    Skill(u32),
+}
+
+/// Skills with their similarities.
+pub struct Retrieved {
+    /// The best skills and those asked for, the most similar first.
+    pub shortlist: Vec<Cell>,
+    /// The others that match at all. In a large library their similarities lack the terms that most skills share.
+    pub rest: Vec<Cell>,
+}
+
+pub fn best_first(a: &Cell, b: &Cell) -> Ordering {
+    b.weight.total_cmp(&a.weight).then(a.id.cmp(&b.id))
+}
+
+/// Takes the best `count` out of the cells.
+pub fn split_best(cells: &mut Vec<Cell>, count: usize) -> Vec<Cell> {
+    let others = cells.len().saturating_sub(count);
+    if others > 0 {
+        cells.select_nth_unstable_by(others - 1, |a, b| best_first(b, a));
+    }
+    cells.split_off(others)
+}
+
+impl Index {
+    /// Shortlists the best `count` skills, and those in `wanted`, which is sorted.
+    pub fn retrieve(&self, text: &Vector, source: Source, count: usize, wanted: &[u32]) -> Retrieved {
+        let entries = &*self.entries;
+        let mut sums = Sum::new(entries.len());
+        let budget = count * if source == Source::Input { INPUT_BUDGET } else { OWN_TEXT_BUDGET };
+        let mut complete = self.add_terms(text, budget, &mut sums);
+        let scan = source == Source::Input || entries.len() <= MOST_SKILLS_TO_SCAN;
+        if scan {
+            text.meaning
+                .iter()
+                .for_each(|cell| sums.add(self.postings.get(cell.id as usize), cell.weight * self.mix[2]));
+        }
+        complete &= scan || text.meaning.is_empty();
+
+        let mut asked: Vec<_> = wanted.iter().map(|&id| Cell { id, weight: sums.get(id) }).collect();
+        let mut rest = sums.take();
+        rest.retain(|cell| source != Source::Skill(cell.id) && wanted.binary_search(&cell.id).is_err());
+        let finish = |cell: &mut Cell| cell.weight = (cell.weight - self.background) * entries[cell.id as usize].boost;
+        rest.iter_mut().chain(&mut asked).for_each(finish);
+        let mut shortlist = split_best(&mut rest, count);
+        shortlist.sort_unstable_by(best_first);
+        let promising =
+            shortlist.partition_point(|cell| 2.0 * cell.weight >= shortlist[0].weight).max(ALWAYS_COMPLETED);
+        asked.retain(|cell| source != Source::Skill(cell.id));
+        let completed = asked.len() + promising;
+        shortlist.splice(..0, asked);
+        if !complete {
+            let mut weighted = Sum::new(self.postings.len());
+            text.parts().into_iter().zip(&*self.mix).for_each(|(part, share)| weighted.add(part, *share));
+            for cell in shortlist.iter_mut().take(completed) {
+                cell.weight = weighted.dot(self.profiles.get(cell.id as usize));
+                finish(cell);
+            }
+        }
+        if let Source::Skill(id) = source {
+            let parts = profile::similarities_without(self.profiles.get(id as usize), entries[id as usize].norms, text);
+            let mut own = Cell { id, weight: parts.iter().zip(&*self.mix).map(|(part, share)| part * share).sum() };
+            finish(&mut own);
+            shortlist.push(own);
+        }
+        shortlist.sort_unstable_by(best_first);
+        Retrieved { shortlist, rest }
+    }
+
+    /// Reads the postings that tell most for their length until the budget is spent, and says whether that was all.
+    fn add_terms(&self, text: &Vector, mut budget: usize, sums: &mut Sum) -> bool {
+        let cells = text.parts().into_iter().zip(&*self.mix).take(2);
+        let cells = cells.flat_map(|(part, share)| part.iter().map(|cell| cell.times(*share)));
+        let mut lists: Vec<_> = cells.map(|cell| (self.postings.get(cell.id as usize), cell)).collect();
+        let complete = lists.iter().map(|(list, _)| list.len()).sum::<usize>() <= budget;
+        if !complete {
+            lists.sort_by_cached_key(|(list, cell)| match self.vocabulary.term(cell.id).kind() {
+                Kind::Keyword => list.len(),
+                Kind::Word | Kind::Pair => 4 * list.len(),
+                Kind::Piece => 10 * list.len(),
+            });
+        }
+        for (list, cell) in lists {
+            let read = list.len().min(budget);
+            sums.add(&list[..read], cell.weight);
+            budget -= read;
+        }
+        complete
+    }
+}

@@ -1,0 +1,156 @@
+//! Flat arrays that are written to a file as they are and used straight from its mapping, with nothing to parse.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::{Deref, Range};
+use std::path::Path;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use memmap2::Mmap;
+
+/// Every array starts at a multiple of this, which suits all element types.
+const ALIGNMENT: usize = 8;
+
+pub enum Array<T> {
+    Owned(Vec<T>),
+    Mapped(Arc<Mmap>, Range<usize>),
+}
+
+impl<T: Pod> Deref for Array<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match self {
+            Self::Owned(items) => items,
+            Self::Mapped(file, bytes) => bytemuck::cast_slice(&file[bytes.clone()]),
+        }
+    }
+}
+
+impl<T> From<Vec<T>> for Array<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self::Owned(items)
+    }
+}
+
+/// A list of lists, in two arrays.
+pub struct Lists<T> {
+    /// One more than there are lists.
+    pub starts: Array<u64>,
+    pub items: Array<T>,
+}
+
+impl<T: Pod> Lists<T> {
+    pub fn len(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline]
+    pub fn get(&self, list: usize) -> &[T] {
+        let starts = &*self.starts;
+        &self.items[starts[list] as usize..starts[list + 1] as usize]
+    }
+}
+
+impl Lists<u8> {
+    pub fn text(&self, list: usize) -> &str {
+        str::from_utf8(self.get(list)).unwrap_or_default()
+    }
+}
+
+impl<T: Pod, L: AsRef<[T]>> FromIterator<L> for Lists<T> {
+    fn from_iter<I: IntoIterator<Item = L>>(lists: I) -> Self {
+        let (mut starts, mut items) = (vec![0], Vec::new());
+        for list in lists {
+            items.extend_from_slice(list.as_ref());
+            starts.push(items.len() as u64);
+        }
+        Self { starts: starts.into(), items: items.into() }
+    }
+}
+
+pub trait Stored: Sized {
+    fn arrays<'a>(&'a self, all: &mut Vec<&'a [u8]>);
+    fn read(reader: &mut Reader) -> Option<Self>;
+}
+
+/// Implements [`Stored`] for a struct whose fields all do.
+macro_rules! stored {
+    ($name:ident $(<$item:ident>)? { $($field:ident),+ }) => {
+        impl$(<$item: bytemuck::Pod>)? $crate::search::store::Stored for $name$(<$item>)? {
+            fn arrays<'a>(&'a self, all: &mut Vec<&'a [u8]>) {
+                $($crate::search::store::Stored::arrays(&self.$field, all);)+
+            }
+
+            fn read(reader: &mut $crate::search::store::Reader) -> Option<Self> {
+                Some(Self { $($field: $crate::search::store::Stored::read(reader)?),+ })
+            }
+        }
+    };
+}
+pub(super) use stored;
+
+stored!(Lists<T> { starts, items });
+
+impl<T: Pod> Stored for Array<T> {
+    fn arrays<'a>(&'a self, all: &mut Vec<&'a [u8]>) {
+        all.push(bytemuck::cast_slice(self));
+    }
+
+    fn read(reader: &mut Reader) -> Option<Self> {
+        let bytes = reader.next()?;
+        bytemuck::try_cast_slice::<u8, T>(reader.file.get(bytes.clone())?).ok()?;
+        Some(Self::Mapped(Arc::clone(&reader.file), bytes))
+    }
+}
+
+impl Stored for f32 {
+    fn arrays<'a>(&'a self, all: &mut Vec<&'a [u8]>) {
+        all.push(bytemuck::bytes_of(self));
+    }
+
+    fn read(reader: &mut Reader) -> Option<Self> {
+        Array::read(reader)?.first().copied()
+    }
+}
+
+pub struct Reader {
+    file: Arc<Mmap>,
+    at: usize,
+}
+
+impl Reader {
+    fn next(&mut self) -> Option<Range<usize>> {
+        let length = u64::from_le_bytes(*self.file.get(self.at..)?.first_chunk()?);
+        let start = self.at + size_of::<u64>();
+        let end = start.checked_add(length.try_into().ok()?)?;
+        self.at = end.checked_next_multiple_of(ALIGNMENT)?;
+        Some(start..end)
+    }
+}
+
+/// Each array after its length, and then a checksum of it all.
+pub fn write(value: &impl Stored, file: &mut impl Write) -> io::Result<()> {
+    let mut arrays = Vec::new();
+    value.arrays(&mut arrays);
+    let mut checksum = crc32fast::Hasher::new();
+    for array in arrays {
+        let padding = &[0; ALIGNMENT][..array.len().next_multiple_of(ALIGNMENT) - array.len()];
+        for bytes in [&(array.len() as u64).to_le_bytes(), array, padding] {
+            checksum.update(bytes);
+            file.write_all(bytes)?;
+        }
+    }
+    file.write_all(&checksum.finalize().to_le_bytes())
+}
+
+/// `None` if the file is missing or damaged.
+pub fn read<T: Stored>(path: &Path) -> Option<T> {
+    // SAFETY: these files are replaced by renaming and never changed in place.
+    let file = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
+    let (content, checksum) = file.split_last_chunk()?;
+    (crc32fast::hash(content) == u32::from_le_bytes(*checksum)).then_some(())?;
+    T::read(&mut Reader { file: Arc::new(file), at: 0 })
+}

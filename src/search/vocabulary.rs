@@ -1,0 +1,158 @@
+//! The terms that a library uses, how telling each is, and the vectors made of them.
+
+use super::sparse::{Cell, Sum};
+use super::store::{Array, stored};
+use super::terms::{Kind, Term};
+
+/// By [`Kind`]. A word has many pieces, so each counts for less.
+const KIND_WEIGHTS: [f32; 4] = [1.0, 1.0, 0.8, 0.6];
+
+const VACANT: u32 = u32::MAX;
+
+pub type Counts = Vec<(Term, u32)>;
+
+pub struct Vocabulary {
+    /// An open-addressed table of ids, at most half full.
+    slots: Array<u32>,
+    terms: Array<Term>,
+    weights: Array<f32>,
+    /// The rarity of a term that no skill has.
+    unseen: f32,
+    /// The weight of a common word.
+    common: f32,
+}
+
+stored!(Vocabulary { slots, terms, weights, unseen, common });
+
+/// A text as the index sees it.
+#[derive(Default)]
+pub struct Vector {
+    /// Words, pairs and pieces, with a length of 1 if the library knows them all.
+    pub wording: Vec<Cell>,
+    /// Words, with weights that add up to 1 if the library knows them all.
+    pub keywords: Vec<Cell>,
+    /// The embedding, if there is a model. Its ids follow those of the terms.
+    pub meaning: Vec<Cell>,
+}
+
+impl Vector {
+    pub fn parts(&self) -> [&[Cell]; 3] {
+        [&self.wording, &self.keywords, &self.meaning]
+    }
+}
+
+impl Vocabulary {
+    /// From each skill's texts. `richness` says how well the library's skills are provided with examples.
+    pub fn new<'a>(skills: &[Vec<Counts>], others: impl Iterator<Item = &'a Counts>, richness: f32) -> Self {
+        let mut table = Table { slots: vec![VACANT; 1024], terms: Vec::new() };
+        // For each term, the sum over skills of the number of texts that hold it, and the sum of its square.
+        let mut spread = Vec::<(f32, f32)>::new();
+        let mut ids = Vec::new();
+        for texts in skills {
+            ids.clear();
+            ids.extend(texts.iter().flatten().map(|(term, _)| Cell { id: table.intern(*term), weight: 1.0 }));
+            spread.resize(table.terms.len(), (0.0, 0.0));
+            let mut holders = Sum::new(table.terms.capacity());
+            holders.add(&ids, 1.0);
+            for Cell { id, weight } in holders.take() {
+                let (sum, squares) = &mut spread[id as usize];
+                (*sum, *squares) = (*sum + weight, *squares + weight * weight);
+            }
+        }
+        others.flatten().for_each(|(term, _)| _ = table.intern(*term));
+        spread.resize(table.terms.len(), (0.0, 0.0));
+
+        // Examples show how users put things, so there even small words tell skills apart. In descriptions they are noise.
+        let (common, steepness) = (0.3 + 0.6 * richness, 1.15 - 0.35 * richness);
+        let rarity = |holders: f32| (((skills.len() + 1) as f32 / (holders + 1.0)).ln() + 1.0).powf(steepness);
+        // A term that one skill uses throughout and another once has little more than one holder.
+        let weight = |(term, (sum, squares)): (&Term, (f32, f32))| {
+            base_weight(*term, common) * rarity(sum * sum / squares.max(1.0))
+        };
+        let weights: Vec<f32> = table.terms.iter().zip(spread).map(weight).collect();
+        Self {
+            slots: table.slots.into(),
+            terms: table.terms.into(),
+            weights: weights.into(),
+            unseen: rarity(0.0),
+            common,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.terms.len()
+    }
+
+    pub fn id(&self, term: Term) -> Option<u32> {
+        Some(self.slots[slot_of(&self.slots, &self.terms, term)]).filter(|id| *id != VACANT)
+    }
+
+    pub fn term(&self, id: u32) -> Term {
+        self.terms[id as usize]
+    }
+
+    pub fn vector(&self, counts: &Counts, embedding: &[f32]) -> Vector {
+        let (slots, terms, weights) = (&*self.slots, &*self.terms, &*self.weights);
+        let mut vector = Vector { wording: Vec::with_capacity(counts.len()), ..Vector::default() };
+        let (mut keyword_total, mut squares) = (0.0, 0.0);
+        for &(term, count) in counts {
+            let id = slots[slot_of(slots, terms, term)];
+            let known = weights.get(id as usize).copied();
+            let mut weight = known.unwrap_or_else(|| base_weight(term, self.common) * self.unseen);
+            if count > 1 {
+                weight *= 1.0 + (count as f32).ln();
+            }
+            let part = if term.kind() == Kind::Keyword {
+                keyword_total += weight;
+                &mut vector.keywords
+            } else {
+                squares += weight * weight;
+                &mut vector.wording
+            };
+            part.extend(known.map(|_| Cell { id, weight }));
+        }
+        // The floor keeps a text of a few empty words from counting as fully matched.
+        let (keyword_total, length) = (f32::max(keyword_total, self.unseen), f32::sqrt(squares));
+        vector.keywords.iter_mut().for_each(|cell| cell.weight /= keyword_total);
+        vector.wording.iter_mut().for_each(|cell| cell.weight /= length);
+        vector.meaning = (terms.len() as u32..).zip(embedding).map(|(id, &weight)| Cell { id, weight }).collect();
+        vector
+    }
+}
+
+fn base_weight(term: Term, common: f32) -> f32 {
+    KIND_WEIGHTS[term.kind() as usize] * [1.0, common.sqrt(), common][term.common_halves()]
+}
+
+/// Where the term is, or where it would go.
+fn slot_of(slots: &[u32], terms: &[Term], term: Term) -> usize {
+    let mask = slots.len() - 1;
+    let mut slot = term.hash() & mask;
+    while slots[slot] != VACANT && terms[slots[slot] as usize] != term {
+        slot = (slot + 1) & mask;
+    }
+    slot
+}
+
+struct Table {
+    slots: Vec<u32>,
+    terms: Vec<Term>,
+}
+
+impl Table {
+    fn intern(&mut self, term: Term) -> u32 {
+        if 2 * self.terms.len() >= self.slots.len() {
+            self.slots = vec![VACANT; 2 * self.slots.len()];
+            for (id, known) in self.terms.iter().enumerate() {
+                let slot = slot_of(&self.slots, &self.terms, *known);
+                self.slots[slot] = id as u32;
+            }
+        }
+        let slot = slot_of(&self.slots, &self.terms, term);
+        if self.slots[slot] == VACANT {
+            self.slots[slot] = self.terms.len() as u32;
+            self.terms.push(term);
+        }
+        self.slots[slot]
+    }
+}
