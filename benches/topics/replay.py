@@ -1,0 +1,44 @@
+"""Check and replay"""
+
+import shutil
+import sys
+
+import yaml
+from measure import PROJECT, Bench, cost, print_table
+
+LOAD_IN_PYTHON = """
+import json, pathlib, sys, yaml
+root = pathlib.Path(sys.argv[1])
+for path in [*root.glob("*.json"), *root.glob("skills/*.json"), *root.glob("skills/definitions/**/*.json")]:
+    json.loads(path.read_bytes())
+for path in root.glob("skills/scenarios/*.yaml"):
+    yaml.load(path.read_bytes(), Loader=getattr(yaml, sys.argv[2]))
+"""
+
+
+def run(bench: Bench) -> None:
+    library = bench.scratch / "shop"
+    shutil.copytree(PROJECT / "skills", library / "skills", ignore=shutil.ignore_patterns("cache", "logs"))
+    for name in ["versions.json", "registry.json"]:
+        shutil.copy(PROJECT / name, library)
+
+    def drop_cache() -> None:
+        shutil.rmtree(library / "skills/cache", ignore_errors=True)
+
+    check = cost(bench.skillbook(library, "check"), runs=15, before=drop_cache).seconds
+    rows = [["`skillbook check`, cold cache", f"{check * 1000:.0f}", ""]]
+    for loader in ["SafeLoader", "CSafeLoader"]:
+        python = cost([sys.executable, "-c", LOAD_IN_PYTHON, library, loader], runs=15).seconds
+        rows.append([f"Python loading the files with `{loader}`", f"{python * 1000:.0f}", f"{check / python:.2f}"])
+    print_table(["the example library", "ms", "check ÷ this"], rows)
+
+    files = sorted((library / "skills/scenarios").glob("*.yaml"))
+    originals = [scenario for file in files for scenario in yaml.safe_load(file.read_bytes())]
+    seconds = {}
+    for count in [2_000, 20_000]:
+        copies = [{**originals[number % len(originals)], "id": f"copy-{number}"} for number in range(count)]
+        path = bench.scratch / f"{count}.yaml"
+        path.write_text("".join(yaml.dump([copy], Dumper=yaml.CSafeDumper) for copy in copies), encoding="utf-8")
+        seconds[count] = cost(bench.skillbook(library, "replay", "--scenarios", path)).seconds
+    rows = [[f"{count:,}", f"{time * 1000:.0f}", f"{time / seconds[2_000]:.1f}"] for count, time in seconds.items()]
+    print_table(["scenarios replayed", "ms", "times 2,000"], rows)
