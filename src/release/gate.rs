@@ -95,7 +95,7 @@ impl Gate<'_> {
 
     fn version(&self) -> Check {
         let faults = self.plan.promotions.iter().flat_map(|definition| self.understated_bump(definition));
-        Check::new("version", faults.collect(), "the number covers the changes")
+        Check::new("version", faults.collect(), "the bump is large enough")
     }
 
     fn understated_bump(&self, definition: &Definition) -> Vec<String> {
@@ -166,7 +166,7 @@ impl Gate<'_> {
                 continue;
             }
             let why = verdict.failures.first().map(|failure| failure.message.as_str()).unwrap_or_default();
-            faults.push(format!("{}: {}: {why}", verdict.scenario.location(), verdict.id));
+            faults.extend([format!("{} ({})", verdict.id, verdict.scenario.location()), format!("  {why}")]);
         }
         let tested: HashSet<_> = report.scenarios.iter().filter_map(|verdict| verdict.skill).collect();
         for untested in self.plan.promotions.iter().filter(|definition| !tested.contains(definition.name.as_str())) {
