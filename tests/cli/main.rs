@@ -9,6 +9,8 @@ mod exchange;
 mod files;
 mod library;
 mod lint;
+mod lint_fix;
+mod lint_markdown;
 mod lint_rules;
 #[cfg(feature = "model")]
 mod model;
