@@ -8,7 +8,7 @@ use super::options::{FindingOptions, LibraryOption};
 use super::{Verdict, output};
 use crate::lint::{self, Report, Scope};
 use crate::report::phrase::count;
-use crate::report::{Result, display_path, text};
+use crate::report::{Result, Severity, display_path, text};
 
 /// Check the definitions, their references and the release state
 #[derive(clap::Args)]
@@ -65,7 +65,10 @@ impl Args {
 }
 
 pub(super) fn text(report: &Report) -> String {
-    let findings: String = report.findings.par_iter().map(|finding| text::finding(finding) + "\n").collect();
+    // Notes come first and without their source, so that what must be mended stays on the screen.
+    let (notes, faults): (Vec<_>, Vec<_>) = report.findings.iter().partition(|it| it.severity == Severity::Note);
+    let notes = notes.into_par_iter().map(text::brief_finding);
+    let findings: String = notes.chain(faults.into_par_iter().map(text::finding)).map(|text| text + "\n").collect();
     let tally = text::tally(report.findings.iter().map(|finding| finding.severity));
     format!("{findings}Checked {}: {}.\n", count(report.files, "file"), tally.as_deref().unwrap_or("no findings"))
 }

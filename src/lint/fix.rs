@@ -1,20 +1,21 @@
 //! `--fix`: edits to the text itself, so that comments and layout stay.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use super::rule::Edit;
+use super::rule::{Edit, Faults};
 use super::{raise, rules};
 use crate::document::ProblemKind;
 use crate::library::{Definition, Library, View, write};
 use crate::report::{Error, Result, Source};
 use crate::skill::{self, Reading};
 
-/// One repair uncovers the next, since a parser stops at its first error.
-const MOST_ROUNDS: usize = 200;
+/// How much one file may be read again: enough for hundreds of rounds, unless it is huge.
+const MOST_BYTES_READ: usize = 16 << 20;
 
 /// Rewrites the file if anything in it can be mended, and says whether it did.
 pub fn file(library: &Library, definition: &Definition) -> Result<bool> {
@@ -26,10 +27,13 @@ pub fn file(library: &Library, definition: &Definition) -> Result<bool> {
 /// The definition with every edit made that can be, or `None` if there is none.
 fn settled(library: &Library, original: &Definition) -> Option<Definition> {
     let mut fixed: Option<Definition> = None;
-    for _ in 0..MOST_ROUNDS {
+    let bytes_read = Cell::new(0);
+    // One repair uncovers the next, since a parser stops at its first error.
+    loop {
         let current = fixed.as_ref().unwrap_or(original);
-        let raised = raise(rules(), library, current, &View::default());
-        let Some(next) = with_edits(current, raised.into_iter().filter_map(|(_, edit)| edit).collect()) else { break };
+        let raised = raise(rules().filter(|rule| rule.fixes()), library, current, &View::default(), Faults::unlimited);
+        let edits = raised.into_iter().filter_map(|(_, edit)| edit).collect();
+        let Some(next) = with_edits(current, edits, &bytes_read) else { break };
         fixed = Some(next);
     }
     // Until a file parses, its edits are guesses.
@@ -42,20 +46,29 @@ fn settled(library: &Library, original: &Definition) -> Option<Definition> {
 }
 
 /// Makes the edits that do no harm: all at once if that can be, else one by one.
-fn with_edits(definition: &Definition, mut edits: Vec<Edit>) -> Option<Definition> {
+fn with_edits(definition: &Definition, mut edits: Vec<Edit>, bytes_read: &Cell<usize>) -> Option<Definition> {
     // From the end, so that the spans of the others stay true.
     edits.sort_by_key(|edit| std::cmp::Reverse((edit.span.start, edit.span.end)));
     edits.dedup_by(|earlier, later| earlier.span.end > later.span.start);
     let one_by_one = || {
-        let add = |done: Option<Definition>, edit| edited(done.as_ref().unwrap_or(definition), edit).or(done);
+        let add =
+            |done: Option<Definition>, edit| edited(done.as_ref().unwrap_or(definition), edit, bytes_read).or(done);
         edits.chunks(1).fold(None, add)
     };
-    if edits.is_empty() { None } else { edited(definition, &edits).or_else(one_by_one) }
+    if edits.is_empty() { None } else { edited(definition, &edits, bytes_read).or_else(one_by_one) }
 }
 
-fn edited(before: &Definition, edits: &[Edit]) -> Option<Definition> {
-    let mut text = source_of(before)?.text.clone();
-    edits.iter().for_each(|edit| text.replace_range(edit.span.clone(), &edit.text));
+fn edited(before: &Definition, edits: &[Edit], bytes_read: &Cell<usize>) -> Option<Definition> {
+    let old = &source_of(before)?.text;
+    if bytes_read.replace(bytes_read.get().saturating_add(old.len())) > MOST_BYTES_READ {
+        return None;
+    }
+    let (mut text, mut from) = (String::new(), 0);
+    for edit in edits.iter().rev() {
+        text.extend([&old[from..edit.span.start], &edit.text]);
+        from = edit.span.end;
+    }
+    text += &old[from..];
     // Only a SKILL.md in a plain folder has no version in its path.
     let version = Some(before.version.clone()).filter(|_| before.bundle() != Some(&before.folder));
     let Reading { name, skill, problems } = skill::read(Source::new(&before.path, text), version);

@@ -29,6 +29,8 @@ use subject::Subject;
 
 static GROUPS: [Group; 6] = [form::GROUP, flow::GROUP, tools::GROUP, triggers::GROUP, markdown::GROUP, state::GROUP];
 
+const MOST_CANDIDATES: usize = 500;
+
 /// The JSON of `lint`.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -90,7 +92,7 @@ fn check(library: &Library, definitions: &[&Definition]) -> Report {
         // Drafts may be released together, so each may count on the others.
         Standing::Draft => definition(library, it, &latest),
         Standing::Superseded | Standing::Withdrawn => {
-            let raised = raise([&state::edited_release::RULE], library, it, &View::default());
+            let raised = raise([&state::edited_release::RULE], library, it, &View::default(), Faults::limited);
             raised.into_iter().map(|(finding, _)| finding).collect()
         }
     };
@@ -102,7 +104,7 @@ fn check(library: &Library, definitions: &[&Definition]) -> Report {
 
 /// One version's own findings, whatever its standing, with references resolved in `view`.
 pub fn definition(library: &Library, definition: &Definition, view: &View) -> Vec<Finding> {
-    let findings = raise(rules(), library, definition, view).into_iter().map(|(finding, _)| finding);
+    let findings = raise(rules(), library, definition, view, Faults::limited).into_iter().map(|(finding, _)| finding);
     Report::new(1, findings.collect()).findings
 }
 
@@ -111,11 +113,12 @@ fn raise(
     library: &Library,
     definition: &Definition,
     view: &View,
+    new_faults: fn() -> Faults,
 ) -> Vec<(Finding, Option<Edit>)> {
     let subject = Subject::new(library, definition, view);
     let mut raised = Vec::new();
     for rule in rules.into_iter().filter(|rule| library.config.lint.applies(rule.name, Some(&definition.name))) {
-        let mut faults = Faults::of_file();
+        let mut faults = new_faults();
         match (&rule.check, &subject) {
             (Check::Definition(check), _) => check(library, definition, &mut faults),
             (Check::Skill(check), Some(subject)) => check(subject, &mut faults),
@@ -142,7 +145,7 @@ fn whole_library(library: &Library) -> Vec<Finding> {
     let settings = &library.config.lint;
     let mut findings = Vec::new();
     for rule in rules().filter(|rule| settings.applies(rule.name, None)) {
-        let mut faults = Faults::of_library();
+        let mut faults = Faults::unlimited();
         match rule.check {
             Check::Library(check) => check(library, &mut faults),
             Check::Scenarios(check) => check(library, &suite, &mut faults),
@@ -159,6 +162,11 @@ fn finding(library: &Library, rule: &Rule, fault: Fault) -> Finding {
     let by_default = if doubtful { rule.severity.min(Severity::Warning) } else { rule.severity };
     let severity = library.config.lint.severity(rule.name).unwrap_or(by_default);
     Finding { rule: rule.name, severity, message, hint, location, related }
+}
+
+/// "did you mean …?", looked for among no more candidates than a person would write in one skill.
+fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    did_you_mean(typed, candidates.into_iter().take(MOST_CANDIDATES))
 }
 
 fn pattern(text: &str) -> regex::Regex {

@@ -22,6 +22,13 @@ pub struct Rule {
     pub(super) check: Check,
 }
 
+impl Rule {
+    /// A rule's edits are made only if its explanation owns up to them.
+    pub(super) fn fixes(&self) -> bool {
+        self.explanation.contains("`--fix`")
+    }
+}
+
 pub struct Group {
     #[cfg_attr(not(test), expect(dead_code, reason = "read by the test that writes docs/rules.md"))]
     pub title: &'static str,
@@ -104,12 +111,12 @@ pub(super) struct Faults {
 }
 
 impl Faults {
-    pub fn of_file() -> Self {
+    pub fn limited() -> Self {
         Self { found: Vec::new(), room: MOST_IN_A_FILE, left_out: 0 }
     }
 
-    pub fn of_library() -> Self {
-        Self { room: usize::MAX, ..Self::of_file() }
+    pub fn unlimited() -> Self {
+        Self { room: usize::MAX, ..Self::limited() }
     }
 
     pub fn add(&mut self, fault: impl FnOnce() -> Fault) {

@@ -51,7 +51,7 @@ impl<'a> Subject<'a> {
             Some(_) => (Vec::new(), markdown::front_matter(skill)),
             None => (prose_expressions(skill), None),
         };
-        let (tools, unset) = (library.tools().ok().flatten(), variables::unset(skill, &flow));
+        let (tools, unset) = (library.tools().ok().flatten(), variables::unset(skill, &flow, &expressions));
         Some(Self {
             library,
             definition,

@@ -11,6 +11,10 @@ use crate::skill::{Action, Expression, Skill, Step};
 /// How many of the conditions before a step are weighed, which keeps a very long flow linear.
 pub const RECENT: usize = 24;
 
+/// How many bytes of conditions may be weighed for one skill, far more than a flow written by a person needs.
+/// Past that, a variable that may be set is taken to be.
+const EFFORT: usize = 1 << 20;
+
 /// The first read of a variable that may not be set.
 pub struct Unset<'a> {
     pub name: &'a str,
@@ -42,6 +46,11 @@ struct Walk<'a, 'f> {
     answers: Vec<Node>,
     /// Whether a call without an `output_key` has added its result's keys.
     has_loose_keys: bool,
+    /// The constraints on each tool, and how many of its calls have been met.
+    required: HashMap<&'a str, (Vec<&'a Expression>, usize)>,
+    condition_bytes: usize,
+    tests_definedness: bool,
+    effort_left: usize,
     reported: HashSet<&'a str>,
     unset: Vec<Unset<'a>>,
 }
@@ -56,8 +65,11 @@ struct Place<'a, 'f> {
     has_args: bool,
 }
 
-pub fn unset<'a>(skill: &'a Skill, flow: &Flow<'a>) -> Vec<Unset<'a>> {
+pub fn unset<'a>(skill: &'a Skill, flow: &Flow<'a>, expressions: &[&Expression]) -> Vec<Unset<'a>> {
     let inputs = skill.inputs.iter().flatten().map(String::as_str);
+    let checks = skill.constraints.iter().filter_map(|constraint| constraint.check.as_ref());
+    let mut required = HashMap::<_, (Vec<_>, _)>::new();
+    checks.for_each(|check| required.entry(check.before.as_str()).or_default().0.push(&check.require));
     let mut walk = Walk {
         skill,
         flow,
@@ -66,6 +78,10 @@ pub fn unset<'a>(skill: &'a Skill, flow: &Flow<'a>) -> Vec<Unset<'a>> {
         setters: HashMap::new(),
         answers: Vec::new(),
         has_loose_keys: false,
+        required,
+        condition_bytes: flow.sites.iter().filter_map(|site| site.step.condition()).map(|it| it.text.len()).sum(),
+        tests_definedness: expressions.iter().any(|expression| expression.text.contains("defined")),
+        effort_left: EFFORT,
         reported: HashSet::new(),
         unset: Vec::new(),
     };
@@ -106,7 +122,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         };
         self.setters.entry(name).or_default().push(site);
         if let Action::Judge { choices, .. } = &site.step.action
-            && !choices.is_empty()
+            && (1..=RECENT).contains(&choices.len())
         {
             let answer = Node::Variable(Variable { name: name.clone(), path: Vec::new() });
             let choices = Node::List(choices.iter().map(|choice| Node::Literal(choice.as_str().into())).collect());
@@ -118,8 +134,11 @@ impl<'a, 'f> Walk<'a, 'f> {
         let step = site.step;
         let before_gate = step.condition().into_iter().chain(on_fail_expressions(step)).map(|it| (it, false, false));
         let in_action = action_expressions(step).into_iter().map(|it| (it, true, false));
-        let checks = self.skill.constraints.iter().filter_map(|constraint| constraint.check.as_ref());
-        let required = checks.filter(|check| step.tool() == Some(&check.before)).map(|it| (&it.require, true, true));
+        let constraints = step.tool().and_then(|tool| self.required.get_mut(tool)).filter(|(_, calls)| *calls < RECENT);
+        let required = constraints.map_or_else(Vec::new, |(required, calls)| {
+            *calls += 1;
+            required.iter().map(|&it| (it, true, true)).collect()
+        });
         for (expression, past_gate, has_args) in before_gate.chain(in_action).chain(required) {
             if let Some(tree) = expression.tree.as_ref().ok().filter(|_| site.reachable) {
                 self.node(tree, Place { site, expression, past_gate, has_args }, &mut Vec::new());
@@ -153,6 +172,29 @@ impl<'a, 'f> Walk<'a, 'f> {
         if self.sure.contains(name) || self.reported.contains(name) {
             return;
         }
+        let may_be_supplied = in_context || self.has_loose_keys;
+        let setters = self.setters.get(name).map_or(0, Vec::len).min(RECENT);
+        let lack = if setters == 0 && !self.tests_definedness {
+            Some(Lack::Never { may_be_supplied })
+        } else {
+            let cost = (self.condition_bytes + place.expression.text.len()) * (setters + 1);
+            self.effort_left = self.effort_left.saturating_sub(cost);
+            (self.effort_left > 0).then(|| self.weigh(name, place, earlier, may_be_supplied)).flatten()
+        };
+        if let Some(lack) = lack {
+            self.reported.insert(name);
+            self.unset.push(Unset { name, expression: place.expression, lack });
+        }
+    }
+
+    /// What is lacking, if anything, given the conditions that hold at this place.
+    fn weigh(
+        &self,
+        name: &str,
+        place: Place<'a, 'f>,
+        earlier: &[Claim<'a>],
+        may_be_supplied: bool,
+    ) -> Option<Lack<'a>> {
         let own_gate = usize::from(!place.past_gate && place.site.step.gate.is_some());
         let facts = self.flow.facts(place.site).skip(own_gate).take(RECENT);
         let mut known: Vec<Claim> = facts.filter_map(|it| Some((it.condition.tree.as_ref().ok()?, it.holds))).collect();
@@ -161,14 +203,9 @@ impl<'a, 'f> Walk<'a, 'f> {
         let setters = self.setters.get(name).into_iter().flatten().rev().take(RECENT).copied();
         let setters: Vec<_> = setters.filter(|setter| self.flow.can_precede(setter, place.site)).collect();
         if was_tested(name, &known) || self.one_has_run(&setters, known) {
-            return;
+            return None;
         }
-        let lack = match setters.first() {
-            Some(setter) => Lack::Sometimes { setter: setter.step },
-            None => Lack::Never { may_be_supplied: in_context || self.has_loose_keys },
-        };
-        self.reported.insert(name);
-        self.unset.push(Unset { name, expression: place.expression, lack });
+        Some(setters.first().map_or(Lack::Never { may_be_supplied }, |setter| Lack::Sometimes { setter: setter.step }))
     }
 
     /// Supposes that each setter in turn was passed by, and sees whether that leaves any run at all.
@@ -211,7 +248,8 @@ mod tests {
     fn verdict(steps: &str, condition: &str) -> &'static str {
         let last = format!("{{type: reply, condition: \"{condition}\", message: '{{{{x}}}}'}}");
         let skill = from_yaml(&format!("name: n\ndescription: d\ninputs: [a, b]\nsteps: [{steps}, {last}]"));
-        match unset(&skill, &Flow::of(&skill))[..] {
+        let conditions: Vec<_> = skill.all_steps().filter_map(Step::condition).collect();
+        match unset(&skill, &Flow::of(&skill), &conditions)[..] {
             [] => "set",
             [Unset { name: "x", lack: Lack::Never { .. }, .. }] => "never",
             [Unset { name: "x", lack: Lack::Sometimes { .. }, .. }] => "sometimes",

@@ -42,6 +42,18 @@ pub fn finding(finding: &Finding) -> String {
     render(Group::with_title(title), places, finding.hint.as_deref())
 }
 
+/// A finding without its source, in two lines.
+pub fn brief_finding(finding: &Finding) -> String {
+    let Finding { rule, severity, message, location, .. } = finding;
+    let hint = finding.hint.as_ref().map(|hint| format!("; {}", one_line(hint))).unwrap_or_default();
+    let place = format!("{location}:{}", location.column());
+    format!(
+        "{STRONG}{severity}[{rule}]{STRONG:#}: {}{hint}\n {FAINT}-->{FAINT:#} {}\n",
+        one_line(message),
+        printable(&place)
+    )
+}
+
 pub fn error(severity: Severity, error: &Error) -> String {
     let title = level(severity).primary_title(one_line(&error.message));
     render(Group::with_title(title), &error.location, error.hint.as_deref())

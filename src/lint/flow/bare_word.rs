@@ -1,7 +1,8 @@
+use crate::lint::MOST_CANDIDATES;
 use crate::lint::rule::{Check, Edit, Fault, Faults, Rule};
 use crate::lint::subject::{Subject, part_of, whole_words};
 use crate::report::Severity;
-use crate::report::phrase::quote;
+use crate::report::phrase::{is_slip_for, quote};
 
 pub const RULE: Rule = Rule {
     name: "bare-word",
@@ -40,9 +41,16 @@ fn check(subject: &Subject, faults: &mut Faults) {
 }
 
 fn variable_like(subject: &Subject, word: &str) -> Option<String> {
-    let is_close = |name: &&str| crate::report::phrase::is_slip_for(word, name);
-    let param = subject.skill.params.keys().map(String::as_str).find(is_close).map(|name| format!("params.{name}"));
+    let is_close = |name: &&str| is_slip_for(word, name);
+    let param = subject
+        .skill
+        .params
+        .keys()
+        .map(String::as_str)
+        .take(MOST_CANDIDATES)
+        .find(is_close)
+        .map(|name| format!("params.{name}"));
     let inputs = subject.skill.inputs.iter().flatten().map(String::as_str);
-    let mut variables = inputs.chain(subject.steps().filter_map(|step| step.output_key.as_deref()));
-    param.or_else(|| variables.find(is_close).map(String::from))
+    let variables = inputs.chain(subject.steps().filter_map(|step| step.output_key.as_deref()));
+    param.or_else(|| variables.take(MOST_CANDIDATES).find(is_close).map(String::from))
 }

@@ -1,9 +1,10 @@
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
+use crate::lint::suggestion;
 use crate::report::Severity;
-use crate::report::phrase::{did_you_mean, list, quote};
+use crate::report::phrase::{list, quote};
 use crate::skill::Action;
 use crate::skill::expression::{Comparison, Node};
 
@@ -31,8 +32,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
             });
             for text in texts.filter(|text| !choices.contains(text)) {
                 faults.add(|| {
-                    let hint = did_you_mean(text, choices.iter().copied());
-                    let hint = hint.unwrap_or_else(|| format!("its choices are {}", list(choices)));
+                    let hint = suggestion(text, choices.iter().copied());
+                    let hint = hint.unwrap_or_else(|| format!("its choices are {}", list(choices.iter().take(20))));
                     Fault::new(
                         subject.word_at(&expression.at, text),
                         format!("{} is never {}", quote(name), quote(text)),
@@ -45,8 +46,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
 }
 
 /// The values of each variable that only judges with choices set.
-fn possible_answers<'a>(subject: &Subject<'a>) -> HashMap<&'a str, Vec<&'a str>> {
-    let mut answers = HashMap::<_, Vec<_>>::new();
+fn possible_answers<'a>(subject: &Subject<'a>) -> HashMap<&'a str, BTreeSet<&'a str>> {
+    let mut answers = HashMap::<_, BTreeSet<_>>::new();
     let mut open: Vec<&str> = subject.skill.inputs.iter().flatten().map(String::as_str).collect();
     for (step, name) in subject.steps().filter_map(|step| Some((step, step.output_key.as_deref()?))) {
         match &step.action {

@@ -1,8 +1,9 @@
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
+use crate::lint::suggestion;
 use crate::lint::variables::{Lack, Unset};
 use crate::report::Severity;
-use crate::report::phrase::{did_you_mean, quote};
+use crate::report::phrase::quote;
 
 pub const RULE: Rule = Rule {
     name: "undefined-variable",
@@ -39,7 +40,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
             let known =
                 inputs.into_iter().flatten().map(String::as_str).chain(outputs).chain(["input", "params", "context"]);
             let as_param = subject.skill.params.contains_key(*name).then(|| format!("did you mean `params.{name}`?"));
-            let meant = as_param.or_else(|| did_you_mean(name, known));
+            let meant = as_param.or_else(|| suggestion(name, known));
             let doubtful = inputs.is_none() || (may_be_supplied && meant.is_none());
             let hint =
                 meant.unwrap_or_else(|| "list it in `inputs`, or make it the `output_key` of an earlier step".into());

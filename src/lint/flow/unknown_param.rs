@@ -2,8 +2,9 @@ use std::collections::HashSet;
 
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
+use crate::lint::suggestion;
 use crate::report::Severity;
-use crate::report::phrase::{did_you_mean, quote};
+use crate::report::phrase::quote;
 
 pub const RULE: Rule = Rule {
     name: "unknown-param",
@@ -24,7 +25,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
             let is_tested = expression.canonical().contains(&format!("params.{name} is "));
             if reported.insert(name) && !is_tested {
                 faults.add(|| {
-                    let hint = did_you_mean(name, params.keys().map(String::as_str));
+                    let hint = suggestion(name, params.keys().map(String::as_str));
                     let hint = hint.unwrap_or_else(|| "add it to `params`".into());
                     Fault::new(
                         subject.word_at(&expression.at, name),

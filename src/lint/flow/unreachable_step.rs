@@ -14,6 +14,9 @@ It is an error when every path has ended before the step, in a `reply` with an `
 conditions on the way to the step cannot all hold, as with `amount > 500` inside `amount <= 100`.",
 };
 
+/// In bytes. Weighing a condition costs the square of its length.
+const LONGEST_WEIGHED: usize = 256;
+
 fn check(subject: &Subject, faults: &mut Faults) {
     let mut in_dead_stretch = false;
     for site in &subject.flow.sites {
@@ -34,7 +37,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
 
 /// Only the newest fact can be news, and only if it is a constant or speaks of a value that is tested elsewhere too.
 fn contradicts_itself(flow: &Flow, site: &Site) -> bool {
-    let facts = || flow.facts(site).take(RECENT);
+    let facts = || flow.facts(site).take(RECENT).filter(|fact| fact.condition.text.len() <= LONGEST_WEIGHED);
     let Some(newest) = facts().next() else { return false };
     let own: Vec<_> = newest.condition.variables().collect();
     let tested_twice = |it| own.iter().filter(|other| **other == it).count() > 1;

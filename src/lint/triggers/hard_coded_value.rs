@@ -3,8 +3,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::document::Pointer;
+use crate::lint::MOST_CANDIDATES;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
-use crate::lint::subject::{Subject, whole_words};
+use crate::lint::subject::Subject;
 use crate::report::Severity;
 use crate::skill::Action;
 use crate::skill::expression::{Comparison, Node};
@@ -40,8 +41,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         }
     }
     for constraint in &subject.skill.constraints {
-        let text = constraint.at.key("text");
-        in_prose(subject, &constraint.text, false, || text.clone(), faults);
+        in_prose(subject, &constraint.text, false, || constraint.at.key("text"), faults);
     }
     for expression in &subject.expressions {
         for number in expression.tree.iter().flat_map(Node::descendants).filter_map(limit) {
@@ -57,7 +57,8 @@ fn in_prose(subject: &Subject, text: &str, any_value: bool, at: impl Fn() -> Poi
     for found in QUANTITY.captures_iter(text) {
         let Ok(number) = found[2].replace(',', "").parse::<f64>() else { continue };
         let marked = found.get(1).or(found.get(3)).is_some();
-        let is_param = param_of(subject, number).is_some() && whole_words(text, &found[2]).next().is_some();
+        let in_word = found.get(2).is_some_and(|it| text[..it.start()].ends_with(|c: char| c.is_ascii_alphabetic()));
+        let is_param = !in_word && param_of(subject, number).is_some();
         if number > 1.0 && (marked && (any_value || is_param) || is_param && number >= 100.0) {
             faults.add(|| fault(subject, &at(), &found[2], number));
         }
@@ -72,7 +73,13 @@ fn limit(node: &Node) -> Option<f64> {
 }
 
 fn param_of<'a>(subject: &Subject<'a>, number: f64) -> Option<&'a String> {
-    subject.skill.params.iter().find(|(_, value)| value.as_f64() == Some(number)).map(|(name, _)| name)
+    subject
+        .skill
+        .params
+        .iter()
+        .take(MOST_CANDIDATES)
+        .find(|(_, value)| value.as_f64() == Some(number))
+        .map(|(name, _)| name)
 }
 
 fn fault(subject: &Subject, at: &Pointer, spelt: &str, number: f64) -> Fault {
