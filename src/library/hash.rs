@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
@@ -19,9 +19,9 @@ impl Definition {
     /// Of the content as written, so that layout, key order and line ends don't count, and neither do our defaults.
     pub fn hash(&self) -> Result<String> {
         match (Syntax::of(&self.path), &self.skill) {
-            (Some(_), Some(skill)) => of_json(&skill.document.value()?),
+            (Some(_), Some(skill)) => of_json(skill.document.value()?),
             (Some(syntax), None) => {
-                of_json(&Document::new(read_source(&self.path, MAX_DEFINITION_BYTES)?, syntax).value()?)
+                of_json(Document::new(read_source(&self.path, MAX_DEFINITION_BYTES)?, syntax).value()?)
             }
             (None, _) => of_folder(self.bundle().unwrap_or(&self.folder)),
         }
@@ -58,9 +58,29 @@ pub fn of_bytes(bytes: &[u8]) -> String {
 }
 
 /// In the canonical form of RFC 8785.
-fn of_json(value: &impl Serialize) -> Result<String> {
-    let canonical = serde_json_canonicalizer::to_vec(value);
+fn of_json(mut value: Value) -> Result<String> {
+    let canonical = if is_ordinary(&value) {
+        value.sort_all_objects();
+        serde_json::to_vec(&value)
+    } else {
+        serde_json_canonicalizer::to_vec(&value)
+    };
     Ok(of_bytes(&canonical.map_err(|cause| Error::new(format!("cannot hash the definition: {cause}")))?))
+}
+
+/// Whether serde_json, several times faster, spells every number and orders every key as RFC 8785 does.
+fn is_ordinary(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_f64().map(f64::abs).is_some_and(|size| match number.is_f64() {
+            true => size.fract() != 0.0 && (1e-4..1e9).contains(&size),
+            false => size < 1e15,
+        }),
+        Value::Array(items) => items.iter().all(is_ordinary),
+        Value::Object(members) => {
+            members.iter().all(|(key, it)| key.chars().all(|c| c < '\u{e000}') && is_ordinary(it))
+        }
+        Value::Null | Value::Bool(_) | Value::String(_) => true,
+    }
 }
 
 /// Of the map from each file's path to its own hash.
@@ -69,7 +89,7 @@ fn of_folder(folder: &Path) -> Result<String> {
     for relative in files_in(folder)? {
         hashes.insert(display_path(&relative), of_bytes(&content(&folder.join(relative))?));
     }
-    of_json(&hashes)
+    of_json(hashes.into_iter().collect())
 }
 
 fn content(path: &Path) -> Result<Vec<u8>> {
@@ -99,4 +119,32 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn any_value() -> impl Strategy<Value = Value> {
+        let text = "[ab\"\\\\/\0\n\x1f\x7f退\u{2028}\u{ff01}😀]{0,3}";
+        let leaf = prop_oneof![
+            text.prop_map(Value::from),
+            (any::<i64>(), 0..64u32).prop_map(|(number, shift)| Value::from(number >> shift)),
+            (-9999..9999, -12..25).prop_map(|(digits, power)| Value::from(f64::from(digits) * 10f64.powi(power))),
+        ];
+        leaf.prop_recursive(2, 6, 3, move |inner| prop::collection::vec((text, inner), 0..4).prop_map(Value::from_iter))
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_quick_form_is_the_canonical_one(value in any_value()) {
+            let canonical = serde_json_canonicalizer::to_vec(&value).unwrap();
+            prop_assert_eq!(of_json(value).unwrap(), of_bytes(&canonical));
+        }
+    }
 }

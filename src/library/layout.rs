@@ -96,8 +96,8 @@ impl Layout {
             relative => relative.unwrap_or_else(|| folder.into()),
         };
         let folders: Vec<PathBuf> = real.ancestors().filter(|folder| folder.is_dir()).map(shown).collect();
-        let holds_it =
-            |layout: &Self| layout.reads(&real) || layout.home.canonicalize().is_ok_and(|it| real.starts_with(it));
+        let in_skills_folder = |home: PathBuf| home.ends_with("skills") && real.starts_with(home);
+        let holds_it = |layout: &Self| layout.reads(&real) || layout.home.canonicalize().is_ok_and(in_skills_folder);
         let versioned = || folders.iter().filter_map(|folder| Self::versioned_at(folder)).find(holds_it);
         let configured = || Self::plain(folders.iter().find(|it| it.join(PLAIN_CONFIG_FILE).is_file())?, &[""]);
         let own = || match real.is_dir() || real.ends_with(crate::skill::markdown::FILE_NAME) {

@@ -1,5 +1,6 @@
 //! The small pieces that messages are made of.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 const QUOTE_CHARS: usize = 80;
@@ -47,9 +48,13 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
 pub fn is_slip_for(typed: &str, meant: &str) -> bool {
     let fold = |text: &str| shorten(text, QUOTE_CHARS).to_lowercase().replace(['-', '_'], "");
     let (typed, meant) = (fold(typed), fold(meant));
-    let mut letters = [&typed, &meant].map(|text| text.chars().collect::<Vec<_>>());
-    letters.iter_mut().for_each(|letters| letters.sort_unstable());
-    strsim::osa_distance(&typed, &meant) <= usize::from(letters[1].len() > 5 || letters[0] == letters[1])
+    let same_letters =
+        || typed.chars().collect::<BTreeSet<_>>() == meant.chars().collect() && typed.len() == meant.len();
+    match strsim::osa_distance(&typed, &meant) {
+        0 => true,
+        1 => meant.chars().count() > 5 || same_letters(),
+        _ => false,
+    }
 }
 
 pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
