@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use crate::library::View;
-use crate::skill::flow::{Flow, Site};
+use crate::skill::flow::Flow;
 use crate::skill::{MAX_CALL_DEPTH, Skill};
 
 /// Sorted by name.
@@ -56,11 +56,5 @@ impl<'a> Calls<'a> {
     pub fn callees(&self, number: usize) -> impl Iterator<Item = (usize, usize)> {
         let sites = self.0[number].flow.sites.iter().enumerate().filter(|(_, site)| site.reachable);
         sites.filter_map(|(at, site)| Some((at, self.number(site.step.callee()?)?)))
-    }
-}
-
-impl<'a> Caller<'a> {
-    pub fn sites(&self, tool: &str) -> impl Iterator<Item = &Site<'a>> + Clone {
-        self.tools.get(tool).into_iter().flatten().map(|&at| &self.flow.sites[at])
     }
 }

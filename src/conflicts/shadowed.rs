@@ -19,8 +19,7 @@ fn check(router: &Router, examples: &[HeldOut]) -> Result<Option<Conflict>> {
     let takes = |hit: &&Hit| hit.triggered && hit.skill.name != skill.name;
     let is_most = |lost: usize| lost > 1 && 2 * lost > examples.len();
     // An example that its skill wins without knowing it needs no second look.
-    let doubtful: Vec<_> =
-        examples.iter().filter(|it| it.is_example && it.hits.first().filter(takes).is_some()).collect();
+    let doubtful: Vec<_> = examples.iter().filter(|it| it.hits.first().filter(takes).is_some()).collect();
     if !is_most(doubtful.len()) {
         return Ok(None);
     }

@@ -20,7 +20,7 @@ pub(super) fn check(claim: &Claim) -> Option<Conflict> {
         Certainty::Likely => (Severity::Warning, claim.subject(), hint),
         Certainty::Separated => (
             Severity::Note,
-            format!("{}, though a description tells them apart", claim.subject()),
+            format!("{}, though they are told apart", claim.subject()),
             "a scenario on each side of the line will show whether that is enough".into(),
         ),
     };

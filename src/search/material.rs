@@ -79,7 +79,7 @@ impl<'a> Material<'a> {
 }
 
 /// Whether a quoted phrase may trigger a skill by itself: two words or four unspaced characters, not all common.
-fn is_specific(phrase: &str) -> bool {
+pub fn is_specific(phrase: &str) -> bool {
     let phrase = normalize(phrase);
     let size: usize = words(&phrase).map(|word| if word.script == Script::Spaced { 2 } else { 1 }).sum();
     size >= 4 && words(&phrase).any(|word| !word.is_common)

@@ -20,6 +20,7 @@ mod sparse;
 mod store;
 mod terms;
 mod text;
+mod topics;
 mod vocabulary;
 
 use std::sync::Arc;
@@ -29,8 +30,10 @@ use rayon::prelude::*;
 pub use decide::{Candidate, order};
 pub use description::Description;
 pub use explain::Explanation;
+pub use material::is_specific;
 pub use ranker::{Message, Ranker, check_length};
 pub use text::{normalize, occurs};
+pub use topics::{Topic, topics};
 
 use crate::document::MIB;
 use crate::library::{Library, Stamp, View};
@@ -79,13 +82,11 @@ pub struct Hit {
     pub exclusion: Option<String>,
 }
 
-/// One of a skill's own texts, ranked as if the skill did not have it.
+/// One of a skill's examples, ranked as if the skill did not have it.
 #[derive(Debug, Clone)]
 pub struct HeldOut {
     pub skill: Arc<Skill>,
     pub text: String,
-    /// Otherwise it is the description of a skill that has no examples.
-    pub is_example: bool,
     pub hits: Vec<Hit>,
 }
 
@@ -115,18 +116,18 @@ impl Router {
         Ok(Ranking { hits: self.hits(Source::Input, &self.ranker.read(&[input])?[0], top_k) })
     }
 
-    /// Every example, and the description of each skill without examples, ranked with itself left out.
+    /// Every example, ranked with itself left out.
     pub fn held_out(&self) -> Result<Vec<HeldOut>> {
         let materials = materials(&self.skills);
         let meanings = Meanings::of_skills(&materials, self.ranker.settings.model.as_deref(), &self.cache)?;
-        let texts = materials.iter().enumerate().flat_map(|(skill, material)| {
-            let texts = if material.examples == 0 { 0..=0 } else { 1..=material.examples };
-            material.texts[texts].iter().map(move |text| (skill, text, material.examples > 0))
-        });
-        let rank = |(skill, text, is_example): (usize, &String, bool)| {
+        let texts = materials
+            .iter()
+            .enumerate()
+            .flat_map(|(skill, material)| material.texts[1..=material.examples].iter().map(move |text| (skill, text)));
+        let rank = |(skill, text): (usize, &String)| {
             let message = Message { normalized: normalize(text), embedding: meanings.of(text).into() };
             let hits = self.hits(Source::Skill(skill as u32), &message, HELD_OUT_HITS);
-            HeldOut { skill: Arc::clone(&self.skills[skill]), text: text.clone(), is_example, hits }
+            HeldOut { skill: Arc::clone(&self.skills[skill]), text: text.clone(), hits }
         };
         Ok(texts.collect::<Vec<_>>().into_par_iter().map(rank).collect())
     }

@@ -208,3 +208,31 @@ fn a_quoted_phrase_conflicts_until_a_description_draws_the_line() {
     }
     described(&[("book-room", &format!("{room} Not for parking.")), desk]).run("conflicts").exits(1);
 }
+
+#[test]
+fn descriptions_conflict_when_identical_or_paraphrased() {
+    let weather = ("weather", "Tells the forecast for a city. Use when the user asks about rain.");
+    for (a, b, expected) in [
+        ("预订会议室并通知参会人", "预订会议室并通知参会人", &["error trigger-overlap a b"][..]),
+        ("预订会议室并通知参会人", "帮用户预定一间会议室，然后通知所有参会人员", &["warning trigger-overlap a b"]),
+        ("预订会议室并通知参会人", "预订出差的机票和酒店", &[]),
+        (
+            "Drafts release notes from merged pull requests. Use when asked for a changelog.",
+            "Writes a changelog or release notes by summarising the pull requests that were merged.",
+            &["warning trigger-overlap a b"],
+        ),
+        ("Reviews pull requests for security flaws.", "Drafts release notes from merged pull requests.", &[]),
+    ] {
+        assert_eq!(found(&described(&[("a", a), ("b", b), weather])), expected, "{b}");
+    }
+}
+
+#[test]
+fn variants_for_two_products_and_a_hub_with_its_part_are_only_noted() {
+    let audit = |cloud| format!("Audits the cost of {cloud} resources and files an issue for each saving.");
+    let sandbox = described(&[("aws-audit", &audit("AWS")), ("azure-audit", &audit("Azure"))]);
+    assert_eq!(found(&sandbox), ["note trigger-overlap aws-audit azure-audit"]);
+    let sandbox = described(&[("hub", r#"Guides scaling. Use when asked "add more nodes"."#)]);
+    let part = "---\nname: part\ndescription: Sizes shards. Use when asked \"add more nodes\".\n---\n";
+    assert_eq!(found(sandbox.write(".claude/skills/hub/part/SKILL.md", part)), ["note trigger-overlap hub part"]);
+}

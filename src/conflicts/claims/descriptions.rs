@@ -1,25 +1,92 @@
 //! Skills that have only a description to go by, where it says much the same as another's.
+//!
+//! A router's score would not do here: it ranks, while this needs one symmetric scale for every library.
 
-use super::Certainty::Likely;
-use super::wording::Wording;
-use super::{Claim, Rivals, claim, unless_separated};
-use crate::search::HeldOut;
+use std::collections::HashMap;
 
-const LEAST_LIKENESS: f64 = 0.6;
+use rayon::prelude::*;
+
+use super::Certainty::{Likely, Separated};
+use super::{Claim, Rival, Rivals, claim, unless_separated};
+use crate::search::{Topic, topics};
+
+/// A word's rarity is judged as if the library had this many more skills, which lack it.
+/// Otherwise, in a library of two, all that they share would count for nothing.
+const UNSEEN_SKILLS: f64 = 20.0;
+/// How many users of its rarest words are read for each skill, and how many of those are compared in full.
+const LOOKUPS: usize = 200;
+const COMPARED: usize = 5;
+/// Three words, or six Chinese characters: "books rooms" and "books desks" share half and are no paraphrase.
+const LEAST_SHARED: usize = 6;
 
 /// Each skill is paired with its nearest alone, so that a family of ten is not 45 reports.
-pub(super) fn find<'a>(rivals: &Rivals<'a>, wording: &Wording, held_out: &[HeldOut]) -> Vec<Claim<'a>> {
-    let claims = held_out.iter().filter(|text| !text.is_example).filter_map(|text| {
-        let own = rivals.number(&text.skill)?;
-        let others = text.hits.iter().filter(|hit| hit.exclusion.is_none()).filter_map(|hit| rivals.number(&hit.skill));
-        let alike = others.filter(|&other| other != own).map(|other| (wording.of_descriptions([own, other]), other));
-        let (likeness, nearest) = alike.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))?;
-        let (a, b) = (&rivals.0[own], &rivals.0[nearest]);
-        (likeness >= LEAST_LIKENESS && (a.has_no_triggers() || b.has_no_triggers())).then(|| {
+pub(super) fn find<'a>(rivals: &Rivals<'a>) -> Vec<Claim<'a>> {
+    let index = Index::of(&rivals.0);
+    // The more skills there are, the more alike the nearest is by chance.
+    let least_likeness = 0.45 + 0.02 * (rivals.0.len() as f64).ln();
+    let untriggered = rivals.0.par_iter().enumerate().filter(|(_, rival)| rival.has_no_triggers());
+    let claims = untriggered.filter_map(|(own, a)| {
+        let (likeness, b) = index.nearest(own).filter(|&(likeness, _)| likeness >= least_likeness)?;
+        let size = |words: &mut dyn Iterator<Item = &Topic>| words.map(|word| usize::from(word.size)).sum::<usize>();
+        let is_enough = a.topics == b.topics || size(&mut shared(a, b)) >= LEAST_SHARED;
+        (is_enough && !a.excludes(&b.description.topic) && !b.excludes(&a.description.topic)).then(|| {
+            let is_variant = has_own_subject(a, b) && has_own_subject(b, a);
+            let certainty = if is_variant { Separated } else { unless_separated(a, b, Likely) };
             let sides = [a, b].map(|rival| (rival, "/description".into()));
-            let cause = "describe much the same job".into();
-            claim(sides, unless_separated(a, b, Likely), likeness, &a.description.topic, cause)
+            claim(sides, certainty, likeness, &a.description.topic, "describe much the same job".into())
         })
     });
     claims.collect()
+}
+
+fn shared<'r>(a: &'r Rival, b: &'r Rival) -> impl Iterator<Item = &'r Topic> {
+    a.topics.iter().filter(|word| b.topics.binary_search(word).is_ok())
+}
+
+/// Whether it is named after something with a capital, such as AWS or Kotlin, that the other does not mention.
+fn has_own_subject(rival: &Rival, other: &Rival) -> bool {
+    let (name, other_name) = (topics(&rival.skill.name), topics(&other.skill.name));
+    let is_own = |word: &Topic| name.contains(word) && !other_name.contains(word) && !other.topics.contains(word);
+    let mut proper_names = rival.description.topic.split(". ").flat_map(|sentence| {
+        let words = sentence.split(|c: char| !c.is_ascii_alphanumeric()).enumerate();
+        words.filter(|(at, word)| word.chars().skip(usize::from(*at == 0)).any(|c| c.is_ascii_uppercase()))
+    });
+    proper_names.any(|(_, word)| topics(word).iter().any(is_own))
+}
+
+struct Index<'r, 'a> {
+    rivals: &'r [Rival<'a>],
+    users: HashMap<Topic, Vec<usize>>,
+}
+
+impl<'r, 'a> Index<'r, 'a> {
+    fn of(rivals: &'r [Rival<'a>]) -> Self {
+        let mut users = HashMap::<_, Vec<_>>::new();
+        for (number, rival) in rivals.iter().enumerate() {
+            rival.topics.iter().for_each(|&word| users.entry(word).or_default().push(number));
+        }
+        Self { rivals, users }
+    }
+
+    /// The skill with the highest TF-IDF cosine, among those that share the rarest words.
+    fn nearest(&self, own: usize) -> Option<(f64, &'r Rival<'a>)> {
+        let rival = &self.rivals[own];
+        let mut lists: Vec<_> = rival.topics.iter().map(|word| &self.users[word]).collect();
+        lists.sort_by_key(|users| users.len());
+        let mut others: Vec<_> = lists.into_iter().flatten().filter(|&&other| other != own).take(LOOKUPS).collect();
+        others.sort_unstable();
+        let mut others: Vec<_> = others.chunk_by(|a, b| a == b).collect();
+        others.sort_by_key(|mentions| std::cmp::Reverse(mentions.len()));
+        let own_weight = self.weight(rival.topics.iter());
+        let alike = others.iter().take(COMPARED).rev().map(|mentions| &self.rivals[*mentions[0]]).map(|other| {
+            (self.weight(shared(rival, other)) / (own_weight * self.weight(other.topics.iter())).sqrt(), other)
+        });
+        alike.max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
+    /// A word of one skill weighs no more than one that only the pair has.
+    fn weight<'w>(&self, words: impl Iterator<Item = &'w Topic>) -> f64 {
+        let skills = self.rivals.len() as f64 + UNSEEN_SKILLS;
+        words.map(|word| (skills / self.users[word].len().max(2) as f64).ln().powi(2)).sum()
+    }
 }

@@ -3,7 +3,6 @@
 mod descriptions;
 mod examples;
 mod phrases;
-mod wording;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -15,13 +14,12 @@ use crate::document::Pointer;
 use crate::library::View;
 use crate::report::phrase::quote;
 use crate::report::{Location, Result};
-use crate::search::{Description, HeldOut, Router, normalize, occurs};
+use crate::search::{Description, HeldOut, Router, Topic, normalize, occurs, topics};
 use crate::skill::Skill;
-use wording::Wording;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Certainty {
-    /// The descriptions are close, but one of them draws the line.
+    /// The descriptions are close, but an author has drawn the line.
     Separated,
     Likely,
     Certain,
@@ -55,6 +53,8 @@ struct Rival<'a> {
     /// Its description and `when_to_use`, normalized.
     about: String,
     description: Description,
+    /// Those of what the description says it is for.
+    topics: Vec<Topic>,
 }
 
 /// Sorted by name.
@@ -75,10 +75,9 @@ pub(super) fn find<'a>(
 ) -> Result<Vec<Claim<'a>>> {
     let competing = view.skills().par_iter().filter(|skill| !skill.persistent);
     let rivals = Rivals(competing.map(|skill| Rival::of(skill)).collect());
-    let wording = Wording::of(&rivals);
     let mut claims = phrases::find(&rivals, router, held_out, accepted)?;
-    claims.extend(examples::find(&rivals, &wording, held_out));
-    claims.extend(descriptions::find(&rivals, &wording, held_out));
+    claims.extend(examples::find(&rivals, held_out));
+    claims.extend(descriptions::find(&rivals));
     claims.sort_by_key(|claim| Reverse(claim.certainty));
     let mut seen = HashSet::new();
     claims.retain(|claim| seen.insert(claim.skills.map(|skill| &skill.name)));
@@ -88,7 +87,8 @@ pub(super) fn find<'a>(
 impl<'a> Rival<'a> {
     fn of(skill: &'a Skill) -> Self {
         let about = format!("{}\n{}", skill.description, skill.when_to_use.as_deref().unwrap_or_default());
-        Self { skill, description: Description::parse(&about), about: normalize(&about) }
+        let description = Description::parse(&about);
+        Self { skill, topics: topics(&description.topic), description, about: normalize(&about) }
     }
 
     /// Whether its description is all that says when it applies.
@@ -100,7 +100,15 @@ impl<'a> Rival<'a> {
         self.skill.triggers.exclusions.iter().any(|exclusion| occurs(exclusion, input))
     }
 
-    /// Whether its description sends some inputs to the other skill, by name or by "Not for …".
+    /// Whether the other is a SKILL.md inside its folder: a hub and its parts are meant to share their subject.
+    fn encloses(&self, other: &Self) -> bool {
+        let [outer, inner] = [self, other].map(|it| it.skill.document.source.path.as_path());
+        outer.file_name() == inner.file_name()
+            && outer.extension().is_some_and(|extension| extension == "md")
+            && outer.parent().is_some_and(|folder| inner.starts_with(folder))
+    }
+
+    /// Whether its description sends some inputs to the other skill, by name or by "Not for …", or it encloses it.
     fn defers_to(&self, other: &Self) -> bool {
         let name = normalize(&other.skill.name);
         let is_whole = |(at, _): (usize, &str)| {
@@ -112,7 +120,7 @@ impl<'a> Rival<'a> {
                 || ["use", "see", "用"].iter().any(|verb| before.trim_end().trim_end_matches(" the").ends_with(verb));
             is_meant && !before.ends_with(continues) && !after.starts_with(continues)
         };
-        self.about.match_indices(&name).any(is_whole) || self.disclaims(other)
+        self.about.match_indices(&name).any(is_whole) || self.disclaims(other) || self.encloses(other)
     }
 
     /// Whether it is "not for" something that the other skill is about and this one is not.
@@ -120,11 +128,10 @@ impl<'a> Rival<'a> {
         if self.description.not_for.is_empty() {
             return false;
         }
-        let [own, theirs] =
-            [self, other].map(|it| wording::topics(&format!("{} {}", it.skill.name, it.description.topic)));
+        let [own, theirs] = [self, other].map(|it| topics(&format!("{} {}", it.skill.name, it.description.topic)));
         let items = self.description.not_for.iter().flat_map(|clause| clause.split([',', '，', '、', '或']));
         items.flat_map(|item| item.split(" or ")).any(|item| {
-            let named: Vec<_> = wording::topics(item).into_iter().filter(|word| !own.contains(word)).collect();
+            let named: Vec<_> = topics(item).into_iter().filter(|word| !own.contains(word)).collect();
             2 * named.iter().filter(|word| theirs.contains(*word)).count() >= named.len().max(1)
         })
     }

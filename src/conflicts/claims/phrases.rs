@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::Certainty::{Certain, Likely};
-use super::{Claim, Rival, Rivals, claim, trigger_at, unless_separated, wording};
+use super::{Claim, Rival, Rivals, claim, trigger_at, unless_separated};
 use crate::conflicts::{Accepted, Kind};
 use crate::document::Pointer;
 use crate::report::Result;
 use crate::report::phrase::quote;
-use crate::search::{HeldOut, Router, normalize, occurs};
+use crate::search::{HeldOut, Router, is_specific, normalize, occurs};
 
 /// When many skills share a phrase, each is paired with this many of them: the report grows with skills, not pairs.
 const PARTNERS: usize = 3;
@@ -83,7 +83,7 @@ pub(super) fn find<'a>(
             }
         }
     }
-    for example in held_out.iter().filter(|text| text.is_example) {
+    for example in held_out {
         let first = example.hits.first().filter(|hit| hit.triggered && hit.skill.name != example.skill.name);
         let find = |skill, text: &str| phrases(&rivals.0[rivals.number(skill)?]).find(|phrase| phrase.text == text);
         if let Some(inner) = first.and_then(|hit| find(&hit.skill, hit.keyword.as_ref()?))
@@ -129,7 +129,7 @@ fn shared<'a>(a: Phrase<'_, 'a>, b: Phrase<'_, 'a>) -> Option<Claim<'a>> {
         (Description, Description) => {
             let untriggered = [a, b].iter().filter(|it| it.rival.has_no_triggers()).count();
             // Skills with triggers of their own may share a placeholder for a description.
-            if untriggered < 2 && wording::topics(a.text).len() < 2 {
+            if untriggered < 2 && a.rival.topics.len() < 2 {
                 return None;
             }
             let certainty = if untriggered == 2 { Certain } else { Likely };
@@ -137,7 +137,7 @@ fn shared<'a>(a: Phrase<'_, 'a>, b: Phrase<'_, 'a>) -> Option<Claim<'a>> {
         }
         (Description, _) | (_, Description) => return None,
         (Quotation, _) | (_, Quotation) => {
-            let certainty = match (a.is_trigger() && b.is_trigger(), wording::is_specific(a.text)) {
+            let certainty = match (a.is_trigger() && b.is_trigger(), is_specific(a.text)) {
                 (true, true) => Certain,
                 (false, false) => return None,
                 _ => Likely,
