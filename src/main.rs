@@ -10,6 +10,8 @@ mod release;
 mod replay;
 mod report;
 mod search;
+#[cfg(feature = "serve")]
+mod serve;
 mod skill;
 mod trace;
 

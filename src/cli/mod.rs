@@ -11,14 +11,17 @@ mod index;
 mod init;
 mod lint;
 mod list;
+mod load;
 mod new;
 mod options;
 mod output;
 mod promote;
+mod publish;
 mod replay;
 mod retire;
 mod rollback;
 mod search;
+mod serve;
 mod show;
 mod tune;
 
@@ -64,6 +67,9 @@ enum Command {
     Export(export::Args),
     Search(search::Args),
     Tune(tune::Args),
+    Load(load::Args),
+    Serve(serve::Args),
+    Publish(publish::Args),
     Completions(completions::Args),
 }
 
@@ -82,7 +88,12 @@ impl Verdict {
 
 pub fn main() -> ExitCode {
     complete::answer_shell();
-    match run(Cli::parse()) {
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(cli),
+        Err(misuse) if misuse.use_stderr() && load::is_hook_call() => Ok(load::excuse_misused_hook(&misuse)),
+        Err(misuse) => misuse.exit(),
+    };
+    match outcome {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,
         Ok(Verdict::Fail) => ExitCode::from(1),
         Err(error) => {
@@ -111,6 +122,9 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Export(args) => args.run(&library),
         Command::Search(args) => args.run(&library),
         Command::Tune(args) => args.run(&library),
+        Command::Load(args) => args.run(&library),
+        Command::Serve(args) => args.run(&library),
+        Command::Publish(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }
 }

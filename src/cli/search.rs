@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::Verdict;
 use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
+use crate::library::Config;
 use crate::report::{Error, Result};
 use crate::search::{Candidate, Explanation, Message, Ranker, Router, check_length};
 
@@ -82,7 +83,7 @@ impl Args {
         let layout = library.layout()?;
         let view_name = self.view.with.is_empty().then_some(if self.view.latest { "latest" } else { "stable" });
         if let Some(name) = view_name
-            && let Some(ranker) = Ranker::recall(&layout, name)?
+            && let Some((ranker, ())) = Ranker::recall(&layout, &Config::read(&layout.config_file())?, name)?
         {
             return Ok(ranker);
         }
@@ -91,7 +92,7 @@ impl Args {
         let warned = warn_of_unread(library);
         let router = Router::new(library, &self.view.view(library)?)?;
         if let Some((name, stamp)) = view_name.zip(stamp).filter(|_| !warned) {
-            router.remember(name, stamp);
+            router.remember(name, stamp, ());
         }
         Ok(router.into_ranker())
     }

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 
 use crate::document::MIB;
 use crate::library::discover::is_litter;
+use crate::library::mode;
 use crate::library::write::replace_file;
 use crate::report::{Error, Result, display_path};
 
@@ -71,37 +72,5 @@ impl File {
     pub fn write(&self, path: &Path) -> Result<()> {
         replace_file(path, &self.bytes)?;
         mode::set_runnable(path, self.runnable).map_err(|cause| Error::io("write", path, &cause))
-    }
-}
-
-#[cfg(unix)]
-mod mode {
-    use std::os::unix::fs::PermissionsExt;
-    use std::{fs, io, path::Path};
-
-    pub fn is_runnable(metadata: &fs::Metadata) -> bool {
-        metadata.permissions().mode() & 0o100 != 0
-    }
-
-    /// Whoever may read the file may run it, as in a git checkout.
-    pub fn set_runnable(path: &Path, runnable: bool) -> io::Result<()> {
-        let plain = fs::metadata(path)?.permissions().mode() & 0o666;
-        fs::set_permissions(
-            path,
-            PermissionsExt::from_mode(if runnable { plain | (plain & 0o444) >> 2 } else { plain }),
-        )
-    }
-}
-
-#[cfg(not(unix))]
-mod mode {
-    use std::{fs, io, path::Path};
-
-    pub fn is_runnable(_: &fs::Metadata) -> bool {
-        false
-    }
-
-    pub fn set_runnable(_: &Path, _: bool) -> io::Result<()> {
-        Ok(())
     }
 }

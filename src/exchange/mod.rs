@@ -1,9 +1,9 @@
 //! SKILL.md skills in and out of a library.
 
-mod bundle;
+pub mod bundle;
 pub mod export;
 pub mod import;
-mod render;
+pub mod render;
 mod source;
 
 use unicode_normalization::UnicodeNormalization;
@@ -14,7 +14,7 @@ use crate::library::scaffold::require_folder_name;
 const MAX_NAME_CHARS: usize = 64;
 
 /// The name in the specification's form, lower case with single hyphens, which is also safe as a folder's.
-fn slug(name: &str) -> String {
+pub fn slug(name: &str) -> String {
     let folded = name.nfkc().collect::<String>().to_lowercase();
     let is_plain = |c: char| c.is_alphanumeric() && !unicode_normalization::char::is_combining_mark(c);
     let words: Vec<_> = folded.split(|c| !is_plain(c)).filter(|word| !word.is_empty()).collect();

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::report::phrase::{self, shorten};
 use crate::skill::{Skill, prose};
 
-const MAX_DESCRIPTION_CHARS: usize = 1024;
+pub const MAX_DESCRIPTION_CHARS: usize = 1024;
 
 pub fn skill_md(skill: &Skill, name: &str) -> String {
     // A host routes on the description alone, so the triggers join it as far as they fit.

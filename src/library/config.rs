@@ -22,6 +22,10 @@ pub struct Config {
     pub lint: LintConfig,
     /// The conflicts that a person has judged harmless.
     pub conflicts: ConflictsConfig,
+    /// How skills are given to agents.
+    pub load: LoadConfig,
+    /// The part of the library that each agent uses, by the name given to `--profile`.
+    pub profiles: indexmap::IndexMap<String, Profile>,
     /// The file, for messages that point at a setting.
     #[serde(skip)]
     pub document: Option<Arc<Document>>,
@@ -132,6 +136,41 @@ impl ConflictKind {
             Self::GuardBypass => "guard-bypass",
         }
     }
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct LoadConfig {
+    /// Whether each retrieval, with the user's message, is written to `skills/logs/`.
+    pub log: bool,
+    /// How long a session lasts with no message.
+    #[schemars(range(min = 1))]
+    pub session_idle_seconds: u64,
+    /// How many sessions may be open at once.
+    pub max_sessions: usize,
+    /// How much text of definitions a server keeps in memory.
+    #[schemars(range(min = 0))]
+    pub cache_mib: f64,
+    /// How long to wait for a definition to be read before falling back.
+    #[schemars(range(min = 1))]
+    pub timeout_ms: u64,
+}
+
+impl Default for LoadConfig {
+    fn default() -> Self {
+        Self { log: true, session_idle_seconds: 1800, max_sessions: 10_000, cache_mib: 32.0, timeout_ms: 5000 }
+    }
+}
+
+#[derive(Debug, Clone, Default, Hash, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct Profile {
+    /// Skills by name, or as `NAME@VERSION` to pin a released version.
+    pub skills: Vec<String>,
+    /// Every skill that has one of these tags.
+    pub tags: Vec<String>,
 }
 
 impl Config {

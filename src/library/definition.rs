@@ -44,7 +44,7 @@ impl Definition {
         definitions
     }
 
-    fn read(path: PathBuf, version: Option<Version>) -> Self {
+    pub(super) fn read(path: PathBuf, version: Option<Version>) -> Self {
         let source = read_source(&path, MAX_DEFINITION_BYTES);
         let Reading { name, skill, mut problems } =
             source.map_or_else(Reading::unreadable, |source| skill::read(source, version.clone()));

@@ -57,6 +57,11 @@ pub fn of_bytes(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().fold("sha256:".into(), |text, byte| text + &format!("{byte:02x}"))
 }
 
+/// A name for a file about this text, whatever is in the text.
+pub fn file_name(text: &str) -> String {
+    of_bytes(text.as_bytes())["sha256:".len()..][..32].into()
+}
+
 /// In the canonical form of RFC 8785.
 fn of_json(mut value: Value) -> Result<String> {
     let canonical = if is_ordinary(&value) {

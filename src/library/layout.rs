@@ -3,7 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::discover;
+use super::write::create_ignored_folder;
+use super::{discover, hash};
 use crate::report::{Error, Result, display_path};
 
 pub(super) const STATE_FILE: &str = "versions.json";
@@ -164,6 +165,25 @@ impl Layout {
         self.home.join("cache")
     }
 
+    /// Where sessions and last good copies are kept, made if need be. Those of a plain folder are in the user's cache.
+    pub fn loader_cache(&self) -> Result<PathBuf> {
+        let folder = match self.is_plain() {
+            true => user_cache("folders", &self.root.canonicalize().unwrap_or_default().to_string_lossy())?,
+            false => self.cache(),
+        };
+        create_ignored_folder(&folder).map(|()| folder)
+    }
+
+    /// The library in the user's cache that mirrors the release published at this address.
+    pub fn mirror(address: &str) -> Result<Self> {
+        Ok(Self::versioned(&user_cache("mirrors", address)?))
+    }
+
+    /// Where a mirror keeps the file that has this path in a published release.
+    pub fn published_file(&self, path: &str) -> PathBuf {
+        self.home.join(path)
+    }
+
     pub fn logs(&self) -> PathBuf {
         self.home.join("logs")
     }
@@ -185,4 +205,12 @@ impl Layout {
         let holder = |file| [&self.home, &self.root].into_iter().find(|folder| folder.join(file).is_file());
         holder(STATE_FILE).or_else(|| holder(REGISTRY_FILE)).unwrap_or(&self.root)
     }
+}
+
+fn user_cache(kind: &str, owner: &str) -> Result<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let cache = chosen.or_else(|| Some(env::home_dir()?.join(".cache")));
+    let cache =
+        cache.ok_or_else(|| Error::new("there is no home folder to keep a cache in").hint("set XDG_CACHE_HOME"))?;
+    Ok(cache.join("skillbook").join(kind).join(hash::file_name(owner)))
 }

@@ -3,10 +3,12 @@
 pub mod config;
 mod definition;
 pub mod discover;
+mod edition;
 mod git;
 pub mod hash;
 mod layout;
 mod merge;
+pub mod mode;
 mod registry;
 pub mod scaffold;
 mod select;
@@ -25,6 +27,7 @@ use semver::Version;
 
 pub use config::{Config, SearchConfig};
 pub use definition::Definition;
+pub use edition::Edition;
 pub use layout::Layout;
 pub use select::parse_version;
 pub use stamp::{FileState, Stamp};
@@ -150,8 +153,7 @@ impl Library {
 
     /// The tool catalogue, if there is one. It is read on first use, so only the jobs that need it can fail on it.
     pub fn tools(&self) -> Result<Option<&Tools>> {
-        let path = self.layout.tools_file();
-        let tools = self.tools.get_or_init(|| path.exists().then(|| Tools::read(&path)).transpose());
+        let tools = self.tools.get_or_init(|| Tools::source(&self.layout)?.as_ref().map(Tools::parse).transpose());
         tools.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 

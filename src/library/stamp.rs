@@ -23,7 +23,7 @@ pub struct Stamp {
 }
 
 /// When a file last changed, and what else tells one state of it from another.
-#[derive(Hash, Serialize)]
+#[derive(Clone, PartialEq, Hash, Serialize)]
 pub struct FileState {
     changed: Duration,
     size: u64,
@@ -67,6 +67,17 @@ impl Layout {
 
     pub fn is_as_stamped(&self, stamp: &Stamp) -> bool {
         digest(&self.states(&stamp.paths)) == stamp.digest
+    }
+
+    /// Changes whenever a definition, the state, the settings or the tools do. For a server's poll.
+    #[cfg(feature = "serve")]
+    pub fn fingerprint(&self) -> u64 {
+        let mut paths = vec![self.state_file(), self.config_file(), self.tools_file()];
+        match self.is_plain() {
+            true => paths.extend(super::discover::plain(&self.plain_folders).files.into_iter().map(|(path, _)| path)),
+            false => paths.extend(visible_entries(&self.definitions()).flatten().map(walkdir::DirEntry::into_path)),
+        }
+        digest(&paths.iter().map(|path| FileState::of(path)).collect::<Vec<_>>())
     }
 
     fn states(&self, paths: &[PathBuf]) -> Vec<Option<FileState>> {

@@ -118,7 +118,7 @@ impl State {
         })
     }
 
-    pub(super) fn parse(document: Document) -> Result<Self> {
+    pub fn parse(document: Document) -> Result<Self> {
         let refuse = |at: &Pointer, message: String, hint: &str| Error::new(message).hint(hint).at(document.locate(at));
         let mut other = match document.value()? {
             Value::Object(members) => members,
@@ -148,7 +148,7 @@ impl State {
         Ok(Self { skills, other, document: Some(Arc::new(document)) })
     }
 
-    pub(super) fn to_json(&self) -> Value {
+    pub fn to_json(&self) -> Value {
         let mut members = self.other.clone();
         members.insert("format".into(), FORMAT.into());
         members.insert("skills".into(), serde_json::json!(self.skills));

@@ -1,14 +1,15 @@
 //! tools.json: an MCP `tools/list` result, or an OpenAI or Anthropic list of tools.
 
-use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use semver::Version;
 use serde_json::Value;
 
+use super::Layout;
 use crate::document::{Document, MIB, Pointer, Syntax, read_source};
 use crate::report::phrase::quote;
-use crate::report::{Error, Result};
+use crate::report::{Error, Result, Source};
 use crate::skill::{Skill, template, version};
 
 #[derive(Debug, Clone)]
@@ -24,8 +25,14 @@ pub struct Tool {
 }
 
 impl Tools {
-    pub(super) fn read(path: &Path) -> Result<Self> {
-        let document = Document::new(read_source(path, 64 * MIB)?, Syntax::Json);
+    /// The text of the library's catalogue, if it has one.
+    pub fn source(layout: &Layout) -> Result<Option<Arc<Source>>> {
+        let path = layout.tools_file();
+        path.exists().then(|| read_source(&path, 64 * MIB)).transpose()
+    }
+
+    pub fn parse(source: &Arc<Source>) -> Result<Self> {
+        let document = Document::new(Arc::clone(source), Syntax::Json);
         let value = document.value()?;
         let refuse = |at: &Pointer, message: String, hint: &str| Error::new(message).hint(hint).at(document.locate(at));
         let lists = ["", "/tools", "/result/tools"].into_iter();

@@ -89,6 +89,18 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(|cause| Error::io("write", path, &cause))
 }
 
+/// Like `replace_file`, for a file that can be made again, and so is not worth waiting for the disk.
+pub fn replace_derived_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        fs::create_dir_all(folder)?;
+        let mut temporary = tempfile::Builder::new().suffix(".tmp").make_in(folder, |path| File::create_new(path))?;
+        temporary.as_file_mut().write_all(bytes)?;
+        Ok(temporary.persist(path).map(drop)?)
+    };
+    write().map_err(|cause| Error::io("write", path, &cause))
+}
+
 /// Writes a file that must not exist yet.
 pub fn create_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);

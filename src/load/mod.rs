@@ -1,7 +1,30 @@
 //! Gives an agent the few skills that a message needs.
+//!
+//! A [`Loader`] is one state of a library: a `catalog` of what may be served, and the router's index. Skills are read
+//! from the `shelf` only when a `visit` needs them.
 
+// Part of the loader is there for the server alone.
+#![cfg_attr(not(feature = "serve"), allow(dead_code))]
+
+mod catalog;
 mod choose;
+pub mod fleet;
+pub mod hook;
+mod loader;
 mod render;
+mod request;
+mod session;
+mod shelf;
+mod source;
+mod strategy;
+mod survey;
+mod visit;
 
 pub use choose::{Loaded, MAX_TRIGGERED, Reason, choose, choose_named};
-pub use render::render;
+pub use loader::Loader;
+pub use render::{Size, render};
+pub use request::{Answer, Request};
+pub use source::{Settings, Source};
+#[cfg(feature = "serve")]
+pub use strategy::Popularity;
+pub use strategy::Strategy;

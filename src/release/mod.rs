@@ -4,6 +4,7 @@ pub mod adopt;
 pub mod check;
 pub mod gate;
 mod plan;
+pub mod publish;
 pub mod rollback;
 
 use std::process::Command;

@@ -7,6 +7,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::{cmp, env};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -38,9 +39,11 @@ impl Key {
 
 /// Leads from the unread files of a library to the index of one of its views.
 #[derive(Serialize, Deserialize)]
-pub struct Shortcut {
+pub struct Shortcut<Note> {
     pub stamp: Stamp,
     pub skills: Key,
+    /// Whatever else its maker learnt from the files.
+    pub note: Note,
 }
 
 impl Cache {
@@ -61,11 +64,11 @@ impl Cache {
         self.replace(name, |file| store::write(value, file));
     }
 
-    pub fn shortcut(&self, view: &str) -> Option<Shortcut> {
+    pub fn shortcut<Note: DeserializeOwned>(&self, view: &str) -> Option<Shortcut<Note>> {
         serde_json::from_slice(&fs::read(self.path(&view)?).ok()?).ok()
     }
 
-    pub fn leave_shortcut(&self, view: &str, shortcut: &Shortcut) {
+    pub fn leave_shortcut(&self, view: &str, shortcut: &Shortcut<impl Serialize>) {
         self.replace(&view, |file| Ok(serde_json::to_writer(file, shortcut)?));
     }
 

@@ -36,7 +36,7 @@ pub use text::{normalize, occurs};
 pub use topics::{Topic, topics};
 
 use crate::document::MIB;
-use crate::library::{Library, Stamp, View};
+use crate::library::{Config, Layout, Library, Stamp, View};
 use crate::report::Result;
 use crate::skill::Skill;
 use cache::{Cache, Key, Shortcut};
@@ -92,8 +92,12 @@ pub struct HeldOut {
 
 impl Router {
     pub fn new(library: &Library, view: &View) -> Result<Self> {
-        let settings = Settings::of(&library.layout, &library.config)?;
-        let cache = Cache::of(&library.layout);
+        Self::of(&library.layout, &library.config, view)
+    }
+
+    pub fn of(layout: &Layout, config: &Config, view: &View) -> Result<Self> {
+        let settings = Settings::of(layout, config)?;
+        let cache = Cache::of(layout);
         let skills: Vec<_> = view.skills().iter().filter(|skill| !skill.persistent).cloned().collect();
         let materials = materials(&skills);
         let skills_key = Key::of(&materials);
@@ -144,8 +148,8 @@ impl Router {
     }
 
     /// Lets [`Ranker::recall`] find this router by the name of its view, for as long as the stamp holds.
-    pub fn remember(&self, view: &str, stamp: Stamp) {
-        self.cache.leave_shortcut(view, &Shortcut { stamp, skills: self.skills_key });
+    pub fn remember(&self, view: &str, stamp: Stamp, note: impl serde::Serialize) {
+        self.cache.leave_shortcut(view, &Shortcut { stamp, skills: self.skills_key, note });
     }
 
     /// Those that compete, in the order by which a [`Candidate`] numbers them.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
+
 use super::cache::{Cache, Key};
 use super::decide::Candidate;
 use super::index::Index;
@@ -60,11 +62,15 @@ pub fn check_length(input: &str) -> Result<()> {
 
 impl Ranker {
     /// The ranker that [`Router::remember`](super::Router::remember) left under this name, if no file has changed since.
-    pub fn recall(layout: &Layout, view: &str) -> Result<Option<Self>> {
+    pub fn recall<Note: DeserializeOwned>(
+        layout: &Layout,
+        config: &Config,
+        view: &str,
+    ) -> Result<Option<(Self, Note)>> {
         let cache = Cache::of(layout);
         let Some(shortcut) = cache.shortcut(view).filter(|it| layout.is_as_stamped(&it.stamp)) else { return Ok(None) };
-        let settings = Settings::of(layout, &Config::read(&layout.config_file())?)?;
-        Ok(cache.read(&settings.index_key(shortcut.skills)).map(|index| Self { index, settings }))
+        let settings = Settings::of(layout, config)?;
+        Ok(cache.read(&settings.index_key(shortcut.skills)).map(|index| (Self { index, settings }, shortcut.note)))
     }
 
     /// A model reads many inputs at once faster than one by one, with the same result.

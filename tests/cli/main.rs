@@ -12,11 +12,15 @@ mod lint;
 mod lint_fix;
 mod lint_markdown;
 mod lint_rules;
+mod load;
+mod load_fallback;
+mod load_sessions;
 #[cfg(feature = "model")]
 mod model;
 mod release;
 mod replay;
 mod search;
+mod serve;
 mod start;
 mod state;
 mod support;

@@ -1,0 +1,132 @@
+use std::io::{self, IsTerminal};
+
+use super::options::{Format, FormatOption, LibraryOption};
+use super::{Verdict, output};
+use crate::load::{Answer, Loader, Request, Settings, Size, Source, hook};
+use crate::report::phrase::{count, list};
+use crate::report::text::printable;
+use crate::report::{Error, Result};
+
+/// Print the skills that a message needs, to put after it in an agent's prompt
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook load \"where is my parcel\" --session chat-42 --budget 2000")]
+pub struct Args {
+    /// The user's message
+    #[arg(required_unless_present_any = ["done", "hook"], conflicts_with_all = ["done", "hook"])]
+    text: Option<String>,
+    /// Keep skills and their versions from one message of this conversation to the next
+    #[arg(long, value_name = "ID", conflicts_with = "hook")]
+    session: Option<String>,
+    /// End the session's task, which unloads all but the persistent skills
+    #[arg(long, requires = "session")]
+    done: bool,
+    /// Leave out whole skills to stay within this many tokens, by estimate
+    #[arg(long, value_name = "TOKENS")]
+    budget: Option<usize>,
+    /// Act as Claude Code's UserPromptSubmit hook: read its event on stdin, and never block the prompt
+    #[arg(long, conflicts_with_all = ["done", "format"])]
+    hook: bool,
+    #[command(flatten)]
+    origin: OriginOptions,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+/// Which skills an agent draws on.
+#[derive(clap::Args)]
+pub struct OriginOptions {
+    /// Use only the skills of this profile in config.yaml
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Use the release published at s3://BUCKET/PREFIX instead of a local library
+    #[arg(long, value_name = "URL")]
+    from: Option<String>,
+}
+
+impl OriginOptions {
+    pub fn source(&self, library: &LibraryOption) -> Result<Source> {
+        match &self.from {
+            Some(url) => Source::published(url),
+            None => library.layout().map(Source::local),
+        }
+    }
+}
+
+/// Whether the command line is meant for the hook. To its host, the 2 that a slip in it would exit with means "erase the prompt".
+pub fn is_hook_call() -> bool {
+    ["load", "--hook"].iter().all(|word| std::env::args_os().any(|argument| argument == *word))
+}
+
+pub(super) fn excuse_misused_hook(misuse: &clap::Error) -> Verdict {
+    excuse_hook(&Error::new(misuse.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ")));
+    Verdict::Pass
+}
+
+/// Tells the user of the hook's host what went wrong, and lets the prompt through.
+fn excuse_hook(error: &Error) {
+    output::warn(error);
+    output::print_json(&hook::warning(&format!("no skills were loaded: {error}"))).ok();
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        if self.hook {
+            self.run_hook(library).unwrap_or_else(|error| excuse_hook(&error));
+            return Ok(Verdict::Pass);
+        }
+        let answer = self.answer(library, self.text.as_deref(), self.session.as_deref())?;
+        if self.format.format == Format::Json {
+            return output::print_json(&answer).map(|()| Verdict::Pass);
+        }
+        match io::stdout().is_terminal() {
+            true => {
+                output::print(&answer.text.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?
+            }
+            false => output::print_raw(&answer.text)?,
+        }
+        let (skills, Answer { tokens, tokens_all, .. }) = (count(answer.skills.len(), "skill"), &answer);
+        output::eprint(&format!("Loaded {skills}: about {tokens} tokens, against {tokens_all} for all of them.\n"));
+        Ok(Verdict::Pass)
+    }
+
+    fn run_hook(&self, library: &LibraryOption) -> Result<()> {
+        let event = hook::Event::read(io::stdin())?;
+        if event.prompt.trim().is_empty() {
+            return Ok(());
+        }
+        let answer =
+            self.answer(library, Some(&event.prompt), event.session_id.as_deref().filter(|id| !id.is_empty()))?;
+        output::print_json(&hook::reply(&answer, Size::budget(self.budget).tokens))
+    }
+
+    fn answer(&self, library: &LibraryOption, input: Option<&str>, session: Option<&str>) -> Result<Answer> {
+        let source = self.origin.source(library)?;
+        let degraded = source.sync()?.into_iter().collect();
+        let _held = source.hold()?;
+        let loader = Loader::open(&source.layout, Settings::read(&source.layout)?, self.origin.profile.as_deref())?;
+        // Freeing the catalog just before the process ends would only cost time.
+        let loader = Box::leak(Box::new(loader));
+        let characters = if self.hook { hook::BLOCK_CHARACTERS } else { usize::MAX };
+        let room = Size { characters, ..Size::budget(self.budget) };
+        let request = Request { session, room, is_remembered: self.hook, degraded };
+        let answer = match input {
+            Some(input) => loader.find(input, request)?,
+            None => loader.finish(request)?.0,
+        };
+        warn_of(&answer);
+        Ok(answer)
+    }
+}
+
+fn warn_of(answer: &Answer) {
+    const SHOWN: usize = 10;
+    answer.degraded.iter().take(SHOWN).for_each(|message| output::warn(&Error::new(message)));
+    if answer.degraded.len() > SHOWN {
+        let message = format!("and {}", count(answer.degraded.len() - SHOWN, "more problem"));
+        output::warn(&Error::new(message).hint("--format json lists them all"));
+    }
+    if !answer.left_out.is_empty() {
+        let names = list(answer.left_out.iter().map(|loaded| &loaded.skill.name));
+        output::warn(&Error::new(format!("left out to keep within the budget: {names}")));
+    }
+}

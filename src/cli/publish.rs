@@ -1,0 +1,46 @@
+use super::options::{FormatOption, LibraryOption};
+use super::{Verdict, output};
+use crate::load::fleet::Store;
+use crate::release::publish::{Status, publish};
+use crate::report::phrase::count;
+use crate::report::text::{self, printable};
+use crate::report::{Error, Result, Severity};
+
+/// Upload what is released to an S3 bucket, for `load --from` and `serve --from`
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook publish s3://my-bucket/skills\n
+It takes AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL from the environment.")]
+pub struct Args {
+    /// s3://BUCKET/PREFIX
+    url: String,
+    /// Upload every file again, and replace the published release even if this library is behind it
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let store = Store::open(&self.url)?;
+        let mut warnings = Vec::new();
+        let publication = publish(library.open_quietly()?, &store, self.force, &mut warnings)?;
+        warnings.iter().for_each(output::warn);
+        if let Some(reason) = &publication.reason {
+            let error = Error::new(format!("nothing was published: {reason}"));
+            output::eprint(&text::error(
+                Severity::Error,
+                &error.hint("pull the latest versions.json, and publish again"),
+            ));
+        }
+        let (skills, url) = (count(publication.skills, "skill"), printable(&self.url));
+        self.format.print(&publication, || match publication.status {
+            Status::Published => {
+                format!("Published {skills} to {url}, uploading {}.\n", count(publication.uploaded, "file"))
+            }
+            Status::Unchanged => format!("{url} already has this release.\n"),
+            Status::Refused => String::new(),
+        })?;
+        Ok(Verdict::fail_if(publication.status == Status::Refused))
+    }
+}

@@ -1,0 +1,159 @@
+//! The versions that an agent may be given, each checked against its hash, and the last good copy of each.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::write::replace_derived_file;
+use super::{Definition, Layout, Library, Releases, hash};
+use crate::document::{Syntax, read_source};
+use crate::report::{Error, Result, Source};
+use crate::skill::{self, MAX_DEFINITION_BYTES, Skill, markdown};
+
+/// Enough to read one version again without the rest of the library.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Edition {
+    pub name: String,
+    pub version: Version,
+    /// Missing when the file is gone.
+    pub path: Option<PathBuf>,
+    /// As recorded at its release.
+    pub hash: Option<String>,
+    /// Whether versions.json names it. If not, only its file says what it is.
+    is_listed: bool,
+}
+
+impl Library {
+    /// What is live, and what was before and is not withdrawn. With no release state, every version.
+    pub fn editions(&self) -> Vec<Edition> {
+        let edition = |name: &str, version: &Version, releases: Option<&Releases>| Edition {
+            name: name.into(),
+            version: version.clone(),
+            path: self.definition(name, version).map(|definition| definition.path.clone()),
+            hash: releases.and_then(|releases| releases.released.get(version).cloned()),
+            is_listed: releases.is_some(),
+        };
+        let Some(state) = &self.state else {
+            let labels: BTreeSet<_> = self.definitions().map(|it| (&it.name, &it.version)).collect();
+            return labels.into_iter().map(|(name, version)| edition(name, version, None)).collect();
+        };
+        let mut editions = Vec::new();
+        for (name, releases) in state.skills.iter().filter(|(_, releases)| releases.live().next().is_some()) {
+            let mut versions: BTreeSet<_> = releases.released.keys().chain(releases.live()).collect();
+            // Versions from before the library was adopted have no record, yet may well have been live.
+            let earliest = versions.first().copied().filter(|_| releases.stable.is_some());
+            versions.extend(self.versions_of(name).iter().map(|it| &it.version).filter(|it| Some(*it) < earliest));
+            versions.retain(|version| !releases.withdrawn.contains(version));
+            editions.extend(versions.into_iter().map(|version| edition(name, version, Some(releases))));
+        }
+        editions
+    }
+
+    /// The edition's definition as this library read it, if it is usable and as released.
+    pub fn intact(&self, edition: &Edition) -> Result<&Definition> {
+        let definition = self.definition(&edition.name, &edition.version).ok_or_else(|| edition.gone())?;
+        edition.verify(definition).map(|_| definition)
+    }
+}
+
+impl Edition {
+    /// `name@version`.
+    pub fn label(&self) -> String {
+        format!("{}@{}", self.name, self.version)
+    }
+
+    pub fn read(&self, layout: &Layout) -> Result<Arc<Skill>> {
+        let path = self.path.clone().ok_or_else(|| self.gone())?;
+        let skill = self.verify(&Definition::read(path, (!layout.is_plain()).then(|| self.version.clone())))?;
+        if skill.name != self.name {
+            return Err(Error::new("the file now holds another skill").at(skill.locate(&"/name".into())));
+        }
+        Ok(skill)
+    }
+
+    /// Its last good copy. That of a file too broken to tell its own name may have another name than this edition.
+    pub fn read_copy(&self, layout: &Layout) -> Result<Arc<Skill>> {
+        let slot = layout.copies()?.join(self.slot(layout));
+        let files = ["json", "yaml", "md"].map(|extension| slot.with_extension(extension));
+        let file = files.into_iter().chain([slot.join(markdown::FILE_NAME)]).find(|file| file.is_file());
+        let file = file.ok_or_else(|| Error::new("there is no copy"))?;
+        let version = (!layout.is_plain()).then(|| self.version.clone());
+        match &self.path {
+            // A copy of a SKILL.md alone stands in for it among its other files.
+            Some(path) if file == slot.with_extension("md") => {
+                let source = Source::new(path, read_source(&file, MAX_DEFINITION_BYTES)?.text.clone());
+                skill::read(source, version).skill.map(Arc::new).ok_or_else(|| Error::new("the copy is damaged"))
+            }
+            _ => self.verify(&Definition::read(file, version)),
+        }
+    }
+
+    /// Keeps a copy of what was just found intact. A cache that can't be written only leaves less to fall back on.
+    pub fn keep_copy(&self, layout: &Layout, skill: &Skill) -> Option<()> {
+        let (slot, source) = (layout.copies().ok()?.join(self.slot(layout)), &skill.document.source);
+        let is_whole_folder = Syntax::of(&source.path).is_none() && self.hash.is_some();
+        let file = match Syntax::of(&source.path) {
+            Some(Syntax::Json) => slot.with_extension("json"),
+            Some(Syntax::Yaml) => slot.with_extension("yaml"),
+            None if is_whole_folder => slot.join(markdown::FILE_NAME),
+            None => slot.with_extension("md"),
+        };
+        if fs::read(&file).is_ok_and(|kept| kept == source.text.as_bytes()) {
+            return Some(());
+        }
+        if let Some(folder) = source.path.parent().filter(|_| is_whole_folder) {
+            for inner in hash::files_in(folder).ok()?.iter().filter(|it| *it != Path::new(markdown::FILE_NAME)) {
+                fs::create_dir_all(slot.join(inner).parent()?).ok()?;
+                fs::copy(folder.join(inner), slot.join(inner)).ok()?;
+            }
+        }
+        replace_derived_file(&file, source.text.as_bytes()).ok()
+    }
+
+    fn verify(&self, definition: &Definition) -> Result<Arc<Skill>> {
+        let skill = definition.usable()?;
+        match &self.hash {
+            Some(recorded) if *recorded != definition.hash()? => {
+                let error = Error::new("it was edited after its release, and fails its hash");
+                Err(error
+                    .hint("restore it from git, and release the change as a new version")
+                    .at(definition.location()))
+            }
+            _ => Ok(Arc::clone(skill)),
+        }
+    }
+
+    fn gone(&self) -> Error {
+        Error::new("its file is gone").hint("restore it from git")
+    }
+
+    /// The name of its copy.
+    fn slot(&self, layout: &Layout) -> String {
+        match self.path.as_deref().filter(|_| !self.is_listed) {
+            Some(path) => hash::file_name(&path.strip_prefix(&layout.root).unwrap_or(path).to_string_lossy()),
+            None => hash::file_name(&format!("{} {}", self.label(), self.hash.as_deref().unwrap_or_default())),
+        }
+    }
+}
+
+impl Layout {
+    /// Deletes the copies of all other versions, the withdrawn among them.
+    pub fn keep_only_copies_of(&self, editions: &[Edition]) {
+        let slots: HashSet<_> = editions.iter().map(|edition| edition.slot(self)).collect();
+        for entry in self.copies().iter().flat_map(fs::read_dir).flatten().flatten() {
+            let path = entry.path();
+            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+            if !slots.contains(&*stem) && !stem.starts_with('.') {
+                fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).ok();
+            }
+        }
+    }
+
+    fn copies(&self) -> Result<PathBuf> {
+        Ok(self.loader_cache()?.join("copies"))
+    }
+}

@@ -1,0 +1,136 @@
+//! One state of a library, ready to answer.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use semver::Version;
+
+use super::catalog::{Catalog, Lineup, Listing};
+use super::session::Sessions;
+use super::shelf::Shelf;
+use super::{Settings, survey};
+use crate::library::config::Profile;
+use crate::library::{Config, Layout, Library, View};
+use crate::report::phrase::{did_you_mean, list, quote};
+use crate::report::{Error, Result};
+use crate::search::{Ranker, Router};
+use crate::skill::Skill;
+
+/// How many indexes are kept for sessions whose versions route differently from the current ones.
+const VARIANTS_KEPT: usize = 16;
+
+pub struct Loader {
+    pub layout: Layout,
+    pub settings: Settings,
+    pub shelf: Shelf,
+    pub(super) catalog: Catalog,
+    pub(super) sessions: Sessions,
+    ranker: Arc<Ranker>,
+    /// The most recently used last.
+    variants: Mutex<IndexMap<Lineup, Arc<Ranker>>>,
+}
+
+impl Loader {
+    /// Reads no skill, if no file has changed since a loader last did.
+    pub fn open(layout: &Layout, settings: Settings, profile_name: Option<&str>) -> Result<Self> {
+        let config = &settings.config;
+        let profile = profile_name.map(|name| find_profile(config, name)).transpose()?;
+        let mut inputs = DefaultHasher::new();
+        (&layout.root, profile, settings.tools.as_ref().map(|tools| &tools.text)).hash(&mut inputs);
+        let cache_name = format!("load {}", inputs.finish());
+        let (ranker, catalog) = match Ranker::recall(layout, config, &cache_name)? {
+            Some(recalled) => recalled,
+            None => {
+                let stamp = layout.stamp();
+                let library = Library::open_with(layout.clone(), config.clone())?;
+                let (catalog, view) = survey::survey(&library, &settings, profile)?;
+                let router = Router::new(&library, &view)?;
+                stamp.into_iter().for_each(|stamp| router.remember(&cache_name, stamp, &catalog));
+                (router.into_ranker(), catalog)
+            }
+        };
+        Ok(Self {
+            shelf: Shelf::new(layout, &config.load),
+            sessions: Sessions::new(layout, &config.load, profile_name),
+            layout: layout.clone(),
+            ranker: Arc::new(ranker),
+            variants: Mutex::default(),
+            catalog,
+            settings,
+        })
+    }
+
+    /// The profile's skills, sorted.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let served = self.catalog.skills.iter().filter(|(_, listing)| listing.in_profile && listing.current.is_some());
+        served.map(|(name, _)| name.as_str())
+    }
+
+    pub fn version_of(&self, name: &str) -> Option<Version> {
+        self.catalog.skills.get(name)?.current.clone()
+    }
+
+    pub fn persistent(&self) -> &[String] {
+        &self.catalog.persistent
+    }
+
+    pub fn degraded(&self) -> &[String] {
+        &self.catalog.degraded
+    }
+
+    /// Reads a skill ahead of need, if there is room for it.
+    pub fn preload(&self, name: &str) -> Option<Arc<Skill>> {
+        self.shelf.stock(self.catalog.skills.get(name)?.current_offer()?)
+    }
+
+    /// The skill as it is on disk at this moment, for a caller that goes on to read the files beside it.
+    pub fn verify_again(&self, skill: &Skill) -> Result<Arc<Skill>> {
+        let offer = self.catalog.skills.get(&skill.name).and_then(|listing| listing.offer(&skill.version));
+        let edition = &offer.ok_or_else(|| Error::new(format!("{} has changed", skill.label())))?.edition;
+        edition.read(&self.layout).or_else(|error| edition.read_copy(&self.layout).map_err(|_| error))
+    }
+
+    /// The index for a session that has these versions in place of the current ones.
+    pub(super) fn ranker(&self, own: &Lineup) -> Result<Arc<Ranker>> {
+        let mut differing = own.clone();
+        differing.retain(|name, version| {
+            let listing = self.catalog.skills.get(name).filter(|listing| listing.in_profile);
+            listing.is_some_and(|it| it.offer(version).map(|it| it.routing) != it.current_offer().map(|it| it.routing))
+        });
+        if differing.is_empty() {
+            return Ok(Arc::clone(&self.ranker));
+        }
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        let ranker = match variants.shift_remove(&differing) {
+            Some(ranker) => ranker,
+            None => Arc::new(Router::of(&self.layout, &self.settings.config, &self.view(&differing))?.into_ranker()),
+        };
+        if variants.len() == VARIANTS_KEPT {
+            variants.shift_remove_index(0);
+        }
+        variants.insert(differing, Arc::clone(&ranker));
+        Ok(ranker)
+    }
+
+    fn view(&self, own: &Lineup) -> View {
+        let read = |(name, listing): (&String, &Listing)| {
+            let wanted = own.get(name).or(listing.current.as_ref()).filter(|_| listing.in_profile)?;
+            let mut editions = listing.chain(wanted).map(|offer| &offer.edition);
+            editions.find_map(|it| it.read(&self.layout).or_else(|_| it.read_copy(&self.layout)).ok())
+        };
+        self.catalog.skills.par_iter().filter_map(read).collect::<Vec<_>>().into_iter().collect()
+    }
+}
+
+fn find_profile<'a>(config: &'a Config, name: &str) -> Result<&'a Profile> {
+    config.profiles.get(name).ok_or_else(|| {
+        let known = || config.profiles.keys().map(String::as_str);
+        let hint = did_you_mean(name, known()).unwrap_or_else(|| match config.profiles.is_empty() {
+            true => "add it under `profiles` in the library's settings".into(),
+            false => format!("the profiles are {}", list(known())),
+        });
+        Error::new(format!("there is no profile named {}", quote(name))).hint(hint)
+    })
+}

@@ -1,0 +1,192 @@
+//! What an agent asks of a loader: the skills for a message, one skill by name, or an end to its task.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde::Serialize;
+
+use super::choose::{MAX_TRIGGERED, with_callees};
+use super::render::{self, Size};
+use super::session::{Session, Task};
+use super::visit::Visit;
+use super::{Loaded, Loader, Reason};
+use crate::report::phrase::{did_you_mean, quote};
+use crate::report::{Error, Result};
+use crate::search::Candidate;
+use crate::skill::Skill;
+use crate::trace::{self, Log, Ranked, Retrieval, Timestamp};
+
+const RESULTS_LOGGED: usize = 5;
+const MAX_SESSION_ID_BYTES: usize = 1024;
+
+/// How far above its threshold a skill must score to join a task without a keyword.
+const CLEAR_MARGIN: f64 = 0.03;
+
+pub struct Request<'a> {
+    pub session: Option<&'a str>,
+    pub room: Size,
+    /// The agent keeps earlier answers in its context, so a skill that merely stays need not be sent again.
+    pub is_remembered: bool,
+    /// What went wrong on the way to the loader.
+    pub degraded: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Answer {
+    pub skills: Vec<Loaded>,
+    pub text: String,
+    pub tokens: usize,
+    /// What loading every skill would cost.
+    pub tokens_all: usize,
+    /// For lack of room.
+    pub left_out: Vec<Loaded>,
+    pub degraded: Vec<String>,
+    #[serde(skip)]
+    pub fallbacks: usize,
+}
+
+/// A request on its way to an answer.
+struct Turn<'a> {
+    loader: &'a Loader,
+    request: Request<'a>,
+    session: Session,
+    visit: Visit<'a>,
+}
+
+impl Loader {
+    pub fn find(&self, input: &str, request: Request) -> Result<Answer> {
+        if input.trim().is_empty() {
+            return Err(Error::new("the input is empty").hint("give the user's message"));
+        }
+        let mut turn = Turn::begin(self, request)?;
+        let ranker = self.ranker(&turn.visit.own)?;
+        let results = ranker.rank(&ranker.read(&[input])?[0], RESULTS_LOGGED);
+        let task = &turn.session.task.skills;
+        let joins = |(rank, it): &(usize, &Candidate)| {
+            let is_clear = it.keyword.is_some() || *rank == 0 && it.score >= (it.threshold + CLEAR_MARGIN).min(1.0);
+            it.triggered && (task.is_empty() || is_clear || task.iter().any(|(name, _)| name == ranker.name(it.skill)))
+        };
+        let joining = results.iter().enumerate().filter(joins);
+        let joining: Vec<_> = joining.map(|(_, it)| (ranker.name(it.skill), Reason::triggered(it.keyword))).collect();
+        let mut skills = turn.persistent();
+        skills.extend(turn.join(&joining, Some(input)));
+        let ranked =
+            |it: &Candidate| Ranked { skill: ranker.name(it.skill).into(), score: it.score, triggered: it.triggered };
+        Ok(turn.answer(skills, Some((input, results.iter().map(ranked).collect()))))
+    }
+
+    pub fn by_name(&self, name: &str, request: Request) -> Result<Answer> {
+        let mut turn = Turn::begin(self, request)?;
+        if !turn.visit.in_profile(name) {
+            let error = Error::new(format!("no skill named {} is served", quote(name)));
+            return Err(Error { hint: did_you_mean(name, self.names()), ..error });
+        }
+        let mut skills = turn.join(&[(name, Reason::Requested)], None);
+        skills.retain(|loaded| loaded.reason == Reason::Requested);
+        if skills.is_empty() {
+            return Err(Error::new(turn.visit.degraded.into_inner().pop().unwrap_or_default()));
+        }
+        Ok(turn.answer(skills, Some((name, Vec::new()))))
+    }
+
+    /// Unloads all but the persistent skills, and gives the task that ended.
+    pub fn finish(&self, request: Request) -> Result<(Answer, Task)> {
+        let mut turn = Turn::begin(self, request)?;
+        let (task, skills) = (std::mem::take(&mut turn.session.task), turn.persistent());
+        Ok((turn.answer(skills, None), task))
+    }
+
+    /// The current version of one of the profile's skills, outside any session and any log.
+    pub fn current(&self, name: &str) -> (Option<Arc<Skill>>, Vec<String>) {
+        let visit = Visit::new(self, Default::default(), Vec::new());
+        (visit.skill(name), visit.degraded.into_inner())
+    }
+
+    /// Nothing is written into a plain folder.
+    pub fn keeps_logs(&self) -> bool {
+        self.settings.config.load.log && !self.layout.is_plain()
+    }
+}
+
+impl<'a> Turn<'a> {
+    fn begin(loader: &'a Loader, mut request: Request<'a>) -> Result<Self> {
+        if request.session.is_some_and(|id| id.is_empty() || id.len() > MAX_SESSION_ID_BYTES) {
+            return Err(Error::new("a session id has from 1 to 1,024 bytes").hint("use the id of the conversation"));
+        }
+        let mut degraded = [&std::mem::take(&mut request.degraded), loader.degraded()].concat();
+        let resumed = request.session.map(|id| loader.sessions.resume(id, &loader.catalog, &mut degraded));
+        let (mut session, own) = resumed.unwrap_or_default();
+        let visit = Visit::new(loader, own, degraded);
+        session.task.skills.retain(|(name, _)| visit.in_profile(name));
+        Ok(Self { loader, request, session, visit })
+    }
+
+    fn persistent(&self) -> Vec<Loaded> {
+        let skills = self.visit.persistent().into_iter().filter_map(|name| self.visit.skill(name));
+        skills.map(|skill| Loaded { skill, reason: Reason::Persistent }).collect()
+    }
+
+    /// The task's skills once these have joined. Those triggered longest ago make room.
+    fn join(&mut self, joining: &[(&str, Reason)], input: Option<&str>) -> Vec<Loaded> {
+        let task = &mut self.session.task;
+        let earlier = std::mem::take(&mut task.skills);
+        let staying = earlier.iter().filter(|(name, _)| joining.iter().all(|(joins, _)| joins != name));
+        let all = joining.iter().map(|&(name, reason)| (name, reason, reason));
+        let all = all.chain(staying.map(|(name, first_reason)| (name.as_str(), Reason::Session, *first_reason)));
+        let readable = all.filter_map(|(name, reason, first)| Some((self.visit.skill(name)?, reason, first)));
+        let mut skills = Vec::new();
+        for (skill, reason, first_reason) in readable.take(MAX_TRIGGERED) {
+            task.skills.extend((!skill.persistent).then(|| (skill.name.clone(), first_reason)));
+            skills.push(Loaded { skill, reason });
+        }
+        if earlier.is_empty() {
+            task.began = Some(SystemTime::now());
+            task.input = input.filter(|_| self.loader.keeps_logs()).map(String::from).or(task.input.take());
+        }
+        skills
+    }
+
+    fn answer(mut self, skills: Vec<Loaded>, retrieval: Option<(&str, Vec<Ranked>)>) -> Answer {
+        let (loader, request, visit) = (self.loader, self.request, self.visit);
+        let given = &mut self.session.task.given;
+        let is_known = |it: &Loaded| {
+            request.is_remembered
+                && matches!(it.reason, Reason::Session | Reason::Called)
+                && given.get(&it.skill.name) == Some(&it.skill.version)
+        };
+        let skills = with_callees(skills, |name| visit.callee(name));
+        let block = render::block(skills, request.room, &is_known, &|name| visit.in_profile(name));
+        given.extend(block.skills.iter().map(|it| (it.skill.name.clone(), it.skill.version.clone())));
+
+        let mut degraded = visit.degraded.into_inner();
+        let saved = request.session.map_or(Ok(()), |id| loader.sessions.save(id, &self.session, &loader.catalog));
+        degraded.extend(saved.err().map(|error| format!("the session is not kept: {error}")));
+        if let Some((input, results)) = retrieval.filter(|_| loader.keeps_logs()) {
+            let logged = |it: &Loaded| trace::Loaded {
+                skill: it.skill.name.clone(),
+                version: it.skill.version.clone(),
+                reason: it.reason.word().into(),
+            };
+            let retrieval = Retrieval {
+                at: Timestamp::now(),
+                session: request.session.map(String::from),
+                input: input.into(),
+                results,
+                loaded: block.skills.iter().map(logged).collect(),
+                degraded: degraded.clone(),
+            };
+            let appended = Log::of(&loader.layout).append(&retrieval);
+            degraded.extend(appended.err().map(|error| format!("the retrieval is not logged: {error}")));
+        }
+        let tokens = Size::of(&block.text).tokens;
+        Answer {
+            tokens,
+            tokens_all: loader.catalog.tokens.max(tokens),
+            skills: block.skills,
+            text: block.text,
+            left_out: block.left_out,
+            degraded,
+            fallbacks: visit.fallbacks.get(),
+        }
+    }
+}

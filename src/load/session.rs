@@ -1,0 +1,142 @@
+//! What a conversation keeps between messages. Each session is a file in the cache, so any process can carry it on.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Reason;
+use super::catalog::{Catalog, Lineup};
+use crate::library::config::LoadConfig;
+use crate::library::write::replace_derived_file;
+use crate::library::{Layout, hash};
+use crate::report::{Error, Result};
+
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Session {
+    /// Names the versions that were current when it began. Sessions share that list, which may be long.
+    lineup_id: String,
+    /// Its side of each canary, and the versions that replaced those it lost.
+    own: Lineup,
+    pub task: Task,
+    #[serde(skip)]
+    is_stored: bool,
+}
+
+#[derive(Default, Clone, Serialize, Deserialize)]
+pub struct Task {
+    /// The message that began it.
+    pub input: Option<String>,
+    pub began: Option<SystemTime>,
+    /// Its skills, the most recently triggered first, each with the reason that it joined.
+    pub skills: Vec<(String, Reason)>,
+    /// The versions whose text the agent has.
+    pub given: Lineup,
+}
+
+pub struct Sessions {
+    layout: Layout,
+    profile: Option<String>,
+    idle: Duration,
+    limit: usize,
+}
+
+impl Sessions {
+    pub fn new(layout: &Layout, config: &LoadConfig, profile: Option<&str>) -> Self {
+        let idle = Duration::from_secs(config.session_idle_seconds);
+        Self { layout: layout.clone(), profile: profile.map(String::from), idle, limit: config.max_sessions }
+    }
+
+    /// The session, which begins now unless it is open, and the versions that it has in place of the current ones.
+    pub fn resume(&self, id: &str, catalog: &Catalog, degraded: &mut Vec<String>) -> (Session, Lineup) {
+        let (mut session, mut versions) = self.stored(id, catalog).unwrap_or_else(|| {
+            let trials = catalog.canaries.iter().filter(|trial| trial.includes(id));
+            let own = trials.map(|trial| (trial.skill.clone(), trial.version.clone())).collect();
+            (Session { lineup_id: catalog.lineup_id.clone(), own, ..Session::default() }, Lineup::new())
+        });
+        versions.extend(session.own.clone());
+        versions.retain(|name, version| {
+            let listing = catalog.skills.get(name).filter(|listing| listing.current.as_ref() != Some(version));
+            let Some(listing) = listing else { return false };
+            let is_offered = listing.offer(version).is_some();
+            if !is_offered && let Some(current) = &listing.current {
+                // A rollback is no fault, and nor is an edit in a plain folder, which has one file for all versions.
+                if !listing.withdrawn.contains(version) && !self.layout.is_plain() {
+                    degraded.push(format!("{name}@{version} is replaced by {current}: it can no longer be served"));
+                }
+                session.own.insert(name.clone(), current.clone());
+            }
+            is_offered
+        });
+        (session, versions)
+    }
+
+    /// With the versions that it began with, unless those are still the current ones.
+    fn stored(&self, id: &str, catalog: &Catalog) -> Option<(Session, Lineup)> {
+        let file = self.file(id).ok().filter(|file| !is_older(file, self.idle))?;
+        let session = Session { is_stored: true, ..read(&file)? };
+        let began_with = match session.lineup_id == catalog.lineup_id {
+            true => Lineup::new(),
+            false => read(&self.folder("lineups").ok()?.join(&session.lineup_id))?,
+        };
+        Some((session, began_with))
+    }
+
+    pub fn save(&self, id: &str, session: &Session, catalog: &Catalog) -> Result<()> {
+        let file = self.file(id)?;
+        if !session.is_stored && !file.exists() {
+            self.make_room()?;
+        }
+        write(&file, session)?;
+        // A lineup lasts for as long as some session keeps touching it.
+        let lineup = self.folder("lineups")?.join(&session.lineup_id);
+        let touched = File::options().write(true).open(&lineup).and_then(|file| file.set_modified(SystemTime::now()));
+        match touched.is_err() && session.lineup_id == catalog.lineup_id {
+            true => write(&lineup, &catalog.lineup()),
+            false => Ok(()),
+        }
+    }
+
+    fn make_room(&self) -> Result<()> {
+        let (sessions, marker) = (self.folder("sessions")?, self.folder("swept")?);
+        let files = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        let is_full = || files(&sessions).count() >= self.limit;
+        if marker.exists() && !is_older(&marker, SWEEP_INTERVAL.min(self.idle)) && !is_full() {
+            return Ok(());
+        }
+        write(&marker, &())?;
+        let all = files(&sessions).chain(files(&self.folder("lineups")?)).map(|entry| entry.path());
+        all.filter(|file| is_older(file, self.idle)).for_each(|file| _ = fs::remove_file(file));
+        match is_full() {
+            true => {
+                Err(Error::new(format!("the limit of {} open sessions (`load.max_sessions`) is reached", self.limit)))
+            }
+            false => Ok(()),
+        }
+    }
+
+    fn file(&self, id: &str) -> Result<PathBuf> {
+        Ok(self.folder("sessions")?.join(hash::file_name(&format!("{:?} {id}", self.profile))))
+    }
+
+    fn folder(&self, name: &str) -> Result<PathBuf> {
+        Ok(self.layout.loader_cache()?.join(name))
+    }
+}
+
+fn is_older(file: &Path, age: Duration) -> bool {
+    let modified = fs::metadata(file).and_then(|file| file.modified());
+    modified.is_ok_and(|at| at.elapsed().is_ok_and(|elapsed| elapsed > age))
+}
+
+fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(file).ok()?).ok()
+}
+
+fn write(file: &Path, value: &impl Serialize) -> Result<()> {
+    replace_derived_file(file, &serde_json::to_vec(value).map_err(|cause| Error::new(cause.to_string()))?)
+}

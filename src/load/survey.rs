@@ -1,0 +1,182 @@
+//! Reads a whole library into a catalog: which version of each skill is served, and why not the one that should be.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use semver::Version;
+
+use super::catalog::{Catalog, Offer, Trial};
+use super::render::{self, Size};
+use super::{Loaded, Reason, Settings};
+use crate::library::config::Profile;
+use crate::library::{Edition, Event, Library, Tools, View, hash};
+use crate::report::Result;
+use crate::report::phrase::{did_you_mean, list, quote};
+use crate::skill::Skill;
+
+/// One version, as it was found.
+struct Finding {
+    edition: Edition,
+    /// Missing if it cannot be served.
+    skill: Option<Arc<Skill>>,
+    /// With a skill, what is wrong with its own file.
+    fault: Option<String>,
+}
+
+/// The catalog, and the view that the profile routes among.
+pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>) -> Result<(Catalog, View)> {
+    let editions = library.editions();
+    library.layout.keep_only_copies_of(&editions);
+    let requires_tools = library.definitions().flat_map(|it| &it.skill).any(|it| !it.required_tools.is_empty());
+    let tools = settings.tools.as_ref().filter(|_| requires_tools).map(Tools::parse).transpose()?;
+    let mut findings: Vec<_> = editions.into_par_iter().map(|it| examine(library, it, tools.as_ref())).collect();
+    findings.sort_by(|a, b| a.edition.name.cmp(&b.edition.name).then(b.edition.version.cmp(&a.edition.version)));
+
+    let mut survey =
+        Survey { library, profile, catalog: Catalog::default(), view: View::default(), named: HashMap::new() };
+    survey.read_profile();
+    let mut failed_canaries = HashSet::new();
+    for versions in findings.chunk_by(|a, b| a.edition.name == b.edition.name) {
+        failed_canaries.extend(survey.list(versions));
+    }
+    let Survey { mut catalog, view, .. } = survey;
+    // Skills that were released together are tried together or not at all.
+    catalog.canaries.retain(|trial| !failed_canaries.contains(&trial.key));
+    catalog.degraded.extend(library.strays.iter().map(ToString::to_string));
+    catalog.persistent = view.skills().iter().filter(|it| it.persistent).map(|it| it.name.clone()).collect();
+    catalog.lineup_id = hash::file_name(&format!("{:?}", catalog.lineup()));
+    let cost =
+        |skill: &Arc<Skill>| Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: Reason::Score }));
+    catalog.tokens = view.skills().par_iter().map(|skill| cost(skill).tokens).sum::<usize>() + render::frame().tokens;
+    Ok((catalog, view))
+}
+
+fn examine(library: &Library, mut edition: Edition, tools: Option<&Tools>) -> Finding {
+    let (skill, fault) = match library.intact(&edition).and_then(|definition| definition.usable()) {
+        Ok(skill) => {
+            edition.keep_copy(&library.layout, skill);
+            (Some(Arc::clone(skill)), None)
+        }
+        Err(error) => (edition.read_copy(&library.layout).ok(), Some(error.to_string())),
+    };
+    let Some(skill) = skill else { return Finding { edition, skill: None, fault } };
+    (edition.name, edition.version) = (skill.name.clone(), skill.version.clone());
+    match tools.map(|tools| tools.unmet(&skill)).filter(|unmet| !unmet.is_empty()) {
+        Some(unmet) => Finding { edition, skill: None, fault: Some(list(unmet.into_iter().map(|(_, why)| why))) },
+        None => Finding { edition, skill: Some(skill), fault },
+    }
+}
+
+struct Survey<'a> {
+    library: &'a Library,
+    profile: Option<&'a Profile>,
+    /// The skills that the profile names, each with its pinned version.
+    named: HashMap<&'a str, Option<Version>>,
+    catalog: Catalog,
+    view: View,
+}
+
+impl Survey<'_> {
+    /// A slip in a profile costs the agent that skill, and not all the others.
+    fn read_profile(&mut self) {
+        let Some(profile) = self.profile else { return };
+        for typed in &profile.skills {
+            match self.library.target(typed) {
+                Ok((name, pin)) => drop(self.named.insert(name, pin)),
+                Err(error) => self.catalog.degraded.push(format!("in the profile: {error}")),
+            }
+        }
+        let skills = self.library.definitions().flat_map(|definition| &definition.skill);
+        let tags: HashSet<&str> = skills.flat_map(|skill| &skill.tags).map(String::as_str).collect();
+        for tag in profile.tags.iter().filter(|tag| !tags.contains(tag.as_str())) {
+            let guess = did_you_mean(tag, tags.iter().copied()).map(|guess| format!("; {guess}")).unwrap_or_default();
+            self.catalog.degraded.push(format!("in the profile: no skill has the tag {}{guess}", quote(tag)));
+        }
+    }
+
+    /// Lists one skill, given its versions from the highest down. Gives the key of its canary, if that can't be served.
+    fn list(&mut self, versions: &[Finding]) -> Option<String> {
+        let name = &versions.first()?.edition.name;
+        let releases = self.library.releases(name);
+        let stable = releases.map_or(Some(&versions[0].edition.version), |releases| releases.stable.as_ref());
+        let find = |version: &Version| versions.iter().find(|finding| finding.edition.version == *version);
+        let was_stable = |version: &Version| {
+            let was = |action| {
+                let mut history = releases.iter().flat_map(|releases| &releases.history);
+                history.any(|event| event.action == action && event.version.as_ref() == Some(version))
+            };
+            Some(version) == stable || Some(version) < stable && (was(Event::PROMOTE) || !was(Event::CANARY))
+        };
+        let mut degraded = Vec::new();
+        let pin = self.named.get(name.as_str()).and_then(Option::as_ref);
+        let pinned = pin.and_then(find);
+        if let Some(pin) = pin.filter(|_| pinned.is_none()) {
+            degraded
+                .push(format!("{name}@{pin} is pinned, but is withdrawn or was never released: the pin is ignored"));
+        }
+
+        let listing = self.catalog.skills.entry(name.clone()).or_default();
+        listing.withdrawn = releases.iter().flat_map(|releases| &releases.withdrawn).cloned().collect();
+        listing.offers = versions.iter().filter_map(|it| it.offer(was_stable(&it.edition.version))).collect();
+        let wanted = pinned.or_else(|| find(stable?));
+        if let Some(wanted) = wanted {
+            let current = listing.chain(&wanted.edition.version).next().map(|offer| offer.edition.version.clone());
+            degraded.extend(wanted.complaint(current.as_ref()));
+            (listing.current, listing.is_substitute) = (current, wanted.skill.is_none());
+        }
+        let served = listing.current.as_ref().and_then(find).and_then(|finding| finding.skill.as_ref());
+        let tagged = served.or_else(|| versions.iter().find_map(|finding| finding.skill.as_ref()));
+        listing.in_profile = self.profile.is_none_or(|profile| {
+            let has_tag = tagged.is_some_and(|skill| skill.tags.iter().any(|tag| profile.tags.contains(tag)));
+            has_tag || self.named.contains_key(name.as_str())
+        });
+        served.filter(|_| listing.in_profile).into_iter().for_each(|skill| self.view.insert(Arc::clone(skill)));
+
+        let mut failed_canary = None;
+        let canary = releases.and_then(|releases| releases.canary.as_ref()).filter(|_| pinned.is_none());
+        if let Some((canary, finding)) = canary.and_then(|canary| Some((canary, find(&canary.version)?))) {
+            let (version, key) = (canary.version.clone(), canary.key(name));
+            degraded.extend(finding.complaint(listing.current.as_ref()));
+            failed_canary = finding.skill.is_none().then(|| key.clone());
+            self.catalog.canaries.push(Trial { skill: name.clone(), version, key, percent: canary.percent });
+        }
+        // A skill that can't be read at all may have had one of the profile's tags.
+        if listing.in_profile || tagged.is_none() {
+            self.catalog.degraded.append(&mut degraded);
+        }
+        failed_canary
+    }
+}
+
+impl Finding {
+    fn offer(&self, was_stable: bool) -> Option<Offer> {
+        let skill = self.skill.as_ref()?;
+        let mut routing = DefaultHasher::new();
+        let triggers = serde_json::to_string(&skill.triggers).ok();
+        (&skill.description, &skill.when_to_use, triggers, skill.priority, skill.persistent).hash(&mut routing);
+        Some(Offer {
+            edition: self.edition.clone(),
+            from_copy: self.fault.is_some(),
+            was_stable,
+            persistent: skill.persistent,
+            routing: routing.finish(),
+        })
+    }
+
+    fn complaint(&self, substitute: Option<&Version>) -> Option<String> {
+        let served = if self.skill.is_some() { Some(&self.edition.version) } else { substitute };
+        Some(complaint(&self.edition, self.fault.as_ref()?, served))
+    }
+}
+
+/// What is wrong with a version, and which is served for it. The version itself can only be its copy.
+pub fn complaint(wanted: &Edition, fault: &str, served: Option<&Version>) -> String {
+    let remedy = match served {
+        Some(version) if *version == wanted.version => "is served from its last good copy".into(),
+        Some(version) => format!("is replaced by {version}"),
+        None => "is skipped".into(),
+    };
+    format!("{} {remedy}: {fault}", wanted.label())
+}

@@ -1,0 +1,76 @@
+//! The library as one request sees it: its session's versions, and a way round whatever can't be read.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::Loader;
+use super::catalog::{Lineup, Listing};
+use super::survey::complaint;
+use crate::skill::Skill;
+
+pub struct Visit<'a> {
+    loader: &'a Loader,
+    /// The versions that it has in place of the current ones.
+    pub own: Lineup,
+    pub degraded: RefCell<Vec<String>>,
+    /// How many skills came from a copy, came in an earlier version, or were skipped.
+    pub fallbacks: Cell<usize>,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(loader: &'a Loader, own: Lineup, degraded: Vec<String>) -> Self {
+        Self { loader, own, degraded: degraded.into(), fallbacks: Cell::new(0) }
+    }
+
+    pub fn in_profile(&self, name: &str) -> bool {
+        self.wanted(name).is_some_and(|(listing, _)| listing.in_profile)
+    }
+
+    pub fn persistent(&self) -> Vec<&str> {
+        let is_persistent = |name: &&str| {
+            let offer = self.wanted(name).and_then(|(listing, version)| listing.offer(version));
+            self.in_profile(name) && offer.is_some_and(|offer| offer.persistent)
+        };
+        let candidates = self.loader.catalog.persistent.iter().chain(self.own.keys());
+        let mut names: Vec<_> = candidates.map(String::as_str).filter(is_persistent).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// From its file, else from its last good copy, else in the stable version before it.
+    pub fn skill(&self, name: &str) -> Option<Arc<Skill>> {
+        let (listing, version) = self.wanted(name)?;
+        let wanted = listing.offer(version)?;
+        let mut fault = None;
+        let served = listing.chain(version).find_map(|offer| {
+            let read = |from_copy| self.loader.shelf.get(&offer.edition, from_copy);
+            read(offer.from_copy).map_err(|error| _ = fault.get_or_insert(error)).or_else(|()| read(true)).ok()
+        });
+        if fault.is_some() || wanted.from_copy || listing.is_substitute && !self.own.contains_key(name) {
+            self.fallbacks.update(|count| count + 1);
+        }
+        // The catalog speaks for the live versions, and not for one that only a session still has.
+        let is_unreported =
+            wanted.from_copy && !self.degraded.borrow().iter().any(|it| it.starts_with(&wanted.edition.label()));
+        let fault =
+            fault.map(|error| error.to_string()).or(is_unreported.then(|| "its file is gone or damaged".into()));
+        let served_version = served.as_ref().map(|skill| &skill.version);
+        self.degraded.borrow_mut().extend(fault.map(|fault| complaint(&wanted.edition, &fault, served_version)));
+        served
+    }
+
+    pub fn callee(&self, name: &str) -> Option<Arc<Skill>> {
+        if self.wanted(name).is_none() {
+            self.degraded.borrow_mut().push(format!("{name} is called by a loaded skill, but is not live"));
+        }
+        self.skill(name)
+    }
+
+    fn wanted(&self, name: &str) -> Option<(&Listing, &Version)> {
+        let listing = self.loader.catalog.skills.get(name)?;
+        Some((listing, self.own.get(name).or(listing.current.as_ref())?))
+    }
+}

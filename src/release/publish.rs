@@ -1,0 +1,123 @@
+//! Shares what is released through object storage: every file first, then one swap of the manifest.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::library::{Definition, Library, Releases, State, hash, mode};
+use crate::load::fleet::{Fetched, File, MANIFEST, Manifest, Store, transfer};
+use crate::report::phrase::{count, list};
+use crate::report::{Error, Result, display_path};
+
+#[derive(Serialize)]
+pub struct Publication {
+    pub status: Status,
+    /// How many skills are live.
+    pub skills: usize,
+    pub uploaded: usize,
+    /// Why it was refused.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Published,
+    Unchanged,
+    Refused,
+}
+
+/// With `force`, it uploads everything and replaces whatever release it finds. It still loses a race.
+pub fn publish(library: &Library, store: &Store, force: bool, warnings: &mut Vec<Error>) -> Result<Publication> {
+    let state = library.require_state()?;
+    let (files, contents) = gather(library, warnings)?;
+    let manifest = Manifest::new(state, files);
+    let bytes = serde_json::to_vec(&manifest).map_err(|cause| Error::new(cause.to_string()))?;
+    let skills = state.skills.values().filter(|releases| releases.live().next().is_some()).count();
+    let end = |status, uploaded, reason| Ok(Publication { status, skills, uploaded, reason });
+    let is_ours = |fetched: &Fetched| matches!(fetched, Fetched::Found { bytes: found, .. } if *found == bytes);
+
+    let fetched = store.get(MANIFEST, None)?;
+    let mut present = HashSet::new();
+    if !force && let Fetched::Found { bytes, .. } = &fetched {
+        if is_ours(&fetched) {
+            return end(Status::Unchanged, 0, None);
+        }
+        let published = Manifest::parse(bytes)?;
+        if let Some(reason) = staleness(state, &published.state()?) {
+            return end(Status::Refused, 0, Some(reason));
+        }
+        present.extend(published.files.values().map(File::object));
+    }
+    let lacking: Vec<_> = contents.iter().filter(|(object, _)| !present.contains(*object)).collect();
+    transfer(&lacking, |(object, bytes)| store.put(object, bytes.to_vec()))?;
+    // A swap whose reply was lost is tried again, and then fails against itself.
+    match store.swap(MANIFEST, bytes.clone(), &fetched)? || is_ours(&store.get(MANIFEST, None)?) {
+        true => end(Status::Published, lacking.len(), None),
+        false => end(Status::Refused, lacking.len(), Some("another release was published at the same time".into())),
+    }
+}
+
+/// The manifest's files, and the bytes of each object.
+type Gathered = (BTreeMap<String, File>, BTreeMap<String, Vec<u8>>);
+
+fn gather(library: &Library, warnings: &mut Vec<Error>) -> Result<Gathered> {
+    library.tools()?;
+    let settings = [("config.yaml", library.layout.config_file()), ("tools.json", library.layout.tools_file())];
+    let mut sources: Vec<_> = settings.into_iter().filter(|it| it.1.exists()).map(|it| (it.0.into(), it.1)).collect();
+    for edition in library.editions() {
+        let is_live = library.releases(&edition.name).is_some_and(|it| it.live().any(|live| *live == edition.version));
+        let about = |verdict: &str, error: Error| Error {
+            message: format!("{verdict} {}: {}", edition.label(), error.message),
+            ..error
+        };
+        match library.intact(&edition) {
+            Ok(definition) => sources.extend(files_of(definition)?),
+            Err(error) if is_live => return Err(about("cannot publish", error)),
+            Err(error) => warnings.extend(edition.path.is_some().then(|| about("left out the earlier version", error))),
+        }
+    }
+    let mut gathered = Gathered::default();
+    for (published, path) in sources {
+        let bytes = fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
+        let file = File::of(&bytes, fs::metadata(&path).is_ok_and(|it| mode::is_runnable(&it)));
+        gathered.1.insert(file.object(), bytes);
+        gathered.0.insert(published, file);
+    }
+    Ok(gathered)
+}
+
+/// Each file of a version: its path in the manifest, and here.
+fn files_of(definition: &Definition) -> Result<Vec<(String, PathBuf)>> {
+    // A name may be anything, and so never becomes a path.
+    let stem = format!("definitions/{}/v{}", hash::file_name(&definition.name), definition.version);
+    let Some(folder) = definition.bundle() else {
+        let extension = definition.path.extension().unwrap_or_default().to_string_lossy();
+        return Ok(vec![(format!("{stem}.{extension}"), definition.path.clone())]);
+    };
+    let place = |inner: &Path| (format!("{stem}/{}", display_path(inner)), folder.join(inner));
+    Ok(hash::files_in(folder)?.iter().map(|inner| place(inner)).collect())
+}
+
+/// Why publishing ours would undo something that is published, if it would.
+fn staleness(ours: &State, published: &State) -> Option<String> {
+    let lags = |(name, theirs): &(&String, &Releases)| !ours.skills.get(*name).is_some_and(|it| follows(it, theirs));
+    let behind: Vec<_> = published.skills.iter().filter(lags).map(|(name, _)| name).collect();
+    let (number, names) = (count(behind.len(), "skill"), list(behind.iter().take(5)));
+    (!behind.is_empty())
+        .then(|| format!("this library lacks releases or rollbacks that are published, of {number}: {names}"))
+}
+
+fn follows(ours: &Releases, theirs: &Releases) -> bool {
+    let mut events = ours.history.iter();
+    let has_their_history = theirs.history.iter().all(|event| events.any(|it| it == event));
+    let has_their_hashes = theirs.released.iter().all(|(version, hash)| ours.released.get(version) == Some(hash));
+    // A state written by hand has no history to show that it came later.
+    let explains_itself = ours.history.len() > theirs.history.len();
+    let keeps_their_stable = theirs.stable <= ours.stable || theirs.stable.iter().all(|it| ours.withdrawn.contains(it));
+    has_their_history
+        && has_their_hashes
+        && (explains_itself || ours.withdrawn.is_superset(&theirs.withdrawn) && (keeps_their_stable || ours.retired))
+}

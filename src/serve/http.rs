@@ -1,0 +1,149 @@
+//! Streamable HTTP at /mcp, and /metrics. The transport keeps no session, so any server of a fleet can take a request.
+
+use std::convert::Infallible;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+use std::time::Duration;
+
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Bytes, Incoming};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, StatusCode, Uri};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+
+use super::live::Live;
+use super::mcp::Handler;
+use super::metrics;
+use crate::library::hash;
+use crate::report::phrase::{count, quote};
+use crate::report::{Error, Result};
+
+const MAX_REQUEST_BYTES: usize = 4 << 20;
+
+/// Well under the 1,024 open files that a process usually may have. More wait to be accepted.
+const MAX_CONNECTIONS: usize = 512;
+
+/// For a request's head to arrive, which also ends idle connections, and again for the rest of it.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
+type Mcp = StreamableHttpService<Handler, NeverSessionManager>;
+
+pub struct Endpoint {
+    address: SocketAddr,
+    /// Hashes are compared, so that the time taken tells nothing of the token.
+    token_hash: Option<String>,
+}
+
+impl Endpoint {
+    pub fn new(typed: &str, token: Option<&str>) -> Result<Self> {
+        let address = match typed.trim_start_matches(':').parse::<u16>() {
+            Ok(port) => Some((Ipv4Addr::LOCALHOST, port).into()),
+            Err(_) => typed.to_socket_addrs().ok().and_then(|found| found.min_by_key(SocketAddr::is_ipv6)),
+        };
+        let address: SocketAddr = address.ok_or_else(|| {
+            Error::new(format!("{} is not an address", quote(typed)))
+                .hint("write it like 127.0.0.1:8750, or just the port")
+        })?;
+        let token = token.map(str::trim).filter(|token| !token.is_empty());
+        if token.is_none() && !address.ip().is_loopback() {
+            return Err(Error::new(format!("other machines can reach {address}, so it needs a bearer token"))
+                .hint("set SKILLBOOK_TOKEN to a long random text, or serve on 127.0.0.1"));
+        }
+        Ok(Self { address, token_hash: token.map(|token| hash::of_bytes(token.as_bytes())) })
+    }
+
+    pub(super) async fn serve(self, live: &'static Live) -> Result<()> {
+        let failed =
+            |cause| Error::new(format!("cannot listen on {}: {cause}", self.address)).hint("try another address");
+        let listener = TcpListener::bind(self.address).await.map_err(failed)?;
+        let (skills, address) = (live.latest().loader.names().count(), listener.local_addr().map_err(failed)?);
+        (live.options.inform)(&format!("Serving {} at http://{address}/mcp", count(skills, "skill")));
+
+        let mcp = Mcp::new(move || Ok(Handler(live)), Arc::default(), self.transport());
+        let (shared, vacancies) = (Arc::new((self, mcp)), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        while let Ok(vacancy) = Arc::clone(&vacancies).acquire_owned().await {
+            let stream = match listener.accept().await {
+                Ok((stream, _)) => stream,
+                Err(cause) => {
+                    live.report(&[format!("cannot accept a connection: {cause}")]);
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                    continue;
+                }
+            };
+            stream.set_nodelay(true).ok();
+            let shared = Arc::clone(&shared);
+            tokio::spawn(async move {
+                let (endpoint, mcp) = &*shared;
+                let answer = |request| async { Ok::<_, Infallible>(endpoint.answer(request, mcp, live).await) };
+                let mut server = http1::Builder::new();
+                server.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+                // A client that hangs up is no fault of the server's.
+                server.serve_connection(TokioIo::new(stream), service_fn(answer)).await.ok();
+                drop(vacancy);
+            });
+        }
+        Ok(())
+    }
+
+    fn transport(&self) -> StreamableHttpServerConfig {
+        let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+        let config = config.with_max_request_body_bytes(MAX_REQUEST_BYTES);
+        // Checking `Host` stops a web page that has pointed its own name here. A token does too, under any name.
+        match self.token_hash {
+            Some(_) => config.disable_allowed_hosts(),
+            None => config.with_allowed_hosts(["localhost".into(), self.address.ip().to_string()]),
+        }
+    }
+
+    async fn answer(&self, request: Request<Incoming>, mcp: &Mcp, live: &Live) -> Response {
+        let response = if !request.headers().get_all(ORIGIN).iter().all(is_local_origin) {
+            plain(StatusCode::FORBIDDEN, "Requests from web pages on other hosts are refused.\n")
+        } else if !self.admits(request.headers().get(AUTHORIZATION)) {
+            let mut refusal = plain(StatusCode::UNAUTHORIZED, "Send `Authorization: Bearer TOKEN`.\n");
+            refusal.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            refusal
+        } else {
+            match request.uri().path().trim_end_matches('/') {
+                "/mcp" => tokio::time::timeout(PATIENCE, mcp.handle(request))
+                    .await
+                    .unwrap_or_else(|_| plain(StatusCode::REQUEST_TIMEOUT, "The request took too long.\n")),
+                "/metrics" => plain(StatusCode::OK, &metrics::exposition(live)),
+                _ => plain(StatusCode::NOT_FOUND, "MCP is at /mcp, and metrics at /metrics.\n"),
+            }
+        };
+        if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::PAYLOAD_TOO_LARGE)
+        {
+            live.metrics.count_failure("http");
+        }
+        response
+    }
+
+    fn admits(&self, authorization: Option<&HeaderValue>) -> bool {
+        let given = authorization.and_then(|header| std::str::from_utf8(header.as_bytes()).ok()?.split_once(' '));
+        let token = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
+        self.token_hash.is_none() || self.token_hash == token.map(|token| hash::of_bytes(token.as_bytes()))
+    }
+}
+
+fn is_local_origin(origin: &HeaderValue) -> bool {
+    let uri = Uri::try_from(origin.as_bytes()).ok().filter(|uri| uri.scheme().is_some());
+    uri.as_ref().and_then(Uri::host).is_some_and(|host| {
+        host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+    })
+}
+
+fn plain(status: StatusCode, text: &str) -> Response {
+    let mut response = Response::new(Full::from(text.to_owned()).boxed());
+    *response.status_mut() = status;
+    // Prometheus asks for the version, and it does a message no harm.
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"));
+    response
+}

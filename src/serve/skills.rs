@@ -1,0 +1,151 @@
+//! The Skills extension (SEP-2640): each skill as a SKILL.md and its files, under `skill://NAME/`.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::path::Path;
+use std::sync::Arc;
+
+use base64::Engine;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use rmcp::model::{self, ListSkillsResult, ResourceContents, SkillResource, SkillResources};
+
+use super::live::{Live, Snapshot};
+use crate::document::Syntax;
+use crate::exchange::render::{MAX_DESCRIPTION_CHARS, skill_md};
+use crate::exchange::{bundle, slug};
+use crate::library::hash;
+use crate::load::Loader;
+use crate::report::phrase::quote;
+use crate::report::{Error, Result, Source, display_path};
+use crate::skill::{self, Skill, markdown};
+
+/// The official client follows 100 pages at most.
+const PAGE: usize = 200;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+
+/// From the names that the extension allows, such as `refund-processing`, to ours.
+pub struct Directory(BTreeMap<String, String>);
+
+impl Directory {
+    fn of(loader: &Loader) -> Self {
+        let (exact, others): (Vec<_>, Vec<_>) = loader.names().partition(|name| slug(name) == *name);
+        let mut names = BTreeMap::new();
+        for name in exact.into_iter().chain(others) {
+            // The specification allows any script, but the official Python client drops a name that is not ASCII.
+            let distinct =
+                || slug(&format!("{}-{}", &hash::file_name(name)[..8], name.replace(|c: char| !c.is_ascii(), "-")));
+            let public =
+                Some(slug(name)).filter(|it| it.is_ascii() && !names.contains_key(it)).unwrap_or_else(distinct);
+            names.insert(public, name.to_string());
+        }
+        Self(names)
+    }
+}
+
+/// One skill's files, by their paths from its folder.
+struct Folder<'a> {
+    name: &'a str,
+    files: BTreeMap<String, Vec<u8>>,
+    front_matter: serde_json::Value,
+}
+
+pub fn list(live: &Live, cursor: Option<&str>) -> Result<ListSkillsResult> {
+    let snapshot = live.snapshot();
+    let after =
+        cursor.map(|cursor| cursor.strip_prefix("after:").ok_or_else(|| Error::new("this is not a cursor of ours")));
+    let from = after.transpose()?.map_or(Bound::Unbounded, Bound::Excluded);
+    let mut names = directory(&snapshot).range::<str, _>((from, Bound::Unbounded)).map(|(public, _)| public);
+    let page: Vec<_> = names.by_ref().take(PAGE).collect();
+    let entry = |name: &&String| {
+        let entry = Folder::read(live, &snapshot, name).and_then(|folder| folder.entry());
+        entry.inspect_err(|error| live.report(&[format!("{name} is left out of skills/list: {error}")])).ok()
+    };
+    let mut listing = ListSkillsResult::with_all_items(page.iter().filter_map(entry).collect());
+    listing.next_cursor = names.next().and(page.last()).map(|last| format!("after:{last}"));
+    Ok(listing)
+}
+
+pub fn get(live: &Live, uri: &str) -> Result<model::Skill> {
+    let (name, _) = split(uri).filter(|(_, path)| path == markdown::FILE_NAME).ok_or_else(|| unknown(uri))?;
+    Folder::read(live, &live.snapshot(), &name)?.entry()
+}
+
+pub fn read(live: &Live, uri: &str) -> Result<ResourceContents> {
+    let (name, path) = split(uri).ok_or_else(|| unknown(uri))?;
+    let bytes = Folder::read(live, &live.snapshot(), &name)?.files.remove(&path).ok_or_else(|| unknown(uri))?;
+    Ok(match String::from_utf8(bytes) {
+        Ok(text) => ResourceContents::text(text, uri).with_mime_type(if path.ends_with(".md") {
+            "text/markdown"
+        } else {
+            "text/plain"
+        }),
+        Err(binary) => ResourceContents::blob(base64::prelude::BASE64_STANDARD.encode(binary.as_bytes()), uri)
+            .with_mime_type("application/octet-stream"),
+    })
+}
+
+impl<'a> Folder<'a> {
+    fn read(live: &Live, snapshot: &Snapshot, name: &'a str) -> Result<Self> {
+        let (skill, degraded) =
+            directory(snapshot).get(name).map(|own| snapshot.loader.current(own)).unwrap_or_default();
+        live.report(&degraded);
+        let mut skill = skill.ok_or_else(|| Error::new(format!("no skill named {} is served", quote(name))))?;
+        let is_markdown = Syntax::of(&skill.document.source.path).is_none();
+        let mut files = BTreeMap::new();
+        if is_markdown {
+            // Its other files are read now, so the hash that covers them is checked now.
+            skill = snapshot.loader.verify_again(&skill)?;
+            files = companions(&skill, live)?;
+        }
+        let written = &skill.document.source.text;
+        let conforms = skill.name == name && skill.description.chars().count() <= MAX_DESCRIPTION_CHARS;
+        let (text, described) = match is_markdown && conforms && written.starts_with("---") {
+            true => (written.clone(), Some(Arc::clone(&skill.document))),
+            false => {
+                let text = skill_md(&skill, name);
+                let reading = skill::read(Source::new(markdown::FILE_NAME, text.clone()), None);
+                (text, reading.skill.map(|it| it.document))
+            }
+        };
+        files.insert(markdown::FILE_NAME.into(), text.into());
+        Ok(Self { name, files, front_matter: described.map(|it| it.value()).transpose()?.unwrap_or_default() })
+    }
+
+    fn entry(self) -> Result<model::Skill> {
+        let uri = |path: &str| format!("skill://{}", utf8_percent_encode(&format!("{}/{path}", self.name), RESERVED));
+        let files = self.files.iter();
+        let files = files.map(|(path, bytes)| SkillResource::new(uri(path), hash::of_bytes(bytes), bytes.len() as u64));
+        let front_matter = serde_json::from_value(self.front_matter).map_err(|cause| Error::new(cause.to_string()))?;
+        let entry = model::Skill::new(uri(markdown::FILE_NAME), front_matter, SkillResources::Files(files.collect()));
+        entry.validate().map_err(|cause| Error::new(cause.to_string()))?;
+        Ok(entry)
+    }
+}
+
+/// The files beside a SKILL.md. Its folder may be a whole repository, so hidden files and links out of it are not served.
+fn companions(skill: &Skill, live: &Live) -> Result<BTreeMap<String, Vec<u8>>> {
+    let file = &skill.document.source.path;
+    let folder = Path::new(".").join(file.parent().unwrap_or(file));
+    let real = folder.canonicalize().map_err(|cause| Error::io("read", &folder, &cause))?;
+    let is_visible = |inner: &Path| !inner.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    let mut warnings = Vec::new();
+    let files = bundle::read(&folder, &|path| path.strip_prefix(&real).is_ok_and(is_visible), &mut warnings)?;
+    live.report(&warnings.iter().map(ToString::to_string).collect::<Vec<_>>());
+    let others = files.into_iter().filter(|(path, _)| Some(path.as_os_str()) != file.file_name());
+    Ok(others.map(|(path, file)| (display_path(&path), file.bytes)).collect())
+}
+
+fn directory(snapshot: &Snapshot) -> &BTreeMap<String, String> {
+    &snapshot.directory.get_or_init(|| Directory::of(&snapshot.loader)).0
+}
+
+/// The skill's name and the file's path. Both are only ever looked up, and never opened.
+fn split(uri: &str) -> Option<(String, String)> {
+    let decoded = percent_decode_str(uri.strip_prefix("skill://")?).decode_utf8().ok()?;
+    decoded.split_once('/').map(|(name, path)| (name.into(), path.into()))
+}
+
+fn unknown(uri: &str) -> Error {
+    Error::new(format!("nothing is served at {}", quote(uri))).hint("skills/list gives each skill's files")
+}

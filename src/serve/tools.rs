@@ -1,0 +1,200 @@
+//! The four tools. The comments on their arguments are what a model reads.
+
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::live::Live;
+use crate::load::{Answer, Loader, Request, Size};
+use crate::report::phrase::{count, list};
+use crate::report::{Error, Result};
+use crate::trace::{Log, Timestamp, Trace};
+
+pub struct Entry {
+    pub name: &'static str,
+    description: &'static str,
+    reads_only: bool,
+    schema: fn(Tool) -> Tool,
+    pub call: fn(&Live, JsonObject) -> Result<CallToolResult>,
+}
+
+pub static TOOLS: [Entry; 4] = [
+    Entry {
+        name: "find_skills",
+        description: "Gives the procedures to follow for a user's request. Call it before you start on a task.",
+        reads_only: true,
+        schema: Tool::with_input_schema::<Find>,
+        call: find,
+    },
+    Entry {
+        name: "load_skill",
+        description: "Gives one skill by its name, such as one that was mentioned as likely next.",
+        reads_only: true,
+        schema: Tool::with_input_schema::<Load>,
+        call: load,
+    },
+    Entry {
+        name: "finish_task",
+        description: "Records how a task ended, and unloads its skills from the session.",
+        reads_only: false,
+        schema: Tool::with_input_schema::<Finish>,
+        call: finish,
+    },
+    Entry {
+        name: "reload",
+        description: "Reads the skill library again now, instead of at the next poll.",
+        reads_only: false,
+        schema: Tool::with_input_schema::<Reload>,
+        call: reload,
+    },
+];
+
+impl Entry {
+    pub fn describe(&self) -> Tool {
+        let hints = ToolAnnotations::new().read_only(self.reads_only).destructive(false).open_world(false);
+        (self.schema)(Tool::new(self.name, self.description, JsonObject::new())).with_annotations(hints)
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Find {
+    /// The user's message, in their own words.
+    input: String,
+    /// An id that is the same for the whole conversation and unique to it. Skills then stay through follow-ups.
+    session: Option<String>,
+    /// The most tokens that the skills may take.
+    budget: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Load {
+    /// The skill's name.
+    name: String,
+    /// The conversation's id.
+    session: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Finish {
+    /// How the task ended.
+    #[schemars(extend("enum" = ["success", "failure", "partial", "unknown"]))]
+    outcome: String,
+    /// The conversation's id.
+    session: Option<String>,
+    /// The message that began the task. A session knows it already.
+    input: Option<String>,
+    /// The skill that was followed. By default, the first of the session's.
+    skill: Option<String>,
+    /// The tool calls made, in order, each as {tool, args, result} or {tool, args, error}.
+    #[serde(default)]
+    calls: Vec<Map<String, Value>>,
+    /// Whether the task was handed to a person.
+    #[serde(default)]
+    escalated: bool,
+    /// The user's rating, if they gave one.
+    feedback: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(extend("properties" = {}))]
+struct Reload {}
+
+fn find(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+    let Find { input, session, budget } = parse(arguments)?;
+    give(live, session.as_deref(), budget, |loader, request| loader.find(&input, request))
+}
+
+fn load(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+    let Load { name, session } = parse(arguments)?;
+    give(live, session.as_deref(), None, |loader, request| loader.by_name(&name, request))
+}
+
+fn give(
+    live: &Live,
+    session: Option<&str>,
+    budget: Option<usize>,
+    ask: impl Fn(&Loader, Request) -> Result<Answer>,
+) -> Result<CallToolResult> {
+    let snapshot = live.snapshot();
+    let request =
+        Request { session, room: Size::budget(budget), is_remembered: false, degraded: live.troubles(&snapshot) };
+    let answer = ask(&snapshot.loader, request)?;
+    live.sent(&answer, &snapshot.loader);
+    let text = match list(answer.left_out.iter().map(|loaded| &loaded.skill.name)) {
+        names if !names.is_empty() => format!("{}Left out to keep within the budget: {names}", answer.text),
+        _ if answer.text.is_empty() => "No skill applies.".into(),
+        _ => answer.text.clone(),
+    };
+    Ok(result(text, json!(answer)))
+}
+
+fn finish(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+    let Finish { outcome, session, input, skill, calls, escalated, feedback } = parse(arguments)?;
+    // Read before the task is ended, so that a call with a slip in it can be made again.
+    let (outcome, calls) = (parse(outcome)?, parse(json!(calls))?);
+    let loader = &live.snapshot().loader;
+    let request =
+        Request { session: session.as_deref(), room: Size::budget(None), is_remembered: false, degraded: vec![] };
+    let (answer, task) = loader.finish(request)?;
+    live.report(&answer.degraded);
+    let skill = skill.or_else(|| Some(task.skills.first()?.0.clone()));
+    let Some(input) = input.or(task.input).or_else(|| skill.as_ref().map(|_| String::new())) else {
+        return Err(
+            Error::new("there is no open task to record").hint("give the `session` that found the skills, or `input`")
+        );
+    };
+    let version = skill.as_ref().and_then(|name| task.given.get(name).cloned().or_else(|| loader.version_of(name)));
+    let reason = task.skills.iter().find(|(name, _)| Some(name) == skill.as_ref()).map(|(_, why)| why.word().into());
+    let at = Some(Timestamp::now());
+    let duration_ms = task.began.and_then(|began| began.elapsed().ok()).map(|took| took.as_millis() as f64);
+    let trace = Trace {
+        at,
+        session,
+        input,
+        skill,
+        version,
+        reason,
+        calls,
+        outcome,
+        escalated,
+        duration_ms,
+        feedback,
+        ..Trace::default()
+    };
+    let recorded = !loader.layout.is_plain();
+    if recorded {
+        Log::of(&loader.layout).append(&trace)?;
+    }
+    let text = if recorded { "The task is recorded." } else { "The task is ended. A plain folder keeps no traces." };
+    Ok(result(text.into(), json!({"recorded": recorded, "skill": trace.skill, "version": trace.version})))
+}
+
+fn reload(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+    let Reload {} = parse(arguments)?;
+    let reloaded = live.reload();
+    let (skills, degraded) = (live.latest().loader.names().count(), live.problems());
+    let text = [format!("Serving {}.", count(skills, "skill"))].into_iter().chain(degraded.clone());
+    let mut result = result(
+        text.collect::<Vec<_>>().join("\n"),
+        json!({"reloaded": reloaded, "skills": skills, "degraded": degraded}),
+    );
+    result.is_error = Some(!reloaded);
+    Ok(result)
+}
+
+fn parse<T: DeserializeOwned>(arguments: impl Into<Value>) -> Result<T> {
+    serde_json::from_value(arguments.into()).map_err(|cause| Error::new(format!("the arguments are wrong: {cause}")))
+}
+
+/// The text is for the model, and the structure for a program.
+fn result(text: String, structure: Value) -> CallToolResult {
+    let mut result = CallToolResult::success(vec![ContentBlock::text(text)]);
+    result.structured_content = Some(structure);
+    result
+}
