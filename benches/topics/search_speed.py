@@ -15,7 +15,7 @@ ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 def run(bench: Bench) -> None:
     beside_bm25s(bench)
     print_table(
-        ["skills", "cold, s", "cold, MiB", "cached, ms", "top-1, %"], (at_size(bench, n) for n in (1000, 10_000))
+        ["skills", "cold, s", "cold, CPU s", "cold, MiB", "cached, ms", "top-1, %"], (at_size(bench, n) for n in (1000, 10_000))
     )
 
 
@@ -36,7 +36,7 @@ def beside_bm25s(bench: Bench) -> None:
     def row(name: str, one: Command, many: Command) -> list[str]:
         single, start = cost(one, runs=21), cost(one, env=ONE_THREAD)
         whole = cost(many, runs=3, env=ONE_THREAD)
-        rate = BATCH / (whole.seconds - start.seconds)
+        rate = BATCH / (whole.cpu_seconds - start.cpu_seconds)
         return [name, milliseconds(single), f"{rate:,.0f}", f"{whole.mib:.0f}"]
 
     search = partial(bench.skillbook, library, "search")
@@ -44,7 +44,7 @@ def beside_bm25s(bench: Bench) -> None:
         row("skillbook", search(text), search("--batch", batch)),
         row("bm25s", peer("one", text), peer("batch", batch)),
     ]
-    print_table(["1,000 skills, cached", "one search, ms", "batch, inputs a second", "batch, MiB"], rows)
+    print_table(["1,000 skills, cached", "one search, ms", "batch, inputs a CPU second", "batch, MiB"], rows)
 
 
 def at_size(bench: Bench, size: int) -> list[str]:
@@ -54,7 +54,7 @@ def at_size(bench: Bench, size: int) -> list[str]:
     search = bench.skillbook(library, "search", inputs[0]["input"])
     cold = cost(search, runs=3, before=lambda: drop_cache(library))
     top_1 = score(bench, library, write_lines(library / "inputs.jsonl", inputs))[0]
-    return [f"{size:,}", f"{cold.seconds:.2f}", f"{cold.mib:.0f}", milliseconds(cost(search, runs=11)), top_1]
+    return [f"{size:,}", f"{cold.seconds:.2f}", f"{cold.cpu_seconds:.2f}", f"{cold.mib:.0f}", milliseconds(cost(search, runs=11)), top_1]
 
 
 def milliseconds(taken: Cost) -> str:

@@ -12,11 +12,14 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::store::{self, Stored};
+use crate::document::MIB;
 use crate::library::write::create_ignored_folder;
 use crate::library::{FileState, Layout, Stamp};
 
 /// Enough for the views that `check` and a few releases go through.
 const FILES_KEPT: usize = 12;
+/// Of files larger than this, only half as many are kept.
+const LARGE_FILE: u64 = 64 * MIB;
 
 #[derive(Clone)]
 pub struct Cache {
@@ -94,7 +97,11 @@ impl Cache {
 
         let mut files: Vec<_> = fs::read_dir(folder).ok()?.flatten().collect();
         files.sort_by_cached_key(|file| cmp::Reverse(file.metadata().and_then(|it| it.modified()).ok()));
-        files.iter().skip(FILES_KEPT).for_each(|old| _ = fs::remove_file(old.path()));
+        let is_large = fs::metadata(&path).ok()?.len() > LARGE_FILE;
+        files
+            .iter()
+            .skip(if is_large { FILES_KEPT / 2 } else { FILES_KEPT })
+            .for_each(|old| _ = fs::remove_file(old.path()));
         Some(())
     }
 }

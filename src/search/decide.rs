@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::calibrate;
 use super::index::Index;
-use super::retrieve::{Retrieved, Source, split_best};
+use super::retrieve::{Retrieved, Source};
 use super::sparse::Cell;
 use super::vocabulary::Vector;
 
@@ -57,14 +57,14 @@ impl Index {
         // The reranker has seen the library's own texts, so it can't judge them.
         if source == Source::Input {
             self.rerank(vector, &mut shortlist, |skill| exclusions.of(skill).is_none());
-            // A skill far down the list may still trigger, by a low threshold of its own, or contend, by its priority.
+            // A skill further down may still be shown, trigger by a low threshold of its own, or contend by its priority.
+            let shown = shortlist.get(top_k.saturating_sub(1)).map_or(0.0, |last| last.weight);
             let entries = &*self.entries;
             let reaches = |cell: &mut Cell| {
                 let threshold = entries[cell.id as usize].threshold(threshold);
-                calibrate::may_reach(cell.weight, self.pivot, threshold)
+                cell.weight > shown || calibrate::may_reach(cell.weight, self.pivot, threshold)
             };
             shortlist.extend(rest.extract_if(.., reaches));
-            shortlist.extend(split_best(&mut rest, top_k));
         }
         let judge = |Cell { id, weight }| {
             let entry = &self.entries[id as usize];

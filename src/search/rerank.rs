@@ -120,5 +120,6 @@ impl Index {
         for (cell, corrected) in rivals.into_iter().zip(corrected) {
             cell.weight = (best - (winner - corrected)).max(cell.weight / 10.0);
         }
+        shortlist.sort_unstable_by(best_first);
     }
 }

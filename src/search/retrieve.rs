@@ -9,7 +9,7 @@ use super::terms::Kind;
 use super::vocabulary::Vector;
 
 /// How many postings are read for each place on the shortlist: for an input, and for one of the library's own texts.
-const INPUT_BUDGET: usize = 256;
+const INPUT_BUDGET: usize = 128;
 const OWN_TEXT_BUDGET: usize = 96;
 
 /// When postings were left unread, this many skills are scored again in full, and all with half the best's similarity.
@@ -37,13 +37,18 @@ pub fn best_first(a: &Cell, b: &Cell) -> Ordering {
     b.weight.total_cmp(&a.weight).then(a.id.cmp(&b.id))
 }
 
-/// Takes the best `count` out of the cells.
-pub fn split_best(cells: &mut Vec<Cell>, count: usize) -> Vec<Cell> {
-    let others = cells.len().saturating_sub(count);
-    if others > 0 {
-        cells.select_nth_unstable_by(others - 1, |a, b| best_first(b, a));
+/// Takes the best `count` out of the cells, in order.
+fn split_best(cells: &mut Vec<Cell>, count: usize) -> Vec<Cell> {
+    let mut best = cells.split_off(cells.len().saturating_sub(count));
+    best.sort_unstable_by(best_first);
+    // Few cells beat the last of the best, so this is one well-predicted comparison for most.
+    for cell in cells {
+        if let Some(last) = best.pop_if(|last| cell.weight >= last.weight && best_first(cell, last).is_lt()) {
+            best.insert(best.partition_point(|it| best_first(it, cell).is_lt()), *cell);
+            *cell = last;
+        }
     }
-    cells.split_off(others)
+    best
 }
 
 impl Index {
@@ -61,13 +66,14 @@ impl Index {
         }
         complete &= scan || text.meaning.is_empty();
 
-        let mut asked: Vec<_> = wanted.iter().map(|&id| Cell { id, weight: sums.get(id) }).collect();
+        let mut asked: Vec<_> = wanted.iter().map(|&id| Cell { id, weight: sums.remove(id) }).collect();
+        if let Source::Skill(id) = source {
+            sums.remove(id);
+        }
         let mut rest = sums.take();
-        rest.retain(|cell| source != Source::Skill(cell.id) && wanted.binary_search(&cell.id).is_err());
         let finish = |cell: &mut Cell| cell.weight = (cell.weight - self.background) * entries[cell.id as usize].boost;
         rest.iter_mut().chain(&mut asked).for_each(finish);
         let mut shortlist = split_best(&mut rest, count);
-        shortlist.sort_unstable_by(best_first);
         let promising =
             shortlist.partition_point(|cell| 2.0 * cell.weight >= shortlist[0].weight).max(ALWAYS_COMPLETED);
         asked.retain(|cell| source != Source::Skill(cell.id));
@@ -105,6 +111,9 @@ impl Index {
             });
         }
         for (list, cell) in lists {
+            if budget == 0 {
+                break;
+            }
             let read = list.len().min(budget);
             sums.add(&list[..read], cell.weight);
             budget -= read;

@@ -81,6 +81,10 @@ impl Sum {
         self.values[id as usize]
     }
 
+    pub fn remove(&mut self, id: u32) -> f32 {
+        std::mem::take(&mut self.values[id as usize])
+    }
+
     pub fn dot(&self, cells: &[Cell]) -> f32 {
         let values = &self.values[..];
         let (fours, rest) = cells.as_chunks::<4>();
@@ -97,9 +101,10 @@ impl Sum {
 
     /// Empties the sum, giving what was not zero.
     pub fn take(&mut self) -> Vec<Cell> {
-        let mut cells = Vec::with_capacity(self.touched.len());
-        let taken = self.touched.drain(..).map(|id| Cell { id, weight: std::mem::take(&mut self.values[id as usize]) });
-        cells.extend(taken.filter(|cell| cell.weight != 0.0));
+        let values = &mut self.values[..];
+        let take = |id: u32| Cell { id, weight: std::mem::take(&mut values[id as usize]) };
+        let mut cells: Vec<_> = self.touched.drain(..).map(take).collect();
+        cells.retain(|cell| cell.weight != 0.0);
         cells
     }
 }

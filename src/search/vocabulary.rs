@@ -95,8 +95,11 @@ impl Vocabulary {
         let (slots, terms, weights) = (&*self.slots, &*self.terms, &*self.weights);
         let mut vector = Vector { wording: Vec::with_capacity(counts.len()), ..Vector::default() };
         let (mut keyword_total, mut squares) = (0.0, 0.0);
-        for &(term, count) in counts {
-            let id = slots[slot_of(slots, terms, term)];
+        // Most terms are in their first slot. Fetching those in a loop with no branch lets the cache misses overlap.
+        let first_ids: Vec<_> = counts.iter().map(|(term, _)| slots[term.hash() & (slots.len() - 1)]).collect();
+        let firsts: Vec<_> = first_ids.into_iter().map(|id| (id, terms.get(id as usize).copied())).collect();
+        for (&(term, count), (first_id, first)) in counts.iter().zip(firsts) {
+            let id = if first == Some(term) { first_id } else { slots[slot_of(slots, terms, term)] };
             let known = weights.get(id as usize).copied();
             let mut weight = known.unwrap_or_else(|| base_weight(term, self.common) * self.unseen);
             if count > 1 {
