@@ -56,7 +56,9 @@ def cost(
         before()
         with tempfile.TemporaryFile("w+") as errors:
             launcher: Command = [sys.executable, "-IS", "-c", LAUNCHER, *command]
-            report = subprocess.run(launcher, check=False, env={**os.environ, **(env or {})}, stdout=subprocess.PIPE, stderr=errors)
+            report = subprocess.run(
+                launcher, check=False, env={**os.environ, **(env or {})}, stdout=subprocess.PIPE, stderr=errors
+            )
             figures = [float(figure) for figure in report.stdout.split()]
             if not figures or figures[0] not in exits:
                 errors.seek(0)

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import yaml
+
 from measure import PROJECT, Bench, cost, print_table
 
 LOAD_IN_PYTHON = """

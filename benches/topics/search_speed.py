@@ -15,7 +15,8 @@ ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 def run(bench: Bench) -> None:
     beside_bm25s(bench)
     print_table(
-        ["skills", "cold, s", "cold, CPU s", "cold, MiB", "cached, ms", "top-1, %"], (at_size(bench, n) for n in (1000, 10_000))
+        ["skills", "cold, s", "cold, CPU s", "cold, MiB", "cached, ms", "top-1, %"],
+        (at_size(bench, n) for n in (1000, 10_000)),
     )
 
 
@@ -54,7 +55,14 @@ def at_size(bench: Bench, size: int) -> list[str]:
     search = bench.skillbook(library, "search", inputs[0]["input"])
     cold = cost(search, runs=3, before=lambda: drop_cache(library))
     top_1 = score(bench, library, write_lines(library / "inputs.jsonl", inputs))[0]
-    return [f"{size:,}", f"{cold.seconds:.2f}", f"{cold.cpu_seconds:.2f}", f"{cold.mib:.0f}", milliseconds(cost(search, runs=11)), top_1]
+    return [
+        f"{size:,}",
+        f"{cold.seconds:.2f}",
+        f"{cold.cpu_seconds:.2f}",
+        f"{cold.mib:.0f}",
+        milliseconds(cost(search, runs=11)),
+        top_1,
+    ]
 
 
 def milliseconds(taken: Cost) -> str:

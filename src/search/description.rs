@@ -16,6 +16,9 @@ pub struct Description {
     pub quoted: Vec<String>,
 }
 
+/// In bytes.
+const LONGEST_ASIDE: usize = 500;
+
 // The patterns keep to ASCII classes, which compile many times faster than Unicode ones.
 static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -57,7 +60,8 @@ impl Description {
 
 /// The clause that starts the text, and what follows it.
 fn split_clause(text: &str, in_brackets: bool) -> (&str, &str) {
-    if in_brackets && let Some(end) = text.find([')', '）']) {
+    // The search is bounded, or many brackets that never close would make it quadratic.
+    if in_brackets && let Some(end) = text[..text.floor_char_boundary(LONGEST_ASIDE)].find([')', '）']) {
         return text.split_at(end);
     }
     let ends_sentence = |end: &regex::Match| !["e.g", "i.e"].iter().any(|short| text[..end.start()].ends_with(short));

@@ -102,6 +102,7 @@ fn priority_decides_among_contenders_only() {
 #[test]
 fn a_description_alone_competes_with_examples() {
     let sandbox = Sandbox::shipped();
+    fs::remove_file(sandbox.path("versions.json")).unwrap();
     sandbox.skill("gift_wrap", "description: Adds gift wrapping and a greeting note to an order.");
     assert_eq!(results(&sandbox, "can you wrap my order as a gift")[0]["skill"], "gift_wrap");
 }
