@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::choose::{MAX_TRIGGERED, with_callees};
@@ -20,7 +21,7 @@ const RESULTS_LOGGED: usize = 5;
 const MAX_SESSION_ID_BYTES: usize = 1024;
 
 /// How far above its threshold a skill must score to join a task without a keyword.
-const CLEAR_MARGIN: f64 = 0.03;
+const CLEAR_MARGIN: f64 = 0.1;
 
 pub struct Request<'a> {
     pub session: Option<&'a str>,
@@ -62,8 +63,10 @@ impl Loader {
         let ranker = self.ranker(&turn.visit.own)?;
         let results = ranker.rank(&ranker.read(&[input])?[0], RESULTS_LOGGED);
         let task = &turn.session.task.skills;
+        // An agent that remembers never ends a task, so a margin would be against every task but its first.
+        let margin = if turn.request.is_remembered { 0.0 } else { CLEAR_MARGIN };
         let joins = |(rank, it): &(usize, &Candidate)| {
-            let is_clear = it.keyword.is_some() || *rank == 0 && it.score >= (it.threshold + CLEAR_MARGIN).min(1.0);
+            let is_clear = it.keyword.is_some() || *rank == 0 && it.score >= (it.threshold + margin).min(1.0);
             it.triggered && (task.is_empty() || is_clear || task.iter().any(|(name, _)| name == ranker.name(it.skill)))
         };
         let joining = results.iter().enumerate().filter(joins);
@@ -126,19 +129,23 @@ impl<'a> Turn<'a> {
         skills.map(|skill| Loaded { skill, reason: Reason::Persistent }).collect()
     }
 
-    /// The task's skills once these have joined. Those triggered longest ago make room.
+    /// The task's skills once these have joined. Those triggered longest ago make room, but not the one that began it.
     fn join(&mut self, joining: &[(&str, Reason)], input: Option<&str>) -> Vec<Loaded> {
         let task = &mut self.session.task;
         let earlier = std::mem::take(&mut task.skills);
-        let staying = earlier.iter().filter(|(name, _)| joining.iter().all(|(joins, _)| joins != name));
-        let all = joining.iter().map(|&(name, reason)| (name, reason, reason));
-        let all = all.chain(staying.map(|(name, first_reason)| (name.as_str(), Reason::Session, *first_reason)));
-        let readable = all.filter_map(|(name, reason, first)| Some((self.visit.skill(name)?, reason, first)));
+        let earlier: Vec<_> = earlier.iter().map(|(name, reason)| (name.as_str(), *reason)).collect();
+        let mut members = IndexMap::new();
+        for &(name, reason) in earlier.first().into_iter().chain(joining).chain(&earlier) {
+            members.entry(name).or_insert(reason);
+        }
+        let readable = members.into_iter().filter_map(|(name, reason)| Some((self.visit.skill(name)?, reason)));
         let mut skills = Vec::new();
-        for (skill, reason, first_reason) in readable.take(MAX_TRIGGERED) {
+        for (skill, first_reason) in readable.take(MAX_TRIGGERED) {
             task.skills.extend((!skill.persistent).then(|| (skill.name.clone(), first_reason)));
+            let reason = joining.iter().find(|(name, _)| *name == skill.name).map_or(Reason::Session, |it| it.1);
             skills.push(Loaded { skill, reason });
         }
+        skills.sort_by_key(|it| joining.iter().position(|(name, _)| *name == it.skill.name).unwrap_or(usize::MAX));
         if earlier.is_empty() {
             task.began = Some(SystemTime::now());
             task.input = input.filter(|_| self.loader.keeps_logs()).map(String::from).or(task.input.take());

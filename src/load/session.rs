@@ -32,7 +32,7 @@ pub struct Task {
     /// The message that began it.
     pub input: Option<String>,
     pub began: Option<SystemTime>,
-    /// Its skills, the most recently triggered first, each with the reason that it joined.
+    /// The skill that began it, then the others from the most recently triggered, each with the reason that it joined.
     pub skills: Vec<(String, Reason)>,
     /// The versions whose text the agent has.
     pub given: Lineup,

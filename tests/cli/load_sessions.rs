@@ -27,7 +27,7 @@ fn skills_stay_until_the_task_is_done() {
     assert_eq!(load(&sandbox, "'yes, tomorrow' --session ../a")["skills"][1]["reason"], "session");
     assert_eq!(say(&sandbox, "b", "yes, tomorrow"), "");
     assert_eq!(say(&sandbox, "../a", "and my parcel"), "parcel@1.0.0 refund@1.0.0");
-    assert_eq!(say(&sandbox, "../a", "invoice, coupon"), "invoice@1.0.0 coupon@1.0.0 parcel@1.0.0");
+    assert_eq!(say(&sandbox, "../a", "invoice, coupon"), "invoice@1.0.0 coupon@1.0.0 refund@1.0.0");
     let done = load(&sandbox, "--session ../a --done");
     assert_eq!((&*labels(&done), &done["skills"][0]["skill"]), ("", &"manners".into()));
     assert_eq!(say(&sandbox, "../a", "yes, tomorrow"), "");
