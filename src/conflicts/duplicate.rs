@@ -18,7 +18,7 @@ pub(super) fn check(claim: &Claim) -> Option<Conflict> {
         score: claim.score,
         evidence: claim.input.clone(),
         message: format!("{}, and their flows are the same", claim.subject()),
-        hint: format!("merge them: move the triggers of {} into {}, then retire it", quote(&b.name), quote(&a.name)),
+        hint: format!("merge them: have {} take the inputs of {}, and retire that one", quote(&a.name), quote(&b.name)),
         locations: claim.locations(),
     })
 }

@@ -9,7 +9,8 @@ mod shadowed;
 mod trigger_overlap;
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 
@@ -59,13 +60,14 @@ impl Conflict {
 pub fn find(library: &Library, view: &View, router: &Router) -> Result<Vec<Conflict>> {
     let accepted = Accepted::of(library)?;
     let held_out = router.held_out()?;
-    let claims = claims::find(view, router, &held_out, &accepted)?;
+    let winners = Winners { router, known: Mutex::default() };
+    let claims = claims::find(view, &winners, &held_out, &accepted)?;
     let calls = calls::Calls::of(view);
     let tools = library.tools()?;
 
     let mut conflicts: Vec<_> =
         claims.iter().filter_map(|claim| duplicate::check(claim).or_else(|| trigger_overlap::check(claim))).collect();
-    conflicts.extend(shadowed::find(router, &held_out)?);
+    conflicts.extend(shadowed::find(&winners, &held_out)?);
     conflicts.extend(flow_order::find(&calls, &claims, tools));
     conflicts.extend(guard_bypass::find(&calls, tools));
 
@@ -88,6 +90,24 @@ pub fn unknown_accepted(library: &Library) -> Vec<Error> {
 fn accepted_at(library: &Library, position: usize) -> Option<Location> {
     let at = crate::document::Pointer::from("/conflicts/accept").index(position).key("skills");
     library.config.document.as_ref().map(|document| document.locate(&at))
+}
+
+/// The skill that takes each input. A phrase that many skills share is slow to rank, and is asked about by each.
+struct Winners<'a> {
+    router: &'a Router,
+    known: Mutex<HashMap<String, Option<Arc<Skill>>>>,
+}
+
+impl Winners<'_> {
+    fn of(&self, input: &str) -> Result<Option<Arc<Skill>>> {
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(winner) = known().get(input) {
+            return Ok(winner.clone());
+        }
+        let winner = self.router.rank(input, 1)?.routed().map(|hit| Arc::clone(&hit.skill));
+        known().insert(input.into(), winner.clone());
+        Ok(winner)
+    }
 }
 
 /// Sorted pairs of names, each with the kind that is accepted, or none for every kind.

@@ -4,17 +4,17 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use super::{Conflict, Kind, names};
+use super::{Conflict, Kind, Winners, names};
 use crate::report::phrase::quote;
 use crate::report::{Result, Severity};
-use crate::search::{HeldOut, Hit, Router};
+use crate::search::{HeldOut, Hit};
 
-pub(super) fn find(router: &Router, held_out: &[HeldOut]) -> Result<Vec<Conflict>> {
+pub(super) fn find(winners: &Winners, held_out: &[HeldOut]) -> Result<Vec<Conflict>> {
     let skills = held_out.par_chunk_by(|a, b| a.skill.name == b.skill.name);
-    skills.filter_map(|examples| check(router, examples).transpose()).collect()
+    skills.filter_map(|examples| check(winners, examples).transpose()).collect()
 }
 
-fn check(router: &Router, examples: &[HeldOut]) -> Result<Option<Conflict>> {
+fn check(winners: &Winners, examples: &[HeldOut]) -> Result<Option<Conflict>> {
     let skill = &examples[0].skill;
     let takes = |hit: &&Hit| hit.triggered && hit.skill.name != skill.name;
     let is_most = |lost: usize| lost > 1 && 2 * lost > examples.len();
@@ -25,9 +25,7 @@ fn check(router: &Router, examples: &[HeldOut]) -> Result<Option<Conflict>> {
     }
     let mut lost = Vec::new();
     for example in doubtful {
-        lost.extend(
-            router.rank(&example.text, 1)?.hits.first().filter(takes).map(|hit| (hit.skill.clone(), &example.text)),
-        );
+        lost.extend(winners.of(&example.text)?.filter(|it| it.name != skill.name).map(|it| (it, &example.text)));
     }
     lost.sort_by(|a, b| a.0.name.cmp(&b.0.name));
     let by_taker = lost.chunk_by(|a, b| a.0.name == b.0.name).min_by_key(|taken| Reverse(taken.len()));

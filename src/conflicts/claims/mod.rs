@@ -9,13 +9,15 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::Accepted;
+use super::{Accepted, Winners};
 use crate::document::Pointer;
 use crate::library::View;
-use crate::report::phrase::quote;
+use crate::report::phrase::{quote, shorten};
 use crate::report::{Location, Result};
-use crate::search::{Description, HeldOut, Router, Topic, normalize, occurs, topics};
+use crate::search::{Description, HeldOut, Topic, normalize, occurs, topics};
 use crate::skill::Skill;
+
+const EVIDENCE_CHARS: usize = 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Certainty {
@@ -69,13 +71,13 @@ impl Rivals<'_> {
 /// The surest claim of each pair that no exclusion settles.
 pub(super) fn find<'a>(
     view: &'a View,
-    router: &Router,
+    winners: &Winners,
     held_out: &[HeldOut],
     accepted: &Accepted,
 ) -> Result<Vec<Claim<'a>>> {
     let competing = view.skills().par_iter().filter(|skill| !skill.persistent);
     let rivals = Rivals(competing.map(|skill| Rival::of(skill)).collect());
-    let mut claims = phrases::find(&rivals, router, held_out, accepted)?;
+    let mut claims = phrases::find(&rivals, winners, held_out, accepted)?;
     claims.extend(examples::find(&rivals, held_out));
     claims.extend(descriptions::find(&rivals));
     claims.sort_by_key(|claim| Reverse(claim.certainty));
@@ -147,7 +149,14 @@ fn claim<'a>(
 ) -> Claim<'a> {
     sides.sort_by_key(|(rival, _)| &rival.skill.name);
     let [(a, first), (b, second)] = sides;
-    Claim { skills: [a.skill, b.skill], places: [first, second], certainty, score, input: input.into(), cause }
+    Claim {
+        skills: [a.skill, b.skill],
+        places: [first, second],
+        certainty,
+        score,
+        input: shorten(input, EVIDENCE_CHARS),
+        cause,
+    }
 }
 
 /// What rests on wording alone counts for less once an author has told the two apart.

@@ -6,11 +6,11 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Certainty::{Certain, Likely};
 use super::{Claim, Rival, Rivals, claim, trigger_at, unless_separated};
-use crate::conflicts::{Accepted, Kind};
+use crate::conflicts::{Accepted, Kind, Winners};
 use crate::document::Pointer;
 use crate::report::Result;
 use crate::report::phrase::quote;
-use crate::search::{HeldOut, Router, is_specific, normalize, occurs};
+use crate::search::{HeldOut, is_specific, normalize, occurs};
 
 /// When many skills share a phrase, each is paired with this many of them: the report grows with skills, not pairs.
 const PARTNERS: usize = 3;
@@ -41,7 +41,7 @@ struct Phrase<'r, 'a> {
 
 pub(super) fn find<'a>(
     rivals: &Rivals<'a>,
-    router: &Router,
+    winners: &Winners,
     held_out: &[HeldOut],
     accepted: &Accepted,
 ) -> Result<Vec<Claim<'a>>> {
@@ -79,7 +79,7 @@ pub(super) fn find<'a>(
     for outer in rivals.0.iter().flat_map(phrases).filter(|phrase| phrase.source == Source::Keyword) {
         for inner in parts(&key(outer.text)).filter_map(|part| owners.get(part)) {
             for &inner in inner.iter().take(PARTNERS).filter(|inner| inner.source == Source::Keyword) {
-                claims.extend(contained(inner, outer, router)?);
+                claims.extend(contained(inner, outer, winners)?);
             }
         }
     }
@@ -89,7 +89,7 @@ pub(super) fn find<'a>(
         if let Some(inner) = first.and_then(|hit| find(&hit.skill, hit.keyword.as_ref()?))
             && let Some(outer) = find(&example.skill, &example.text)
         {
-            claims.extend(contained(inner, outer, router)?);
+            claims.extend(contained(inner, outer, winners)?);
         }
     }
     Ok(claims)
@@ -154,16 +154,18 @@ fn shared<'a>(a: Phrase<'_, 'a>, b: Phrase<'_, 'a>) -> Option<Claim<'a>> {
 }
 
 /// A keyword of one skill within a phrase of another. It is certain harm only if the router hands the phrase over.
-fn contained<'a>(inner: Phrase<'_, 'a>, outer: Phrase<'_, 'a>, router: &Router) -> Result<Option<Claim<'a>>> {
+fn contained<'a>(inner: Phrase<'_, 'a>, outer: Phrase<'_, 'a>, winners: &Winners) -> Result<Option<Claim<'a>>> {
     let (taker, owner) = (inner.rival, outer.rival);
-    if std::ptr::eq(taker, owner)
+    // A keyword that both have is reported as that.
+    if owner.skill.triggers.keywords.iter().any(|keyword| keyword == inner.text)
+        || std::ptr::eq(taker, owner)
         || !occurs(inner.text, outer.text)
         || taker.excludes(outer.text)
         || owner.excludes(outer.text)
     {
         return Ok(None);
     }
-    let is_taken = router.rank(outer.text, 1)?.routed().is_some_and(|hit| hit.skill.name == taker.skill.name);
+    let is_taken = winners.of(outer.text)?.is_some_and(|winner| winner.name == taker.skill.name);
     if !is_taken && outer.source != Source::Keyword {
         return Ok(None);
     }
