@@ -3,6 +3,9 @@ mod conflicts;
 mod diff;
 mod document;
 mod exchange;
+#[cfg(test)]
+#[path = "../tests/cli/generated.rs"]
+mod generated;
 mod library;
 mod lint;
 mod load;

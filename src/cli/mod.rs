@@ -128,3 +128,14 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Completions(args) => args.run(),
     }
 }
+
+#[cfg(all(test, feature = "default"))]
+#[test]
+fn the_man_pages_are_current() {
+    let folder = tempfile::tempdir().unwrap();
+    clap_mangen::generate_to(<Cli as clap::CommandFactory>::command(), folder.path()).unwrap();
+    for page in std::fs::read_dir(folder.path()).unwrap().map(Result::unwrap) {
+        let text = std::fs::read_to_string(page.path()).unwrap();
+        crate::generated::assert_current(&format!("docs/man/{}", page.file_name().display()), &text);
+    }
+}

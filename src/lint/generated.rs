@@ -1,22 +1,10 @@
 //! The files of this repository that are written from the code. `BLESS=1 cargo test` rewrites them.
 
-use std::fs;
-use std::path::Path;
-
 use super::{GROUPS, Rule};
+use crate::generated::assert_current;
 use crate::library::config;
 use crate::replay::scenario;
 use crate::skill::written;
-
-#[track_caller]
-fn assert_current(path: &str, fresh: &str) {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
-    if std::env::var_os("BLESS").is_some() {
-        fs::write(&file, fresh).unwrap();
-    }
-    let stored = fs::read_to_string(file).unwrap_or_default().replace("\r\n", "\n");
-    assert!(stored == fresh, "{path} is stale: run `BLESS=1 cargo test`");
-}
 
 #[test]
 fn the_rules_page_is_current() {

@@ -7,6 +7,7 @@ mod diff;
 mod docs;
 mod exchange;
 mod files;
+mod generated;
 mod library;
 mod lint;
 mod lint_fix;

@@ -8,22 +8,13 @@ use std::process::{Command, Output, Stdio};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use crate::generated::assert_current;
+
 pub const BINARY: &str = env!("CARGO_BIN_EXE_skillbook");
 
 /// A path in this repository.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
-
-/// Fails when a generated file of this repository is stale; with `BLESS=1`, rewrites it.
-#[track_caller]
-pub fn assert_current(path: &str, fresh: &str) {
-    if std::env::var_os("BLESS").is_some() {
-        fs::create_dir_all(project(path).parent().unwrap()).unwrap();
-        fs::write(project(path), fresh).unwrap();
-    }
-    let stored = fs::read_to_string(project(path)).unwrap_or_default().replace("\r\n", "\n");
-    assert!(stored == fresh, "{path} is stale: run `BLESS=1 cargo test`");
 }
 
 pub struct Sandbox(TempDir);
