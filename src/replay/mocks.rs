@@ -54,6 +54,10 @@ impl Entries {
 }
 
 impl Mocks {
+    pub fn tools(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
     /// A tool that has a mock with more than one answer in it.
     pub(super) fn ambiguous(&self) -> Option<&str> {
         let ambiguous = |mock: &Mock| {

@@ -150,9 +150,13 @@ impl Expect {
 impl Scenario {
     /// Refuses whatever could let a scenario pass by accident.
     pub(super) fn read(value: Value, document: &Arc<Document>, at: Pointer, library: &Library) -> Result<Self> {
+        let tools_are_blank = value.pointer("/expect/tools").is_some_and(Value::is_null);
         let mut written = SHAPE.read_exact(value, document, &at)?;
         let locate = |keys: &[&str]| document.locate(&keys.iter().fold(at.clone(), |at, key| at.key(key)));
         let refuse = |keys: &[&str], message: &str, hint: &str| Error::new(message).hint(hint).at(locate(keys));
+        if tools_are_blank {
+            return Err(refuse(&["expect", "tools"], "`tools` has no value", "write [] for no call, or leave it out"));
+        }
         let known = |name: &str, keys: &[&str]| {
             library.name_of(name).map(String::from).map_err(|unknown| unknown.at(locate(keys)))
         };
@@ -264,7 +268,8 @@ impl Scenario {
     /// Why it does not apply to the view, if it doesn't.
     pub fn reason_to_skip(&self, view: &View) -> Option<String> {
         let outside = |name: &str| format!("{name} is not in this view");
-        if let Some(name) = self.skill().filter(|name| view.get(name).is_none()) {
+        let mut needed = self.skill().into_iter().chain(self.expect.loaded.iter().map(String::as_str));
+        if let Some(name) = needed.find(|name| view.get(name).is_none()) {
             return Some(outside(name));
         }
         self.versions.iter().find_map(|(name, range)| match (view.get(name), range) {

@@ -182,6 +182,7 @@ fn a_scenario_cannot_pass_by_accident() {
         ("- {id: a, input: x, expect: {skill: null}}\n- {id: a, input: y, expect: {skill: null}}", "already used"),
         ("- {id: a, input: x, mocks: {t: {status: paid}}, expect: {skill: main}}", "unknown key `status`"),
         ("- {id: a, input: refund, versions: '>=2', expect: {skill: main}}", "no scenario ran"),
+        ("- {id: a, input: refund, expect: {skill: main, tools: }}", "write [] for no call"),
         ("", "there is no scenario"),
     ];
     for (scenarios, complaint) in cases {
@@ -257,6 +258,9 @@ fn loaded_checks_what_an_agent_would_be_given() {
     sandbox.skill("identity", "description: Verifies").skill("manners", "description: Be kind\npersistent: true");
     let run = sandbox.run("replay").exits(1).prints("2 scenarios passed, 1 failed");
     run.prints("`load` would not give main\n    loaded    manners, tracking");
+    sandbox.run("init").exits(0);
+    sandbox.run("retire manners --force --reason test").exits(0);
+    sandbox.run("replay").prints("manners is not in this view");
     sandbox.edit("skills/scenarios/all.yaml", "identity", "identiti");
     sandbox.run("replay").exits(2).complains("did you mean `identity`?");
 }

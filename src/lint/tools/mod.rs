@@ -3,6 +3,7 @@
 mod invalid_catalogue;
 mod missing_argument;
 mod unknown_argument;
+mod unknown_scenario_tool;
 mod unknown_tool;
 mod unmet_requirement;
 
@@ -16,5 +17,6 @@ pub const GROUP: Group = Group {
         missing_argument::RULE,
         unknown_argument::RULE,
         unmet_requirement::RULE,
+        unknown_scenario_tool::RULE,
     ],
 };
