@@ -7,7 +7,7 @@ use super::{Verdict, output};
 use crate::library::{Layout, Library};
 use crate::release::{self, adopt::adopt};
 use crate::report::phrase::count;
-use crate::report::{Error, Result};
+use crate::report::{Error, Result, display_path};
 
 /// Start a library here, or adopt a tree of definitions by making its latest versions stable
 #[derive(clap::Args)]
@@ -26,7 +26,9 @@ const FIRST_STEPS: &str = "Started an empty library. Next:
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
         let root = library.folder.as_deref().unwrap_or(Path::new("."));
-        let layout = Layout::versioned_at(root).unwrap_or_else(|| Layout::versioned(root));
+        let enclosing = || Layout::around(root).filter(|layout| library.folder.is_none() && !layout.is_plain());
+        let layout = Layout::versioned_at(root).or_else(enclosing).unwrap_or_else(|| Layout::versioned(root));
+        let plain_folders = if layout.definitions().exists() { Vec::new() } else { Layout::host_folders(root) };
         let lock = layout.lock()?;
         let library = Library::open(layout)?;
         library.strays.iter().for_each(output::warn);
@@ -41,6 +43,10 @@ impl Args {
         for label in &drafts {
             let warning = Error::new(format!("{label} has lint errors, so it stays a draft"));
             output::warn(&warning.hint("run `skillbook lint`, fix them, then `skillbook promote` it"));
+        }
+        for folder in plain_folders.iter().map(|folder| display_path(folder)) {
+            let warning = Error::new(format!("commands here now read the new library, not the skills in {folder}"));
+            output::warn(&warning.hint(format!("add them with `skillbook import {folder}`")));
         }
         let adopted = adoption.state.skills.iter().flat_map(|(name, it)| it.live().map(move |v| format!("{name}@{v}")));
         let adopted: Vec<_> = adopted.collect();

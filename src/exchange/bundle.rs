@@ -50,6 +50,9 @@ pub fn read(folder: &Path, admits: &dyn Fn(&Path) -> bool, warnings: &mut Vec<Er
             }
             continue;
         }
+        if entry.relative_path().to_str().is_none() {
+            return Err(Error::new(format!("the name of {} is not UTF-8", display_path(path))).hint("rename it"));
+        }
         seen += 1;
         size += entry.metadata().map_or(0, |metadata| metadata.len());
         if size > MAX_BYTES || seen > MAX_ENTRIES {

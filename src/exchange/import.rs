@@ -1,21 +1,23 @@
 //! Adds SKILL.md skills to a library as drafts. It runs nothing, and reads nothing outside the source.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use semver::Version;
 use serde::Serialize;
 use serde_json::json;
 
 use super::bundle::{self, Bundle};
+use super::render::skill_md;
 use super::source::Source;
 use crate::diff::{self, Level};
 use crate::library::write::{Lock, replace_file};
-use crate::library::{Definition, Library, discover};
+use crate::library::{Definition, Library, discover, hash};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Result, display_path};
-use crate::skill::markdown;
+use crate::skill::{Skill, markdown};
 
 #[derive(Default)]
 pub struct Import {
@@ -41,6 +43,8 @@ struct Importer<'a> {
     admits: &'a dyn Fn(&Path) -> bool,
     /// The skill folders in use, in lower case, since some file systems fold it.
     taken: HashSet<String>,
+    /// The library's skills, by the name that an export gives them.
+    by_slug: HashMap<String, Vec<&'a str>>,
     warnings: Vec<Error>,
 }
 
@@ -63,7 +67,9 @@ pub fn import(library: &Library, typed: &str, _lock: &Lock) -> Result<Import> {
     }
     let folders = fs::read_dir(library.layout.definitions()).into_iter().flatten().flatten();
     let taken = folders.map(|entry| entry.file_name().to_string_lossy().to_lowercase()).collect();
-    let mut importer = Importer { library, source, admits, taken, warnings: found.strays };
+    let mut by_slug = HashMap::<_, Vec<_>>::new();
+    library.names().for_each(|name| by_slug.entry(super::slug(name)).or_default().push(name));
+    let mut importer = Importer { library, source, admits, taken, by_slug, warnings: found.strays };
     let mut import = Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), ..Import::default() };
     for (name, definitions) in by_name {
         let result = match &definitions[..] {
@@ -87,9 +93,10 @@ impl Importer<'_> {
             files.insert(markdown::FILE_NAME.into(), file);
         }
         let existing = self.library.versions_of(&skill.name);
-        // Any version counts, so that importing an old source again never undoes later work.
-        if let Some(same) = existing.iter().rfind(|definition| holds(definition, &files)) {
-            return Ok(Imported { skill: skill.name.clone(), version: same.version.clone(), added: false });
+        // A source that stood still never undoes later work here, but one that went back has changed.
+        let mut recent = existing.last().into_iter().chain(last_imported(existing));
+        if let Some(same) = recent.find(|it| holds(it, &files)).or_else(|| self.exported_as(&skill.name, &files)) {
+            return Ok(Imported { skill: same.name.clone(), version: same.version.clone(), added: false });
         }
         let folder = existing.last().map_or_else(|| self.free_folder(&skill.name), |last| last.folder.clone());
         let failed = |cause| Error::io("write", &folder, &cause);
@@ -102,6 +109,14 @@ impl Importer<'_> {
         fs::rename(&staging, folder.join(format!("v{version}"))).map_err(failed)?;
         self.record(incoming, &version, &folder)?;
         Ok(Imported { skill: skill.name.clone(), version, added: true })
+    }
+
+    /// The JSON or YAML skill of which these files are the export.
+    fn exported_as(&self, name: &str, files: &Bundle) -> Option<&Definition> {
+        let [file] = Vec::from_iter(files.values())[..] else { return None };
+        let versions = self.by_slug.get(name)?.iter().flat_map(|name| self.library.versions_of(name));
+        let same = |skill: &Arc<Skill>| hash::of_file(skill_md(skill, name).as_bytes()) == hash::of_file(&file.bytes);
+        versions.rev().find(|it| it.bundle().is_none() && it.skill.as_ref().is_some_and(same))
     }
 
     /// The version that the source declares, unless the changes need a higher one.
@@ -144,12 +159,16 @@ impl Importer<'_> {
     }
 }
 
+fn last_imported(versions: &[Definition]) -> Option<&Definition> {
+    let log = fs::read_to_string(versions.last()?.folder.join(Definition::IMPORT_LOG)).ok()?;
+    let line: serde_json::Value = serde_json::from_str(log.trim_end().lines().last()?).ok()?;
+    versions.iter().find(|definition| line["version"] == definition.version.to_string())
+}
+
 /// Line ends aside, since git may have changed them in either checkout.
 fn holds(definition: &Definition, files: &Bundle) -> bool {
     let held = definition.bundle().and_then(|folder| bundle::read(folder, &|_| true, &mut Vec::new()).ok());
-    let digest = |(path, file): (&PathBuf, &bundle::File)| {
-        (path.clone(), file.runnable, crate::library::hash::of_file(&file.bytes))
-    };
+    let digest = |(path, file): (&PathBuf, &bundle::File)| (path.clone(), file.runnable, hash::of_file(&file.bytes));
     held.is_some_and(|held| held == *files || held.iter().map(digest).eq(files.iter().map(digest)))
 }
 

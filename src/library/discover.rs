@@ -25,18 +25,28 @@ pub struct Discovery {
     pub strays: Vec<Error>,
 }
 
-/// What editors and file managers leave behind.
+/// What editors and file managers leave behind, and nobody would name a file of their own.
 pub fn is_litter(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     [".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", ".git"].contains(&&*name)
-        || ["._", ".#", "#", "~$"].iter().any(|start| name.starts_with(start))
-        || ["~", ".swp", ".swo", ".bak", ".orig", ".tmp"].iter().any(|end| name.ends_with(end))
+        || [("._", ""), (".#", ""), ("#", "#"), ("~$", ""), ("", "~"), (".", ".swp"), (".", ".swo")]
+            .iter()
+            .any(|(start, end)| name.starts_with(start) && name.ends_with(end))
+}
+
+pub(super) fn is_named_like_a_backup(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| ["bak", "orig", "tmp", "swp"].iter().any(|it| extension == *it))
+}
+
+fn is_leftover(name: &OsStr) -> bool {
+    is_litter(name) || is_named_like_a_backup(name.as_ref())
 }
 
 /// The entries under a folder in a fixed order, links followed, with no hidden file or litter.
 pub fn visible_entries(folder: &Path) -> walkdir::FilterEntry<fn(&DirEntry) -> bool> {
     WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
-        entry.depth() == 0 || !(is_litter(entry.file_name()) || entry.file_name().as_encoded_bytes().starts_with(b"."))
+        entry.depth() == 0
+            || !(is_leftover(entry.file_name()) || entry.file_name().as_encoded_bytes().starts_with(b"."))
     })
 }
 
@@ -119,7 +129,8 @@ pub fn holds_skill_md(folder: &Path) -> bool {
 
 fn repository_entries(walk: WalkDir) -> walkdir::FilterEntry<fn(&DirEntry) -> bool> {
     walk.follow_links(true).into_iter().filter_entry(|entry| {
-        entry.depth() == 0 || !(is_litter(entry.file_name()) || FOREIGN_FOLDERS.iter().any(|n| entry.file_name() == *n))
+        entry.depth() == 0
+            || !(is_leftover(entry.file_name()) || FOREIGN_FOLDERS.iter().any(|n| entry.file_name() == *n))
     })
 }
 
@@ -142,7 +153,7 @@ impl Discovery {
     fn entered(&mut self, entry: Result<DirEntry, walkdir::Error>) -> Option<DirEntry> {
         let report = |failure: &walkdir::Error| {
             if let (Some(path), Some(cause)) = (failure.path(), failure.io_error())
-                && !path.file_name().is_some_and(is_litter)
+                && !path.file_name().is_some_and(is_leftover)
             {
                 let error = Error::new(format!("cannot open {}: {cause}", display_path(path)));
                 self.strays.push(error.hint("repair or remove it").at(Location::of_file(path)));

@@ -1,6 +1,6 @@
 //! The hash that makes a release immutable. Stored libraries depend on every detail here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
-use super::discover::is_litter;
+use super::discover::{is_litter, is_named_like_a_backup};
 use super::{Definition, Library};
 use crate::document::{Document, Syntax, read_source};
 use crate::report::phrase::quote;
@@ -115,12 +115,20 @@ pub fn of_file(bytes: &[u8]) -> String {
 
 /// The files that make up a SKILL.md skill, relative to its folder and sorted.
 pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let mut linked = HashSet::new();
+    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
+        let path = entry.path();
+        let is_backup = is_named_like_a_backup(path) && path.with_extension("").is_file();
+        // Links that fan out could make the walk exponential if each were followed.
+        let is_repeat = entry.path_is_symlink() && path.is_dir() && !linked.insert(path.canonicalize().ok());
+        entry.depth() == 0 || !(is_litter(entry.file_name()) || is_backup || is_repeat)
+    });
     let mut files = Vec::new();
-    for entry in entries.filter_entry(|entry| entry.depth() == 0 || !is_litter(entry.file_name())) {
-        let entry = entry.map_err(|cause| Error::io("read", folder, &cause.into()))?;
-        if entry.path().is_file() {
-            files.extend(entry.path().strip_prefix(folder).map(PathBuf::from));
+    for entry in entries {
+        match entry {
+            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.relative_path().into())),
+            Err(cause) if cause.path().is_some_and(Path::is_symlink) => {}
+            Err(cause) => return Err(Error::io("read", folder, &cause.into())),
         }
     }
     Ok(files)

@@ -65,6 +65,12 @@ impl Layout {
         Some(layout).filter(|layout| layout.state_file().is_file() && layout.registry_file().is_file())
     }
 
+    /// The folders under a project's root in which a host would find skills.
+    pub fn host_folders(root: &Path) -> Vec<PathBuf> {
+        let folders = Self::plain(root, &HOST_FOLDERS).into_iter().flat_map(|layout| layout.plain_folders);
+        folders.map(|folder| folder.strip_prefix(".").map_or(folder.clone(), PathBuf::from)).collect()
+    }
+
     fn plain(root: &Path, folders: &[&str]) -> Option<Self> {
         let folders = folders.iter().map(|folder| root.join(folder).components().collect::<PathBuf>());
         let plain_folders: Vec<_> = folders.filter(|folder| discover::holds_skill_md(folder)).collect();

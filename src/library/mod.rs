@@ -19,7 +19,8 @@ mod view;
 mod weights;
 pub mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -47,6 +48,8 @@ pub struct Library {
     pub strays: Vec<Error>,
     /// Each skill's definitions, lowest version first.
     skills: BTreeMap<String, Vec<Definition>>,
+    /// The skills' names by the last part of their folder's path.
+    by_folder: OnceLock<HashMap<OsString, BTreeSet<String>>>,
     tools: OnceLock<Result<Option<Tools>>>,
 }
 
@@ -91,7 +94,7 @@ impl Library {
             skills.entry(definition.name.clone()).or_default().push(definition);
         }
         skills.values_mut().for_each(|versions| versions.sort_by(|a, b| a.version.cmp(&b.version)));
-        Ok(Self { state: state?, layout, config, strays, skills, tools: OnceLock::new() })
+        Ok(Self { state: state?, layout, config, strays, skills, by_folder: OnceLock::new(), tools: OnceLock::new() })
     }
 
     /// Of the skills that have a file, sorted.

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::state::MAX_STATE_BYTES;
-use super::{Library, Releases, State};
+use super::{Definition, Library, Releases, State};
 use crate::document::{Document, Syntax, read_source};
 use crate::report::{Result, display_path};
 
@@ -15,17 +15,12 @@ impl Library {
         Document::new(read_source(&self.layout.registry_file(), MAX_STATE_BYTES)?, Syntax::Json).value()
     }
 
-    /// What registry.json should hold for this state.
-    pub fn registry(&self, state: &State) -> Value {
-        let stored = std::cell::LazyCell::new(|| self.stored_registry().unwrap_or_default());
+    /// What registry.json should hold for this state, given what it holds now.
+    pub fn registry(&self, state: &State, stored: &Value) -> Value {
         let folder = self.layout.state_folder();
         let entries = state.skills.iter().filter_map(|(name, releases)| {
             let definition = self.definition(name, releases.live().next()?);
-            // A rollback must not wait for other skills' files to be repaired, nor blank their entries.
-            let (description, triggers) = match definition.and_then(|definition| definition.skill.as_ref()) {
-                Some(skill) => (json!(skill.description), json!(skill.triggers)),
-                None => (stored[name]["description"].clone(), stored[name]["triggers"].clone()),
-            };
+            let (description, triggers) = self.summary(definition, releases, &stored[name]);
             let mut entry = json!({
                 "description": description,
                 "triggers": triggers,
@@ -38,6 +33,19 @@ impl Library {
             Some((name.clone(), entry))
         });
         Value::Object(entries.collect())
+    }
+
+    /// The description and triggers. Where the file is broken, gone or edited, agents keep those that they have.
+    fn summary(&self, definition: Option<&Definition>, releases: &Releases, stored: &Value) -> (Value, Value) {
+        let kept = || (stored["description"].clone(), stored["triggers"].clone());
+        let Some((definition, skill)) = definition.and_then(|it| Some((it, it.skill.as_ref()?))) else { return kept() };
+        let (description, triggers) = (json!(skill.description), json!(skill.triggers));
+        let differs = description != stored["description"] || triggers != stored["triggers"];
+        let is_same_release = stored.is_object() && stored["stable_version"] == json!(releases.stable);
+        match differs && is_same_release && self.confirm_unedited(definition).is_err() {
+            true => kept(),
+            false => (description, triggers),
+        }
     }
 
     fn released_paths(&self, name: &str, releases: &Releases, from: &Path) -> Map<String, Value> {

@@ -1,6 +1,7 @@
 //! From what a user typed, `NAME`, `FOLDER` or `NAME@VERSION`, to a skill and a version.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use semver::Version;
@@ -23,7 +24,8 @@ impl Library {
             return Ok(name);
         }
         let folder = Path::new(typed.trim_start_matches("./"));
-        let in_folder = self.definitions().filter(|it| !typed.is_empty() && it.folder.ends_with(folder));
+        let namesakes = folder.file_name().and_then(|last| self.by_folder().get(last)).into_iter().flatten();
+        let in_folder = namesakes.flat_map(|name| self.versions_of(name)).filter(|it| it.folder.ends_with(folder));
         let names: BTreeSet<&str> = in_folder.map(|definition| definition.name.as_str()).collect();
         match names.first() {
             Some(name) if names.len() == 1 => Ok(name),
@@ -31,6 +33,21 @@ impl Library {
                 .hint(format!("name one of {}", phrase::list(names)))),
             None => Err(self.unknown_skill(typed)),
         }
+    }
+
+    /// The skill in a folder of this name, when no skill has the name itself.
+    pub(super) fn name_in_folder(&self, folder: &str) -> Option<&str> {
+        self.by_folder().get(OsStr::new(folder)).filter(|_| !self.skills.contains_key(folder))?.first().map(|it| &**it)
+    }
+
+    fn by_folder(&self) -> &HashMap<OsString, BTreeSet<String>> {
+        self.by_folder.get_or_init(|| {
+            let mut names = HashMap::<_, BTreeSet<_>>::new();
+            for it in self.definitions() {
+                names.entry(it.folder.file_name().unwrap_or_default().into()).or_default().insert(it.name.clone());
+            }
+            names
+        })
     }
 
     pub fn unknown_skill(&self, typed: &str) -> Error {

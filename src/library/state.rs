@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::document::{Document, MIB, Pointer, Syntax, read_source};
-use crate::report::phrase::quote;
+use crate::report::phrase::{self, quote};
 use crate::report::{Error, Location, Result};
 use crate::skill::version;
 
@@ -103,6 +103,12 @@ impl Releases {
         self.stable.iter().chain(self.canary.as_ref().map(|canary| &canary.version))
     }
 
+    /// The version that was stable when the skill was retired, if it still is retired.
+    pub fn retired_version(&self) -> Option<&Version> {
+        let retirement = self.history.iter().rfind(|event| self.retired && event.action == Event::RETIRE)?;
+        retirement.version.as_ref().filter(|version| !self.withdrawn.contains(version))
+    }
+
     pub fn was_released(&self, version: &Version) -> bool {
         self.released.contains_key(version) || self.withdrawn.contains(version) || self.live().any(|v| v == version)
     }
@@ -134,7 +140,13 @@ impl State {
         }
         let entries = match other.shift_remove("skills") {
             Some(Value::Object(entries)) => entries,
-            None => Map::new(),
+            None => match other.keys().find(|key| phrase::nearest(key, ["skills"]).is_some()) {
+                Some(key) => {
+                    let message = format!("unknown key {}", quote(key));
+                    return Err(refuse(&Pointer::root().key(key), message, "did you mean `skills`?"));
+                }
+                None => Map::new(),
+            },
             Some(_) => return Err(refuse(&"/skills".into(), "`skills` must be a map".into(), "key it by skill name")),
         };
         let read_entry = |(name, entry): (String, Value)| match Releases::parse(entry) {
@@ -171,6 +183,9 @@ impl Releases {
             entry.pointer_mut(at).into_iter().for_each(spell_out);
         }
         entry.get_mut("withdrawn").and_then(Value::as_array_mut).into_iter().flatten().for_each(spell_out);
+        for event in entry.get_mut("history").and_then(Value::as_array_mut).into_iter().flatten() {
+            ["version", "previous"].iter().for_each(|key| event.get_mut(key).into_iter().for_each(spell_out));
+        }
         let releases: Self = serde_json::from_value(entry).map_err(|cause| cause.to_string())?;
         if let Some(version) = releases.live().find(|version| releases.withdrawn.contains(version)) {
             return Err(format!("{version} is both live and withdrawn"));

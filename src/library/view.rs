@@ -96,6 +96,14 @@ impl Library {
         view
     }
 
+    /// What a session gets that is in every canary.
+    pub fn canaries_in(&self, state: &State) -> View {
+        let mut view = self.stable_in(state);
+        let canaries = state.skills.iter().filter_map(|(name, it)| self.definition(name, &it.canary.as_ref()?.version));
+        canaries.for_each(|canary| view.swap_in(canary));
+        view
+    }
+
     /// Each skill's highest version that is not withdrawn, drafts included.
     pub fn latest(&self) -> View {
         let mut view = View::default();
@@ -120,6 +128,9 @@ impl Library {
         let is_stable = self.releases(name).is_some_and(|releases| releases.stable.as_ref() == Some(version));
         error.location =
             self.state.as_ref().and_then(|state| state.locate(name, if is_stable { "stable" } else { "canary" }));
-        error.hint("restore the file from git, or leave that version with `skillbook rollback`")
+        match self.name_in_folder(name) {
+            Some(real) => error.hint(format!("that is a folder's name: key the entry by the skill's, {}", quote(real))),
+            None => error.hint("restore the file from git, or leave that version with `skillbook rollback`"),
+        }
     }
 }

@@ -53,8 +53,9 @@ impl Library {
 
     /// Says whether the file had to change.
     pub fn save_registry(&self, state: &State, _lock: &Lock) -> Result<bool> {
-        let registry = self.registry(state);
-        let stale = self.stored_registry().ok().as_ref() != Some(&registry);
+        let stored = self.stored_registry().unwrap_or_default();
+        let registry = self.registry(state, &stored);
+        let stale = stored != registry;
         if stale {
             replace_file(&self.layout.registry_file(), sorted_json(registry).as_bytes())?;
         }

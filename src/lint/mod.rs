@@ -80,12 +80,7 @@ pub fn library(library: &Library) -> Result<Report> {
 /// The findings of these definitions, and those on the library as a whole.
 fn check(library: &Library, definitions: &[&Definition]) -> Report {
     let (stable, latest) = (LazyLock::new(|| library.stable()), LazyLock::new(|| library.latest()));
-    let with_canaries = LazyLock::new(|| {
-        let mut view = stable.clone();
-        let canaries = library.definitions().filter(|it| library.standing(it) == Standing::Canary);
-        canaries.for_each(|canary| view.swap_in(canary));
-        view
-    });
+    let with_canaries = LazyLock::new(|| library.state.as_ref().map(|it| library.canaries_in(it)).unwrap_or_default());
     let of_definition = |it: &&Definition| match library.standing(it) {
         Standing::Stable => definition(library, it, &stable),
         Standing::Canary => definition(library, it, &with_canaries),

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Plan;
-use crate::library::{Definition, Library, View};
+use crate::library::{Definition, Event, Library, View};
 use crate::replay::{Replay, Status, Suite, Verdict};
 use crate::report::phrase::{self, count, shorten};
 use crate::report::{Error, Result, Severity};
@@ -99,7 +99,12 @@ impl Gate<'_> {
     }
 
     fn understated_bump(&self, definition: &Definition) -> Vec<String> {
-        let (Some(old), Some(new)) = (self.before.get(&definition.name), &definition.skill) else { return Vec::new() };
+        let when_retired = || {
+            let version = self.library.releases(&definition.name)?.retired_version()?;
+            self.library.definition(&definition.name, version).filter(|_| *version < definition.version)?.skill.as_ref()
+        };
+        let old = self.before.get(&definition.name).or_else(when_retired);
+        let (Some(old), Some(new)) = (old, &definition.skill) else { return Vec::new() };
         if new.version < old.version {
             return vec![format!(
                 "{} is below the stable {}; to go back, use `rollback --to`",
@@ -165,8 +170,10 @@ impl Gate<'_> {
                 failed_before += 1;
                 continue;
             }
-            let why = verdict.failures.first().map(|failure| failure.message.as_str()).unwrap_or_default();
-            faults.extend([format!("{} ({})", verdict.id, verdict.scenario.location()), format!("  {why}")]);
+            faults.extend(describe(verdict, ""));
+        }
+        if faults.is_empty() {
+            faults = self.broken_for_canaries(&suite)?;
         }
         let tested: HashSet<_> = report.scenarios.iter().filter_map(|verdict| verdict.skill).collect();
         for untested in self.plan.promotions.iter().filter(|definition| !tested.contains(definition.name.as_str())) {
@@ -183,6 +190,25 @@ impl Gate<'_> {
         Ok(check)
     }
 
+    /// Sessions in a running canary get the release too, beside other versions than the stable ones.
+    fn broken_for_canaries(&self, suite: &Suite) -> Result<Vec<String>> {
+        let Ok(state) = self.plan.apply(&Event::default()) else { return Ok(Vec::new()) };
+        let after = self.library.canaries_in(&state);
+        if after.same_as(self.after) {
+            return Ok(Vec::new());
+        }
+        let router = Router::new(self.library, &after)?;
+        let report = Replay::new(&after, &router).run_all(&suite.scenarios, || {});
+        if report.failed == 0 {
+            return Ok(Vec::new());
+        }
+        let before = self.library.canaries_in(self.library.require_state()?);
+        let old_router = Router::new(self.library, &before)?;
+        let is_new = |it: &&Verdict| Replay::new(&before, &old_router).run(it.scenario).status != Status::Failed;
+        let broken = report.with_status(Status::Failed).filter(is_new);
+        Ok(broken.flat_map(|verdict| describe(verdict, "with the running canaries, ")).collect())
+    }
+
     fn is_own(&self, verdict: &Verdict) -> bool {
         verdict
             .scenario
@@ -190,4 +216,9 @@ impl Gate<'_> {
             .or(verdict.run.as_ref().and(verdict.skill))
             .is_some_and(|name| self.plan.promotes(name))
     }
+}
+
+fn describe(failed: &Verdict, setting: &str) -> [String; 2] {
+    let why = failed.failures.first().map(|failure| failure.message.as_str()).unwrap_or_default();
+    [format!("{} ({})", failed.id, failed.scenario.location()), format!("  {setting}{why}")]
 }

@@ -158,7 +158,7 @@ fn the_one_waiting<'a>(library: &'a Library, name: &str) -> Result<&'a Definitio
     let mut waiting: Vec<_> = library.waiting(name).collect();
     waiting.dedup_by_key(|definition| &definition.version);
     let releases = library.releases(name);
-    let retired_at = releases.filter(|it| it.retired).and_then(|it| it.history.last()?.version.as_ref());
+    let retired_at = releases.and_then(Releases::retired_version);
     match (&waiting[..], retired_at) {
         ([only], _) => Ok(only),
         ([], Some(version)) => library.require(name, version),

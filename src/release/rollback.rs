@@ -24,6 +24,7 @@ enum Slot {
 }
 
 struct Undo<'a> {
+    library: &'a Library,
     state: State,
     stamp: &'a Event,
     moves: BTreeMap<String, Move>,
@@ -43,7 +44,7 @@ pub fn roll_back(
         Error::new(format!("{} was never released", quote(&what))).hint("`skillbook list` shows what is live")
     };
     let releases = state.skills.get(name).ok_or_else(|| never_released(name.into()))?;
-    let mut undo = Undo { state: state.clone(), stamp, moves: BTreeMap::new(), warnings: Vec::new() };
+    let mut undo = Undo { library, state: state.clone(), stamp, moves: BTreeMap::new(), warnings: Vec::new() };
     match (bad, to) {
         (Some(bad), _) if !releases.was_released(bad) => return Err(never_released(format!("{name}@{bad}"))),
         (Some(bad), _) if !releases.live().any(|live| live == bad) => {}
@@ -54,12 +55,17 @@ pub fn roll_back(
         (Some(bad), None) => {
             undo.release(name, if releases.stable.as_ref() == Some(bad) { Slot::Stable } else { Slot::Canary }, None)?;
         }
-        (None, None) => undo.release(name, last_in_force(releases).ok_or_else(|| nothing_earlier(name))?, None)?,
+        (None, None) => {
+            let not_live = || Error::new(format!("{} is not live, so there is nothing to undo", quote(name)));
+            undo.release(name, last_in_force(releases).ok_or_else(not_live)?, None)?;
+        }
     }
     let Undo { state: mut new_state, moves, mut warnings, .. } = undo;
-    for (name, releases) in &mut new_state.skills {
-        if releases.stable != state.skills.get(name).and_then(|old| old.stable.clone()) {
-            confirm_intact(library, name, releases)?;
+    for (moved, releases) in &mut new_state.skills {
+        if releases.stable != state.skills.get(moved).and_then(|old| old.stable.clone()) {
+            let way_out = if moved == name { ", or name another version with --to" } else { "" };
+            confirm_intact(library, moved, releases)
+                .map_err(|error| error.hint(format!("restore it from git{way_out}")))?;
         }
     }
     warnings.extend(stranded_callers(library, state, &new_state, &moves));
@@ -69,14 +75,17 @@ pub fn roll_back(
 impl Undo<'_> {
     fn all_after(&mut self, name: &str, target: &Version) -> Result<()> {
         let releases = &self.state.skills[name];
-        // Versions from before the library was adopted have no record, yet may well have been live.
-        let predates_record = releases.released.keys().chain(releases.live()).all(|known| target < known);
+        let predates_record = predates_record(releases, target);
         if releases.withdrawn.contains(target) || !(releases.was_released(target) || predates_record) {
             let message = format!("{} is a draft or was withdrawn", quote(&format!("{name}@{target}")));
             return Err(Error::new(message).hint("only `skillbook promote` makes such a version live"));
         }
         if releases.canary.as_ref().is_some_and(|canary| canary.version == *target) {
             return Err(Error::new(format!("{target} is the canary")).hint("`skillbook promote` makes it stable"));
+        }
+        if !(predates_record || releases.stable.iter().chain(way_back(releases)).any(|it| it == target)) {
+            let message = format!("{} was never stable", quote(&format!("{name}@{target}")));
+            return Err(Error::new(message).hint("only `skillbook promote` makes such a version live"));
         }
         if releases.canary.is_some() {
             self.release(name, Slot::Canary, None)?;
@@ -94,16 +103,18 @@ impl Undo<'_> {
     fn release(&mut self, name: &str, slot: Slot, target: Option<Version>) -> Result<()> {
         let releases = &self.state.skills[name];
         let key = cause(releases, slot).and_then(|(_, event)| event.release.clone());
-        let alone = way_back(releases).next().cloned();
-        if key.is_none() && slot != Slot::Canary && target.is_none() && alone.is_none() {
-            return Err(nothing_earlier(name));
-        }
-        let target = target.or(if key.is_some() { together(releases, slot) } else { alone });
+        let has_fixed_return = key.is_some() || ended_retirement(releases, slot);
+        let target = match (target, way_back(releases).next()) {
+            (Some(target), _) => Some(target),
+            _ if has_fixed_return || slot == Slot::Canary => before_release(releases, slot),
+            (None, Some(earlier)) => Some(earlier.clone()),
+            (None, None) => return Err(nothing_earlier(self.library, name, releases)),
+        };
         let mut undone = vec![(name.to_string(), slot, target)];
         for (other, releases) in self.state.skills.iter().filter(|(other, _)| key.is_some() && *other != name) {
             let shares_key = |slot: &Slot| cause(releases, *slot).is_some_and(|(_, event)| event.release == key);
             if let Some(slot) = [Slot::Canary, Slot::Stable, Slot::Retirement].into_iter().find(shares_key) {
-                undone.push((other.clone(), slot, together(releases, slot)));
+                undone.push((other.clone(), slot, before_release(releases, slot)));
             } else if releases.history.iter().any(|event| {
                 event.release == key && event.version.as_ref().is_some_and(|it| !releases.withdrawn.contains(it))
             }) {
@@ -117,11 +128,12 @@ impl Undo<'_> {
 
     fn reset(&mut self, name: String, slot: Slot, target: Option<Version>) {
         let releases = self.state.skills.entry(name.clone()).or_default();
+        let retired = target.is_none() && ended_retirement(releases, slot);
         let left = match slot {
             Slot::Canary => releases.canary.take().map(|canary| canary.version),
             Slot::Stable | Slot::Retirement => std::mem::replace(&mut releases.stable, target),
         };
-        releases.retired = false;
+        releases.retired = retired && releases.live().next().is_none();
         releases.withdrawn.extend(left.clone());
         let (version, previous) = (left.clone(), releases.stable.clone());
         releases.history.push(Event { action: Event::ROLLBACK.into(), version, previous, ..self.stamp.clone() });
@@ -175,41 +187,63 @@ fn way_back(releases: &Releases) -> impl Iterator<Item = &Version> {
         .filter(|version| !releases.withdrawn.contains(version) && !releases.live().any(|live| live == *version))
 }
 
-/// Where a skill goes when a release of several is undone: one that was not live before it is not live after.
-fn together(releases: &Releases, slot: Slot) -> Option<Version> {
+/// Where a skill goes when a release is undone, if one that was not live before it may not be live after.
+fn before_release(releases: &Releases, slot: Slot) -> Option<Version> {
     let was_live = slot != Slot::Stable || cause(releases, slot).is_some_and(|(_, event)| event.previous.is_some());
     way_back(releases).next().filter(|_| was_live).cloned()
 }
 
-fn nothing_earlier(name: &str) -> Error {
-    Error::new(format!("{} has no earlier release to return to", quote(name)))
-        .hint(format!("to take it out of service, run `skillbook retire {name}`"))
+/// Whether the release in this slot brought the skill back from retirement.
+fn ended_retirement(releases: &Releases, slot: Slot) -> bool {
+    let Some((at, _)) = cause(releases, slot).filter(|_| slot != Slot::Retirement) else { return false };
+    let last = releases.history[..=at].iter().rfind(|event| event.action == Event::RETIRE || event.previous.is_some());
+    last.is_some_and(|event| event.action == Event::RETIRE)
+}
+
+fn nothing_earlier(library: &Library, name: &str, releases: &Releases) -> Error {
+    let unrecorded = library.versions_of(name).iter().rfind(|it| predates_record(releases, &it.version));
+    let older = unrecorded.map(|it| format!("; to use an older file that has no record, add --to {}", it.version));
+    let hint = match releases.retired {
+        true => format!("`skillbook promote {name}@VERSION` makes it live"),
+        false => format!("to take it out of service, run `skillbook retire {name}`{}", older.unwrap_or_default()),
+    };
+    Error::new(format!("{} has no earlier release to return to", quote(name))).hint(hint)
+}
+
+/// Versions from before the library was adopted have no record, yet may well have been live.
+fn predates_record(releases: &Releases, version: &Version) -> bool {
+    let mut known = releases.released.keys().chain(releases.live()).peekable();
+    known.peek().is_some() && known.all(|known| version < known)
 }
 
 fn confirm_intact(library: &Library, name: &str, releases: &mut Releases) -> Result<()> {
     let Some(version) = releases.stable.clone() else { return Ok(()) };
     let hash = library.require(name, &version).and_then(|definition| library.confirm_unedited(definition));
-    let explain = |error: Error| {
-        let message = format!("cannot return to {name}@{version}: {}", error.message);
-        Error { message, ..error }.hint("restore it from git, or name another version with --to")
-    };
+    let explain =
+        |error: Error| Error { message: format!("cannot return to {name}@{version}: {}", error.message), ..error };
     releases.released.insert(version.clone(), hash.map_err(explain)?);
     Ok(())
 }
 
 /// A caller released before the withdrawn version has already run with what it gets now. Any other has not.
 fn stranded_callers(library: &Library, old: &State, new: &State, moves: &BTreeMap<String, Move>) -> Vec<Error> {
-    let released_at = |state: &State, name: &str| cause(state.skills.get(name)?, Slot::Stable)?.1.at.clone();
-    let view = library.stable_in(new);
+    let released_at = |state: &State, name: &str, slot| cause(state.skills.get(name)?, slot)?.1.at.clone();
+    let live = new.skills.iter().flat_map(|(name, releases)| {
+        let slot = |version| if releases.stable.as_ref() == Some(version) { Slot::Stable } else { Slot::Canary };
+        releases.live().filter_map(move |it| Some((library.definition(name, it)?.skill.as_ref()?, slot(it))))
+    });
+    let live: Vec<_> = live.collect();
     let changed = moves
         .values()
         .filter(|moved| old.skills.get(&moved.skill).is_some_and(|it| it.stable.is_some() && it.stable != moved.to));
     let warn = |Move { skill, to, .. }: &Move| {
-        let callers = view.skills().iter().filter(|caller| caller.callees().any(|callee| callee == skill));
-        let is_older = |caller: &str| released_at(new, caller).is_some_and(|at| Some(at) < released_at(old, skill));
-        let stranded =
-            callers.filter(|caller| to.is_none() || !(is_older(&caller.name) || moves.contains_key(&caller.name)));
-        let stranded = Some(phrase::list(stranded.map(|caller| caller.label()))).filter(|list| !list.is_empty())?;
+        let callers = live.iter().filter(|(caller, _)| caller.callees().any(|callee| callee == skill));
+        let withdrawn_at = released_at(old, skill, Slot::Stable);
+        let is_older = |name: &str, slot| released_at(new, name, slot).is_some_and(|at| Some(at) < withdrawn_at);
+        let stranded = callers.filter(|(caller, slot)| {
+            to.is_none() || !(is_older(&caller.name, *slot) || moves.contains_key(&caller.name))
+        });
+        let stranded = Some(phrase::list(stranded.map(|(it, _)| it.label()))).filter(|list| !list.is_empty())?;
         let message = format!("the version of {skill} that was withdrawn is called by {stranded}");
         Some(Error::new(message).hint("run `skillbook replay`, and roll the callers back too if they fail"))
     };

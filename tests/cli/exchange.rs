@@ -202,3 +202,54 @@ fn the_reference_validator_accepts_every_export() {
             .exits(0);
     }
 }
+
+#[test]
+fn a_revert_in_the_source_is_a_change() {
+    let sandbox = exported();
+    sandbox.edit("source/notes/SKILL.md", "brief", "short").run("import source").exits(0).prints("1 added");
+    sandbox.write("source/notes/SKILL.md", NOTES).run("import source").exits(0).prints("1 added");
+    // A draft made here since is not undone by a source that stood still.
+    sandbox.run("new notes@3.0.0 --from 1.0.1").exits(0);
+    sandbox.run("import source").exits(0).prints("0 added");
+}
+
+#[test]
+fn importing_our_own_export_adds_nothing() {
+    let sandbox = Sandbox::shipped();
+    sandbox.run("export out").exits(0);
+    sandbox.run("import out").exits(0).prints("0 added");
+}
+
+#[test]
+fn files_that_only_look_like_backups_belong_to_the_skill() {
+    let sandbox = library_with_source();
+    let names = ["#general.md", "letter.tmp", "before.orig"];
+    names.iter().for_each(|name| _ = sandbox.write(&format!("source/notes/{name}"), "x"));
+    sandbox.write("source/notes/.DS_Store", "x");
+    ["import source", "promote notes", "export out"].iter().for_each(|line| _ = sandbox.run(line).exits(0));
+    assert!(names.iter().all(|name| sandbox.path(&format!("out/notes/{name}")).exists()));
+    assert!(!sandbox.path("out/notes/.DS_Store").exists());
+    let release = "skills/definitions/notes/v1.0.0";
+    sandbox.write(&format!("{release}/SKILL.md.orig"), "old").run("lint").exits(0);
+    sandbox.write(&format!("{release}/letter.tmp"), "y").run("lint").exits(1).prints("edited-release");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_release_covers_the_folders_that_it_links_to() {
+    let sandbox = library_with_source();
+    sandbox.write("skills/shared/tone.md", "kind").run("import source").exits(0);
+    for (target, link) in [("../../../shared", "shared"), (".", "loop"), ("gone", "dangling")] {
+        std::os::unix::fs::symlink(target, sandbox.path(&format!("skills/definitions/notes/v1.0.0/{link}"))).unwrap();
+    }
+    sandbox.run("promote notes").exits(0);
+    sandbox.write("skills/shared/tone.md", "rude").run("lint").exits(1).prints("edited-release");
+}
+
+#[test]
+fn init_points_to_the_skills_that_are_there_and_starts_no_library_inside_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/skills/notes/SKILL.md", NOTES).run("init").exits(0).complains("import .claude/skills");
+    let inside = sandbox.command("init").current_dir(sandbox.path("skills/definitions")).output().unwrap();
+    crate::support::Run::from(inside).exits(0).prints("a library already");
+}

@@ -225,3 +225,62 @@ fn check_tries_a_waiting_version_that_latest_hides() {
     sandbox.run("check").prints("in latest with refund@2.0.0, call 1 should be check");
     sandbox.run("check --format github").prints("::error file=skills/scenarios/all.yaml,line=1");
 }
+
+#[test]
+fn rollback_never_makes_stable_what_was_only_a_canary() {
+    let sandbox = shop();
+    release(&sandbox, "refund@1.1.0", "--canary 10");
+    release(&sandbox, "refund@1.2.0", "--canary 10");
+    sandbox.run("rollback refund --to 1.1.0").exits(2).complains("was never stable");
+    sandbox.run("rollback refund --to 1.0.0").exits(0).prints("1.2.0 → 1.0.0");
+}
+
+#[test]
+fn running_canaries_count_as_callers() {
+    let sandbox = shop();
+    release(&sandbox, "refund@1.1.0", "");
+    let scenario = "- {id: closes, input: close it, expect: {skill: closer, tools: [check, pay]}}";
+    sandbox.skill("closer", CALLER).write("skills/scenarios/closer.yaml", scenario);
+    sandbox.run("promote closer --canary 10").exits(0);
+    sandbox.edit("skills/scenarios/all.yaml", "id: pays,", "id: pays, versions: '<2',");
+    sandbox.skill("refund@2.0.0", &REFUND.replace("{action: check}, ", ""));
+    sandbox.run("promote refund").exits(1).prints("with the running canaries, call 1 should be check");
+    sandbox.run("rollback refund").exits(0).complains("called by closer@1.0.0");
+}
+
+#[test]
+fn a_retired_skill_returns_through_the_whole_gate_and_a_rollback_retires_it_again() {
+    let sandbox = shop();
+    sandbox.run("retire track").exits(0);
+    sandbox.skill("track@1.0.1", &TRACK.replace("[parcel]", "[today]"));
+    assert_eq!(refusing_checks(&sandbox, "promote track@1.0.1"), ["version"]);
+    release(&sandbox, "track@2.0.0", "");
+    sandbox.run("rollback track").exits(0).prints("2.0.0 → none");
+    assert_eq!(entry(&sandbox, "track")["retired"], true);
+    sandbox.run("rollback track").exits(0).prints("none → 1.0.0");
+}
+
+#[test]
+fn an_edit_to_a_release_never_reaches_the_registry() {
+    let sandbox = shop();
+    sandbox.edit("skills/definitions/track/v1.0.0.yaml", "Finds", "Loses");
+    release(&sandbox, "refund@1.1.0", "");
+    assert_eq!(sandbox.read_json("registry.json")["track"]["description"], "Finds a parcel");
+}
+
+#[test]
+fn a_slip_in_a_state_written_by_hand_is_named() {
+    let sandbox = shop();
+    sandbox.edit("versions.json", "\"skills\"", "\"skils\"").run("list").exits(2).complains("did you mean `skills`?");
+    let history = json!([{"action": "promote", "version": "1.0"}]);
+    let short = json!({"format": 1, "skills": {"refund": {"stable": "1.0", "history": history}}});
+    sandbox.write("versions.json", short.to_string()).run("list").exits(0);
+}
+
+#[test]
+fn rollback_names_an_older_file_that_has_no_record() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("refund@1.0.0", REFUND).skill("refund@1.1.0", REFUND).run("init").exits(0);
+    sandbox.run("rollback refund").exits(2).complains("--to 1.0.0");
+    sandbox.run("rollback refund --to 1.0.0").exits(0);
+}

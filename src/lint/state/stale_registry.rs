@@ -24,7 +24,7 @@ fn check(library: &Library, faults: &mut Faults) {
         Err(_) if !file.exists() => return faults.add(|| fault("there is no registry".into()).doubtful_if(true)),
         Err(error) => return faults.add(|| Fault::of_error(&error.hint("run `skillbook index`"), &file)),
     };
-    let fresh = library.registry(state);
+    let fresh = library.registry(state, &stored);
     if stored != fresh {
         let names = [&stored, &fresh].into_iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys());
         let stale: BTreeSet<_> =
