@@ -4,6 +4,8 @@ pub mod expression;
 pub mod flow;
 pub mod logic;
 pub mod markdown;
+#[cfg(test)]
+mod properties;
 pub mod prose;
 mod read;
 mod step;
