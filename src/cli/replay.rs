@@ -196,7 +196,8 @@ fn blind_spots(spots: &[Blind], label: &str) -> String {
 
 /// Rounded down, so that 100% means all.
 fn share(part: usize, whole: usize) -> String {
-    format!("{part} of {whole} ({}%)", (part * 100).checked_div(whole).unwrap_or(100))
+    let percent = (part * 100).checked_div(whole).map(|percent| format!(" ({percent}%)"));
+    format!("{part} of {whole}{}", percent.unwrap_or_default())
 }
 
 fn case<'a>(verdict: &'a replay::Verdict) -> Case<'a> {

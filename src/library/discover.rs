@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::document::Syntax;
+use crate::document::{Syntax, read_source};
 use crate::report::{Error, Location, display_path};
-use crate::skill::{markdown, version};
+use crate::skill::{MAX_DEFINITION_BYTES, markdown, version};
 
 /// Folders of other people's packages and of build output, which a search of a whole repository must not enter.
 const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", ".venv", "__pycache__", ".tox"];
@@ -115,12 +115,34 @@ pub fn plain_within(folders: &[PathBuf], boundary: &Path) -> Discovery {
     found
 }
 
-/// The definitions that a path names, outside any library: a file of any name, or the versions in a folder.
+/// The definitions that a path names, outside any library: a file of any name, or the skills in a folder.
 pub fn loose(path: &Path) -> Vec<(PathBuf, Option<Version>)> {
     if Syntax::of(path).is_some() && path.is_file() {
         return vec![(path.into(), version_named(path.file_stem()))];
     }
-    Some(versioned(path).files).filter(|files| !files.is_empty()).unwrap_or_else(|| plain(&[path.into()]).files)
+    let versions = Some(versioned(path).files).filter(|files| !files.is_empty());
+    let mut files = versions.unwrap_or_else(|| plain(&[path.into()]).files);
+    files.extend(freely_named(path).into_iter().map(|file| (file, None)));
+    files
+}
+
+/// The JSON and YAML files in a folder that are not named as versions, but read like skills.
+pub fn freely_named(folder: &Path) -> Vec<PathBuf> {
+    let is_skill = |path: &PathBuf| {
+        let text = read_source(path, MAX_DEFINITION_BYTES).map(|source| source.text.clone()).unwrap_or_default();
+        // By the look of the text, so that a skill with a syntax error is not passed over.
+        let has =
+            |key| text.contains(&format!("\"{key}\"")) || text.lines().any(|it| it.starts_with(&format!("{key}:")));
+        has("name") && has("description") && ["steps", "triggers", "instructions"].into_iter().any(has)
+    };
+    // Those beside a SKILL.md are its own.
+    let depth = usize::from(!folder.join(markdown::FILE_NAME).exists());
+    let entries = repository_entries(WalkDir::new(folder).max_depth(depth).sort_by_file_name()).flatten();
+    let files = entries.filter(|entry| entry.depth() == 1).map(DirEntry::into_path);
+    files
+        .filter(|path| Syntax::of(path).is_some() && version_named(path.file_stem()).is_none())
+        .filter(is_skill)
+        .collect()
 }
 
 pub fn holds_skill_md(folder: &Path) -> bool {

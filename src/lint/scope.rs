@@ -36,9 +36,13 @@ impl Scope {
                 scopes.push(Self { layout, inside: Vec::new(), loose: Vec::new() });
             }
             let scope = &mut scopes[position];
-            match scope.layout.as_ref().is_some_and(|layout| layout.reads(&real)) {
-                true => scope.inside.push(real),
-                false => scope.loose.push(path.clone()),
+            match scope.layout.as_ref().filter(|layout| layout.reads(&real)) {
+                Some(layout) => {
+                    // A plain library reads SKILL.md files alone.
+                    scope.loose.extend(layout.is_plain().then(|| discover::freely_named(path)).into_iter().flatten());
+                    scope.inside.push(real);
+                }
+                None => scope.loose.push(path.clone()),
             }
         }
         Ok(scopes)

@@ -92,6 +92,11 @@ fn paths_narrow_the_run_and_need_not_be_in_the_library_at_hand() {
         assert_eq!(findings(&sandbox, path), ["warning folder-mismatch vendor/x/SKILL.md"]);
     }
 
+    let loose = "name: e\ndescription: d\nsteps: []";
+    sandbox.write("flows/e.yaml", loose).write("flows/package.json", r#"{"name": "p", "description": "d"}"#);
+    sandbox.run("lint flows").exits(0).prints("Checked 1 file");
+    sandbox.write("vendor/e.yaml", loose).run("lint vendor").exits(0).prints("Checked 2 files");
+
     sandbox.run("lint nowhere").exits(2).complains("nowhere");
     sandbox.write("notes.txt", "").run("lint notes.txt").exits(2).complains("there is no skill in notes.txt");
 }
