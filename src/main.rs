@@ -2,6 +2,7 @@ mod cli;
 mod conflicts;
 mod diff;
 mod document;
+mod evolve;
 mod exchange;
 #[cfg(test)]
 #[path = "../tests/cli/generated.rs"]

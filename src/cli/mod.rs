@@ -5,6 +5,7 @@ mod complete;
 mod completions;
 mod conflicts;
 mod diff;
+mod evolve;
 mod export;
 mod import;
 mod index;
@@ -70,6 +71,7 @@ enum Command {
     Load(load::Args),
     Serve(serve::Args),
     Publish(publish::Args),
+    Evolve(evolve::Args),
     Completions(completions::Args),
 }
 
@@ -125,6 +127,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Load(args) => args.run(&library),
         Command::Serve(args) => args.run(&library),
         Command::Publish(args) => args.run(&library),
+        Command::Evolve(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }
 }

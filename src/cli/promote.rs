@@ -39,7 +39,7 @@ pub struct GateOptions {
     #[arg(long, value_name = "TEXT", value_parser = reason)]
     reason: Option<String>,
     #[command(flatten)]
-    format: FormatOption,
+    pub(super) format: FormatOption,
 }
 
 fn percent(typed: &str) -> Result<u8, &'static str> {
@@ -51,7 +51,7 @@ fn percent(typed: &str) -> Result<u8, &'static str> {
         .ok_or("give a whole number from 1 to 100")
 }
 
-fn reason(typed: &str) -> Result<String, &'static str> {
+pub(super) fn reason(typed: &str) -> Result<String, &'static str> {
     Some(typed.into()).filter(|_| !typed.trim().is_empty()).ok_or("the reason is empty")
 }
 
@@ -102,7 +102,7 @@ impl GateOptions {
                 true => format!("{} nothing was written\n", paint(BAD, "refused:")),
                 false => self.conclusion(&release.changes, canary),
             };
-            release.checks.iter().map(|check| self.check_text(check)).collect::<String>() + "\n" + &conclusion
+            release.checks.iter().map(|check| check_text(check, self.force)).collect::<String>() + "\n" + &conclusion
         })?;
         if release.promoted && !failed.is_empty() {
             output::warn(&Error::new(format!(
@@ -111,21 +111,6 @@ impl GateOptions {
             )));
         }
         Ok(Verdict::fail_if(refused))
-    }
-
-    fn check_text(&self, check: &Check) -> String {
-        const SHOWN: usize = 20;
-        let mark = match (check.passed, self.force) {
-            (true, _) => paint(GOOD, "pass  "),
-            (false, true) => paint(DOUBTFUL, "forced"),
-            (false, false) => paint(BAD, "FAIL  "),
-        };
-        let mut lines: Vec<_> = check.details.iter().map(|line| printable(line).into_owned()).collect();
-        if lines.len() > SHOWN + 1 {
-            let (hidden, last) = (lines.len() - SHOWN, lines.len() - 1);
-            lines.splice(SHOWN - 1..last, [paint(FAINT, format!("and {hidden} more; --format json lists them"))]);
-        }
-        format!("{mark}  {:<9}  {}\n", check.name, lines.join(&format!("\n{:19}", "")))
     }
 
     fn conclusion(&self, moves: &[Move], canary: Option<u8>) -> String {
@@ -150,4 +135,19 @@ impl GateOptions {
 pub(super) fn describe(Move { skill, from, to }: &Move) -> String {
     let shown = |version: &Option<_>| version.as_ref().map_or("none".into(), semver::Version::to_string);
     format!("{} {} → {}", printable(skill), shown(from), shown(to))
+}
+
+pub(super) fn check_text(check: &Check, force: bool) -> String {
+    const SHOWN: usize = 20;
+    let mark = match (check.passed, force) {
+        (true, _) => paint(GOOD, "pass  "),
+        (false, true) => paint(DOUBTFUL, "forced"),
+        (false, false) => paint(BAD, "FAIL  "),
+    };
+    let mut lines: Vec<_> = check.details.iter().map(|line| printable(line).into_owned()).collect();
+    if lines.len() > SHOWN + 1 {
+        let (hidden, last) = (lines.len() - SHOWN, lines.len() - 1);
+        lines.splice(SHOWN - 1..last, [paint(FAINT, format!("and {hidden} more; --format json lists them"))]);
+    }
+    format!("{mark}  {:<9}  {}\n", check.name, lines.join(&format!("\n{:19}", "")))
 }

@@ -25,6 +25,10 @@ impl Pointer {
         self.key(&index.to_string())
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn parent(&self) -> Option<Self> {
         self.0.rsplit_once('/').map(|(parent, _)| Self(parent.into()))
     }

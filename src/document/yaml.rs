@@ -171,3 +171,8 @@ impl Open {
         }
     }
 }
+
+/// The value as a YAML document.
+pub fn write(value: &impl serde::Serialize) -> Result<String> {
+    serde_yaml::to_string(value).map_err(|cause| Error::new(format!("cannot write YAML: {cause}")))
+}

@@ -26,6 +26,8 @@ pub struct Config {
     pub load: LoadConfig,
     /// The part of the library that each agent uses, by the name given to `--profile`.
     pub profiles: indexmap::IndexMap<String, Profile>,
+    /// What is learnt from traces, and what a machine-made version must show before it is stable.
+    pub evolve: EvolveConfig,
     /// The file, for messages that point at a setting.
     #[serde(skip)]
     pub document: Option<Arc<Document>>,
@@ -171,6 +173,62 @@ pub struct Profile {
     pub skills: Vec<String>,
     /// Every skill that has one of these tags.
     pub tags: Vec<String>,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct EvolveConfig {
+    /// The successes that a procedure needs to become a candidate.
+    pub min_successes: u64,
+    /// The share of its runs that must have succeeded.
+    #[schemars(range(min = 0, max = 1))]
+    pub min_success_rate: f64,
+    /// How many new skills may wait for review at once.
+    pub max_candidates: usize,
+    /// A skill that fails more often than this is searched for a fix.
+    #[schemars(range(min = 0, max = 1))]
+    pub max_failure_rate: f64,
+    /// The accepted chance of proposing any fix for a skill whose failures are random.
+    #[schemars(range(min = 0, max = 1))]
+    pub fix_significance: f64,
+    /// The traces that a fix must be replayed on before it is accepted.
+    pub shadow_runs: u64,
+    /// The days that a machine-made version must spend as a canary.
+    #[schemars(range(min = 0))]
+    pub canary_days: f64,
+    /// The share of sessions that it must have had on those days.
+    #[schemars(range(max = 100))]
+    pub canary_percent: u8,
+    /// The successes that must be recorded for it.
+    pub canary_successes: u64,
+    /// The accepted chance of refusing a canary that is no worse than stable.
+    #[schemars(range(min = 0, max = 1))]
+    pub canary_significance: f64,
+    /// How many live skills the library may hold before `evolve prune` proposes some to retire.
+    pub max_skills: usize,
+    /// For how many days after its release a skill is too new to be pruned.
+    #[schemars(range(min = 0))]
+    pub grace_days: f64,
+}
+
+impl Default for EvolveConfig {
+    fn default() -> Self {
+        Self {
+            min_successes: 3,
+            min_success_rate: 0.7,
+            max_candidates: 50,
+            max_failure_rate: 0.15,
+            fix_significance: 0.01,
+            shadow_runs: 50,
+            canary_days: 7.0,
+            canary_percent: 10,
+            canary_successes: 5,
+            canary_significance: 0.05,
+            max_skills: 200,
+            grace_days: 30.0,
+        }
+    }
 }
 
 impl Config {

@@ -1,5 +1,6 @@
 //! The tree on disk: its definitions, release state, settings and tools, and the views made from them.
 
+pub mod candidates;
 pub mod config;
 mod definition;
 pub mod discover;
@@ -21,7 +22,6 @@ pub mod write;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use semver::Version;
@@ -158,10 +158,5 @@ impl Library {
     pub fn tools(&self) -> Result<Option<&Tools>> {
         let tools = self.tools.get_or_init(|| Tools::source(&self.layout)?.as_ref().map(Tools::parse).transpose());
         tools.as_ref().map(Option::as_ref).map_err(Clone::clone)
-    }
-
-    /// Where derived files may be kept, once `write::create_ignored_folder` has made it. A plain folder has no such place.
-    pub fn cache_dir(&self) -> Option<PathBuf> {
-        (!self.layout.is_plain()).then(|| self.layout.cache())
     }
 }

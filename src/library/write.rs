@@ -11,17 +11,13 @@ use crate::report::{Error, Result};
 
 const TEMPORARY_PREFIX: &str = ".skillbook-";
 
-/// The right to change the release state. The system frees it when the process ends, however it ends.
+/// The right to change the release state, or the candidates. The system frees it when the process ends, however it ends.
 pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
 
 impl Layout {
     /// Waits for other writers. Read the library after this, so that a change is judged against what it replaces.
     pub fn lock(&self) -> Result<Lock> {
-        self.require_versioned()?;
-        let path = self.cache().join("lock");
-        create_ignored_folder(&self.cache())?;
-        let file = File::options().create(true).append(true).open(&path).and_then(|file| file.lock().map(|()| file));
-        let lock = Lock(file.map_err(|cause| Error::io("lock", &path, &cause))?);
+        let lock = self.lock_file("lock")?;
         // Whoever left these was killed, since a living writer would hold the lock.
         for entry in fs::read_dir(self.state_folder()).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
@@ -29,6 +25,19 @@ impl Layout {
             }
         }
         Ok(lock)
+    }
+
+    /// Candidates have a lock of their own, so that a rollback never waits for mining to end.
+    pub fn lock_candidates(&self) -> Result<Lock> {
+        self.lock_file("candidates.lock")
+    }
+
+    fn lock_file(&self, name: &str) -> Result<Lock> {
+        self.require_versioned()?;
+        let path = self.cache().join(name);
+        create_ignored_folder(&self.cache())?;
+        let file = File::options().create(true).append(true).open(&path).and_then(|file| file.lock().map(|()| file));
+        Ok(Lock(file.map_err(|cause| Error::io("lock", &path, &cause))?))
     }
 
     pub fn save_state(&self, state: &State, _lock: &Lock) -> Result<()> {

@@ -68,6 +68,7 @@ pub fn judge(library: &Library, plan: &Plan) -> Result<Ruling> {
         }
         checks.extend((!plan.retirements.is_empty()).then(|| gate.callers()));
         checks.extend([gate.conflicts(&router, &old_router)?, gate.scenarios(&router, &old_router)?]);
+        checks.extend(super::evidence::check(library, plan, &mut gate.warnings)?);
     }
     Ok(Ruling { checks, warnings: gate.warnings })
 }

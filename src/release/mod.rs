@@ -2,6 +2,7 @@
 
 pub mod adopt;
 pub mod check;
+mod evidence;
 pub mod gate;
 mod plan;
 pub mod publish;

@@ -24,7 +24,7 @@ pub struct Lines {
 
 pub struct Line {
     /// Counted from 1.
-    pub number: usize,
+    number: usize,
     path: Arc<Path>,
     bytes: Vec<u8>,
 }
@@ -38,6 +38,16 @@ impl Lines {
     pub fn new(path: &Path, bytes: impl Read + 'static) -> Self {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         Self { reader: Some(BufReader::with_capacity(1 << 16, Box::new(text))), path: path.into(), number: 0 }
+    }
+
+    /// As one "line", the rest of a file whose first line only opens a JSON value that is laid out for reading.
+    pub fn join_rest(&mut self, mut first: Line) -> Result<Line> {
+        if let (b"{" | b"[", Some(reader)) = (first.bytes.trim_ascii(), &mut self.reader) {
+            let read = reader.take(MAX_LINE_BYTES).read_to_end(&mut first.bytes);
+            read.map_err(|cause| Error::io("read", &self.path, &cause))?;
+            self.reader = None;
+        }
+        Ok(first)
     }
 
     fn read_line(&mut self) -> io::Result<Option<Line>> {
@@ -92,7 +102,12 @@ impl Line {
 
     /// What is wrong with this line.
     pub fn error(&self, why: &str) -> Error {
-        Error::new(format!("{}:{}: {why}", display_path(&self.path), self.number))
+        Error::new(format!("{}: {why}", self.place()))
+    }
+
+    /// `file:line`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", display_path(&self.path), self.number)
     }
 }
 

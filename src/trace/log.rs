@@ -13,7 +13,7 @@ use super::lines::{Line, Lines, check_limits};
 use super::{Retrieval, Trace};
 use crate::library::Layout;
 use crate::library::write::create_ignored_folder;
-use crate::report::{Error, Result};
+use crate::report::{Error, Result, phrase};
 
 /// How many lines are parsed together, across the cores.
 const BATCH_LINES: usize = 256;
@@ -134,6 +134,13 @@ pub struct BadLines {
 
 impl BadLines {
     const NAMED: usize = 20;
+
+    /// The named ones, and one for the rest.
+    pub fn warnings(self) -> impl Iterator<Item = Error> {
+        let rest = self.count - self.first.len();
+        let more = (rest > 0).then(|| Error::new(format!("{} cannot be read", phrase::count(rest, "more line"))));
+        self.first.into_iter().chain(more)
+    }
 
     pub fn add(&mut self, error: Error) {
         self.count += 1;

@@ -2,6 +2,8 @@
 //!
 //! Both are stored formats. A field may be added, but none changes its meaning, and unknown keys are passed over.
 
+mod count;
+mod history;
 mod lines;
 mod log;
 mod retrieval;
@@ -11,6 +13,8 @@ use semver::Version;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
+pub use count::Tally;
+pub use history::{History, LateOutcome, digest};
 pub use jiff::Timestamp;
 pub use lines::{Line, Lines};
 pub use log::{BadLines, Log, Record, Writer};

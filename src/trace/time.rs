@@ -19,6 +19,11 @@ pub fn parse(value: &Value) -> Option<Timestamp> {
     }
 }
 
+/// The days from one time to a later one.
+pub fn days_between(earlier: Timestamp, later: Timestamp) -> f64 {
+    (later.as_second() - earlier.as_second()) as f64 / 86_400.0
+}
+
 fn require<E: Error>(value: &Value) -> Result<Timestamp, E> {
     let wrong = || E::custom(format!("{} is not a time such as 2026-01-05T09:00:00Z", quote(&value.to_string())));
     parse(value).ok_or_else(wrong)

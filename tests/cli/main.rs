@@ -5,6 +5,7 @@ mod agent;
 mod conflicts;
 mod diff;
 mod docs;
+mod evolve;
 mod exchange;
 mod files;
 mod generated;

@@ -7,7 +7,7 @@ mod invalid_name;
 mod invalid_threshold;
 mod invalid_value;
 mod invisible_character;
-mod secret;
+pub(super) mod secret;
 mod truncated_text;
 mod unknown_key;
 mod unquoted_template;

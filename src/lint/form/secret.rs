@@ -21,7 +21,7 @@ Stripe. It passes over placeholders such as `ghp_xxxx…`, and only warns of a t
 shows the line with the secret masked.",
 };
 
-static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
+pub static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
     crate::lint::pattern(concat!(
         r"(?-u)(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}|AIza[\w-]{35}",
         r"|hf_[A-Za-z0-9]{34}|sk-(?:ant|proj|svcacct)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}|xox[abpr]-[0-9]{6,}-[\w-]{10,}",

@@ -1,0 +1,46 @@
+use super::{NO_TRACES, percent, review, with_history};
+use crate::cli::options::{FormatOption, LibraryOption};
+use crate::cli::{Verdict, output};
+use crate::evolve::mine::{self, Report};
+use crate::library::config::EvolveConfig;
+use crate::report::Result;
+use crate::report::phrase::count;
+
+/// Turn recurring successes into candidate skills
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook evolve mine")]
+pub struct Args {
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let lock = library.layout()?.lock_candidates()?;
+        let library = library.open()?;
+        let report = with_history(library, |history| mine::mine(library, history, &lock))?;
+        report.warnings.iter().for_each(output::warn);
+        self.format.print(&report, || text(&report, &library.config.evolve)).map(|()| Verdict::Pass)
+    }
+}
+
+fn text(Report { traces, candidates, left_out, .. }: &Report, settings: &EvolveConfig) -> String {
+    let source = count(traces.total() as usize, "trace");
+    let found = match candidates.len() {
+        0 if traces.total() == 0 => NO_TRACES.into(),
+        0 if traces.judged() == 0 => {
+            "no trace has an outcome; record them again with --outcome-field or --labels\n".into()
+        }
+        0 if *left_out > 0 => String::new(),
+        0 => format!(
+            "nothing new in {source}: a candidate needs two tools, {} successes and {} success\n",
+            settings.min_successes,
+            percent(settings.min_success_rate)
+        ),
+        new => format!("{}\n{} from {source}; {}", review::table(candidates), count(new, "candidate"), review::NEXT),
+    };
+    match left_out {
+        0 => found,
+        more => format!("{found}{more} more wait for room in the queue, which holds {}\n", settings.max_candidates),
+    }
+}

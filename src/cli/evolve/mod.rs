@@ -1,0 +1,66 @@
+mod mine;
+mod optimize;
+mod prune;
+mod record;
+mod review;
+mod stats;
+
+use super::options::LibraryOption;
+use super::{Verdict, output};
+use crate::library::Library;
+use crate::report::Result;
+use crate::trace::{History, Tally};
+
+/// Learn from traces: find new skills and fixes, for a person to accept
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  skillbook evolve record traces.jsonl
+  skillbook evolve mine
+  skillbook evolve review")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    Record(record::Args),
+    Stats(stats::Args),
+    Mine(mine::Args),
+    Optimize(optimize::Args),
+    Review(review::Args),
+    Prune(prune::Args),
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        match self.command {
+            Command::Record(args) => args.run(library),
+            Command::Stats(args) => args.run(library),
+            Command::Mine(args) => args.run(library),
+            Command::Optimize(args) => args.run(library),
+            Command::Review(args) => args.run(library),
+            Command::Prune(args) => args.run(library),
+        }
+    }
+}
+
+const NO_TRACES: &str = "no traces are recorded yet; add some with `skillbook evolve record FILE`\n";
+
+/// Does a job on the logs, and names on stderr the lines that it had to pass over.
+fn with_history<T>(library: &Library, job: impl FnOnce(&History) -> Result<T>) -> Result<T> {
+    library.layout.require_versioned()?;
+    let history = History::of(&library.layout);
+    let result = job(&history);
+    history.warnings().iter().for_each(output::warn);
+    result
+}
+
+fn percent(rate: f64) -> String {
+    format!("{:.0}%", rate * 100.0)
+}
+
+/// "18 of 20".
+fn successes(runs: Tally) -> String {
+    format!("{} of {}", runs.successes, runs.judged())
+}

@@ -1,0 +1,50 @@
+use super::{percent, review, successes, with_history};
+use crate::cli::options::{FormatOption, LibraryOption};
+use crate::cli::{Verdict, complete};
+use crate::evolve::optimize::{self, Examined, Report};
+use crate::report::Result;
+use crate::report::phrase::count;
+use crate::report::text::{GOOD, STRONG, paint, printable};
+
+/// Propose fixes, of one change each, for skills that fail too often
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook evolve optimize refund_processing")]
+pub struct Args {
+    /// The skills to look at [default: all]
+    #[arg(value_name = "NAME", add = complete::names())]
+    skills: Vec<String>,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let lock = library.layout()?.lock_candidates()?;
+        let library = library.open()?;
+        let names: Vec<_> = self.skills.iter().map(|typed| library.name_of(typed)).collect::<Result<_>>()?;
+        let report = with_history(library, |history| optimize::optimize(library, &names, history, &lock))?;
+        self.format.print(&report, || text(&report, library.config.evolve.max_failure_rate)).map(|()| Verdict::Pass)
+    }
+}
+
+fn text(Report { skills }: &Report, max_failure_rate: f64) -> String {
+    let told: String = skills.iter().filter(|it| it.failing || !it.notes.is_empty()).map(of_skill).collect();
+    let failing = skills.iter().filter(|it| it.failing).count();
+    told + &match skills.iter().map(|it| it.candidates.len()).sum() {
+        0 if skills.is_empty() => "no recorded trace is of a stable version; a trace names its own in `skill`\n".into(),
+        0 if failing == 0 => format!("no skill fails more than {} of the time\n", percent(max_failure_rate)),
+        0 => "no new candidate\n".into(),
+        new => format!("{}; {}", count(new, "candidate"), review::NEXT),
+    }
+}
+
+fn of_skill(it: &Examined) -> String {
+    let proposed =
+        it.candidates.iter().map(|new| format!("{} {}", paint(GOOD, &new.version), printable(&review::reason(new))));
+    let mut lines: Vec<_> = proposed.chain(it.notes.iter().map(|note| printable(note).into())).collect();
+    if it.failing && !it.explained {
+        lines.insert(0, format!("the counts support none of the {} tried", count(it.changes_tried, "change")));
+    }
+    let label = paint(STRONG, printable(&format!("{}@{}", it.skill, it.version)));
+    format!("{label} succeeded in {}\n  {}\n\n", successes(it.runs), lines.join("\n  "))
+}

@@ -1,0 +1,49 @@
+use super::{successes, with_history};
+use crate::cli::options::LibraryOption;
+use crate::cli::promote::GateOptions;
+use crate::cli::{Verdict, output};
+use crate::evolve::prune::{self, Report};
+use crate::report::Result;
+use crate::report::phrase::count;
+
+/// Propose the least valuable skills for retirement, when the library is over its cap
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook evolve prune --apply --reason \"spring cleaning\"")]
+pub struct Args {
+    /// Retire them, through the gate; `promote` brings one back
+    #[arg(long)]
+    apply: bool,
+    #[command(flatten)]
+    gate: GateOptions,
+}
+
+impl Args {
+    pub(super) fn run(self, option: &LibraryOption) -> Result<Verdict> {
+        let library = option.open()?;
+        let report = with_history(library, |history| prune::propose(library, history))?;
+        if self.apply && !report.retire.is_empty() {
+            let names: Vec<_> = report.retire.into_iter().map(|it| it.skill).collect();
+            return self.gate.release(option, &[], &names, None);
+        }
+        self.gate.format.print(&report, || text(&report)).map(|()| Verdict::Pass)
+    }
+}
+
+fn text(Report { live, cap, retire }: &Report) -> String {
+    if live <= cap {
+        return format!("{}, within the cap of {cap}\n", count(*live, "live skill"));
+    }
+    let mut text = format!("{}, {} over the cap of {cap}\n", count(*live, "live skill"), live - cap);
+    if !retire.is_empty() {
+        let rows = retire.iter().map(|it| {
+            let idle = it.days_idle.map_or("never".into(), |days| format!("{} ago", count(days as usize, "day")));
+            [it.skill.clone(), it.uses.to_string(), successes(it.runs), idle]
+        });
+        text +=
+            &format!("\n{}\n--apply retires these\n", output::table(["skill", "uses", "succeeded", "last used"], rows));
+    }
+    if retire.len() < live - cap {
+        text += "the rest are persistent, called by another skill, or too new to judge\n";
+    }
+    text
+}

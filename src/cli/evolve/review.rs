@@ -1,0 +1,216 @@
+use serde_json::json;
+
+use super::{successes, with_history};
+use crate::cli::options::{FormatOption, LibraryOption};
+use crate::cli::promote::{check_text, reason as given_reason};
+use crate::cli::{Verdict, output};
+use crate::evolve::queue::{Candidate, Evidence, Queue};
+use crate::evolve::review::{self, Review};
+use crate::evolve::shadow::{Shadow, Traces};
+use crate::report::phrase::{self, count, shorten};
+use crate::report::text::{BAD, FAINT, GOOD, STRONG, paint, printable};
+use crate::report::{Error, Result, display_path};
+use crate::skill::{Action, Skill};
+
+pub(super) const NEXT: &str = "look at one with `skillbook evolve review show NAME`\n";
+
+/// List the candidates; show, accept or reject one
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook evolve review")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Show a candidate's changes, evidence, conflicts and shadow run
+    #[command(after_help = "Example:\n  skillbook evolve review show refund_processing@2.0.0")]
+    Show(Target),
+    /// Make a candidate a draft, unless a check holds it
+    #[command(after_help = "Example:\n  skillbook evolve review accept refund_processing@2.0.0")]
+    Accept {
+        #[command(flatten)]
+        target: Target,
+        /// Accept it in spite of failed checks
+        #[arg(long, requires = "reason")]
+        force: bool,
+        /// Why, for the record of decisions
+        #[arg(long, value_name = "TEXT", value_parser = given_reason)]
+        reason: Option<String>,
+    },
+    /// Drop a candidate, and never propose it again
+    #[command(
+        after_help = "Example:\n  skillbook evolve review reject send_money_with_iban --reason \"needs a person\""
+    )]
+    Reject {
+        #[command(flatten)]
+        target: Target,
+        /// Why, for the record of decisions
+        #[arg(long, value_name = "TEXT", value_parser = given_reason)]
+        reason: Option<String>,
+    },
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// The candidate. The version is needed where a skill has several
+    #[arg(value_name = "NAME[@VERSION]")]
+    candidate: String,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let lock = library.layout()?.lock_candidates()?;
+        let library = library.open()?;
+        let queue = Queue::read(library)?;
+        let review_of =
+            |it: &Target| with_history(library, |history| Review::of(library, queue.find(&it.candidate)?, history));
+        match self.command {
+            None => self.format.print(&json!({"candidates": queue.candidates}), || match queue.candidates.len() {
+                0 => "nothing awaits review; `skillbook evolve mine` and `optimize` make candidates\n".into(),
+                waiting => format!("{}\n{}; {NEXT}", table(&queue.candidates), count(waiting, "candidate")),
+            })?,
+            Some(Command::Show(target)) => {
+                let review = review_of(&target)?;
+                target.format.print(&review, || text(&review))?;
+            }
+            Some(Command::Accept { target, force, reason }) => {
+                let review = review_of(&target)?;
+                let accepted = force || !review.is_held();
+                let files = if accepted { review.accept(library, reason, &lock)? } else { Vec::new() };
+                let files: Vec<_> = files.iter().map(|file| display_path(file)).collect();
+                target.format.print(&json!({"accepted": accepted, "checks": review.checks, "files": files}), || {
+                    let checks: String = review.checks.iter().map(|check| check_text(check, force)).collect();
+                    let (label, percent) = (review.candidate.definition.label(), library.config.evolve.canary_percent);
+                    let (label, files) = (printable(&label), phrase::list(&files));
+                    checks
+                        + &match accepted {
+                            true => format!(
+                                "\n{} {label} as a draft: {}\nnext: skillbook promote {label} --canary {percent}\n",
+                                paint(GOOD, "accepted"),
+                                printable(&files)
+                            ),
+                            false => format!(
+                                "\n{} edit it, reject it, or accept it with --force --reason\n",
+                                paint(BAD, "held:")
+                            ),
+                        }
+                })?;
+                for broken in review.broken_scenarios.iter().filter(|_| accepted) {
+                    let hint = "the gate will refuse this; update the scenario, or limit it with `versions`";
+                    output::warn(&Error::new(broken).hint(hint));
+                }
+                return Ok(Verdict::fail_if(!accepted));
+            }
+            Some(Command::Reject { target, reason }) => {
+                let candidate = queue.find(&target.candidate)?;
+                review::reject(library, candidate, reason, &lock)?;
+                let text = || {
+                    format!("rejected {}; it will not be proposed again\n", printable(&candidate.definition.label()))
+                };
+                target
+                    .format
+                    .print(&json!({"rejected": true, "skill": candidate.skill, "version": candidate.version}), text)?;
+            }
+        }
+        Ok(Verdict::Pass)
+    }
+}
+
+pub(super) fn table(candidates: &[Candidate]) -> String {
+    let row = |it: &Candidate| match &it.evidence {
+        Evidence::Skill { runs, .. } => {
+            let flow = it.definition.skill.as_deref().map_or("(cannot be read)".into(), flow);
+            [it.skill.clone(), successes(*runs), flow]
+        }
+        Evidence::Fix { change, with, .. } => [it.definition.label(), successes(*with), change.clone()],
+    };
+    output::table(["candidate", "succeeded", "flow or change"], candidates.iter().map(row))
+}
+
+/// "look_up → [check] → pay", optional calls in brackets.
+fn flow(skill: &Skill) -> String {
+    let calls = skill.all_steps().filter_map(|step| match &step.action {
+        Action::ToolCall { tool, optional, .. } => Some(if *optional { format!("[{tool}]") } else { tool.clone() }),
+        _ => None,
+    });
+    calls.collect::<Vec<_>>().join(" → ")
+}
+
+/// The evidence, in a sentence.
+pub(super) fn reason(candidate: &Candidate) -> String {
+    match &candidate.evidence {
+        Evidence::Skill { runs, other_jobs: 0, .. } => {
+            format!("{} runs that took this flow succeeded", successes(*runs))
+        }
+        Evidence::Skill { runs, other_jobs, .. } => {
+            format!(
+                "{} runs that took this flow succeeded, not counting {other_jobs} meant for other jobs",
+                successes(*runs)
+            )
+        }
+        Evidence::Fix { change, with, without, p, tried, .. } => format!(
+            "{change}: {} runs that did so succeeded, and {} that did not (p = {p:.1e}, allowing for {} tried)",
+            successes(*with),
+            successes(*without),
+            count(*tried, "change")
+        ),
+    }
+}
+
+fn text(review: &Review) -> String {
+    let Review { candidate, changes, shadow, broken_scenarios, checks, .. } = review;
+    let section = |title: &str, lines: Vec<String>| match lines.is_empty() {
+        true => String::new(),
+        false => lines
+            .iter()
+            .fold(format!("\n{}\n", paint(STRONG, title)), |text, line| format!("{text}  {}\n", printable(line))),
+    };
+    let what = match (candidate.base(), &candidate.definition.skill) {
+        (None, Some(skill)) => {
+            let examples = skill.triggers.examples.iter().take(3).map(|it| format!("“{}”", shorten(it, 110)));
+            section("A new skill", [skill.description.clone(), flow(skill)].into_iter().chain(examples).collect())
+        }
+        (base, _) => {
+            let lines = changes.iter().map(|change| format!("{:<5}  {}", change.level, change.message));
+            section(&format!("Changes from {}", phrase::list(base)), lines.collect())
+        }
+    };
+    [
+        format!(
+            "{}  {}\n",
+            paint(STRONG, printable(&candidate.definition.label())),
+            paint(FAINT, printable(&candidate.file))
+        ),
+        what,
+        section("Evidence", vec![reason(candidate)]),
+        section("Shadow run", shadow_lines(shadow)),
+        section("Scenarios that it breaks", broken_scenarios.clone()),
+        checks.iter().fold("\n".into(), |text: String, check| text + &check_text(check, false)),
+    ]
+    .concat()
+}
+
+fn shadow_lines(shadow: &Shadow) -> Vec<String> {
+    let named = |Traces { count, ids }: &Traces| match ids.len() {
+        0 => String::new(),
+        _ => format!(
+            ": {}{}",
+            phrase::list(ids.iter().take(3).map(|id| shorten(id, 40))),
+            if *count > 3 { ", …" } else { "" }
+        ),
+    };
+    let Shadow { replayed, not_replayable, failures, failures_changed: changed, successes, successes_broken: broken } =
+        shadow;
+    vec![
+        format!("{replayed} replayed, {not_replayable} not replayable"),
+        format!("would change {} of {failures} failures{}", changed.count, named(changed)),
+        format!("would break {} of {successes} successes{}", broken.count, named(broken)),
+        "this is no success rate: a changed run may still fail, which only a canary can tell".into(),
+    ]
+}

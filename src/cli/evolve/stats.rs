@@ -1,0 +1,81 @@
+use super::{NO_TRACES, percent, with_history};
+use crate::cli::options::{FormatOption, LibraryOption};
+use crate::cli::{Verdict, output};
+use crate::evolve::stats::{self, Report, Usage};
+use crate::report::Result;
+use crate::report::phrase::{count, shorten};
+use crate::report::text::{FAINT, STRONG, paint, printable};
+
+const TOOLS_SHOWN: usize = 20;
+
+/// Show how each skill is doing, and what to do about it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook evolve stats")]
+pub struct Args {
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let library = library.open()?;
+        let report = with_history(library, |history| stats::gather(library, history))?;
+        self.format.print(&report, || text(&report)).map(|()| Verdict::Pass)
+    }
+}
+
+fn text(report: &Report) -> String {
+    let Report { traces, retrievals, skills, advice, tools, sequences } = report;
+    if traces.total() + retrievals == 0 {
+        return NO_TRACES.into();
+    }
+    let mut parts = vec![format!(
+        "{} ({} succeeded, {} failed, {} unknown) and {}\n",
+        count(traces.total() as usize, "trace"),
+        traces.successes,
+        traces.failures,
+        traces.unknown,
+        count(*retrievals as usize, "retrieval")
+    )];
+    if !skills.is_empty() {
+        let header = ["skill", "loads", "uses", "success (95%)", "median", "p95", "feedback", "trend"];
+        parts.push(output::table(header, skills.iter().map(row)));
+    }
+    if !sequences.is_empty() {
+        let rows =
+            tools.iter().take(TOOLS_SHOWN).map(|it| [it.tool.clone(), it.calls.to_string(), it.errors.to_string()]);
+        parts.push(output::table(["tool", "calls", "errors"], rows));
+        let rows = sequences.iter().map(|it| {
+            [it.runs.total().to_string(), or_dash(it.runs.success_rate(), percent), shorten(&it.tools.join(" → "), 200)]
+        });
+        parts.push(output::table(["runs", "success", "sequence, where no skill led"], rows));
+    }
+    if !advice.is_empty() {
+        let lines = advice
+            .iter()
+            .map(|it| format!("  {}\n    {}\n", printable(&it.message), paint(FAINT, printable(&it.hint))));
+        parts.push(format!("{}\n{}", paint(STRONG, "What to do"), lines.collect::<String>()));
+    }
+    parts.join("\n")
+}
+
+fn row(usage: &Usage) -> [String; 8] {
+    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let rate =
+        |(rate, [low, high]): (f64, [f64; 2])| format!("{} ({:.0}–{:.0})", percent(rate), low * 100.0, high * 100.0);
+    let time = |ms: f64| if ms < 1000.0 { format!("{ms:.0} ms") } else { format!("{:.1} s", ms / 1000.0) };
+    [
+        usage.version.as_ref().map_or(usage.skill.clone(), |version| format!("{}@{version}", usage.skill)),
+        usage.loads.to_string(),
+        usage.uses.to_string(),
+        or_dash(usage.success_rate.zip(usage.interval), rate),
+        or_dash(usage.median_ms, time),
+        or_dash(usage.p95_ms, time),
+        or_dash(usage.feedback, |mean| format!("{mean:.2}")),
+        usage.trend.iter().map(|rate| rate.map_or('·', |rate| BARS[(rate * 7.0).round() as usize])).collect(),
+    ]
+}
+
+fn or_dash<T>(value: Option<T>, text: impl FnOnce(T) -> String) -> String {
+    value.map_or("-".into(), text)
+}

@@ -1,0 +1,214 @@
+//! Writes steps for recorded calls, tracing each argument to where its value came from.
+
+use std::collections::{BTreeMap, HashSet};
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
+
+use super::mask;
+use crate::library::Tools;
+use crate::search::normalize;
+use crate::skill::RESERVED_NAMES;
+use crate::skill::expression::equal;
+use crate::skill::template::as_text;
+use crate::trace::Call;
+
+/// The share of runs that must agree on a value's source.
+const AGREEMENT: f64 = 0.8;
+/// Words that an expression cannot use as a name.
+const KEYWORDS: [&str; 13] =
+    ["and", "or", "not", "in", "is", "defined", "true", "false", "null", "none", "True", "False", "None"];
+
+/// What one recorded run knew at the point where the next step goes.
+#[derive(Default)]
+pub struct Known {
+    pub input: String,
+    pub variables: Map<String, Value>,
+    /// Each result so far, as text, by the tool that gave it.
+    pub results: Vec<(String, String)>,
+}
+
+pub struct StepWriter<'a> {
+    pub runs: Vec<Known>,
+    pub tools: Option<&'a Tools>,
+    /// The variables and step ids in use.
+    pub taken: HashSet<String>,
+    /// The variables that the caller must supply for the steps written so far.
+    pub inputs: Vec<String>,
+    /// How many `llm_judge` steps there is still room for.
+    pub spare_steps: usize,
+}
+
+/// One argument's value in each run that passed it, by the run's position.
+type Values<'v> = Vec<(usize, &'v Value)>;
+
+impl StepWriter<'_> {
+    /// The step for a tool, after any that pick its arguments out of earlier results. `calls` has an entry for each run.
+    pub fn write(&mut self, tool: &str, optional: bool, calls: &[Option<&Call>]) -> Vec<Value> {
+        let (mut steps, mut literals, mut mapping) = (Vec::new(), Map::new(), Map::new());
+        for (name, values) in self.usual_arguments(tool, calls) {
+            if let Some(expression) = self.source(name, &values) {
+                mapping.insert(name.into(), expression.into());
+            } else if let Some(constant) = self.constant(&values) {
+                literals.insert(name.into(), constant.clone());
+            } else {
+                let variable = self.variable(tool, name, &values, &mut steps);
+                values
+                    .iter()
+                    .for_each(|&(run, value)| _ = self.runs[run].variables.insert(variable.clone(), value.clone()));
+                mapping.insert(name.into(), variable.into());
+            }
+        }
+        let id = self.unused(&identifier(tool));
+        let output_key = self.unused(&format!("{id}_result"));
+        for (run, call) in self.runs.iter_mut().zip(calls).filter_map(|(run, call)| Some((run, (*call)?))) {
+            run.results.push((tool.into(), normalize(&as_text(call.result.clone()))));
+            // No expression may count on a call that an agent can leave out.
+            run.variables.extend((!optional).then(|| (output_key.clone(), call.result.clone())));
+        }
+        let mut step = json!({"id": id, "type": "tool_call", "tool": tool});
+        let parts = [("optional", optional.into()), ("input", literals.into()), ("input_mapping", mapping.into())];
+        for (key, part) in parts.into_iter().filter(|(_, part): &(_, Value)| *part != false && *part != json!({})) {
+            step[key] = part;
+        }
+        step["output_key"] = output_key.into();
+        steps.push(step);
+        steps
+    }
+
+    /// Those that the tool requires, and those that it accepts and that most calls passed.
+    fn usual_arguments<'v>(&self, tool: &str, calls: &[Option<&'v Call>]) -> IndexMap<&'v str, Values<'v>>
+    where
+        Self: 'v,
+    {
+        let schema = self.tools.and_then(|tools| tools.0.get(tool)).map_or(&Value::Null, |tool| &tool.schema);
+        let required: Vec<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        let mut arguments: IndexMap<_, Values> = required.iter().map(|&name| (name, Vec::new())).collect();
+        for (run, call) in calls.iter().enumerate().filter_map(|(run, call)| Some((run, (*call)?))) {
+            let passed = call.args.iter().filter(|(_, value)| !value.is_null());
+            passed.for_each(|(name, value)| arguments.entry(name).or_default().push((run, value)));
+        }
+        let is_accepted = |name: &str| schema["properties"].as_object().is_none_or(|known| known.contains_key(name));
+        let made = calls.iter().flatten().count();
+        arguments.retain(|name, values| required.contains(name) || is_accepted(name) && 2 * values.len() > made);
+        arguments
+    }
+
+    /// The expression that had the value in nearly every run.
+    fn source(&self, name: &str, values: &Values) -> Option<String> {
+        let is_namesake = |path: &str| identifier(path.rsplit('.').next().unwrap_or(path)) == identifier(name);
+        let mut support = BTreeMap::<String, usize>::new();
+        for &(run, value) in values {
+            let Known { input, variables, .. } = &self.runs[run];
+            let mut paths = Vec::from_iter((value == input.as_str()).then(|| "input".to_string()));
+            variables.iter().for_each(|(variable, held)| find(value, held, variable.clone(), &mut paths));
+            // A flag or a small number is equal to many things by chance.
+            let is_telling = as_text(value.clone()).chars().count() >= 2 && !value.is_boolean();
+            for path in paths.into_iter().filter(|path| is_telling || is_namesake(path)) {
+                *support.entry(path).or_default() += 1;
+            }
+        }
+        let agreed = support.into_iter().filter(|&(_, runs)| runs as f64 >= AGREEMENT * values.len() as f64);
+        agreed.min_by_key(|(path, runs)| (std::cmp::Reverse(*runs), !is_namesake(path), path.len())).map(|it| it.0)
+    }
+
+    /// A value that never varied although the requests did, and that nobody had mentioned.
+    fn constant<'v>(&self, values: &Values<'v>) -> Option<&'v Value> {
+        let (_, first) = *values.first()?;
+        let requests: HashSet<_> = values.iter().map(|&(run, _)| &self.runs[run].input).collect();
+        let mut masked = first.clone();
+        mask::value(&mut masked);
+        let is_fixed = requests.len() >= 3 && values.iter().all(|(_, value)| equal(value, first));
+        let is_plain = masked == *first && !first.to_string().contains("{{") && first.to_string().len() <= 80;
+        let was_met = |&(run, _): &(usize, _)| {
+            mentions(&normalize(&self.runs[run].input), first) || self.giver(run, first).is_some()
+        };
+        (is_fixed && is_plain && !values.iter().all(was_met)).then_some(first)
+    }
+
+    /// The tool whose result held a value that the user's message did not.
+    fn giver(&self, run: usize, value: &Value) -> Option<&str> {
+        let Known { input, results, .. } = &self.runs[run];
+        let giver = results.iter().rfind(|(_, result)| mentions(result, value));
+        giver.filter(|_| !mentions(&normalize(input), value)).map(|(tool, _)| tool.as_str())
+    }
+
+    /// A variable for a value that no expression gives: the model picks it from a result, or the caller supplies it.
+    fn variable(&mut self, tool: &str, name: &str, values: &Values, steps: &mut Vec<Value>) -> String {
+        let plain = identifier(name);
+        let fits =
+            |&(run, value): &(usize, &Value)| self.runs[run].variables.get(&plain).is_none_or(|it| equal(it, value));
+        if self.inputs.contains(&plain) && values.iter().all(fits) {
+            return plain;
+        }
+        let givers: Vec<_> = values.iter().filter_map(|&(run, value)| self.giver(run, value)).collect();
+        let giver = givers.iter().max_by_key(|giver| givers.iter().filter(|other| other == giver).count());
+        let giver = giver.filter(|_| 2 * givers.len() > values.len() && self.spare_steps > 0).map(|it| it.to_string());
+        let is_free = !self.taken.contains(&plain);
+        let variable = self.unused(&if is_free { plain } else { format!("{}_{plain}", identifier(tool)) });
+        match giver {
+            Some(giver) => {
+                self.spare_steps -= 1;
+                let prompt = format!("From what {giver} returned, which {name} does {tool} need for this request?");
+                let id = self.unused(&format!("pick_{variable}"));
+                steps.push(json!({"id": id, "type": "llm_judge", "prompt": prompt.replace("{{", "{ {"), "output_key": variable}));
+            }
+            None => self.inputs.push(variable.clone()),
+        }
+        variable
+    }
+
+    fn unused(&mut self, name: &str) -> String {
+        let numbered = std::iter::once(name.to_string()).chain((2..).map(|number| format!("{name}_{number}")));
+        numbered.into_iter().find(|name| self.taken.insert(name.clone())).unwrap_or_default()
+    }
+}
+
+/// Whether the normalized text holds the value, or each item of a list.
+fn mentions(text: &str, value: &Value) -> bool {
+    match value {
+        Value::Array(items) => !items.is_empty() && items.iter().all(|item| mentions(text, item)),
+        Value::String(_) | Value::Number(_) => {
+            let value = normalize(&as_text(value.clone()));
+            let in_word = |c: char| c.is_ascii_alphanumeric();
+            let stands_alone =
+                |(at, _): (usize, _)| !text[..at].ends_with(in_word) && !text[at + value.len()..].starts_with(in_word);
+            !value.is_empty() && text.match_indices(&value).any(stands_alone)
+        }
+        _ => false,
+    }
+}
+
+/// Adds each expression under `path` whose value is `wanted`.
+fn find(wanted: &Value, held: &Value, path: String, paths: &mut Vec<String>) {
+    match held {
+        _ if equal(held, wanted) => paths.push(path),
+        Value::Object(members) => {
+            let named = members.iter().filter(|(key, _)| is_name(key));
+            named.for_each(|(key, member)| find(wanted, member, format!("{path}.{key}"), paths));
+        }
+        // The first of a list may be a rule; the fourth is chance.
+        Value::Array(items) => items.iter().take(1).for_each(|item| find(wanted, item, format!("{path}[0]"), paths)),
+        _ => {}
+    }
+}
+
+/// Whether an expression can spell it after a dot.
+pub fn is_name(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && key.chars().all(|c| c.is_alphanumeric() || c == '_')
+        && !KEYWORDS.contains(&key)
+        && mask::text(key) == key
+}
+
+/// `createTicket` and `mcp__desk__create-ticket` as `create_ticket`.
+pub fn identifier(name: &str) -> String {
+    let name = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")).map_or(name, |(_, tool)| tool);
+    let mut spaced = String::new();
+    for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        spaced.extend((c.is_uppercase() && before.is_lowercase()).then_some(' '));
+        spaced.extend(c.to_lowercase().map(|c| if c.is_alphanumeric() { c } else { ' ' }));
+    }
+    let joined = spaced.split_whitespace().collect::<Vec<_>>().join("_");
+    if is_name(&joined) && !RESERVED_NAMES.contains(&joined.as_str()) { joined } else { format!("the_{joined}") }
+}

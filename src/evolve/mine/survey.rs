@@ -1,0 +1,97 @@
+//! What mining needs of the log, gathered in passes so that memory stays bounded.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::flow::MAX_STEPS;
+use super::select::{Chosen, Group};
+use crate::evolve::sample::{Sample, lightened};
+use crate::evolve::sequence::{Sequence, ToolNames, tools_of};
+use crate::library::Library;
+use crate::report::Result;
+use crate::report::phrase::shorten;
+use crate::trace::{History, Outcome, Tally, Trace};
+
+/// How many sequences are looked into, the most successful first.
+const SEQUENCES: usize = 2000;
+const MESSAGES_A_SEQUENCE: usize = 24;
+const TRACES_A_FLOW: usize = 48;
+const BACKGROUND: usize = 5000;
+
+pub struct Survey<'a> {
+    library: &'a Library,
+    history: &'a History<'a>,
+    pub names: ToolNames,
+    /// Of every trace.
+    pub outcomes: Tally,
+    /// Of the runs that could become a skill.
+    pub tallies: HashMap<Sequence, Tally>,
+    /// A sample of every trace: its tools and its input.
+    pub background: Vec<(Vec<String>, String)>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn take(library: &'a Library, history: &'a History<'a>) -> Result<Self> {
+        let (names, outcomes, tallies, background) = Default::default();
+        let mut survey = Self { library, history, names, outcomes, tallies, background };
+        let mut background = Sample::new(BACKGROUND);
+        history.traces(|trace| {
+            survey.outcomes.add(trace.outcome);
+            background
+                .offer(|| (tools_of(&trace).into_iter().map(String::from).collect(), shorten(&trace.input, 1000)));
+            if let Some(sequence) = survey.sequence(&trace) {
+                survey.tallies.entry(sequence).or_default().add(trace.outcome);
+            }
+        })?;
+        Ok(Self { background: background.into_vec(), ..survey })
+    }
+
+    /// Nothing for the run of a skill, or of one tool alone, which is no procedure.
+    fn sequence(&mut self, trace: &Trace) -> Option<Sequence> {
+        let has_skill = trace.skill.as_ref().is_some_and(|name| !self.library.versions_of(name).is_empty());
+        let sequence = (!has_skill && !trace.input.trim().is_empty()).then(|| self.names.sequence(trace))?;
+        (2..=MAX_STEPS).contains(&sequence.len()).then_some(sequence)
+    }
+
+    pub fn groups(&mut self) -> Result<Vec<Group>> {
+        let mut best: Vec<_> =
+            self.tallies.iter().map(|(it, tally)| (Reverse(tally.successes), it.len(), it)).collect();
+        best.sort_unstable();
+        let best: Vec<_> = best.into_iter().take(SEQUENCES).map(|(.., sequence)| sequence.clone()).collect();
+        let empty = || [(); 2].map(|()| Sample::new(MESSAGES_A_SEQUENCE));
+        let mut samples: HashMap<_, _> = best.iter().map(|sequence| (sequence, empty())).collect();
+        self.history.traces(|trace| {
+            if let Some(samples) = self.sequence(&trace).and_then(|sequence| samples.get_mut(&sequence))
+                && trace.outcome != Outcome::Unknown
+            {
+                samples[usize::from(trace.outcome != Outcome::Success)].offer(|| shorten(&trace.input, 1000));
+            }
+        })?;
+        let group = |sequence: &Sequence| {
+            let [successes, failures] = samples.remove(sequence)?.map(Sample::into_vec);
+            Some(Group { sequence: sequence.clone(), successes, failures })
+        };
+        Ok(best.iter().filter_map(group).collect())
+    }
+
+    /// A sample of each flow's successes, each with its sequence. Every path that has succeeded is among them.
+    pub fn successes(&mut self, chosen: &[Chosen]) -> Result<Vec<Vec<(Sequence, Trace)>>> {
+        let mut samples = HashMap::new();
+        for Chosen { flow, runs, .. } in chosen {
+            for path in flow.paths() {
+                let share = self.tallies.get(&path).map_or(0, |it| it.successes) as f64 / runs.successes as f64;
+                samples.entry(path).or_insert(Sample::new((share * TRACES_A_FLOW as f64).ceil() as usize));
+            }
+        }
+        self.history.traces(|trace| {
+            let sequence = self.sequence(&trace).filter(|_| trace.outcome == Outcome::Success);
+            if let Some((sample, sequence)) = sequence.and_then(|it| Some((samples.get_mut(&it)?, it))) {
+                sample.offer(|| (sequence, lightened(trace)));
+            }
+        })?;
+        let of_flow = |it: &Chosen| {
+            it.flow.paths().iter().filter_map(|path| samples.remove(path)).flat_map(Sample::into_vec).collect()
+        };
+        Ok(chosen.iter().map(of_flow).collect())
+    }
+}

@@ -1,0 +1,214 @@
+//! A mined skill's name, triggers and description, from its tools and its users' own words.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+use crate::evolve::arguments::identifier;
+use crate::evolve::words::{self, Vector};
+use crate::library::{Library, View};
+use crate::replay::Suite;
+use crate::report::phrase::{self, shorten};
+use crate::search::occurs;
+use crate::skill::Triggers;
+
+const MAX_NAME_CHARS: usize = 60;
+const KEYWORDS: usize = 5;
+const EXAMPLES: usize = 8;
+const EXCLUSIONS: usize = 3;
+/// A keyword triggers whatever the score, so nearly all the messages that have it must be for this job.
+const PRECISION: f64 = 0.8;
+
+/// A flow, as far as words go.
+pub struct Job<'a> {
+    /// Each step's tool, and whether it is optional.
+    pub steps: Vec<(&'a str, bool)>,
+    /// The tools with side effects.
+    pub effects: Vec<&'a str>,
+    /// Masked.
+    pub inputs: Vec<String>,
+    /// The phrases that were passed to tools: names of people and things, which say nothing of the job.
+    pub values: HashSet<String>,
+}
+
+impl Job<'_> {
+    /// Whether the phrase ends or starts with a word of a tool's name, in any form.
+    fn is_about(&self, phrase: &str) -> bool {
+        const VAGUE: [&str; 8] = ["check", "find", "list", "most", "name", "read", "search", "user"];
+        let stemmer = Stemmer::create(Algorithm::English);
+        let ends = [phrase.split(' ').next(), phrase.rsplit(' ').next()].map(|it| stemmer.stem(it.unwrap_or_default()));
+        let is_named =
+            |name: String| name.split('_').any(|word| !VAGUE.contains(&word) && ends.contains(&stemmer.stem(word)));
+        self.steps.iter().map(|(tool, _)| identifier(tool)).any(is_named)
+    }
+
+    /// The tools that it is done for: those with side effects, else its last read.
+    fn aims(&self) -> Vec<&str> {
+        let last_read = self.steps.iter().rfind(|(_, optional)| !optional).map(|it| it.0);
+        let mut seen = HashSet::new();
+        let aims = self.effects.iter().copied().chain(last_read.filter(|_| self.effects.is_empty()));
+        aims.filter(|tool| seen.insert(*tool)).collect()
+    }
+}
+
+pub struct Wording {
+    /// A sample of all runs: the tools and the phrases of each.
+    background: Vec<(Vec<String>, BTreeSet<String>)>,
+    /// The phrases of the library's triggers and scenarios. A keyword among them would take inputs from another skill.
+    reserved: HashSet<String>,
+    /// The phrases of the candidates so far.
+    claimed: HashSet<String>,
+    names: HashSet<String>,
+    /// The triggers of skills and candidates, among which to find the nearest.
+    neighbours: Vec<Triggers>,
+}
+
+impl Wording {
+    /// `view` has the library's skills and the waiting candidates.
+    pub fn new(library: &Library, view: &View, background: Vec<(Vec<String>, String)>) -> Self {
+        let neighbours: Vec<_> = view.skills().iter().map(|skill| skill.triggers.clone()).collect();
+        let suite = Suite::load(library, &[]);
+        let triggers = neighbours.iter().flat_map(|it| it.keywords.iter().chain(&it.examples));
+        let reserved =
+            triggers.chain(suite.scenarios.iter().flat_map(|it| &it.input)).flat_map(|it| words::phrases(it));
+        let folders = library.definitions().map(|definition| definition.folder_name());
+        let names = library.names().chain(view.skills().iter().map(|skill| &*skill.name)).map(String::from);
+        Self {
+            background: background.into_iter().map(|(tools, input)| (tools, words::phrases(&input))).collect(),
+            reserved: reserved.collect(),
+            claimed: HashSet::new(),
+            names: names.chain(folders).collect(),
+            neighbours,
+        }
+    }
+
+    /// Later jobs keep clear of what this one gets.
+    pub fn name_and_triggers(&mut self, job: &Job) -> (String, Triggers) {
+        let mut triggers = self.triggers(job);
+        let name = self.name(job, &triggers.keywords);
+        // A job with no words of its own is left to the score. A common word would take inputs from every other skill.
+        if triggers.keywords.is_empty() {
+            triggers.keywords.push(name.replace('_', " "));
+        }
+        (name, triggers)
+    }
+
+    fn name(&mut self, job: &Job, keywords: &[String]) -> String {
+        let aims = job.aims();
+        let head = aims.iter().take(2).map(|tool| identifier(tool)).collect::<Vec<_>>().join("_and_");
+        let mut others: Vec<_> = job.steps.iter().filter(|(tool, _)| !aims.contains(tool)).collect();
+        // `book` with `book_check` says less than `book` with `weather`.
+        others.sort_by_key(|(tool, optional)| (*optional, identifier(tool).starts_with(&head)));
+        let with = others.iter().map(|(tool, _)| {
+            let name = identifier(tool);
+            let prefixes = [&format!("{head}_"), "get_", "query_", "fetch_"];
+            format!("{head}_with_{}", prefixes.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(&name))
+        });
+        let repeats = job.effects.len() > aims.len();
+        let plain = match () {
+            _ if repeats => Some(format!("{head}_repeatedly")),
+            _ => (aims.len() > 1).then(|| head.clone()),
+        };
+        let about = keywords
+            .iter()
+            .filter(|it| !head.contains(&identifier(it)))
+            .map(|it| format!("{head}_for_{}", identifier(it)));
+        let wanted: Vec<_> =
+            plain.into_iter().chain(with).chain(about).chain([head.clone()]).map(|it| cut(&it)).collect();
+        let numbered = (2..).map(|number| format!("{}_{number}", wanted[0]));
+        let mut names = wanted.iter().cloned().chain(numbered);
+        names.find(|name| self.names.insert(name.clone())).unwrap_or_default()
+    }
+
+    fn triggers(&mut self, job: &Job) -> Triggers {
+        let mut counts = BTreeMap::<String, usize>::new();
+        job.inputs.iter().for_each(|input| *counts.entry(shorten(input, 400)).or_default() += 1);
+        let mut examples: Vec<_> = counts.into_iter().collect();
+        examples.sort_by_key(|(input, count)| (input.len() > 300, Reverse(*count), crate::trace::digest(input)));
+        let examples = examples.into_iter().take(EXAMPLES).map(|(input, _)| input).collect();
+        let triggers =
+            Triggers { keywords: self.keywords(job), examples, exclusions: self.exclusions(job), ..Default::default() };
+        self.claimed.extend(triggers.examples.iter().chain(&triggers.keywords).flat_map(|it| words::phrases(it)));
+        self.neighbours.push(triggers.clone());
+        triggers
+    }
+
+    fn keywords(&self, job: &Job) -> Vec<String> {
+        let mut support = BTreeMap::<String, usize>::new();
+        let wordings: BTreeSet<_> = job.inputs.iter().map(|input| words::phrases(input)).collect();
+        wordings.iter().flatten().for_each(|phrase| *support.entry(phrase.clone()).or_default() += 1);
+        support.retain(|phrase, &mut users| {
+            // A word that the tools have too is about the job. Any other may be one user's habit, or a name.
+            let is_value =
+                || job.values.iter().any(|it| phrase.contains(it) && occurs(it, phrase) && !job.is_about(it));
+            let is_shared = users >= 3.min(wordings.len()) && (users >= 3 || !phrase.is_ascii());
+            let is_free = !self.reserved.contains(phrase) && !self.claimed.contains(phrase);
+            (is_shared || job.is_about(phrase)) && 10 * users >= wordings.len() && is_free && !is_value()
+        });
+        let mut counts = BTreeMap::<&str, [f64; 2]>::new();
+        let aims = job.aims();
+        for (tools, phrases) in &self.background {
+            let is_alike = aims.iter().all(|aim| tools.iter().any(|tool| tool == aim))
+                || !tools.is_empty() && tools.iter().all(|tool| job.steps.iter().any(|step| step.0 == tool));
+            for phrase in phrases.iter().filter(|phrase| support.contains_key(*phrase)) {
+                let [alike, all] = counts.entry(phrase).or_default();
+                (*alike, *all) = (*alike + f64::from(is_alike), *all + 1.0);
+            }
+        }
+        let is_precise = |phrase: &str| counts.get(phrase).is_none_or(|[alike, all]| alike / all >= PRECISION);
+        let mut ranked: Vec<_> = support.iter().filter(|(phrase, _)| is_precise(phrase)).collect();
+        ranked.sort_by_cached_key(|&(phrase, users)| {
+            let is_specific = phrase.contains(' ') || !phrase.is_ascii() && phrase.chars().count() > 2;
+            (Reverse(users * (2 + 2 * usize::from(job.is_about(phrase)) + usize::from(is_specific))), phrase.len())
+        });
+        let mut keywords: Vec<String> = Vec::new();
+        for (phrase, _) in ranked {
+            if keywords.len() < KEYWORDS && !keywords.iter().any(|it| occurs(it, phrase) || occurs(phrase, it)) {
+                keywords.push(phrase.clone());
+            }
+        }
+        keywords
+    }
+
+    /// The keywords of the nearest skill that none of this job's users has written.
+    fn exclusions(&self, job: &Job) -> Vec<String> {
+        let own: BTreeSet<_> = job.inputs.iter().flat_map(|input| words::phrases(input)).collect();
+        let is_near = |it: &&Triggers| {
+            own.iter().any(|phrase| it.examples.iter().take(EXAMPLES).any(|text| text.contains(phrase)))
+        };
+        let near: Vec<_> = self.neighbours.iter().rev().filter(is_near).take(200).collect();
+        let texts: Vec<_> = near.iter().map(|it| it.examples.join(" ")).chain([job.inputs.join(" ")]).collect();
+        let vectors = Vector::of_all(texts.iter().map(String::as_str));
+        let mut near: Vec<_> =
+            near.into_iter().zip(vectors.iter().map(|it| it.likeness(&vectors[texts.len() - 1]))).collect();
+        near.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let foreign = |(triggers, _): &(&Triggers, f64)| {
+            let unused = triggers.keywords.iter().filter(|word| !job.inputs.iter().any(|input| occurs(word, input)));
+            Some(unused.take(EXCLUSIONS).cloned().collect::<Vec<_>>()).filter(|words| !words.is_empty())
+        };
+        near.iter().find_map(foreign).unwrap_or_default()
+    }
+}
+
+/// At most so many characters, in whole words where there are several.
+fn cut(name: &str) -> String {
+    let Some((end, _)) = name.char_indices().nth(MAX_NAME_CHARS) else { return name.into() };
+    let kept = name[..end].rsplit_once('_').map_or(&name[..end], |(kept, _)| kept);
+    ["_with", "_and", "_for"].iter().find_map(|it| kept.strip_suffix(it)).unwrap_or(kept).into()
+}
+
+pub fn description(job: &Job, triggers: &Triggers) -> String {
+    let spoken = |tool: &str| identifier(tool).replace('_', " ");
+    let required = job.steps.iter().filter(|(_, optional)| !optional).map(|(tool, _)| spoken(tool));
+    let steps = required.collect::<Vec<_>>().join(", then ");
+    let mut letters = steps.chars();
+    let steps: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    let topic = phrase::list(triggers.keywords.iter().take(3));
+    let limit = match (&triggers.exclusions[..], job.effects.is_empty()) {
+        ([], true) => "requests to change anything".into(),
+        ([], false) => "questions that need nothing changed".into(),
+        (exclusions, _) => phrase::list(exclusions),
+    };
+    format!("{steps}. Use when a user asks about {topic}. Not for {limit}.").replace("{{", "{ {")
+}

@@ -1,0 +1,61 @@
+//! Learning from traces: collect them, find skills and fixes in them, and leave each decision to a person.
+
+mod arguments;
+mod mask;
+pub mod mine;
+pub mod optimize;
+pub mod prune;
+pub mod queue;
+pub mod record;
+mod recorded;
+pub mod review;
+mod sample;
+mod scenarios;
+mod sequence;
+pub mod shadow;
+pub mod stats;
+mod words;
+
+use semver::Version;
+
+use crate::library::{Event, Library};
+use crate::trace::{Trace, time};
+
+/// The version that a trace ran: the one that it names, else the one that was stable at the time.
+fn version_of(library: &Library, trace: &Trace) -> Option<Version> {
+    if trace.version.is_some() {
+        return trace.version.clone();
+    }
+    let name = trace.skill.as_deref()?;
+    let Some(releases) = library.releases(name) else { return Some(library.latest_of(name)?.version.clone()) };
+    let mut version = releases.stable.as_ref();
+    for event in releases.history.iter().rev() {
+        if event.at.clone().and_then(|at| time::parse(&at.into())).zip(trace.at).is_none_or(|(at, ran)| at <= ran) {
+            break;
+        }
+        let was_stable = |it: &Event| it.action == Event::PROMOTE && it.version == event.version;
+        version = match event.action.as_str() {
+            Event::PROMOTE => event.previous.as_ref().or(version),
+            Event::ROLLBACK | Event::RETIRE if releases.history.iter().any(was_stable) => event.version.as_ref(),
+            _ => version,
+        };
+    }
+    version.cloned()
+}
+
+/// Rounds a rate or a score for people, and for files that git compares.
+fn rounded(number: f64) -> f64 {
+    (number * 1000.0).round() / 1000.0
+}
+
+/// For `source_trace`: enough ids to look into, and few enough to read past.
+fn source_ids<'t>(traces: impl Iterator<Item = &'t Trace>) -> Vec<String> {
+    // An id of digits alone would be masked like a phone number, and then name nothing.
+    let is_safe =
+        |id: &&String| id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-') || mask::text(id) == **id;
+    traces
+        .filter_map(|trace| trace.id.as_ref())
+        .map(|id| if is_safe(&id) { id.clone() } else { mask::text(id) })
+        .take(5)
+        .collect()
+}

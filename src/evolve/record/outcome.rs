@@ -1,0 +1,85 @@
+//! Where a run's outcome comes from, since only our own format has a place for it.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::report::phrase::{count, quote};
+use crate::report::{Error, Result};
+use crate::skill::template::as_text;
+use crate::trace::{Lines, Outcome, Trace};
+
+pub struct Outcomes {
+    /// The field that the user named.
+    field: Option<String>,
+    field_was_seen: bool,
+    /// By id, each with whether a run has matched it.
+    labels: HashMap<String, (Outcome, bool)>,
+}
+
+impl Outcomes {
+    /// A fault in the labels stops the job before anything is stored.
+    pub fn new(field: Option<String>, labels: Option<Lines>) -> Result<Self> {
+        let read = |line: Result<crate::trace::Line>| {
+            let line = line?;
+            let hint = r#"write a line such as {"id": "t1", "outcome": "success"} for each run"#;
+            let label: Value = line.parse().map_err(|error| error.hint(hint))?;
+            let Some((id, outcome)) = label.get("id").zip(label.get("outcome")) else {
+                return Err(line.error("a label needs `id` and `outcome`").hint(hint));
+            };
+            Ok((as_text(id.clone()), (parse(outcome).map_err(|why| line.error(&why))?, false)))
+        };
+        Ok(Self {
+            field,
+            field_was_seen: false,
+            labels: labels.into_iter().flatten().map(read).collect::<Result<_>>()?,
+        })
+    }
+
+    /// The outcome in the named field, else in `outcome`. `get` looks a field up.
+    pub(super) fn in_field<'v>(&mut self, get: impl Fn(&str) -> Option<&'v Value>) -> Result<Outcome, String> {
+        let named = self.field.as_deref().and_then(&get);
+        self.field_was_seen |= named.is_some();
+        named.or_else(|| get("outcome")).map_or(Ok(Outcome::Unknown), parse)
+    }
+
+    /// The label of the run, or else of its session.
+    pub(super) fn label_of(&mut self, trace: &Trace) -> Option<Outcome> {
+        let id = trace.id.iter().chain(&trace.session).find(|id| self.labels.contains_key(*id))?;
+        let (outcome, is_used) = self.labels.get_mut(id)?;
+        *is_used = true;
+        Some(*outcome)
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = Error> {
+        let unused: Vec<_> = self.labels.iter().filter(|(_, (_, is_used))| !is_used).map(|(id, _)| id).collect();
+        let labels = unused.iter().min().map(|id| {
+            Error::new(format!("{} matched no run, such as {}", count(unused.len(), "label"), quote(id)))
+                .hint("a label's `id` is that of a trace, of a session, or an OpenTelemetry trace id")
+        });
+        let field = self.field.as_ref().filter(|_| !self.field_was_seen).map(|field| {
+            Error::new(format!("no run has the field {}", quote(field)))
+                .hint("record the same files again with the right name, and the outcomes are added")
+        });
+        labels.into_iter().chain(field)
+    }
+}
+
+/// The value under this key, or at this dotted path.
+pub(super) fn at_path<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    value.get(path).or_else(|| path.split('.').try_fold(value, |value, key| value.get(key)))
+}
+
+fn parse(value: &Value) -> Result<Outcome, String> {
+    let text = as_text(value.clone());
+    Ok(match (text.trim().to_lowercase().as_str(), text.trim().parse::<f64>()) {
+        ("success" | "true", _) | (_, Ok(1.0)) => Outcome::Success,
+        ("failure" | "false", _) | (_, Ok(0.0)) => Outcome::Failure,
+        ("partial", _) | (_, Ok(0.0..1.0)) => Outcome::Partial,
+        ("unknown" | "null" | "", _) => Outcome::Unknown,
+        _ => {
+            let known = "success, failure, partial, unknown, true, false, or a number from 0 to 1";
+            return Err(format!("{} is not an outcome: write {known}", quote(&text)));
+        }
+    })
+}

@@ -1,0 +1,68 @@
+//! Bounded samples of logs of any length.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::report::phrase::shorten;
+use crate::trace::Trace;
+
+/// A uniform sample, the same for the same log: the items whose scrambled positions are lowest.
+pub struct Sample<T> {
+    size: usize,
+    seen: u64,
+    kept: BTreeMap<u64, T>,
+}
+
+impl<T> Sample<T> {
+    pub fn new(size: usize) -> Self {
+        Self { size, seen: 0, kept: BTreeMap::new() }
+    }
+
+    /// The item is made only if it is kept.
+    pub fn offer(&mut self, item: impl FnOnce() -> T) {
+        self.seen += 1;
+        let rank = scramble(self.seen);
+        if self.kept.len() < self.size || self.kept.last_key_value().is_some_and(|(&last, _)| rank < last) {
+            self.kept.insert(rank, item());
+        }
+        if self.kept.len() > self.size {
+            self.kept.pop_last();
+        }
+    }
+
+    pub fn into_vec(self) -> Vec<T> {
+        self.kept.into_values().collect()
+    }
+}
+
+/// The SplitMix64 generator's output for this step.
+pub fn scramble(number: u64) -> u64 {
+    let mut bits = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
+}
+
+/// The trace without the bulk that a sample has no room for.
+pub fn lightened(mut trace: Trace) -> Trace {
+    const TEXT: usize = 2000;
+    trace.input = shorten(&trace.input, TEXT);
+    for call in &mut trace.calls {
+        call.args.values_mut().chain([&mut call.result]).for_each(|value| clip(value, TEXT, 20));
+    }
+    trace
+}
+
+/// Cuts each text to so many characters, and each list to so many items.
+pub fn clip(value: &mut Value, chars: usize, items: usize) {
+    match value {
+        Value::String(text) if text.len() > chars => *text = shorten(text, chars),
+        Value::Array(list) => {
+            list.truncate(items);
+            list.iter_mut().for_each(|item| clip(item, chars, items));
+        }
+        Value::Object(members) => members.values_mut().for_each(|member| clip(member, chars, items)),
+        _ => {}
+    }
+}

@@ -1,0 +1,127 @@
+//! Shadow runs: what a candidate would have done differently on recorded traces.
+//!
+//! They cannot say that a changed run would have succeeded: the tools' answers are those given to the old calls.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+use super::queue::Candidate;
+use super::recorded::{play, recover_variables, variables_read};
+use super::sequence::{calls_of, collapsed, is_path, tools_of};
+use super::version_of;
+use crate::library::tools::has_side_effects;
+use crate::library::{Library, Tools, View};
+use crate::replay::Run;
+use crate::report::Result;
+use crate::skill::{Action, Outcome as Ending, Skill};
+use crate::trace::{History, Outcome, Trace};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Shadow {
+    pub replayed: u64,
+    /// The traces that lack a result, a variable or a judge's answer that a flow needs.
+    pub not_replayable: u64,
+    pub failures: u64,
+    /// Of those, the ones where the candidate makes other calls or ends otherwise.
+    pub failures_changed: Traces,
+    pub successes: u64,
+    /// Of those, the ones where it ends otherwise or has other side effects.
+    pub successes_broken: Traces,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Traces {
+    pub count: u64,
+    /// The first few.
+    pub ids: Vec<String>,
+}
+
+impl Traces {
+    fn add(&mut self, trace: &Trace) {
+        self.count += 1;
+        self.ids.extend(trace.id.clone().filter(|_| self.count <= 20));
+    }
+}
+
+/// What a run did: its tools, repeats collapsed, and how it ended.
+#[derive(PartialEq)]
+struct Conduct(Vec<String>, Ending);
+
+impl Conduct {
+    fn of(run: &Run) -> Self {
+        Self(collapsed(run.calls.iter().map(|call| call.tool.clone())), run.ending.outcome)
+    }
+
+    fn effects(&self, tools: Option<&Tools>) -> Self {
+        Self(collapsed(self.0.iter().filter(|tool| has_side_effects(tools, tool)).cloned()), self.1)
+    }
+}
+
+/// A fix runs beside its base, on the base's traces. A new skill runs on the traces that took one of its paths.
+pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history: &History) -> Result<Shadow> {
+    let new = candidate.definition.usable()?;
+    let old = candidate.base().map(|base| library.require(&candidate.skill, base)?.usable()).transpose()?;
+    let (tools, dispensable) = (library.tools()?, dispensable(old.map(|old| &**old), new));
+    let replay = |skill, trace: &Trace| {
+        let (run, unrecorded) = play(skill, trace, view);
+        (!run.ending.is_fault && unrecorded.iter().all(|tool| dispensable.contains(tool.as_str())))
+            .then(|| Conduct::of(&run))
+    };
+    let mut shadow = Shadow::default();
+    history.traces(|mut trace| {
+        match old {
+            Some(old)
+                if trace.skill.as_ref() == Some(&old.name)
+                    && version_of(library, &trace).as_ref() == Some(&old.version) =>
+            {
+                recover_variables(old, &mut trace);
+            }
+            None if is_path(new, &tools_of(&trace), view) => {
+                trace.calls = calls_of(&trace).into_iter().cloned().collect()
+            }
+            _ => return,
+        }
+        recover_variables(new, &mut trace);
+        let as_recorded = |ending| Conduct(tools_of(&trace).into_iter().map(String::from).collect(), ending);
+        let before = old.map_or_else(|| Some(as_recorded(Ending::Completed)), |old| replay(old, &trace));
+        let Some((before, after)) = before.zip(replay(new, &trace)) else { return shadow.not_replayable += 1 };
+        shadow.replayed += 1;
+        match trace.outcome {
+            Outcome::Success => {
+                shadow.successes += 1;
+                if ![&before, &as_recorded(before.1)].iter().any(|it| it.effects(tools) == after.effects(tools)) {
+                    shadow.successes_broken.add(&trace);
+                }
+            }
+            Outcome::Failure | Outcome::Partial => {
+                shadow.failures += 1;
+                // Replay makes every optional call, so one that the agent left out is no change by a new skill.
+                let is_same = if old.is_some() { before == after } else { before.1 == after.1 };
+                if !is_same && after != as_recorded(before.1) {
+                    shadow.failures_changed.add(&trace);
+                }
+            }
+            Outcome::Unknown => {}
+        }
+    })?;
+    Ok(shadow)
+}
+
+/// The tools that a trace need not have called: optional ones and those that the change is about, if no expression
+/// reads what they return.
+fn dispensable<'a>(old: Option<&'a Skill>, new: &'a Skill) -> HashSet<&'a str> {
+    let versions = || old.into_iter().chain([new]);
+    let mut tools = HashSet::new();
+    for skill in versions() {
+        let read = variables_read(skill);
+        for step in skill.all_steps().filter(|step| !step.output_key.as_deref().is_some_and(|key| read.contains(key))) {
+            if let Action::ToolCall { tool, optional, .. } = &step.action
+                && (*optional || versions().any(|other| other.all_steps().all(|it| it.tool() != Some(tool))))
+            {
+                tools.insert(tool.as_str());
+            }
+        }
+    }
+    tools
+}

@@ -1,0 +1,81 @@
+//! The figures of one version of a skill.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use semver::Version;
+use serde::Serialize;
+
+use crate::evolve::rounded;
+use crate::trace::{Tally, Trace};
+
+const TREND_POINTS: usize = 8;
+
+#[derive(Serialize)]
+pub struct Usage {
+    pub skill: String,
+    pub version: Option<Version>,
+    /// How often an agent was given it.
+    pub loads: u64,
+    /// How many traces name it.
+    pub uses: u64,
+    pub runs: Tally,
+    pub success_rate: Option<f64>,
+    /// At 95%.
+    pub interval: Option<[f64; 2]>,
+    pub median_ms: Option<f64>,
+    pub p95_ms: Option<f64>,
+    /// The mean.
+    pub feedback: Option<f64>,
+    /// The success rate in equal parts of the time that the log covers, a day at least.
+    pub trend: Vec<Option<f64>>,
+}
+
+#[derive(Default)]
+pub struct Counter {
+    pub loads: u64,
+    runs: Tally,
+    by_day: BTreeMap<i64, Tally>,
+    durations: Vec<f64>,
+    feedback: Vec<f64>,
+}
+
+impl Counter {
+    pub fn add(&mut self, trace: &Trace) {
+        self.runs.add(trace.outcome);
+        self.durations.extend(trace.duration_ms);
+        self.feedback.extend(trace.feedback);
+        if let Some(at) = trace.at {
+            self.by_day.entry(at.as_second().div_euclid(86_400)).or_default().add(trace.outcome);
+        }
+    }
+
+    pub fn days(&self) -> impl Iterator<Item = i64> {
+        self.by_day.keys().copied()
+    }
+
+    pub fn finish(mut self, skill: String, version: Option<Version>, period: &RangeInclusive<i64>) -> Usage {
+        let days = (period.end() - period.start() + 1) as usize;
+        let mut parts = vec![Tally::default(); days.min(TREND_POINTS)];
+        for (day, tally) in self.by_day {
+            parts[(day - period.start()) as usize * days.min(TREND_POINTS) / days] += tally;
+        }
+        self.durations.sort_by(f64::total_cmp);
+        let quantile =
+            |percent: usize| self.durations.get((self.durations.len() * percent).div_ceil(100).max(1) - 1).copied();
+        let ratings = self.feedback.len() as f64;
+        Usage {
+            skill,
+            version,
+            loads: self.loads,
+            uses: self.runs.total(),
+            runs: self.runs,
+            success_rate: self.runs.success_rate().map(rounded),
+            interval: self.runs.interval().map(|ends| ends.map(rounded)),
+            median_ms: quantile(50),
+            p95_ms: quantile(95),
+            feedback: (ratings > 0.0).then(|| rounded(self.feedback.iter().sum::<f64>() / ratings)),
+            trend: parts.into_iter().map(|part| part.success_rate().map(rounded)).collect(),
+        }
+    }
+}

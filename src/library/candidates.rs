@@ -1,0 +1,95 @@
+//! The files of what a machine has proposed. Each version has its scenarios and its evidence beside it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+
+use super::{Definition, Layout, Library, discover, write};
+use crate::report::Source;
+use crate::report::{Error, Result};
+use crate::skill;
+
+/// Under the scenarios: those that came with accepted candidates.
+const EVOLVED: &str = "evolved";
+
+impl Layout {
+    /// What people have accepted and rejected.
+    pub fn decisions_file(&self) -> PathBuf {
+        self.candidates().join("decisions.jsonl")
+    }
+
+    pub fn evolved_scenarios(&self) -> PathBuf {
+        self.scenarios().join(EVOLVED)
+    }
+}
+
+/// The files of one candidate.
+pub struct Files {
+    pub definition: PathBuf,
+    pub scenarios: PathBuf,
+    pub evidence: PathBuf,
+}
+
+impl Files {
+    fn new(definition: PathBuf, version: &Version) -> Self {
+        let beside = |kind| definition.with_file_name(format!("{kind}-{version}.yaml"));
+        Self { scenarios: beside("scenarios"), evidence: beside("evidence"), definition }
+    }
+
+    pub fn of(candidate: &Definition) -> Self {
+        Self::new(candidate.path.clone(), &candidate.version)
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        for path in [&self.definition, &self.scenarios, &self.evidence].into_iter().filter(|path| path.exists()) {
+            fs::remove_file(path).map_err(|cause| Error::io("remove", path, &cause))?;
+        }
+        // It stays while it holds another version.
+        self.definition.parent().map(fs::remove_dir);
+        Ok(())
+    }
+}
+
+/// A name is the user's text, and must not lead out of the folder.
+fn folder_name(name: &str) -> String {
+    name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_")
+}
+
+impl Library {
+    pub fn candidates(&self) -> Vec<Definition> {
+        let mut candidates = Definition::read_all(discover::versioned(&self.layout.candidates()).files);
+        candidates.sort_by(|a, b| (&a.name, &a.version).cmp(&(&b.name, &b.version)));
+        candidates
+    }
+
+    /// The candidate that this JSON would be, with nothing written yet.
+    pub fn draft_candidate(&self, name: &str, version: &Version, json: String) -> Definition {
+        let folder = self.layout.candidates().join(folder_name(name));
+        let path = folder.join(format!("v{version}.json"));
+        let reading = skill::read(Source::new(&path, json), Some(version.clone()));
+        let (skill, problems) = (reading.skill.map(Into::into), reading.problems);
+        Definition { name: name.into(), version: version.clone(), path, folder, skill, problems }
+    }
+
+    /// Copies a candidate into the definitions and the regression set, and says which files that made.
+    pub fn adopt_candidate(&self, candidate: &Definition) -> Result<Vec<PathBuf>> {
+        let name = folder_name(&candidate.name);
+        let folder = match self.versions_of(&candidate.name).last() {
+            Some(sibling) => sibling.folder.clone(),
+            None => self.layout.definitions().join(&name),
+        };
+        let files = Files::of(candidate);
+        let definition = folder.join(files.definition.file_name().unwrap_or_default());
+        let scenarios = self.layout.evolved_scenarios().join(format!("{name}-{}.yaml", candidate.version));
+        let copy = |from: &Path, to: PathBuf| {
+            let bytes = fs::read(from).map_err(|cause| Error::io("read", from, &cause))?;
+            write::create_file(&to, &bytes).map(|()| to)
+        };
+        let mut made = vec![copy(&files.definition, definition)?];
+        if files.scenarios.exists() {
+            made.push(copy(&files.scenarios, scenarios).inspect_err(|_| _ = fs::remove_file(&made[0]))?);
+        }
+        Ok(made)
+    }
+}

@@ -1,0 +1,61 @@
+use serde_json::{Value, json};
+
+use super::{led_by, outcome, record, refund_run, shop};
+
+#[test]
+fn each_version_has_its_rate_interval_latency_feedback_and_trend() {
+    let sandbox = shop();
+    let run = |number: usize| {
+        let at = format!("2026-01-0{}T09:00:00Z", 1 + number / 10);
+        let (outcome, time) = (outcome(number < 15), 100 * (number + 1));
+        led_by(
+            "a@1.0.0",
+            json!({"input": "x", "calls": [], "outcome": outcome, "at": at, "duration_ms": time, "feedback": 1}),
+        )
+    };
+    record(&sandbox, (0..20).map(run));
+    let usage = sandbox.run("evolve stats --format json").exits(0).json()["skills"][0].take();
+    let figures =
+        ["uses", "success_rate", "interval", "median_ms", "p95_ms", "feedback", "trend"].map(|key| &usage[key]);
+    assert_eq!(json!(figures), json!([20, 0.75, [0.531, 0.888], 1000.0, 1900.0, 1.0, [1.0, 0.5]]));
+    sandbox.run("evolve stats").prints("75% (53–89)").prints("█▅");
+}
+
+#[test]
+fn a_team_with_only_tools_sees_them_and_their_sequences() {
+    let sandbox = shop();
+    sandbox.run("evolve stats").exits(0).prints("no traces are recorded yet");
+    record(&sandbox, (0..7).map(refund_run));
+    let report = sandbox.run("evolve stats --format json").exits(0).json();
+    assert_eq!(report["tools"][0], json!({"tool": "find_order", "calls": 7, "errors": 0}));
+    assert_eq!(report["sequences"][0]["tools"], json!(["find_order", "refund"]));
+}
+
+#[test]
+fn each_kind_of_advice_names_its_skills() {
+    let sandbox = shop();
+    for name in ["parcel", "coupon", "invoice"] {
+        let steps = "steps: [{action: find_order}, {action: track}]";
+        sandbox.skill(name, &format!("description: About a {name}.\ntriggers: {{keywords: [{name}]}}\n{steps}"));
+    }
+    sandbox.run("promote parcel coupon invoice").exits(0);
+    for _ in 0..5 {
+        sandbox.run("load 'my parcel and my coupon'").exits(0);
+        sandbox.run("load 'will it snow tomorrow'").exits(0);
+    }
+    let run = |number| led_by("parcel@1.0.0", json!({"input": "parcel", "calls": [], "outcome": outcome(number < 9)}));
+    record(&sandbox, (0..20).map(run));
+    let report = sandbox.run("evolve stats --format json").exits(0).json();
+    let advice: Value =
+        report["advice"].as_array().unwrap().iter().map(|it| json!([it["kind"], it["skills"]])).collect();
+    assert_eq!(
+        advice,
+        json!([
+            ["never-retrieved", ["invoice"]],
+            ["failing", ["parcel"]],
+            ["loaded-together", ["coupon", "parcel"]],
+            ["shared-steps", ["coupon", "invoice", "parcel"]],
+            ["untaken", []],
+        ])
+    );
+}
