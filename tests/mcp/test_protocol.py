@@ -36,7 +36,7 @@ async def test_a_task_from_its_first_message_to_its_trace(library: Folder, conne
         assert await call(client, "find_skills", input="a refund") == library.json("load", "a refund")
         assert await find(client, "我要 refund", session="s") == ["refund@1.0.0"]
         assert "coupon@1.0.0" in (await call(client, "load_skill", name="coupon", session="s"))["text"]
-        assert await find(client, "yes, tomorrow", session="s") == ["coupon@1.0.0", "refund@1.0.0"]
+        assert await find(client, "yes, tomorrow", session="s") == ["refund@1.0.0", "coupon@1.0.0"]
         library.release("refund@1.1.0")
         calls = [{"tool": "pay", "args": {"amount": 5}, "result": {"ok": True}}]
         await call(client, "finish_task", session="s", skill="refund", outcome="success", calls=calls)
