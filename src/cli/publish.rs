@@ -22,7 +22,7 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
-        let store = Store::open(&self.url)?;
+        let store = Store::for_publishing(&self.url)?;
         let mut warnings = Vec::new();
         let publication = publish(library.open_quietly()?, &store, self.force, &mut warnings)?;
         warnings.iter().for_each(output::warn);

@@ -61,7 +61,8 @@ def running(folder: Path) -> Iterator[Seaweed]:
             assert process.poll() is None, (folder / "log").read_text()
             try:
                 httpx2.get(endpoint, trust_env=False)
-                store.write("ready", b"a bucket is a folder, and this makes it")
+                # This makes the bucket. A small file would stay in the index, and not show that a volume is ready.
+                store.write("ready", bytes(1 << 20))
             except httpx2.HTTPError:
                 return False
             return True

@@ -17,7 +17,7 @@ pub struct Mirror {
 
 impl Mirror {
     pub fn of(url: &str) -> Result<Self> {
-        let store = Store::open(url)?;
+        let store = Store::for_reading(url)?;
         Ok(Self { layout: Layout::mirror(store.address())?, store })
     }
 

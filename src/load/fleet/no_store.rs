@@ -6,7 +6,11 @@ use crate::report::{Error, Result};
 pub enum Store {}
 
 impl Store {
-    pub fn open(_url: &str) -> Result<Self> {
+    pub fn for_publishing(url: &str) -> Result<Self> {
+        Self::for_reading(url)
+    }
+
+    pub fn for_reading(_url: &str) -> Result<Self> {
         Err(Error::new("this build of skillbook has no object storage").hint("build it with the `s3` feature"))
     }
 

@@ -26,14 +26,22 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn open(url: &str) -> Result<Self> {
+    /// A reader has a cache to turn to, so it gives up soon.
+    pub fn for_reading(url: &str) -> Result<Self> {
+        Self::open(url, RetryConfig { max_retries: 2, retry_timeout: PATIENCE, ..RetryConfig::default() })
+    }
+
+    pub fn for_publishing(url: &str) -> Result<Self> {
+        Self::open(url, RetryConfig { max_retries: 8, retry_timeout: 5 * PATIENCE, ..RetryConfig::default() })
+    }
+
+    fn open(url: &str, retry: RetryConfig) -> Result<Self> {
         let (bucket, prefix) = parse(url).ok_or_else(|| {
             Error::new(format!("{} is not the URL of a store", quote(url))).hint("write it like s3://bucket/prefix")
         })?;
         let mut builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
         require_credentials(&builder)?;
         let endpoint = [Setting::S3Endpoint, Setting::Endpoint].iter().find_map(|key| builder.get_config_value(key));
-        let retry = RetryConfig { max_retries: 2, retry_timeout: PATIENCE, ..RetryConfig::default() };
         builder = builder.with_retry(retry).with_config(Setting::Client(ClientConfigKey::ConnectTimeout), "3s");
         if endpoint.as_ref().is_some_and(|endpoint| endpoint.starts_with("http://")) {
             builder = builder.with_allow_http(true);
@@ -42,12 +50,6 @@ impl Store {
         }
         let address = format!("s3://{bucket}/{prefix}") + &endpoint.map(|it| format!(" at {it}")).unwrap_or_default();
         let failed = |cause: &dyn std::error::Error| Error::new(format!("cannot open {address}: {cause}"));
-        // It fails only if another part of the program has already made the same choice.
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but spares every build a large C library"
-        )]
-        rustls::crypto::ring::default_provider().install_default().ok();
         let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|cause| failed(&cause))?;
         Ok(Self { bucket: builder.build().map_err(|cause| failed(&cause))?, prefix, address, runtime })
