@@ -25,15 +25,11 @@ impl Args {
         let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library));
         let (linted, trials) = (linted?, trials?);
         let progress = output::progress(suite.scenarios.len() * trials.len(), "replaying");
-        let found = check::run(library, &trials, &suite.scenarios, || progress.inc(1))?;
+        let found = check::run(library, &trials, &suite, || progress.inc(1))?;
         progress.finish_and_clear();
 
         let replay = &found.replay;
-        let all_skipped = replay.total > 0 && replay.skipped == replay.total;
-        let failed = linted.fails(self.output.strict)
-            || found.conflicts.iter().any(|conflict| conflict.severity.fails(self.output.strict))
-            || (replay.failed > 0 || all_skipped || !suite.errors.is_empty())
-            || trials.iter().any(|trial| !trial.view.gaps.is_empty());
+        let failed = linted.fails(self.output.strict) || found.fails(self.output.strict);
         let result = json!({"lint": linted, "conflicts": {"conflicts": found.conflicts}, "replay": replay, "views": found.views});
         let findings = || {
             let failures = replay.with_status(Status::Failed).map(failure_finding);
@@ -49,7 +45,7 @@ impl Args {
         if replay.total == 0 && suite.errors.is_empty() {
             let hint = format!("write some in {}", crate::report::display_path(&library.layout.scenarios()));
             output::warn(&Error::new("there are no scenarios yet, so nothing was replayed").hint(hint));
-        } else if all_skipped {
+        } else if found.skipped_all() {
             let error =
                 Error::new("no scenario ran: each was skipped in every view").hint("`skillbook replay` says why");
             output::eprint(&text::error(Severity::Error, &error));

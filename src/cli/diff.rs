@@ -49,6 +49,10 @@ impl Args {
             Some(revision) => comparison.revision(revision, self.name.as_deref())?,
             None => comparison.versions(&self.name.unwrap_or_default(), self.from.as_deref(), self.to.as_deref())?,
         };
+        for skill in report.skills.iter().filter(|_| self.git.is_none()) {
+            let baseline = skill.from.as_ref().and_then(|version| library.definition(&skill.name, version));
+            baseline.and_then(|it| library.edit_of(it)).iter().for_each(output::warn);
+        }
         let behaviour = match (report.scenarios.len(), suite.scenarios.len()) {
             (_, 0) => "There are no scenarios, so behaviour was not compared.".into(),
             (0, total) => format!("Behaviour is the same in {}.", count(total, "scenario")),

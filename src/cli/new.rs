@@ -2,7 +2,7 @@ use semver::Version;
 use serde_json::json;
 
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete};
+use super::{Verdict, complete, output};
 use crate::library::parse_version;
 use crate::report::text::{GOOD, paint, printable};
 use crate::report::{Result, display_path};
@@ -43,6 +43,7 @@ impl Args {
                     Some(typed) => library.require(name, &parse_version(typed)?)?,
                     None => library.select(name)?,
                 };
+                library.edit_of(source).iter().for_each(output::warn);
                 let version = version.unwrap_or_else(|| library.next_version(name));
                 let file = library.copy_version(source, &version)?;
                 (name, version, vec![file])

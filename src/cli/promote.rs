@@ -1,10 +1,7 @@
-use serde::Serialize;
-
 use super::options::{FormatOption, LibraryOption};
 use super::{Verdict, complete, output};
-use crate::library::Event;
-use crate::release::gate::{self, Check};
-use crate::release::{self, Move, Plan};
+use crate::release::gate::Check;
+use crate::release::{self, Move, Plan, Release};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, paint, printable};
 use crate::report::{Error, Result, phrase};
 
@@ -55,15 +52,6 @@ pub(super) fn reason(typed: &str) -> Result<String, &'static str> {
     Some(typed.into()).filter(|_| !typed.trim().is_empty()).ok_or("the reason is empty")
 }
 
-#[derive(Serialize)]
-struct Release {
-    /// Whether anything was written.
-    promoted: bool,
-    checks: Vec<Check>,
-    /// What was done, or would have been.
-    changes: Vec<Move>,
-}
-
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
         self.gate.release(library, &self.skills, &self.retire, self.canary)
@@ -82,39 +70,24 @@ impl GateOptions {
         let lock = (!self.dry_run).then(|| layout.lock()).transpose()?;
         let library = library.open()?;
         let plan = Plan::new(library, promote, retire, canary)?;
-        let ruling = gate::judge(library, &plan)?;
-        ruling.warnings.iter().for_each(output::warn);
-        let failed = ruling.failed();
-        let refused = !failed.is_empty() && !self.force;
-        let mut release = Release { promoted: false, checks: ruling.checks, changes: plan.moves() };
-        if !refused {
-            let forced = Some(failed.clone()).filter(|_| self.force);
-            let state = plan.apply(&Event { forced, ..release::stamp(self.reason.clone()) })?;
-            release.promoted = lock.is_some() && !release.changes.is_empty();
-            match &lock {
-                Some(lock) if release.promoted => library.save(&state, lock)?,
-                Some(lock) => _ = library.save_registry(&state, lock)?,
-                None => {}
-            }
-        }
+        let release = release::make(library, &plan, release::stamp(self.reason.clone()), self.force, lock.as_ref())?;
+        release.ruling.warnings.iter().for_each(output::warn);
         self.format.print(&release, || {
-            let conclusion = match refused {
-                true => format!("{} nothing was written\n", paint(BAD, "refused:")),
-                false => self.conclusion(&release.changes, canary),
-            };
-            release.checks.iter().map(|check| check_text(check, self.force)).collect::<String>() + "\n" + &conclusion
+            let checks: String = release.ruling.checks.iter().map(|check| check_text(check, self.force)).collect();
+            format!("{checks}\n{}", self.conclusion(&release))
         })?;
-        if release.promoted && !failed.is_empty() {
-            output::warn(&Error::new(format!(
-                "the history records that this release overrode {}",
-                phrase::list(failed)
-            )));
+        let overridden = phrase::list(release.ruling.failed());
+        if release.promoted && !overridden.is_empty() {
+            output::warn(&Error::new(format!("the history records that this release overrode {overridden}")));
         }
-        Ok(Verdict::fail_if(refused))
+        Ok(Verdict::fail_if(release.refused))
     }
 
-    fn conclusion(&self, moves: &[Move], canary: Option<u8>) -> String {
-        if moves.is_empty() {
+    fn conclusion(&self, Release { changes, canary, refused, .. }: &Release) -> String {
+        if *refused {
+            return format!("{} nothing was written\n", paint(BAD, "refused:"));
+        }
+        if changes.is_empty() {
             return "nothing to do: it is already so\n".into();
         }
         let line = |moved: &Move| {
@@ -127,7 +100,7 @@ impl GateOptions {
             let share = canary.map(|percent| format!(" for {percent}% of sessions")).unwrap_or_default();
             format!("{} {}{share}\n", paint(GOOD, verb), describe(moved))
         };
-        moves.iter().map(line).collect()
+        changes.iter().map(line).collect()
     }
 }
 

@@ -44,9 +44,8 @@ impl Library {
         let mut editions = Vec::new();
         for (name, releases) in state.skills.iter().filter(|(_, releases)| releases.live().next().is_some()) {
             let mut versions: BTreeSet<_> = releases.released.keys().chain(releases.live()).collect();
-            // Versions from before the library was adopted have no record, yet may well have been live.
-            let earliest = versions.first().copied().filter(|_| releases.stable.is_some());
-            versions.extend(self.versions_of(name).iter().map(|it| &it.version).filter(|it| Some(*it) < earliest));
+            let on_disk = self.versions_of(name).iter().map(|definition| &definition.version);
+            versions.extend(on_disk.filter(|version| releases.stable.is_some() && releases.predates_record(version)));
             versions.retain(|version| !releases.withdrawn.contains(version));
             editions.extend(versions.into_iter().map(|version| edition(name, version, Some(releases))));
         }
@@ -95,17 +94,17 @@ impl Edition {
     /// Keeps a copy of what was just found intact. A cache that can't be written only leaves less to fall back on.
     pub fn keep_copy(&self, layout: &Layout, skill: &Skill) -> Option<()> {
         let (slot, source) = (layout.copies().ok()?.join(self.slot(layout)), &skill.document.source);
-        let is_whole_folder = Syntax::of(&source.path).is_none() && self.hash.is_some();
+        let whole_folder = skill.folder().filter(|_| self.hash.is_some());
         let file = match Syntax::of(&source.path) {
             Some(Syntax::Json) => slot.with_extension("json"),
             Some(Syntax::Yaml) => slot.with_extension("yaml"),
-            None if is_whole_folder => slot.join(markdown::FILE_NAME),
+            None if whole_folder.is_some() => slot.join(markdown::FILE_NAME),
             None => slot.with_extension("md"),
         };
         if fs::read(&file).is_ok_and(|kept| kept == source.text.as_bytes()) {
             return Some(());
         }
-        if let Some(folder) = source.path.parent().filter(|_| is_whole_folder) {
+        if let Some(folder) = whole_folder {
             for inner in hash::files_in(folder).ok()?.iter().filter(|it| *it != Path::new(markdown::FILE_NAME)) {
                 fs::create_dir_all(slot.join(inner).parent()?).ok()?;
                 fs::copy(folder.join(inner), slot.join(inner)).ok()?;

@@ -50,6 +50,11 @@ impl Library {
         let error = Error::new(format!("{} was edited after its release", quote(&definition.label())));
         Err(error.hint("restore it from git, and put the change in a new version").at(definition.location()))
     }
+
+    /// The error for a file that can be read, but is no longer what was released.
+    pub fn edit_of(&self, definition: &Definition) -> Option<Error> {
+        definition.skill.as_ref().and_then(|_| self.confirm_unedited(definition).err())
+    }
 }
 
 /// `sha256:` and the digest in hexadecimal.

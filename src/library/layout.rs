@@ -65,10 +65,9 @@ impl Layout {
         Some(layout).filter(|layout| layout.state_file().is_file() && layout.registry_file().is_file())
     }
 
-    /// The folders under a project's root in which a host would find skills.
-    pub fn host_folders(root: &Path) -> Vec<PathBuf> {
-        let folders = Self::plain(root, &HOST_FOLDERS).into_iter().flat_map(|layout| layout.plain_folders);
-        folders.map(|folder| folder.strip_prefix(".").map_or(folder.clone(), PathBuf::from)).collect()
+    /// The plain library that a command would read if it were run in this folder.
+    pub fn plain_at(root: &Path) -> Option<Self> {
+        Self::plain(root, &HOST_FOLDERS).or_else(|| Self::plain(root, &[""]))
     }
 
     fn plain(root: &Path, folders: &[&str]) -> Option<Self> {

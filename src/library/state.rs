@@ -95,6 +95,9 @@ impl Event {
     pub const CANARY: &str = "canary";
     pub const RETIRE: &str = "retire";
     pub const ROLLBACK: &str = "rollback";
+
+    /// The reason on a version that `init` found in use.
+    pub const ADOPTED: &str = "adopted";
 }
 
 impl Releases {
@@ -107,6 +110,15 @@ impl Releases {
     pub fn retired_version(&self) -> Option<&Version> {
         let retirement = self.history.iter().rfind(|event| self.retired && event.action == Event::RETIRE)?;
         retirement.version.as_ref().filter(|version| !self.withdrawn.contains(version))
+    }
+
+    /// Whether the version may have been live before the record began. Below a first promotion there are only drafts.
+    pub fn predates_record(&self, version: &Version) -> bool {
+        let Some(lowest) = self.released.keys().chain(self.live()).min() else { return false };
+        let begins_with_promotion = self.history.first().is_some_and(|first| {
+            first.version.as_ref() == Some(lowest) && first.reason.as_deref() != Some(Event::ADOPTED)
+        });
+        version < lowest && !begins_with_promotion
     }
 
     pub fn was_released(&self, version: &Version) -> bool {

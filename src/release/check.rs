@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::conflicts::{self, Conflict};
 use crate::library::{Library, Standing, View};
-use crate::replay::{Replay, Report, Scenario, Status};
+use crate::replay::{Replay, Report, Status, Suite};
 use crate::report::Result;
 use crate::search::Router;
 
@@ -23,6 +23,19 @@ pub struct Findings<'a> {
     /// A scenario has failed if it did in any view, and is skipped only if it is in all.
     pub replay: Report<'a>,
     pub views: Vec<Tally<'a>>,
+    /// Whether every skill and every scenario could be read.
+    is_whole: bool,
+}
+
+impl Findings<'_> {
+    pub fn fails(&self, strict: bool) -> bool {
+        let has_conflict = self.conflicts.iter().any(|conflict| conflict.severity.fails(strict));
+        has_conflict || self.replay.failed > 0 || self.skipped_all() || !self.is_whole
+    }
+
+    pub fn skipped_all(&self) -> bool {
+        self.replay.total > 0 && self.replay.skipped == self.replay.total
+    }
 }
 
 #[derive(Serialize)]
@@ -71,13 +84,13 @@ fn with_companions(library: &Library, mut view: View, name: &str) -> View {
 pub fn run<'a>(
     library: &Library,
     trials: &'a [Trial],
-    scenarios: &'a [Scenario],
+    suite: &'a Suite,
     done: impl Fn() + Sync,
 ) -> Result<Findings<'a>> {
     let (mut conflicts, mut views, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
     let mut seen = HashSet::new();
     for Trial { name, view, router } in trials {
-        let replay = || Replay::new(view, router).run_all(scenarios, &done);
+        let replay = || Replay::new(view, router).run_all(&suite.scenarios, &done);
         let (found, mut report) = rayon::join(|| conflicts::find(library, view, router), replay);
         conflicts.extend(found?.into_iter().filter(|conflict| seen.insert((conflict.identity(), conflict.severity))));
         views.push(Tally { name, passed: report.passed, failed: report.failed, skipped: report.skipped });
@@ -95,5 +108,6 @@ pub fn run<'a>(
             }
         }
     }
-    Ok(Findings { conflicts, replay: Report::of(verdicts), views })
+    let is_whole = suite.errors.is_empty() && trials.iter().all(|trial| trial.view.gaps.is_empty());
+    Ok(Findings { conflicts, replay: Report::of(verdicts), views, is_whole })
 }

@@ -31,9 +31,10 @@ impl Check {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize)]
 pub struct Ruling {
     pub checks: Vec<Check>,
+    #[serde(skip)]
     pub warnings: Vec<Error>,
 }
 
@@ -113,8 +114,12 @@ impl Gate<'_> {
                 old.version
             )];
         }
-        let with_files =
-            self.library.require(&old.name, &old.version).and_then(|it| diff::changes_with_files(it, definition));
+        let baseline = self.library.require(&old.name, &old.version);
+        // Against an edited file, whatever the edit removed would seem never to have been there.
+        if let Some(edited) = baseline.as_ref().ok().and_then(|it| self.library.edit_of(it)) {
+            return vec![format!("{edited}, so the bump cannot be checked; restore it from git")];
+        }
+        let with_files = baseline.and_then(|it| diff::changes_with_files(it, definition));
         let changes = with_files.unwrap_or_else(|_| diff::changes(old, new));
         let made = diff::bump_between(&old.version, &new.version);
         let Some(needed) = diff::required_bump(&changes).filter(|needed| Some(*needed) > made) else {

@@ -15,7 +15,9 @@ use serde::Serialize;
 
 pub use plan::Plan;
 
-use crate::library::Event;
+use crate::library::write::Lock;
+use crate::library::{Event, Library};
+use crate::report::Result;
 
 /// What happens to one skill. No version means that it is not live.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -23,6 +25,38 @@ pub struct Move {
     pub skill: String,
     pub from: Option<Version>,
     pub to: Option<Version>,
+}
+
+#[derive(Serialize)]
+pub struct Release {
+    /// Whether anything was written.
+    pub promoted: bool,
+    #[serde(flatten)]
+    pub ruling: gate::Ruling,
+    /// What was done, or would have been.
+    pub changes: Vec<Move>,
+    /// The share of sessions, for a canary.
+    pub canary: Option<u8>,
+    #[serde(skip)]
+    pub refused: bool,
+}
+
+/// Takes the plan through the gate. With no lock it is a dry run.
+pub fn make(library: &Library, plan: &Plan, stamp: Event, force: bool, lock: Option<&Lock>) -> Result<Release> {
+    let ruling = gate::judge(library, plan)?;
+    let failed = ruling.failed();
+    let refused = !failed.is_empty() && !force;
+    let mut release = Release { promoted: false, ruling, changes: plan.moves(), canary: plan.canary, refused };
+    if refused {
+        return Ok(release);
+    }
+    let state = plan.apply(&Event { forced: force.then_some(failed), ..stamp })?;
+    match lock {
+        Some(lock) if release.changes.is_empty() => _ = library.save_registry(&state, lock)?,
+        Some(lock) => release.promoted = library.save(&state, lock).map(|()| true)?,
+        None => {}
+    }
+    Ok(release)
 }
 
 /// A history event that says who, when and why, for a release to fill in.

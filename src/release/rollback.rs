@@ -75,7 +75,7 @@ pub fn roll_back(
 impl Undo<'_> {
     fn all_after(&mut self, name: &str, target: &Version) -> Result<()> {
         let releases = &self.state.skills[name];
-        let predates_record = predates_record(releases, target);
+        let predates_record = releases.predates_record(target);
         if releases.withdrawn.contains(target) || !(releases.was_released(target) || predates_record) {
             let message = format!("{} is a draft or was withdrawn", quote(&format!("{name}@{target}")));
             return Err(Error::new(message).hint("only `skillbook promote` makes such a version live"));
@@ -121,6 +121,12 @@ impl Undo<'_> {
                 let message = format!("{other} was released with {name} but has changed since, so it stays as it is");
                 self.warnings.push(Error::new(message).hint("run `skillbook replay` to see whether they still fit"));
             }
+        }
+        let was_first_release = |(name, slot, target): &(String, Slot, Option<Version>)| {
+            *slot == Slot::Stable && target.is_none() && !ended_retirement(&self.state.skills[name], *slot)
+        };
+        if undone.iter().all(was_first_release) {
+            return Err(nothing_earlier(self.library, name, releases));
         }
         undone.into_iter().for_each(|(name, slot, target)| self.reset(name, slot, target));
         Ok(())
@@ -201,19 +207,13 @@ fn ended_retirement(releases: &Releases, slot: Slot) -> bool {
 }
 
 fn nothing_earlier(library: &Library, name: &str, releases: &Releases) -> Error {
-    let unrecorded = library.versions_of(name).iter().rfind(|it| predates_record(releases, &it.version));
+    let unrecorded = library.versions_of(name).iter().rfind(|it| releases.predates_record(&it.version));
     let older = unrecorded.map(|it| format!("; to use an older file that has no record, add --to {}", it.version));
     let hint = match releases.retired {
         true => format!("`skillbook promote {name}@VERSION` makes it live"),
         false => format!("to take it out of service, run `skillbook retire {name}`{}", older.unwrap_or_default()),
     };
     Error::new(format!("{} has no earlier release to return to", quote(name))).hint(hint)
-}
-
-/// Versions from before the library was adopted have no record, yet may well have been live.
-fn predates_record(releases: &Releases, version: &Version) -> bool {
-    let mut known = releases.released.keys().chain(releases.live()).peekable();
-    known.peek().is_some() && known.all(|known| version < known)
 }
 
 fn confirm_intact(library: &Library, name: &str, releases: &mut Releases) -> Result<()> {

@@ -14,6 +14,7 @@ pub mod version;
 pub mod written;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -27,7 +28,7 @@ pub use read::{Reading, read};
 pub use step::{Action, Arguments, Gate, Step};
 pub use template::{Argument, Template};
 
-use crate::document::{Document, MIB, Pointer};
+use crate::document::{Document, MIB, Pointer, Syntax};
 use crate::report::Location;
 
 pub const MAX_DEFINITION_BYTES: u64 = 4 * MIB;
@@ -70,6 +71,12 @@ impl Skill {
     /// `name@version`.
     pub fn label(&self) -> String {
         format!("{}@{}", self.name, self.version)
+    }
+
+    /// The folder of a SKILL.md, whose other files belong to it.
+    pub fn folder(&self) -> Option<&Path> {
+        let file = &self.document.source.path;
+        file.parent().filter(|_| Syntax::of(file).is_none())
     }
 
     pub fn locate(&self, at: &Pointer) -> Location {

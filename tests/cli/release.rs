@@ -284,3 +284,40 @@ fn rollback_names_an_older_file_that_has_no_record() {
     sandbox.run("rollback refund").exits(2).complains("--to 1.0.0");
     sandbox.run("rollback refund --to 1.0.0").exits(0);
 }
+
+#[test]
+fn an_edited_stable_version_is_no_baseline_for_a_bump() {
+    let sandbox = shop();
+    sandbox.write("skills/scenarios/all.yaml", "- {id: a, input: a refund please, expect: {skill: refund}}");
+    sandbox.edit("skills/definitions/refund/v1.0.0.yaml", "{action: check}, ", "");
+    sandbox.run("new refund@1.0.1 --from").exits(0).complains("edited after its release");
+    sandbox.run("diff refund").exits(0).complains("edited after its release");
+    assert_eq!(refusing_checks(&sandbox, "promote refund"), ["version"]);
+}
+
+#[test]
+fn a_first_joint_release_has_nothing_to_roll_back_to() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init").exits(0);
+    release(&sandbox, "refund@1.0.0 track@1.0.0", "");
+    sandbox.run("rollback refund").exits(2).complains("skillbook retire refund");
+    assert_eq!(entry(&sandbox, "track")["stable"], "1.0.0");
+}
+
+#[test]
+fn a_draft_below_the_first_release_is_never_made_live() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init").exits(0);
+    draft(&sandbox, "refund@0.9.0");
+    release(&sandbox, "refund@1.0.0", "");
+    sandbox.run("rollback refund --to 0.9.0").exits(2).complains("is a draft");
+    sandbox.write("skills/definitions/refund/v1.0.0.yaml", "{");
+    sandbox.run("load refund").exits(0).complains("refund@1.0.0 is skipped");
+}
+
+#[test]
+fn the_result_of_a_canary_has_its_share() {
+    let sandbox = shop();
+    draft(&sandbox, "refund@1.1.0");
+    assert_eq!(sandbox.run("promote refund --canary 10 --format json").exits(0).json()["canary"], 10);
+}

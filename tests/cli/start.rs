@@ -131,3 +131,14 @@ fn bash_completes_names_and_versions() {
     assert_eq!(complete("replay --with=refunds@1.2"), "replay --with=refunds@1.2.0");
     assert_eq!(complete("rollback refund_processing --to 1.0"), "rollback refund_processing --to 1.0.0");
 }
+
+#[test]
+fn init_names_what_a_plain_folder_leaves_behind() {
+    let skill = "---\nname: rota\ndescription: Posts the rota\n---\n";
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/skills/rota/SKILL.md", skill).write(".claude/skills/scenarios/all.yaml", "[]");
+    let run = sandbox.write("skillbook.yaml", "{}").run("init").exits(0);
+    run.complains("move .claude/skills/scenarios to skills/scenarios")
+        .complains("skillbook.yaml to skills/config.yaml");
+    Sandbox::new().write("rota/SKILL.md", skill).run("init").exits(0).complains("skillbook import .");
+}
