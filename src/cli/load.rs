@@ -106,6 +106,12 @@ impl Args {
         let loader = Loader::open(&source.layout, Settings::read(&source.layout)?, self.origin.profile.as_deref())?;
         // Freeing the catalog just before the process ends would only cost time.
         let loader = Box::leak(Box::new(loader));
+        if loader.is_empty() {
+            output::warn(
+                &Error::new("no skill is stable, so there is none to load")
+                    .hint("release one with `skillbook promote`"),
+            );
+        }
         let characters = if self.hook { hook::BLOCK_CHARACTERS } else { usize::MAX };
         let room = Size { characters, ..Size::budget(self.budget) };
         let request = Request { session, room, is_remembered: self.hook, degraded };

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use serde::Serialize;
 
-use super::Verdict;
 use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
+use super::{Verdict, output};
 use crate::library::Config;
 use crate::report::{Error, Result};
 use crate::search::{Candidate, Explanation, Message, Ranker, Router, check_length};
@@ -90,8 +90,13 @@ impl Args {
         let stamp = view_name.and_then(|_| layout.stamp());
         let library = library.open_quietly()?;
         let warned = warn_of_unread(library);
-        let router = Router::new(library, &self.view.view(library)?)?;
-        if let Some((name, stamp)) = view_name.zip(stamp).filter(|_| !warned) {
+        let view = self.view.view(library)?;
+        let has_only_drafts = view.skills().is_empty() && !library.latest().skills().is_empty();
+        if has_only_drafts {
+            output::warn(&Error::new("no skill is stable yet").hint("add --latest to search the drafts"));
+        }
+        let router = Router::new(library, &view)?;
+        if let Some((name, stamp)) = view_name.zip(stamp).filter(|_| !warned && !has_only_drafts) {
             router.remember(name, stamp, ());
         }
         Ok(router.into_ranker())

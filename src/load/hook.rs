@@ -47,7 +47,7 @@ pub fn reply(answer: &Answer, tokens: usize) -> Value {
     for loaded in &answer.left_out {
         let (name, file) =
             (prose::code(&loaded.skill.name), prose::code(&whole_path(&loaded.skill.document.source.path)));
-        let longer = format!("{context}The skill {name} may apply, but is too long to include. It is in {file}.\n");
+        let longer = format!("{context}The skill {name} may apply, but there was no room for it. It is in {file}.\n");
         if Size::of(&longer).fits(Size { tokens, characters: MAX_CONTEXT_CHARACTERS }) {
             context = longer;
         }

@@ -68,6 +68,15 @@ impl Loader {
         served.map(|(name, _)| name.as_str())
     }
 
+    /// Whether any version of this skill is live, in the profile or not.
+    pub fn knows(&self, name: &str) -> bool {
+        self.catalog.skills.contains_key(name)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.catalog.skills.is_empty()
+    }
+
     pub fn version_of(&self, name: &str) -> Option<Version> {
         self.catalog.skills.get(name)?.current.clone()
     }

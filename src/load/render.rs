@@ -9,7 +9,6 @@ use indexmap::IndexSet;
 
 use super::choose::with_callees;
 use super::{Loaded, Reason};
-use crate::document::Syntax;
 use crate::library::View;
 use crate::report::display_path;
 use crate::report::phrase::list;
@@ -103,6 +102,9 @@ fn fitting(loaded: &[Loaded], room: Size, size_of: impl Fn(&str) -> Size) -> Has
         if with_group.fits(room) {
             used = with_group;
             kept.extend(names.into_iter().cloned());
+        } else if root.reason == Reason::Persistent {
+            // It may be the check that the others rely on.
+            break;
         }
     }
     kept
@@ -125,9 +127,8 @@ fn opening_tag(Loaded { skill, reason }: &Loaded) -> String {
         _ => "",
     };
     // A SKILL.md names its scripts and references by their paths from here.
-    let file = &skill.document.source.path;
-    let folder = file.parent().filter(|_| Syntax::of(file).is_none());
-    let folder = folder.map(|folder| format!(" folder=\"{}\"", attribute(&whole_path(folder)))).unwrap_or_default();
+    let folder =
+        skill.folder().map(|folder| format!(" folder=\"{}\"", attribute(&whole_path(folder)))).unwrap_or_default();
     format!("<skill name=\"{}\" version=\"{}\"{role}{folder}>", attribute(&skill.name), skill.version)
 }
 

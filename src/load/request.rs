@@ -11,13 +11,15 @@ use super::render::{self, Size};
 use super::session::{Session, Task};
 use super::visit::Visit;
 use super::{Loaded, Loader, Reason};
-use crate::report::phrase::{did_you_mean, quote};
+use crate::report::phrase::{did_you_mean, quote, shorten};
 use crate::report::{Error, Result};
 use crate::search::Candidate;
 use crate::skill::Skill;
 use crate::trace::{self, Log, Ranked, Retrieval, Timestamp};
 
 const RESULTS_LOGGED: usize = 5;
+/// Of a message, in the log and in its session. The rest is mostly pasted material.
+const CHARACTERS_KEPT: usize = 4096;
 const MAX_SESSION_ID_BYTES: usize = 1024;
 
 /// How far above its threshold a skill must score to join a task without a keyword.
@@ -72,6 +74,7 @@ impl Loader {
         let joining = results.iter().enumerate().filter(joins);
         let joining: Vec<_> = joining.map(|(_, it)| (ranker.name(it.skill), Reason::triggered(it.keyword))).collect();
         let mut skills = turn.persistent();
+        let input = &shorten(input, CHARACTERS_KEPT);
         skills.extend(turn.join(&joining, Some(input)));
         let ranked =
             |it: &Candidate| Ranked { skill: ranker.name(it.skill).into(), score: it.score, triggered: it.triggered };

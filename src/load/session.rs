@@ -25,6 +25,8 @@ pub struct Session {
     pub task: Task,
     #[serde(skip)]
     is_stored: bool,
+    #[serde(skip)]
+    _turn: Option<File>,
 }
 
 #[derive(Default, Clone, Serialize, Deserialize)]
@@ -53,6 +55,7 @@ impl Sessions {
 
     /// The session, which begins now unless it is open, and the versions that it has in place of the current ones.
     pub fn resume(&self, id: &str, catalog: &Catalog, degraded: &mut Vec<String>) -> (Session, Lineup) {
+        let turn = self.wait_for_turn(id);
         let (mut session, mut versions) = self.stored(id, catalog).unwrap_or_else(|| {
             let trials = catalog.canaries.iter().filter(|trial| trial.includes(id));
             let own = trials.map(|trial| (trial.skill.clone(), trial.version.clone())).collect();
@@ -60,19 +63,32 @@ impl Sessions {
         });
         versions.extend(session.own.clone());
         versions.retain(|name, version| {
-            let listing = catalog.skills.get(name).filter(|listing| listing.current.as_ref() != Some(version));
-            let Some(listing) = listing else { return false };
-            let is_offered = listing.offer(version).is_some();
-            if !is_offered && let Some(current) = &listing.current {
-                // A rollback is no fault, and nor is an edit in a plain folder, which has one file for all versions.
-                if !listing.withdrawn.contains(version) && !self.layout.is_plain() {
-                    degraded.push(format!("{name}@{version} is replaced by {current}: it can no longer be served"));
-                }
-                session.own.insert(name.clone(), current.clone());
+            let Some(listing) = catalog.skills.get(name) else { return false };
+            // A rollback is no fault, and nor is an edit in a plain folder, which has one file for all versions.
+            if listing.withdrawn.contains(version) || self.layout.is_plain() && listing.offer(version).is_none() {
+                session.own.extend(listing.current.clone().map(|current| (name.clone(), current)));
+                return false;
             }
-            is_offered
+            // A substitute is not kept, so that the session has its own version again once that is repaired.
+            let served = listing.chain(version).next().map(|offer| &offer.edition.version).or(listing.current.as_ref());
+            let Some(served) = served.cloned() else { return false };
+            let is_reported = || degraded.iter().any(|it| it.starts_with(&format!("{name}@{version} ")));
+            if served != *version && !is_reported() {
+                degraded.push(format!("{name}@{version} is replaced by {served}: it cannot be served now"));
+            }
+            *version = served;
+            listing.current.as_ref() != Some(version)
         });
-        (session, versions)
+        (Session { _turn: turn, ..session }, versions)
+    }
+
+    /// Messages of one session take turns, or the last to be saved would undo the others.
+    /// Sessions share a few lock files, which then never need sweeping.
+    fn wait_for_turn(&self, id: &str) -> Option<File> {
+        let folder = self.folder("turns").ok()?;
+        fs::create_dir_all(&folder).ok()?;
+        let file = File::options().create(true).append(true).open(folder.join(&hash::file_name(id)[..2])).ok()?;
+        file.lock().ok().map(|()| file)
     }
 
     /// With the versions that it began with, unless those are still the current ones.

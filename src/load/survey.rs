@@ -43,7 +43,10 @@ pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>)
     }
     let Survey { mut catalog, view, .. } = survey;
     // Skills that were released together are tried together or not at all.
-    catalog.canaries.retain(|trial| !failed_canaries.contains(&trial.key));
+    for suspended in catalog.canaries.extract_if(.., |trial| failed_canaries.contains(&trial.key)) {
+        let listing = catalog.skills.entry(suspended.skill).or_default();
+        listing.offers.retain(|offer| offer.edition.version != suspended.version);
+    }
     // With a release state, a file that is not read matters only if it is live, and is then reported as gone.
     catalog.degraded.extend(library.strays.iter().filter(|_| library.state.is_none()).map(ToString::to_string));
     catalog.persistent = view.skills().iter().filter(|it| it.persistent).map(|it| it.name.clone()).collect();

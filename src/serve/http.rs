@@ -8,7 +8,7 @@ use std::time::Duration;
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, StatusCode, Uri};
@@ -67,7 +67,7 @@ impl Endpoint {
         let (skills, address) = (live.latest().loader.names().count(), listener.local_addr().map_err(failed)?);
         (live.options.inform)(&format!("Serving {} at http://{address}/mcp", count(skills, "skill")));
 
-        let mcp = Mcp::new(move || Ok(Handler(live)), Arc::default(), self.transport());
+        let mcp = Mcp::new(move || Ok(Handler(live)), Arc::default(), transport());
         let (shared, vacancies) = (Arc::new((self, mcp)), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
         while let Ok(vacancy) = Arc::clone(&vacancies).acquire_owned().await {
             let stream = match listener.accept().await {
@@ -93,19 +93,13 @@ impl Endpoint {
         Ok(())
     }
 
-    fn transport(&self) -> StreamableHttpServerConfig {
-        let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
-        let config = config.with_max_request_body_bytes(MAX_REQUEST_BYTES);
-        // Checking `Host` stops a web page that has pointed its own name here. A token does too, under any name.
-        match self.token_hash {
-            Some(_) => config.disable_allowed_hosts(),
-            None => config.with_allowed_hosts(["localhost".into(), self.address.ip().to_string()]),
-        }
-    }
-
     async fn answer(&self, request: Request<Incoming>, mcp: &Mcp, live: &Live) -> Response {
-        let response = if !request.headers().get_all(ORIGIN).iter().all(is_local_origin) {
+        let names_this_machine = |header| request.headers().get_all(header).iter().all(is_local);
+        // Checking `Host` stops a web page that has pointed its own name here. A token does too, under any name.
+        let response = if !names_this_machine(ORIGIN) {
             plain(StatusCode::FORBIDDEN, "Requests from web pages on other hosts are refused.\n")
+        } else if self.token_hash.is_none() && !names_this_machine(HOST) {
+            plain(StatusCode::FORBIDDEN, "To be reached under another name, the server needs SKILLBOOK_TOKEN.\n")
         } else if !self.admits(request.headers().get(AUTHORIZATION)) {
             let mut refusal = plain(StatusCode::UNAUTHORIZED, "Send `Authorization: Bearer TOKEN`.\n");
             refusal.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
@@ -133,10 +127,17 @@ impl Endpoint {
     }
 }
 
-fn is_local_origin(origin: &HeaderValue) -> bool {
-    let uri = Uri::try_from(origin.as_bytes()).ok().filter(|uri| uri.scheme().is_some());
-    uri.as_ref().and_then(Uri::host).is_some_and(|host| {
-        host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+/// `answer` checks `Host` itself, for every path.
+fn transport() -> StreamableHttpServerConfig {
+    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
+    config.with_max_request_body_bytes(MAX_REQUEST_BYTES).disable_allowed_hosts()
+}
+
+/// Whether an `Origin` or a `Host` names this machine.
+fn is_local(header: &HeaderValue) -> bool {
+    Uri::try_from(header.as_bytes()).ok().as_ref().and_then(Uri::host).is_some_and(|host| {
+        let is_loopback = || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+        host.eq_ignore_ascii_case("localhost") || is_loopback()
     })
 }
 

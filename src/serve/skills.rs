@@ -10,7 +10,6 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use rmcp::model::{self, ListSkillsResult, ResourceContents, SkillResource, SkillResources};
 
 use super::live::{Live, Snapshot};
-use crate::document::Syntax;
 use crate::exchange::render::{MAX_DESCRIPTION_CHARS, skill_md};
 use crate::exchange::{bundle, slug};
 use crate::library::hash;
@@ -91,7 +90,7 @@ impl<'a> Folder<'a> {
             directory(snapshot).get(name).map(|own| snapshot.loader.current(own)).unwrap_or_default();
         live.report(&degraded);
         let mut skill = skill.ok_or_else(|| Error::new(format!("no skill named {} is served", quote(name))))?;
-        let is_markdown = Syntax::of(&skill.document.source.path).is_none();
+        let is_markdown = skill.folder().is_some();
         let mut files = BTreeMap::new();
         if is_markdown {
             // Its other files are read now, so the hash that covers them is checked now.

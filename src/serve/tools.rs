@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::live::Live;
 use crate::load::{Answer, Loader, Request, Size};
-use crate::report::phrase::{count, list};
+use crate::report::phrase::{count, did_you_mean, list, quote};
 use crate::report::{Error, Result};
 use crate::trace::{Log, Timestamp, Trace};
 
@@ -139,6 +139,12 @@ fn finish(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
     // Read before the task is ended, so that a call with a slip in it can be made again.
     let (outcome, calls) = (parse(outcome)?, parse(json!(calls))?);
     let loader = &live.snapshot().loader;
+    // A name like no other may be that of a skill which was retired during the task.
+    if let Some(name) = skill.as_deref().filter(|name| !loader.knows(name))
+        && let Some(guess) = did_you_mean(name, loader.names())
+    {
+        return Err(Error::new(format!("no skill named {} is served", quote(name))).hint(guess));
+    }
     let request =
         Request { session: session.as_deref(), room: Size::budget(None), is_remembered: false, degraded: vec![] };
     let (answer, task) = loader.finish(request)?;

@@ -205,3 +205,29 @@ fn the_hook_never_blocks_the_prompt() {
         assert_eq!(reply.as_object().unwrap().keys().collect::<Vec<_>>(), ["systemMessage"]);
     }
 }
+
+#[test]
+fn no_skill_is_given_without_a_persistent_one_that_does_not_fit() {
+    let sandbox = desk();
+    sandbox.skill("identity", &format!("description: Checks\npersistent: true\ninstructions: {}", "Ask. ".repeat(400)));
+    sandbox.run("promote identity").exits(0);
+    let answer = load(&sandbox, "refund --budget 300");
+    assert_eq!(labels(&answer), "");
+    assert!(answer["left_out"].to_string().contains("refund"));
+}
+
+#[test]
+fn only_the_start_of_a_long_message_is_kept() {
+    let sandbox = desk();
+    load(&sandbox, &format!("'refund {}' --session a", "again ".repeat(5000)));
+    assert!(sandbox.read("skills/logs/retrievals.jsonl").len() < 6000);
+}
+
+#[test]
+fn a_library_of_drafts_says_why_nothing_is_found() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init").exits(0);
+    add(&sandbox, "refund", "");
+    sandbox.run("load refund").exits(0).complains("skillbook promote");
+    sandbox.run("search refund").exits(0).complains("--latest");
+}

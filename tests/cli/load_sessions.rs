@@ -118,3 +118,43 @@ fn idle_sessions_expire_and_make_room() {
     say(&sandbox, "b", "my parcel");
     assert_eq!(say(&sandbox, "b", "yes"), "parcel@1.0.0");
 }
+
+#[test]
+fn a_session_returns_to_its_version_once_that_can_be_served_again() {
+    let sandbox = desk();
+    release(&sandbox, "refund@1.1.0", "");
+    say(&sandbox, "a", "a refund");
+    release(&sandbox, "refund@1.2.0", "");
+    let file = "skills/definitions/refund/v1.1.0.yaml";
+    let good = sandbox.read(file);
+    sandbox.write(file, "{");
+    std::fs::remove_dir_all(sandbox.path("skills/cache/copies")).unwrap();
+    for _ in 0..2 {
+        sandbox.run("load yes --session a").prints("Body of refund@1.0.0").complains("1.1.0 is replaced by 1.0.0");
+    }
+    sandbox.write(file, good);
+    assert_eq!(say(&sandbox, "a", "yes"), "refund@1.1.0");
+}
+
+#[test]
+fn an_open_session_loses_all_of_a_canary_or_none() {
+    let sandbox = desk();
+    release(&sandbox, "refund@1.1.0 parcel@1.1.0", "--canary 100");
+    assert_eq!(say(&sandbox, "a", "refund parcel"), "parcel@1.1.0 refund@1.1.0");
+    sandbox.write("skills/definitions/parcel/v1.1.0.yaml", "{");
+    std::fs::remove_dir_all(sandbox.path("skills/cache/copies")).unwrap();
+    assert!(!say(&sandbox, "a", "yes").contains("1.1.0"));
+}
+
+#[test]
+fn messages_that_arrive_at_once_all_join_the_task() {
+    let sandbox = desk();
+    for session in 0..8 {
+        let start = |input| {
+            let mut command = sandbox.command(&format!("load {input} --session {session}"));
+            command.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::null()).spawn().unwrap()
+        };
+        ["refund", "parcel", "invoice"].map(start).into_iter().for_each(|mut child| _ = child.wait());
+        assert_eq!(say(&sandbox, &session.to_string(), "yes").split(' ').count(), 3);
+    }
+}

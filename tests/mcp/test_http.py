@@ -21,8 +21,9 @@ def test_other_origins_other_hosts_and_large_requests_are_refused(library: Folde
         for origin in ["https://example.com", "http://localhost.example.com", "null"]:
             assert status(server.url, origin=origin) == 403
         assert status(server.url, host="example.com") == 403
+        assert status(server.url.replace("/mcp", "/metrics"), host="example.com") == 403
         assert status(server.url, padding=4 << 20) == 413
-        assert server.metric("failures_total", operation="http") == 5
+        assert server.metric("failures_total", operation="http") == 6
 
 
 async def test_a_token_guards_every_path(library: Folder) -> None:

@@ -54,6 +54,7 @@ async def test_a_slip_is_an_error_that_the_model_can_read(library: Folder, conne
         ("find_skills", {"text": "refund"}, "expected one of `input`"),
         ("find_skills", {"input": "a" * (2**20 + 1)}, "1 MiB"),
         ("finish_task", {"outcome": "fine", "session": "s"}, "`success`"),
+        ("finish_task", {"outcome": "success", "session": "s", "skill": "refnd"}, "did you mean `refund`?"),
     ]
     async with connect(library) as client:
         await find(client, "refund", session="s")
