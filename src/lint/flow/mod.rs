@@ -5,6 +5,7 @@ mod call_cycle;
 mod idle_constraint;
 mod impossible_choice;
 mod invalid_expression;
+mod literal_argument;
 mod missing_fallback;
 mod partly_set_variable;
 mod quoted_number;
@@ -24,6 +25,7 @@ pub const GROUP: Group = Group {
         invalid_expression::RULE,
         bare_word::RULE,
         quoted_number::RULE,
+        literal_argument::RULE,
         undefined_variable::RULE,
         partly_set_variable::RULE,
         unknown_param::RULE,
