@@ -94,7 +94,8 @@ impl Importer<'_> {
         }
         let existing = self.library.versions_of(&skill.name);
         // A source that stood still never undoes later work here, but one that went back has changed.
-        let mut recent = existing.last().into_iter().chain(last_imported(existing));
+        let mut recent =
+            existing.last().into_iter().chain(last_imported(existing)).chain(self.library.latest_of(&skill.name));
         if let Some(same) = recent.find(|it| holds(it, &files)).or_else(|| self.exported_as(&skill.name, &files)) {
             return Ok(Imported { skill: same.name.clone(), version: same.version.clone(), added: false });
         }

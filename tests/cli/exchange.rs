@@ -107,6 +107,14 @@ fn importing_again_adds_only_what_changed_with_a_number_that_passes_the_gate() {
 }
 
 #[test]
+fn a_source_that_follows_a_rollback_adds_nothing() {
+    let sandbox = exported();
+    sandbox.edit("source/notes/SKILL.md", "Drafts", "Writes").run("import source").exits(0);
+    ["promote notes", "rollback notes"].iter().for_each(|line| _ = sandbox.run(line).exits(0));
+    sandbox.edit("source/notes/SKILL.md", "Writes", "Drafts").run("import source").exits(0).prints("0 added");
+}
+
+#[test]
 fn an_import_from_git_records_the_commit() {
     let sandbox = library_with_source();
     ["init -q", "add -A", "commit -qm skills"]
