@@ -1,13 +1,15 @@
 //! The files of what a machine has proposed. Each version has its scenarios and its evidence beside it.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
+use serde_json::json;
 
 use super::{Definition, Layout, Library, discover, write};
-use crate::report::Source;
-use crate::report::{Error, Result};
+use crate::document::{Document, Pointer, Syntax, read_source};
+use crate::report::{Error, Result, Source};
 use crate::skill;
 
 /// Under the scenarios: those that came with accepted candidates.
@@ -82,14 +84,35 @@ impl Library {
         let files = Files::of(candidate);
         let definition = folder.join(files.definition.file_name().unwrap_or_default());
         let scenarios = self.layout.evolved_scenarios().join(format!("{name}-{}.yaml", candidate.version));
-        let copy = |from: &Path, to: PathBuf| {
-            let bytes = fs::read(from).map_err(|cause| Error::io("read", from, &cause))?;
-            write::create_file(&to, &bytes).map(|()| to)
-        };
-        let mut made = vec![copy(&files.definition, definition)?];
-        if files.scenarios.exists() {
-            made.push(copy(&files.scenarios, scenarios).inspect_err(|_| _ = fs::remove_file(&made[0]))?);
+        let tests = files.scenarios.exists().then(|| scenarios_for(candidate, &files.scenarios)).transpose()?;
+        let create = |path: PathBuf, text: &str| write::create_file(&path, text.as_bytes()).map(|()| path);
+        let mut made = vec![create(definition, &candidate.usable()?.document.source.text)?];
+        if let Some(tests) = tests {
+            made.push(create(scenarios, &tests).inspect_err(|_| _ = fs::remove_file(&made[0]))?);
         }
         Ok(made)
     }
+}
+
+/// A reviewer may have renamed the candidate. Its folder and its scenarios then still have the old name.
+fn scenarios_for(candidate: &Definition, file: &Path) -> Result<String> {
+    let document = Document::new(read_source(file, skill::MAX_DEFINITION_BYTES)?, Syntax::Yaml);
+    let (old, mut text) = (candidate.folder_name(), document.source.text.clone());
+    let scenarios = document.value()?;
+    let renamed = scenarios.as_array().filter(|_| folder_name(&candidate.name) != old);
+    let mut edits = Vec::new();
+    for (position, scenario) in renamed.into_iter().flatten().enumerate() {
+        let at = Pointer::root().index(position);
+        for (at, value) in
+            [(at.key("id"), &scenario["id"]), (at.key("expect").key("skill"), &scenario["expect"]["skill"])]
+        {
+            let rest =
+                value.as_str().and_then(|it| it.strip_prefix(&old)).filter(|it| it.is_empty() || it.starts_with('-'));
+            edits.extend(rest.map(|rest| (document.locate(&at).span, json!(format!("{}{rest}", candidate.name)))));
+        }
+    }
+    // From the end, so that an edit moves none of the places still to be edited.
+    edits.sort_by_key(|(span, _)| Reverse(span.start));
+    edits.into_iter().for_each(|(span, value)| text.replace_range(span, &value.to_string()));
+    Ok(text)
 }

@@ -24,7 +24,7 @@ impl Args {
     }
 }
 
-fn text(Report { traces, candidates, left_out, .. }: &Report, settings: &EvolveConfig) -> String {
+fn text(Report { traces, candidates, left_out, warnings, .. }: &Report, settings: &EvolveConfig) -> String {
     let source = count(traces.total() as usize, "trace");
     let found = match candidates.len() {
         0 if traces.total() == 0 => NO_TRACES.into(),
@@ -32,6 +32,7 @@ fn text(Report { traces, candidates, left_out, .. }: &Report, settings: &EvolveC
             "no trace has an outcome; record them again with --outcome-field or --labels\n".into()
         }
         0 if *left_out > 0 => String::new(),
+        0 if !warnings.is_empty() => format!("no candidate from {source}\n"),
         0 => format!(
             "nothing new in {source}: a candidate needs two tools, {} successes and {} success\n",
             settings.min_successes,

@@ -43,6 +43,13 @@ impl Job<'_> {
         self.steps.iter().map(|(tool, _)| identifier(tool)).any(is_named)
     }
 
+    /// Whether the word is what one of its aims does, like `refund` in `refund_order`.
+    fn is_for(&self, word: &str) -> bool {
+        const VAGUE: [&str; 12] =
+            ["add", "check", "create", "delete", "find", "get", "list", "query", "read", "search", "send", "update"];
+        !VAGUE.contains(&word) && self.aims().iter().any(|tool| identifier(tool).split('_').next() == Some(word))
+    }
+
     /// The tools that it is done for: those with side effects, else its last read.
     fn aims(&self) -> Vec<&str> {
         let last_read = self.steps.iter().rfind(|(_, optional)| !optional).map(|it| it.0);
@@ -89,7 +96,9 @@ impl Wording {
         let name = self.name(job, &triggers.keywords);
         // A job with no words of its own is left to the score. A common word would take inputs from every other skill.
         if triggers.keywords.is_empty() {
-            triggers.keywords.push(name.replace('_', " "));
+            let keyword = name.replace('_', " ");
+            triggers.exclusions.retain(|exclusion| !occurs(exclusion, &keyword));
+            triggers.keywords.push(keyword);
         }
         (name, triggers)
     }
@@ -100,10 +109,11 @@ impl Wording {
         let mut others: Vec<_> = job.steps.iter().filter(|(tool, _)| !aims.contains(tool)).collect();
         // `book` with `book_check` says less than `book` with `weather`.
         others.sort_by_key(|(tool, optional)| (*optional, identifier(tool).starts_with(&head)));
-        let with = others.iter().map(|(tool, _)| {
+        let with = others.iter().filter_map(|(tool, _)| {
             let name = identifier(tool);
             let prefixes = [&format!("{head}_"), "get_", "query_", "fetch_"];
-            format!("{head}_with_{}", prefixes.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(&name))
+            let helper = prefixes.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(&name);
+            (!head.contains(helper)).then(|| format!("{head}_with_{helper}"))
         });
         let repeats = job.effects.len() > aims.len();
         let plain = match () {
@@ -144,7 +154,9 @@ impl Wording {
                 || job.values.iter().any(|it| phrase.contains(it) && occurs(it, phrase) && !job.is_about(it));
             let is_shared = users >= 3.min(wordings.len()) && (users >= 3 || !phrase.is_ascii());
             let is_free = !self.reserved.contains(phrase) && !self.claimed.contains(phrase);
-            (is_shared || job.is_about(phrase)) && 10 * users >= wordings.len() && is_free && !is_value()
+            // A single word such as "today" or "order" is in too many messages that the traces never showed.
+            let is_safe = phrase.contains(' ') || !phrase.is_ascii() || job.is_for(phrase);
+            is_safe && (is_shared || job.is_about(phrase)) && 10 * users >= wordings.len() && is_free && !is_value()
         });
         let mut counts = BTreeMap::<&str, [f64; 2]>::new();
         let aims = job.aims();
@@ -160,11 +172,14 @@ impl Wording {
         let mut ranked: Vec<_> = support.iter().filter(|(phrase, _)| is_precise(phrase)).collect();
         ranked.sort_by_cached_key(|&(phrase, users)| {
             let is_specific = phrase.contains(' ') || !phrase.is_ascii() && phrase.chars().count() > 2;
-            (Reverse(users * (2 + 2 * usize::from(job.is_about(phrase)) + usize::from(is_specific))), phrase.len())
+            (
+                Reverse(users * (2 + 2 * usize::from(job.is_about(phrase)) + usize::from(is_specific))),
+                Reverse(phrase.len()),
+            )
         });
         let mut keywords: Vec<String> = Vec::new();
         for (phrase, _) in ranked {
-            if keywords.len() < KEYWORDS && !keywords.iter().any(|it| occurs(it, phrase) || occurs(phrase, it)) {
+            if keywords.len() < KEYWORDS && !keywords.iter().any(|it| overlap(it, phrase)) {
                 keywords.push(phrase.clone());
             }
         }
@@ -189,6 +204,12 @@ impl Wording {
         };
         near.iter().find_map(foreign).unwrap_or_default()
     }
+}
+
+/// Chinese has no spaces, so two windows on one expression may each have a part that the other lacks.
+fn overlap(a: &str, b: &str) -> bool {
+    let characters: Vec<_> = a.chars().filter(|c| !c.is_ascii()).collect();
+    occurs(a, b) || occurs(b, a) || characters.windows(2).any(|pair| b.contains(&String::from_iter(pair)))
 }
 
 /// At most so many characters, in whole words where there are several.

@@ -5,8 +5,8 @@ mod claude_code;
 mod outcome;
 mod spans;
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -14,9 +14,12 @@ use serde_json::Value;
 pub use outcome::Outcomes;
 
 use crate::library::Layout;
+use crate::report::phrase::{list, quote, shorten};
 use crate::report::{Error, Result};
 use crate::search::MAX_INPUT_BYTES;
 use crate::trace::{BadLines, History, LateOutcome, Line, Lines, Log, Outcome, Timestamp, Trace, Writer, digest};
+
+const DROPPED_KEYS_NAMED: usize = 10;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
@@ -54,6 +57,8 @@ pub struct Recorder {
     bad: BadLines,
     contradicted: usize,
     without_input: usize,
+    /// Keys that our format does not have. One may be a slip for a key that it has.
+    dropped_keys: BTreeSet<String>,
     warnings: Vec<Error>,
 }
 
@@ -77,6 +82,7 @@ impl Recorder {
             bad: BadLines::default(),
             contradicted: 0,
             without_input: 0,
+            dropped_keys: BTreeSet::new(),
             warnings: history.warnings(),
         })
     }
@@ -116,6 +122,11 @@ impl Recorder {
             let hint = "`evolve mine` needs one; with OpenTelemetry, turn on the capture of message content";
             self.warnings.push(Error::new(message).hint(hint));
         }
+        if !self.dropped_keys.is_empty() {
+            let message =
+                format!("a trace has no place for these keys, so they are not kept: {}", list(&self.dropped_keys));
+            self.warnings.push(Error::new(message).hint("check their spelling, or put them under `context`"));
+        }
         Ok((self.report, self.warnings))
     }
 
@@ -141,12 +152,22 @@ impl Recorder {
             Some(messages) => chat::trace(&value, messages),
             None if is_ours || value.get("input").is_some() => {
                 value["outcome"] = Value::Null;
-                serde_json::from_value(value).map_err(|why| crate::report::phrase::shorten(&why.to_string(), 200))?
+                let trace = serde_ignored::deserialize(value, |path| self.note_dropped(&path));
+                trace.map_err(|why| shorten(&why.to_string(), 200))?
             }
             None => return Err("this is no trace, conversation, Claude Code entry or OpenTelemetry span".into()),
         };
         (trace.id, trace.outcome) = (trace.id.or(made_up_id), outcome);
         Ok(vec![(trace, line.place())])
+    }
+
+    fn note_dropped(&mut self, path: &serde_ignored::Path) {
+        if let serde_ignored::Path::Map { key, .. } = path
+            && self.dropped_keys.len() < DROPPED_KEYS_NAMED
+            && !self.outcomes.reads(key)
+        {
+            self.dropped_keys.insert(quote(key));
+        }
     }
 
     fn id_for(&mut self, value: &Value) -> String {

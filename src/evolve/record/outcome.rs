@@ -43,6 +43,11 @@ impl Outcomes {
         named.or_else(|| get("outcome")).map_or(Ok(Outcome::Unknown), parse)
     }
 
+    /// Whether the outcome is taken from this key, or from something under it.
+    pub(super) fn reads(&self, key: &str) -> bool {
+        self.field.as_deref().is_some_and(|field| field == key || field.split('.').any(|part| part == key))
+    }
+
     /// The label of the run, or else of its session.
     pub(super) fn label_of(&mut self, trace: &Trace) -> Option<Outcome> {
         let id = trace.id.iter().chain(&trace.session).find(|id| self.labels.contains_key(*id))?;

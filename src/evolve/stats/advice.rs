@@ -53,7 +53,9 @@ impl Signs {
             let later = names.iter().filter(|&&other| other > name);
             later.for_each(|&other| *self.together.entry([name.clone(), other.clone()]).or_default() += 1);
         }
-        if names.is_empty() && !retrieval.results.iter().any(|result| result.triggered) {
+        // A follow-up such as "yes" triggers nothing, yet its session's skill has it.
+        let is_served = retrieval.loaded.iter().any(|it| it.reason != "persistent");
+        if !is_served && !retrieval.results.iter().any(|result| result.triggered) {
             self.add_untaken(&retrieval.input);
         }
     }

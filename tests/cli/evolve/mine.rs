@@ -107,3 +107,20 @@ fn hostile_tool_names_and_inputs_stay_text() {
     assert!(file.starts_with("skills/candidates/") && !file.contains(".."), "{file}");
     assert!(!sandbox.run("evolve stats").exits(0).stdout.contains('\u{1b}'));
 }
+
+#[test]
+fn keywords_are_neither_common_words_nor_pieces_of_each_other() {
+    let sandbox = shop();
+    let wordings =
+        ["refund my order today", "refund this order quickly", "申请退款处理", "申请退款处理一下", "马上申请退款处理"];
+    let traces = (0..20).map(|number| {
+        let mut trace = refund_run(number);
+        trace["input"] = format!("{} {}", wordings[number % 5], ["soon", "now", "asap", "kindly"][number % 4]).into();
+        trace
+    });
+    record(&sandbox, traces);
+    let keywords: Vec<String> = serde_json::from_value(mined(&sandbox)[0]["triggers"]["keywords"].take()).unwrap();
+    let (english, chinese): (Vec<_>, Vec<_>) = keywords.iter().partition(|keyword| keyword.is_ascii());
+    assert_eq!(english.iter().filter(|it| !it.contains(' ')).collect::<Vec<_>>(), [&"refund"], "{keywords:?}");
+    assert!(chinese.len() <= 2 && chinese.iter().any(|it| it.contains("退款")), "{keywords:?}");
+}

@@ -132,3 +132,12 @@ fn labels_give_an_outcome_to_runs_recorded_before() {
     run.prints("1 now given an outcome").complains("1 label matched no run");
     assert_eq!(sandbox.run("evolve stats --format json").json()["traces"]["successes"], 1);
 }
+
+#[test]
+fn keys_that_a_trace_does_not_have_are_named() {
+    let sandbox = shop();
+    let trace = json!({"input": "hi", "outcom": "success", "reward": 1, "calls": [{"tool": "track", "arguments": {}}]});
+    sandbox.write("new.jsonl", trace.to_string());
+    let run = sandbox.run("evolve record new.jsonl --outcome-field reward").exits(0);
+    run.complains("not kept: `arguments`, `outcom`\n");
+}

@@ -94,3 +94,12 @@ fn the_gate_refuses_a_persons_canary_too_when_it_is_significantly_worse() {
     record(&sandbox, (200..260).map(|number| led_by("refunds@1.0.1", refund_run(number))));
     sandbox.run("promote refunds").exits(0).prints("succeeded in 61 of 62 recorded runs, and stable in 50 of 50");
 }
+
+#[test]
+fn the_scenarios_of_a_renamed_candidate_follow_it() {
+    let (sandbox, name) = with_a_candidate();
+    sandbox.edit(&format!("skills/candidates/{name}/v1.0.0.json"), &name, "money_back");
+    sandbox.run("evolve review accept money_back").exits(0);
+    sandbox.run("check").exits(0);
+    assert!(!sandbox.read("skills/scenarios/evolved/money_back-1.0.0.yaml").contains(&name));
+}

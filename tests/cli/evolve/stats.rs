@@ -59,3 +59,15 @@ fn each_kind_of_advice_names_its_skills() {
         ])
     );
 }
+
+#[test]
+fn a_follow_up_in_a_session_is_not_untaken() {
+    let sandbox = shop();
+    sandbox
+        .skill("parcel", "description: About a parcel.\ntriggers: {keywords: [parcel]}")
+        .run("promote parcel")
+        .exits(0);
+    sandbox.run("load 'my parcel' --session a").exits(0);
+    (0..5).for_each(|_| _ = sandbox.run("load 'yes, tomorrow' --session a").exits(0));
+    assert_eq!(sandbox.run("evolve stats --format json").exits(0).json()["advice"], json!([]));
+}
