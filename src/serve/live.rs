@@ -127,7 +127,8 @@ impl Live {
         let reloading = lock(&self.reloading);
         let old = self.latest();
         if is_due(&old) {
-            let new = Snapshot::take(&self.options, Some(&old));
+            // Malloc keeps what a thread has freed, so reloading on each request's own thread would make the server grow.
+            let new = rayon::scope(|_| Snapshot::take(&self.options, Some(&old)));
             let new = new.unwrap_or_else(|error| old.troubled(&error, old.release.clone(), old.fingerprint));
             if new.trouble.is_some() {
                 self.metrics.count_failure("reload");
