@@ -17,8 +17,8 @@ JOBS = 40
 
 
 def run(bench: Bench) -> None:
-    header = ["set", "candidates", "coverage", "purity", "most paths"]
-    print_table(header, [mining(bench, name) for name in ("agentdojo", "star")])
+    header = ["set", "`min_success_rate`", "candidates", "coverage", "purity", "most paths"]
+    print_table(header, [mining(bench, *row) for row in [("agentdojo", 0.7), ("agentdojo", 0.5), ("star", 0.7)]])
     small, large = costs(bench, 100_000), costs(bench, 1_000_000)
     rows = [
         [
@@ -44,36 +44,44 @@ def collapsed(tools: list[str]) -> tuple[str, ...]:
     return tuple(tool for tool, _ in groupby(tools))
 
 
+def sequence_of(trace: Json) -> tuple[str, ...]:
+    return collapsed([call["tool"] for call in trace["calls"]])
+
+
 def paths(skill: Json) -> set[tuple[str, ...]]:
     calls = [step for step in skill["steps"] if step["type"] == "tool_call"]
     choices = [[[step["tool"]], []] if step.get("optional") else [[step["tool"]]] for step in calls]
     return {collapsed([tool for taken in way for tool in taken]) for way in product(*choices)}
 
 
-def mining(bench: Bench, name: str) -> list[str]:
-    """Means over the folds: mine all traces but a fold's, and score on those."""
+def unlabelled(trace: Json) -> Json:
+    return {key: value for key, value in trace.items() if key != "label"}
+
+
+def mining(bench: Bench, name: str, success_rate: float) -> list[str]:
+    """Means over the folds: mine all traces but a fold's, and score on those that use two tools or more."""
     traces = read_lines(bench.data / "traces" / name / "dev.jsonl")
     random.Random(0).shuffle(traces)
     figures = []
     for fold in range(FOLDS):
-        library = empty_library(bench, f"{name}-{fold}")
+        library = empty_library(bench, f"{name}-{success_rate}-{fold}")
+        (library / "skills/config.yaml").write_text(f"evolve: {{min_success_rate: {success_rate}}}")
         shutil.copy(bench.data / "traces" / name / "tools.json", library / "skills")
-        seen = [{**trace, "label": None} for number, trace in enumerate(traces) if number % FOLDS != fold]
+        seen = [unlabelled(trace) for number, trace in enumerate(traces) if number % FOLDS != fold]
         output(bench.skillbook(library, "evolve", "record", write_lines(library / "seen.jsonl", seen)))
         output(bench.skillbook(library, "evolve", "mine"))
         flows = [paths(json.loads(file.read_bytes())) for file in sorted(library.glob("skills/candidates/*/v*.json"))]
         figures.append([len(flows), *score(flows, traces[fold::FOLDS]), max(map(len, flows))])
     candidates, coverage, purity, most_paths = zip(*figures, strict=True)
     means = [f"{statistics.mean(column):.3f}" for column in (coverage, purity)]
-    return [name, f"{statistics.mean(candidates):.0f}", *means, str(max(most_paths))]
+    return [name, str(success_rate), f"{statistics.mean(candidates):.0f}", *means, str(max(most_paths))]
 
 
 def score(flows: list[set[tuple[str, ...]]], traces: list[Json]) -> tuple[float, float]:
-    successes = [trace for trace in traces if trace["outcome"] == "success" and len(trace["calls"]) >= 2]
+    successes = [trace for trace in traces if trace["outcome"] == "success" and len(sequence_of(trace)) >= 2]
     labels: dict[int, Counter[str]] = defaultdict(Counter)
     for trace in successes:
-        sequence = collapsed([call["tool"] for call in trace["calls"]])
-        taker = next((number for number, flow in enumerate(flows) if sequence in flow), None)
+        taker = next((number for number, flow in enumerate(flows) if sequence_of(trace) in flow), None)
         if taker is not None:
             labels[taker][trace["label"]] += 1
     covered = sum(counts.total() for counts in labels.values())
