@@ -6,9 +6,10 @@ use crate::library::{Definition, Event, Library, Standing};
 use crate::report::phrase::{self, shorten};
 use crate::report::text::{DOUBTFUL, FAINT, STRONG, paint, printable};
 use crate::report::{Result, display_path};
-use crate::skill::{Action, Arguments, Skill, Step, Template};
+use crate::skill::{Action, Arguments, Expression, Skill, Step, Template};
 
 const PROSE_CHARS: usize = 72;
+const CONDITION_CHARS: usize = 400;
 
 /// Show a skill's triggers, flow and release history
 #[derive(clap::Args)]
@@ -106,6 +107,7 @@ struct Node(String, Vec<Node>);
 fn node(step: &Step) -> Node {
     let prose =
         |template: &Template| format!("\"{}\"", shorten(template.text.lines().next().unwrap_or_default(), PROSE_CHARS));
+    let shown = |condition: &Expression| printable(&shorten(&condition.text, CONDITION_CHARS)).into_owned();
     let call = |name: &str, arguments: &Arguments| {
         let each = arguments.iter().map(|(name, value)| match value.to_string() {
             same if same == *name => same,
@@ -129,13 +131,13 @@ fn node(step: &Step) -> Node {
         Action::Branch { condition, then, otherwise } => {
             children.extend(then.iter().map(node));
             children.extend((!otherwise.is_empty()).then(|| Node("else".into(), otherwise.iter().map(node).collect())));
-            format!("if {}", printable(&condition.text))
+            format!("if {}", shown(condition))
         }
     };
     line.extend(step.output_key.iter().map(|name| format!(" → {}", printable(name))));
     line.extend(step.id.iter().map(|id| format!("  {}", paint(FAINT, format!("#{id}")))));
     let Some(gate) = &step.gate else { return Node(line, children) };
-    let condition = printable(&gate.condition.text);
+    let condition = shown(&gate.condition);
     let test = match &gate.on_fail {
         Some(message) => {
             format!("{} {condition}, else stop with {}", paint(DOUBTFUL, "guard"), printable(&prose(message)))

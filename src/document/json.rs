@@ -13,7 +13,7 @@ pub fn parse(document: &Document, slips: &Slips) -> Result<Value> {
     parsed.map_err(|cause| {
         let line_start: usize = text.split_inclusive('\n').take(cause.line().saturating_sub(1)).map(str::len).sum();
         let at = text.floor_char_boundary(line_start + cause.column().saturating_sub(1));
-        let error = if slips.too_deep.get() { super::too_deep() } else { explain(&cause, document, at) };
+        let error = slips.limit.take().unwrap_or_else(|| explain(&cause, document, at));
         error.at(document.location(at..at + 1))
     })
 }

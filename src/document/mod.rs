@@ -25,6 +25,9 @@ use crate::report::{Error, Location, Result, Source, display_path};
 pub const MIB: u64 = 1 << 20;
 pub const MAX_NESTING: usize = 64;
 
+/// Two bytes of text can make a value, which takes a hundred times that in memory.
+const MAX_VALUES: usize = 2_000_000;
+
 /// Reads a text file of at most `limit` bytes: UTF-8, or whatever its byte order mark says.
 pub fn read_source(path: &Path, limit: u64) -> Result<Arc<Source>> {
     let failed = |cause| Error::io("read", path, &cause);
@@ -164,6 +167,10 @@ impl Document {
 
 fn too_deep() -> Error {
     Error::new(format!("nesting is deeper than the limit of {MAX_NESTING} levels")).hint("flatten the structure")
+}
+
+fn too_many_values() -> Error {
+    Error::new("this file has more values than the limit of 2,000,000").hint("split it, or drop what is not needed")
 }
 
 #[cfg(test)]

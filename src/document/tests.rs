@@ -56,3 +56,8 @@ fn deep_nesting_and_alias_bombs_are_refused_by_name() {
     let flat = format!("a: &a [{}]\nb: [{}]\n", "1,".repeat(10_000), "*a,".repeat(10_000));
     assert!(refusal(Syntax::Yaml, &flat).contains("aliases expand past the limit"));
 }
+
+#[test]
+fn millions_of_tiny_values_are_refused_by_name() {
+    assert!(refusal(Syntax::Json, &format!("[{}1]", "1,".repeat(MAX_VALUES))).contains("limit of 2,000,000"));
+}

@@ -7,14 +7,16 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use serde_json::{Map, Value};
 
 use super::pointer::Trail;
-use super::{Document, MAX_NESTING, Pointer, Problem, ProblemKind, Syntax};
+use super::{Document, MAX_NESTING, MAX_VALUES, Pointer, Problem, ProblemKind, Syntax};
 use crate::report::{Error, phrase::quote};
 
 #[derive(Default)]
 pub struct Slips {
     duplicates: RefCell<Vec<(Pointer, String)>>,
     bare_templates: RefCell<Vec<Pointer>>,
-    pub too_deep: Cell<bool>,
+    values: Cell<usize>,
+    /// The limit that stopped the parser, whose own error can't carry it.
+    pub limit: Cell<Option<Error>>,
 }
 
 impl Slips {
@@ -46,10 +48,19 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn descend<E: de::Error>(self) -> Result<Self, E> {
         if self.depth == MAX_NESTING {
-            self.slips.too_deep.set(true);
-            return Err(E::custom("too deep"));
+            return Err(self.stop(super::too_deep()));
         }
         Ok(Self { depth: self.depth + 1, ..self })
+    }
+
+    fn count_value<E: de::Error>(self) -> Result<(), E> {
+        self.slips.values.update(|values| values + 1);
+        if self.slips.values.get() > MAX_VALUES { Err(self.stop(super::too_many_values())) } else { Ok(()) }
+    }
+
+    fn stop<E: de::Error>(self, limit: Error) -> E {
+        self.slips.limit.set(Some(limit));
+        E::custom("past a limit")
     }
 
     /// YAML reads `{{x}}` as a map whose one key is the map `{x: null}`.
@@ -117,6 +128,7 @@ impl<'de> Visitor<'de> for Builder<'_> {
         while let Some(item) =
             sequence.next_element_seed(Builder { trail: &Trail::Index(self.trail, items.len()), ..inner })?
         {
+            self.count_value()?;
             items.push(item);
         }
         Ok(Value::Array(items))
@@ -137,6 +149,7 @@ impl<'de> Visitor<'de> for Builder<'_> {
             if members.contains_key(&key) {
                 self.slips.duplicates.borrow_mut().push((trail.pointer(), key.clone()));
             }
+            self.count_value()?;
             members.insert(key, value);
         }
         if self.syntax == Syntax::Yaml {

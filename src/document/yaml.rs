@@ -7,7 +7,7 @@ use saphyr_parser::{Event, Parser, ScanError};
 use serde_json::Value;
 
 use super::tree::{self, Slips};
-use super::{Document, MAX_NESTING, MIB, Pointer, SpanIndex, Spans, Syntax};
+use super::{Document, MAX_NESTING, MAX_VALUES, MIB, Pointer, SpanIndex, Spans, Syntax};
 use crate::report::{Error, Result};
 
 /// What a value costs in memory beside its text, roughly.
@@ -21,7 +21,7 @@ pub(super) fn parse(document: &Document, slips: &Slips) -> Result<Value> {
         let at = cause.location().map_or(0, |location| location.index());
         let full = cause.to_string();
         let reason = full.split(" at line ").next().unwrap_or_default();
-        let error = if slips.too_deep.get() { super::too_deep() } else { explain(reason, document, at) };
+        let error = slips.limit.take().unwrap_or_else(|| explain(reason, document, at));
         error.at(document.location(at..at + 1))
     })
 }
@@ -35,7 +35,7 @@ fn check_limits(document: &Document) -> Result<()> {
     };
     let mut anchored_sizes = HashMap::new();
     let mut open = Vec::new();
-    let (mut size, mut from_aliases) = (0, 0);
+    let (mut size, mut from_aliases, mut nodes) = (0, 0, 0);
     for event in Parser::new_from_str(text) {
         let (event, span) = match event {
             Ok(event) => event,
@@ -43,14 +43,14 @@ fn check_limits(document: &Document) -> Result<()> {
         };
         match event {
             Event::Scalar(scalar, _, anchor, _) => {
-                size += NODE_BYTES + scalar.len();
+                (size, nodes) = (size + NODE_BYTES + scalar.len(), nodes + 1);
                 if anchor != 0 {
                     anchored_sizes.insert(anchor, NODE_BYTES + scalar.len());
                 }
             }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 open.push((anchor, size));
-                size += NODE_BYTES;
+                (size, nodes) = (size + NODE_BYTES, nodes + 1);
             }
             Event::SequenceEnd | Event::MappingEnd => {
                 anchored_sizes.extend(open.pop().map(|(anchor, size_before)| (anchor, size - size_before)));
@@ -65,6 +65,10 @@ fn check_limits(document: &Document) -> Result<()> {
         }
         if open.len() > MAX_NESTING {
             return refuse(super::too_deep(), span.start.index());
+        }
+        // Half of the nodes may be keys. The exact count is made later.
+        if nodes > 2 * MAX_VALUES + 1 {
+            return refuse(super::too_many_values(), span.start.index());
         }
         if from_aliases > MAX_ALIAS_BYTES {
             let message = format!("aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES as u64 / MIB);
