@@ -24,22 +24,32 @@ fn explain(cause: &serde_json::Error, document: &Document, at: usize) -> Error {
     let full = cause.to_string();
     let reason = full.split(" at line ").next().unwrap_or_default();
     let invalid = |reason: &str, hint: &str| Error::new(format!("invalid JSON: {reason}")).hint(hint);
-    match text[at..].chars().next() {
+    match slip_at(text, at) {
         _ if text.trim().is_empty() => invalid("the file is empty", "fill it in or delete it"),
         _ if cause.is_eof() && is_one_line => invalid("the line ends too early", "write each value on one line"),
         _ if cause.is_eof() => invalid("the text ends too early", "close the open quote, bracket or brace"),
         _ if reason == "trailing comma" => invalid(reason, "remove the comma before this bracket"),
-        _ if text.contains('\0') => invalid("it holds NUL bytes, so it is not UTF-8 text", "save it again as UTF-8"),
-        Some('N' | 'I' | 'T' | 'F') => {
-            invalid("a word that JSON does not have", "write true, false, null, a number or quoted text")
-        }
-        Some('/' | '#') => invalid("comments are not allowed", "remove the comment, or write the file as YAML"),
-        Some('\'') => invalid("single quotes", "use double quotes"),
-        Some('“' | '”' | '‘' | '’') => invalid("curly quotes", "use straight double quotes"),
-        Some(c @ '\u{ff01}'..='\u{ff5e}') => invalid(&format!("full-width `{c}`"), "type its ASCII form"),
-        Some('\u{a0}' | '\u{3000}') => invalid("a no-break or full-width space", "use a plain space"),
-        _ => invalid(reason, "correct the syntax here; a comma or a quote may be missing just before"),
+        Some((slip, hint)) => invalid(&slip, hint),
+        None => invalid(reason, "correct the syntax here; a comma or a quote may be missing just before"),
     }
+}
+
+/// What was typed where the parser stopped, and what to do, if it is one of the usual slips.
+pub fn slip_at(text: &str, at: usize) -> Option<(String, &'static str)> {
+    let (slip, hint) = match text[text.floor_char_boundary(at)..].chars().next()? {
+        _ if text.contains('\0') => ("it holds NUL bytes, so it is not UTF-8 text", "save it again as UTF-8"),
+        'N' | 'I' | 'T' | 'F' => ("a word that JSON does not have", "write true, false, null, a number or quoted text"),
+        '/' | '#' => ("comments are not allowed", "remove the comment"),
+        '\'' => ("single quotes", "use double quotes"),
+        '“' | '”' | '‘' | '’' => ("curly quotes", "use straight double quotes"),
+        c @ '\u{ff01}'..='\u{ff5e}' => return Some((format!("full-width `{c}`"), "type its ASCII form")),
+        '\u{a0}' | '\u{3000}' => ("a no-break or full-width space", "use a plain space"),
+        '{' if text[..text.floor_char_boundary(at)].ends_with('\r') => {
+            ("lines end in CR alone", "save it again with LF or CRLF line ends")
+        }
+        _ => return None,
+    };
+    Some((slip.into(), hint))
 }
 
 pub fn spans(text: &str) -> SpanIndex {

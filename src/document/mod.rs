@@ -16,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
+pub use json::slip_at;
 pub use pointer::Pointer;
 pub use problem::{Problem, ProblemKind};
 pub use shape::{Shape, kind_of};

@@ -185,6 +185,10 @@ impl<'a> Check<'a> {
             "put it in quotes"
         } else if unquoted.is_some_and(takes) {
             "remove the quotes"
+        } else if value.as_str().is_some_and(|text| [":\u{a0}", ":\u{3000}", "："].iter().any(|it| text.contains(it)))
+            && takes(Map::new().into())
+        {
+            "type a plain colon and a plain space after each key"
         } else if takes(Value::Array(Vec::new())) {
             "write it as a list: [a, b]"
         } else if value.is_object() && takes("".into()) {

@@ -80,6 +80,8 @@ pub fn fill_params(text: &str, params: &Map<String, Value>) -> String {
 pub fn as_text(value: Value) -> String {
     match value {
         Value::String(text) => text,
+        // `7.0` has the hash of `7`, so it must read the same.
+        Value::Number(number) if number.is_f64() => number.to_string().trim_end_matches(".0").into(),
         other => other.to_string(),
     }
 }

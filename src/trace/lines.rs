@@ -8,7 +8,7 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 
-use crate::document::{MAX_NESTING, MIB};
+use crate::document::{MAX_NESTING, MIB, slip_at};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result, display_path};
 
@@ -89,13 +89,18 @@ impl Line {
             None => self.error("the line is cut short"),
         })?;
         // Files joined with `cat` keep their byte order marks.
-        serde_json::from_str(text.trim_start_matches('\u{feff}').trim_end()).map_err(|cause| {
+        let text = text.trim_start_matches('\u{feff}').trim_end();
+        serde_json::from_str(text).map_err(|cause| {
             let message = cause.to_string();
             let why = shorten(message.rsplit_once(" at line ").map_or(&message, |(why, _)| why), 200);
             match cause.classify() {
                 serde_json::error::Category::Eof => self.error("the line is cut short").hint("write one object a line"),
                 serde_json::error::Category::Data => self.error(&why),
-                _ => self.error(&format!("not JSON: {why} at byte {}", cause.column())),
+                _ => {
+                    let slip = slip_at(text, cause.column().saturating_sub(1)).filter(|_| cause.line() == 1);
+                    let (why, hint) = slip.map_or((why, None), |(slip, hint)| (slip, Some(hint.into())));
+                    Error { hint, ..self.error(&format!("not JSON: {why} at byte {}", cause.column())) }
+                }
             }
         })
     }

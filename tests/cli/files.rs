@@ -41,6 +41,13 @@ fn byte_order_marks_and_line_ends_change_nothing_not_even_a_hash() {
 }
 
 #[test]
+fn a_whole_number_saved_with_a_point_changes_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write(YAML, "name: b\ndescription: In {{params.days}} days\nparams: {days: 7}\n").run("init").exits(0);
+    sandbox.edit(YAML, "7", "7.0").run("lint").exits(0);
+}
+
+#[test]
 fn a_legacy_encoding_is_named_and_never_garbled() {
     for (path, text) in CLEAN {
         let run = released().write(path, encoding_rs::GBK.encode(text).0).run("check");

@@ -141,3 +141,11 @@ fn keys_that_a_trace_does_not_have_are_named() {
     let run = sandbox.run("evolve record new.jsonl --outcome-field reward").exits(0);
     run.complains("not kept: `arguments`, `outcom`\n");
 }
+
+#[test]
+fn a_line_that_python_or_a_person_wrote_is_told_why_it_is_no_json() {
+    let sandbox = shop();
+    sandbox.write("new.jsonl", "{\"input\": \"hi\", \"calls\": [], \"feedback\": NaN}\n// why\n{}\r{}\n");
+    let run = sandbox.run("evolve record new.jsonl").exits(1);
+    run.complains("a word that JSON does not have").complains("comments are not allowed").complains("CR alone");
+}
