@@ -69,6 +69,9 @@ fn edited(before: &Definition, edits: &[Edit], bytes_read: &Cell<usize>) -> Opti
         from = edit.span.end;
     }
     text += &old[from..];
+    if text == *old {
+        return None;
+    }
     // Only a SKILL.md in a plain folder has no version in its path.
     let version = Some(before.version.clone()).filter(|_| before.bundle() != Some(&before.folder));
     let Reading { name, skill, problems } = skill::read(Source::new(&before.path, text), version);

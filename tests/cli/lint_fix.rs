@@ -24,6 +24,13 @@ fn a_release_gets_only_the_edits_that_keep_its_hash() {
 }
 
 #[test]
+fn a_stray_quote_is_part_of_the_key_that_is_corrected() {
+    let sandbox = Sandbox::new();
+    sandbox.write("skills/a/SKILL.md", "---\nname: a\ndescriptio': Books rooms\n---\n").run("lint --fix").exits(0);
+    assert_eq!(sandbox.read("skills/a/SKILL.md"), "---\nname: a\ndescription: Books rooms\n---\n");
+}
+
+#[test]
 fn the_encoding_and_the_line_ends_stay() {
     let sandbox = Sandbox::new();
     let text = |description: &str| format!("\u{feff}---\r\nname: a\r\ndescription: {description}\r\n---\r\n正文\r\n");

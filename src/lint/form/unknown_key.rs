@@ -22,7 +22,8 @@ fn check(_: &Library, definition: &Definition, faults: &mut Faults) {
         |kind| matches!(kind, ProblemKind::UnknownKey { .. }),
         |kind, at| {
             let ProblemKind::UnknownKey { meant: Some(meant) } = kind else { return None };
-            let typed = at.text().trim_matches(['"', '\'']);
+            let is_quoted = at.text().starts_with(['"', '\'']);
+            let typed = if is_quoted { at.text().trim_matches(['"', '\'']) } else { at.text() };
             is_slip_for(typed, meant).then(|| Edit::new(at.span.clone(), at.text().replace(typed, meant)))
         },
     );
