@@ -30,8 +30,13 @@ def beside_agnix(bench: Bench) -> None:
 
 
 def beside_parsing(bench: Bench) -> None:
-    crate = shutil.copytree(PROJECT / "benches/parse-json", bench.scratch / "parse-json")
-    output(["cargo", "build", "--quiet", "--release", "--manifest-path", crate / "Cargo.toml"])
+    # Made here, since a second Cargo.toml in the repository would make `cargo install --git` ask which one is meant.
+    crate = bench.scratch / "parse-json"
+    output(["cargo", "new", "--quiet", "--vcs", "none", crate])
+    shutil.copy(PROJECT / "benches/parse_json.rs", crate / "src/main.rs")
+    manifest: Command = ["--quiet", "--manifest-path", crate / "Cargo.toml"]
+    output(["cargo", "add", *manifest, "serde_json"])
+    output(["cargo", "build", *manifest, "--release", "--target-dir", crate / "target"])
 
     def row(name: str, library: Path) -> list[str]:
         parse = cost([crate / "target/release/parse-json", library])
