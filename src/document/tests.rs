@@ -59,5 +59,7 @@ fn deep_nesting_and_alias_bombs_are_refused_by_name() {
 
 #[test]
 fn millions_of_tiny_values_are_refused_by_name() {
-    assert!(refusal(Syntax::Json, &format!("[{}1]", "1,".repeat(MAX_VALUES))).contains("limit of 2,000,000"));
+    for syntax in [Syntax::Json, Syntax::Yaml] {
+        assert!(refusal(syntax, &format!("[{}]", "1,".repeat(MAX_VALUES + 1))).contains("limit of 2,000,000"));
+    }
 }

@@ -33,6 +33,10 @@ fn check_limits(document: &Document) -> Result<()> {
         let at = byte_offset(text, character);
         Err(error.at(document.location(at..at + 1)))
     };
+    // The parser holds all of a `[…]` in memory before its first event, in case it turns out to be a key.
+    if let Some((at, _)) = text.match_indices(',').nth(MAX_VALUES) {
+        return Err(super::too_many_values().at(document.location(at..at + 1)));
+    }
     let mut anchored_sizes = HashMap::new();
     let mut open = Vec::new();
     let (mut size, mut from_aliases, mut nodes) = (0, 0, 0);
