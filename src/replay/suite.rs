@@ -15,6 +15,7 @@ use crate::report::{Error, Location, Result};
 use crate::skill::markdown;
 
 const MAX_FILE_BYTES: u64 = 32 * MIB;
+const MAX_SCENARIOS_A_FILE: usize = 200_000;
 
 #[derive(Debug, Default)]
 pub struct Suite {
@@ -80,6 +81,7 @@ fn read_file(path: &Path, library: &Library) -> Result<Vec<Result<Scenario>>> {
     if !is_json_lines(path) {
         return read_document(Document::new(source, Syntax::of(path).unwrap_or(Syntax::Yaml)), library);
     }
+    check_count(source.text.lines().filter(|line| !line.trim().is_empty()).count(), path)?;
     let lines = (1..=source.text.lines().count()).map(|line| source.line_span(line));
     let filled: Vec<_> = lines.filter(|span| !source.text[span.clone()].trim().is_empty()).collect();
     let read_line = |span| read_document(Document::within(Arc::clone(&source), Syntax::Json, span), library);
@@ -95,6 +97,7 @@ fn read_document(document: Document, library: &Library) -> Result<Vec<Result<Sce
         }
         value => (Pointer::root(), value),
     };
+    check_count(value.as_array().map_or(1, Vec::len), &document.source.path)?;
     let read = |value, at| Scenario::read(value, &document, at, library);
     Ok(match value {
         Value::Null => Vec::new(),
@@ -102,4 +105,13 @@ fn read_document(document: Document, library: &Library) -> Result<Vec<Result<Sce
         Value::Array(items) => items.into_par_iter().enumerate().map(|(n, item)| read(item, at.index(n))).collect(),
         single => vec![read(single, at)],
     })
+}
+
+fn check_count(scenarios: usize, file: &Path) -> Result<()> {
+    if scenarios <= MAX_SCENARIOS_A_FILE {
+        return Ok(());
+    }
+    Err(Error::new("this file has more scenarios than the limit of 200,000")
+        .hint("split it")
+        .at(Location::of_file(file)))
 }

@@ -58,7 +58,9 @@ fn a_legacy_encoding_is_named_and_never_garbled() {
 
 #[track_caller]
 fn lint_says(path: &str, text: &str, cause: &str) {
-    let run = Sandbox::new().write(path, text).run("lint").exits(1).prints(cause).prints(path);
+    let sandbox = Sandbox::new();
+    sandbox.run("init").exits(0);
+    let run = sandbox.write(path, text).run("lint").exits(1).prints(cause).prints(path);
     assert!(run.stdout.len() < 4000, "the refusal is {} bytes long", run.stdout.len());
 }
 
@@ -82,6 +84,7 @@ fn a_file_past_a_limit_gets_a_short_refusal() {
     let start = "name: b\ndescription: d\n";
     lint_says(JSON, &"x".repeat(5 << 20), "4 MiB");
     lint_says(JSON, &"[".repeat(100_000), "64 levels");
+    lint_says("skills/scenarios/a.jsonl", &"1\n".repeat(200_001), "200,000");
     lint_says(YAML, &format!("{start}metadata: {}", "[".repeat(100_000)), "64 levels");
     lint_says(YAML, &format!("{start}metadata:\n  {}x", "- ".repeat(100_000)), "64 levels");
     let nested: String = (1..30).map(|n| format!("  k{n}: &k{n} [*k{0}, *k{0}, *k{0}]\n", n - 1)).collect();
