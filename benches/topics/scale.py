@@ -36,7 +36,7 @@ def costs(bench: Bench, size: int) -> dict[str, Cost]:
             shutil.copy(bench.scratch / file, library)
 
     commands = [["lint"], ["conflicts"], ["search", synthetic.sentence(name)], ["replay"], ["promote", name]]
-    return {line[0]: cost(bench.skillbook(library, *line), runs=3, before=reset, exits=(0, 1)) for line in commands}
+    return {line[0]: cost(bench.skillbook(library, *line), runs=5, before=reset, exits=(0, 1)) for line in commands}
 
 
 def run(bench: Bench) -> None:
