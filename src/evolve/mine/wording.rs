@@ -136,12 +136,22 @@ impl Wording {
         job.inputs.iter().for_each(|input| *counts.entry(shorten(input, 400)).or_default() += 1);
         let mut examples: Vec<_> = counts.into_iter().collect();
         examples.sort_by_key(|(input, count)| (input.len() > 300, Reverse(*count), crate::trace::digest(input)));
-        let examples = examples.into_iter().take(EXAMPLES).map(|(input, _)| input).collect();
+        let examples =
+            examples.into_iter().map(|(input, _)| input).filter(|it| self.asks_for(job, it)).take(EXAMPLES).collect();
         let triggers =
             Triggers { keywords: self.keywords(job), examples, exclusions: self.exclusions(job), ..Default::default() };
         self.claimed.extend(triggers.examples.iter().chain(&triggers.keywords).flat_map(|it| words::phrases(it)));
         self.neighbours.push(triggers.clone());
         triggers
+    }
+
+    /// A conversation may open with a greeting, which has no words of its own or leads to other tools as often.
+    fn asks_for(&self, job: &Job, input: &str) -> bool {
+        let own = words::phrases(input);
+        let same = self.background.iter().filter(|(tools, phrases)| !tools.is_empty() && *phrases == own);
+        let (related, other): (Vec<_>, Vec<_>) =
+            same.partition(|(tools, _)| job.steps.iter().any(|(step, _)| tools.iter().any(|tool| tool == step)));
+        !own.is_empty() && (other.is_empty() || related.len() > other.len())
     }
 
     fn keywords(&self, job: &Job) -> Vec<String> {

@@ -124,3 +124,17 @@ fn keywords_are_neither_common_words_nor_pieces_of_each_other() {
     assert_eq!(english.iter().filter(|it| !it.contains(' ')).collect::<Vec<_>>(), [&"refund"], "{keywords:?}");
     assert!(chinese.len() <= 2 && chinese.iter().any(|it| it.contains("退款")), "{keywords:?}");
 }
+
+#[test]
+fn a_greeting_is_no_example() {
+    let sandbox = shop();
+    let opened_with = |mut trace: Value, input: &str| {
+        trace["input"] = input.into();
+        trace
+    };
+    let refunds =
+        (0..12).map(|number| opened_with(refund_run(number), ["Hello!", "good morning", "refund me"][number % 3]));
+    let others = (0..6).map(|number| json!({"id": number, "input": "Good morning", "calls": [{"tool": "track"}]}));
+    record(&sandbox, refunds.chain(others));
+    assert_eq!(mined(&sandbox)[0]["triggers"]["examples"], json!(["refund me"]));
+}
