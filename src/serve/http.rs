@@ -94,13 +94,16 @@ impl Endpoint {
     }
 
     async fn answer(&self, request: Request<Incoming>, mcp: &Mcp, live: &Live) -> Response {
-        let names_this_machine = |header| request.headers().get_all(header).iter().all(is_local);
+        let headers = request.headers();
+        let is_local_origin = |origin| local_uri(origin).is_some_and(|uri| uri.scheme().is_some());
+        let is_local_host =
+            headers.contains_key(HOST) && headers.get_all(HOST).iter().all(|it| local_uri(it).is_some());
         // Checking `Host` stops a web page that has pointed its own name here. A token does too, under any name.
-        let response = if !names_this_machine(ORIGIN) {
+        let response = if !headers.get_all(ORIGIN).iter().all(is_local_origin) {
             plain(StatusCode::FORBIDDEN, "Requests from web pages on other hosts are refused.\n")
-        } else if self.token_hash.is_none() && !names_this_machine(HOST) {
+        } else if self.token_hash.is_none() && !is_local_host {
             plain(StatusCode::FORBIDDEN, "To be reached under another name, the server needs SKILLBOOK_TOKEN.\n")
-        } else if !self.admits(request.headers().get(AUTHORIZATION)) {
+        } else if !self.admits(headers.get(AUTHORIZATION)) {
             let mut refusal = plain(StatusCode::UNAUTHORIZED, "Send `Authorization: Bearer TOKEN`.\n");
             refusal.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
             refusal
@@ -133,12 +136,11 @@ fn transport() -> StreamableHttpServerConfig {
     config.with_max_request_body_bytes(MAX_REQUEST_BYTES).disable_allowed_hosts()
 }
 
-/// Whether an `Origin` or a `Host` names this machine.
-fn is_local(header: &HeaderValue) -> bool {
-    Uri::try_from(header.as_bytes()).ok().as_ref().and_then(Uri::host).is_some_and(|host| {
-        let is_loopback = || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
-        host.eq_ignore_ascii_case("localhost") || is_loopback()
-    })
+/// An `Origin` or a `Host`, if it names this machine.
+fn local_uri(header: &HeaderValue) -> Option<Uri> {
+    let uri = Uri::try_from(header.as_bytes()).ok()?;
+    let is_loopback = uri.host()?.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
+    (is_loopback || uri.host()?.eq_ignore_ascii_case("localhost")).then_some(uri)
 }
 
 fn plain(status: StatusCode, text: &str) -> Response {

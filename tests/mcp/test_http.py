@@ -18,12 +18,12 @@ def status(url: str, padding: int = 0, **headers: str) -> int:
 def test_other_origins_other_hosts_and_large_requests_are_refused(library: Folder) -> None:
     with library.http() as server:
         assert status(server.url) == status(server.url, origin="http://localhost:6274") == 200
-        for origin in ["https://example.com", "http://localhost.example.com", "null"]:
+        for origin in ["https://example.com", "http://localhost.example.com", "null", "localhost"]:
             assert status(server.url, origin=origin) == 403
         assert status(server.url, host="example.com") == 403
         assert status(server.url.replace("/mcp", "/metrics"), host="example.com") == 403
         assert status(server.url, padding=4 << 20) == 413
-        assert server.metric("failures_total", operation="http") == 6
+        assert server.metric("failures_total", operation="http") == 7
 
 
 async def test_a_token_guards_every_path(library: Folder) -> None:
