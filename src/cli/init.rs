@@ -28,7 +28,7 @@ impl Args {
         let root = library.folder.as_deref().unwrap_or(Path::new("."));
         let enclosing = || Layout::around(root).filter(|layout| library.folder.is_none() && !layout.is_plain());
         let layout = Layout::versioned_at(root).or_else(enclosing).unwrap_or_else(|| Layout::versioned(root));
-        let plain = Layout::plain_at(root).filter(|_| !layout.definitions().exists());
+        let plain = if layout.definitions().exists() { None } else { Layout::plain_at(root) };
         let lock = layout.lock()?;
         let library = Library::open(layout)?;
         library.strays.iter().for_each(output::warn);

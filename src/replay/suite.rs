@@ -81,9 +81,10 @@ fn read_file(path: &Path, library: &Library) -> Result<Vec<Result<Scenario>>> {
     if !is_json_lines(path) {
         return read_document(Document::new(source, Syntax::of(path).unwrap_or(Syntax::Yaml)), library);
     }
-    check_count(source.text.lines().filter(|line| !line.trim().is_empty()).count(), path)?;
     let lines = (1..=source.text.lines().count()).map(|line| source.line_span(line));
-    let filled: Vec<_> = lines.filter(|span| !source.text[span.clone()].trim().is_empty()).collect();
+    let filled = lines.filter(|span| !source.text[span.clone()].trim().is_empty());
+    let filled: Vec<_> = filled.take(MAX_SCENARIOS_A_FILE + 1).collect();
+    check_count(filled.len(), path)?;
     let read_line = |span| read_document(Document::within(Arc::clone(&source), Syntax::Json, span), library);
     Ok(filled.into_par_iter().flat_map_iter(|span| read_line(span).unwrap_or_else(|error| vec![Err(error)])).collect())
 }
