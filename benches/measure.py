@@ -79,6 +79,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print(f"| {' | '.join(row)} |", flush=True)
 
 
+def growth(few: Cost, many: Cost) -> list[str]:
+    """The seconds of a small job and of a large one, and their ratio."""
+    return [f"{few.seconds:.2f}", f"{many.seconds:.2f}", f"{many.seconds / few.seconds:.1f}"]
+
+
 def build_release() -> Path:
     build: Command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics"]
     messages = map(json.loads, output([*build, "--manifest-path", PROJECT / "Cargo.toml"]).splitlines())

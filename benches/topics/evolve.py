@@ -10,7 +10,7 @@ from itertools import groupby, product
 from pathlib import Path
 
 from libraries import Json, Synthetic, read_lines, write_lines
-from measure import Bench, Cost, cost, output, print_table
+from measure import Bench, Cost, cost, growth, output, print_table
 
 FOLDS = 5
 JOBS = 40
@@ -21,13 +21,7 @@ def run(bench: Bench) -> None:
     print_table(header, [mining(bench, *row) for row in [("agentdojo", 0.7), ("agentdojo", 0.5), ("star", 0.7)]])
     small, large = costs(bench, 100_000), costs(bench, 1_000_000)
     rows = [
-        [
-            f"`{name}`",
-            f"{few.seconds:.2f}",
-            f"{many.seconds:.2f}",
-            f"{many.seconds / few.seconds:.1f}",
-            f"{many.mib:.0f}",
-        ]
+        [f"`{name}`", *growth(few, many), f"{many.mib:.0f}"]
         for (name, few), many in zip(small.items(), large.values(), strict=True)
     ]
     print_table(["evolve", "s at 100,000", "s at 1,000,000", "ratio", "MiB at 1,000,000"], rows)

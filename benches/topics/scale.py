@@ -4,7 +4,7 @@ import json
 import shutil
 
 from libraries import Synthetic, drop_cache, write_library, write_lines
-from measure import Bench, Cost, cost, output, print_table
+from measure import Bench, Cost, cost, growth, output, print_table
 
 
 def costs(bench: Bench, size: int) -> dict[str, Cost]:
@@ -42,15 +42,7 @@ def costs(bench: Bench, size: int) -> dict[str, Cost]:
 def run(bench: Bench) -> None:
     small, large = costs(bench, 1_000), costs(bench, 10_000)
     rows = [
-        [
-            f"`{command}`",
-            f"{few.seconds:.2f}",
-            f"{many.seconds:.2f}",
-            f"{many.seconds / few.seconds:.1f}",
-            f"{few.mib:.0f}",
-            f"{many.mib:.0f}",
-            f"{many.mib / few.mib:.1f}",
-        ]
+        [f"`{command}`", *growth(few, many), f"{few.mib:.0f}", f"{many.mib:.0f}", f"{many.mib / few.mib:.1f}"]
         for (command, few), many in zip(small.items(), large.values(), strict=True)
     ]
     print_table(["command", "s at 1,000", "s at 10,000", "ratio", "MiB at 1,000", "MiB at 10,000", "ratio"], rows)

@@ -30,7 +30,7 @@ fn version_of(library: &Library, trace: &Trace) -> Option<Version> {
     let Some(releases) = library.releases(name) else { return Some(library.latest_of(name)?.version.clone()) };
     let mut version = releases.stable.as_ref();
     for event in releases.history.iter().rev() {
-        if event.at.clone().and_then(|at| time::parse(&at.into())).zip(trace.at).is_none_or(|(at, ran)| at <= ran) {
+        if time::of_event(event).zip(trace.at).is_none_or(|(at, ran)| at <= ran) {
             break;
         }
         let was_stable = |it: &Event| it.action == Event::PROMOTE && it.version == event.version;

@@ -74,7 +74,7 @@ pub fn propose(library: &Library, history: &History) -> Result<Report> {
     }
     let is_new = |releases: &Releases| {
         let in_service = releases.history.iter().rev().take_while(|event| event.action != Event::RETIRE);
-        let since = in_service.filter_map(|event| time::parse(&event.at.clone()?.into())).min();
+        let since = in_service.filter_map(time::of_event).min();
         releases.canary.is_some() || since.is_some_and(|since| time::days_between(since, now) < settings.grace_days)
     };
     let rank = |&(name, _): &(&String, _)| {

@@ -70,19 +70,5 @@ pub fn play<'a>(skill: &'a Skill, trace: &Trace, view: &'a View) -> (Run<'a>, Ha
 
 /// The names that the skill's expressions read.
 pub fn variables_read(skill: &Skill) -> HashSet<&str> {
-    let mut expressions: Vec<_> = skill.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)).collect();
-    for step in skill.all_steps() {
-        expressions.extend(step.condition());
-        expressions.extend(step.gate.iter().flat_map(|gate| &gate.on_fail).flat_map(|text| text.expressions()));
-        match &step.action {
-            Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. } => {
-                expressions.extend(arguments.values().flat_map(Argument::expressions));
-            }
-            Action::Judge { prompt: text, .. } | Action::Reply { message: text, .. } => {
-                expressions.extend(text.expressions())
-            }
-            Action::Branch { .. } => {}
-        }
-    }
-    expressions.into_iter().flat_map(|it| it.variables()).map(|variable| variable.name.as_str()).collect()
+    skill.expressions().flat_map(|it| it.variables()).map(|variable| variable.name.as_str()).collect()
 }

@@ -34,13 +34,9 @@ pub struct Files {
 }
 
 impl Files {
-    fn new(definition: PathBuf, version: &Version) -> Self {
-        let beside = |kind| definition.with_file_name(format!("{kind}-{version}.yaml"));
-        Self { scenarios: beside("scenarios"), evidence: beside("evidence"), definition }
-    }
-
     pub fn of(candidate: &Definition) -> Self {
-        Self::new(candidate.path.clone(), &candidate.version)
+        let beside = |kind| candidate.path.with_file_name(format!("{kind}-{}.yaml", candidate.version));
+        Self { definition: candidate.path.clone(), scenarios: beside("scenarios"), evidence: beside("evidence") }
     }
 
     pub fn remove(&self) -> Result<()> {

@@ -77,7 +77,7 @@ impl Definition {
 
     /// The folder of a SKILL.md, whose other files belong to it.
     pub fn bundle(&self) -> Option<&Path> {
-        self.path.parent().filter(|_| Syntax::of(&self.path).is_none())
+        skill::markdown::folder_of(&self.path)
     }
 
     /// The skill, or the first reason why there is none.

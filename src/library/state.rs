@@ -121,6 +121,11 @@ impl Releases {
         version < lowest && !begins_with_promotion
     }
 
+    /// Whether the history has this action on this version.
+    pub fn had(&self, action: &str, version: &Version) -> bool {
+        self.history.iter().any(|event| event.action == action && event.version.as_ref() == Some(version))
+    }
+
     pub fn was_released(&self, version: &Version) -> bool {
         self.released.contains_key(version) || self.withdrawn.contains(version) || self.live().any(|v| v == version)
     }

@@ -10,7 +10,7 @@ use crate::library::tools::has_side_effects;
 use crate::library::{Definition, Library, Tools, View};
 use crate::report::Location;
 use crate::skill::flow::Flow;
-use crate::skill::{Action, Argument, Arguments, Expression, Skill, Step, Template, markdown};
+use crate::skill::{Action, Arguments, Expression, Skill, Step, Template, markdown};
 
 pub(super) struct Subject<'a> {
     pub library: &'a Library,
@@ -41,12 +41,7 @@ impl<'a> Subject<'a> {
     pub fn new(library: &'a Library, definition: &'a Definition, view: &'a View) -> Option<Self> {
         let skill = definition.skill.as_deref()?;
         let flow = Flow::of(skill);
-        let mut expressions = Vec::new();
-        for step in flow.sites.iter().map(|site| site.step) {
-            expressions.extend(step.condition().into_iter().chain(on_fail_expressions(step)));
-            expressions.extend(action_expressions(step));
-        }
-        expressions.extend(skill.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)));
+        let expressions: Vec<_> = skill.expressions().collect();
         let (prose_expressions, front_matter) = match definition.bundle() {
             Some(_) => (Vec::new(), markdown::front_matter(skill)),
             None => (prose_expressions(skill), None),
@@ -136,21 +131,6 @@ fn prose_expressions(skill: &Skill) -> Vec<Expression> {
         expressions.extend(Template::parse(text.clone(), &at, &|_| true).expressions().cloned());
     }
     expressions
-}
-
-pub(super) fn on_fail_expressions(step: &Step) -> impl Iterator<Item = &Expression> {
-    step.gate.iter().filter_map(|gate| gate.on_fail.as_ref()).flat_map(Template::expressions)
-}
-
-/// Those that are evaluated only if the step's condition holds.
-pub(super) fn action_expressions(step: &Step) -> Vec<&Expression> {
-    match &step.action {
-        Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. } => {
-            arguments.values().flat_map(Argument::expressions).collect()
-        }
-        Action::Judge { prompt: text, .. } | Action::Reply { message: text, .. } => text.expressions().collect(),
-        Action::Branch { .. } => Vec::new(),
-    }
 }
 
 /// Where `word` stands in `text` with no ASCII letter, digit or `_` next to it.

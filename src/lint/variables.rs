@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::subject::{action_expressions, on_fail_expressions};
 use crate::skill::expression::{Comparison, Node, Variable};
 use crate::skill::flow::{Flow, Site};
 use crate::skill::logic::satisfiable;
@@ -132,8 +131,8 @@ impl<'a, 'f> Walk<'a, 'f> {
 
     fn reads(&mut self, site: &'f Site<'a>) {
         let step = site.step;
-        let before_gate = step.condition().into_iter().chain(on_fail_expressions(step)).map(|it| (it, false, false));
-        let in_action = action_expressions(step).into_iter().map(|it| (it, true, false));
+        let before_gate = step.gate_expressions().map(|it| (it, false, false));
+        let in_action = step.action_expressions().into_iter().map(|it| (it, true, false));
         let constraints = step.tool().and_then(|tool| self.required.get_mut(tool)).filter(|(_, calls)| *calls < RECENT);
         let required = constraints.map_or_else(Vec::new, |(required, calls)| {
             *calls += 1;

@@ -107,10 +107,7 @@ impl Survey<'_> {
         let stable = releases.map_or(Some(&versions[0].edition.version), |releases| releases.stable.as_ref());
         let find = |version: &Version| versions.iter().find(|finding| finding.edition.version == *version);
         let was_stable = |version: &Version| {
-            let was = |action| {
-                let mut history = releases.iter().flat_map(|releases| &releases.history);
-                history.any(|event| event.action == action && event.version.as_ref() == Some(version))
-            };
+            let was = |action| releases.is_some_and(|releases| releases.had(action, version));
             Some(version) == stable || Some(version) < stable && (was(Event::PROMOTE) || !was(Event::CANARY))
         };
         let mut degraded = Vec::new();

@@ -60,8 +60,6 @@ struct Case<'a> {
 impl<'a> Case<'a> {
     fn of(definition: &'a Definition, library: &'a Library, none: &'a Releases, percent: Option<u8>) -> Option<Self> {
         let (releases, version) = (library.releases(&definition.name).unwrap_or(none), &definition.version);
-        let had =
-            |action| releases.history.iter().any(|it| it.action == action && it.version.as_ref() == Some(version));
         let running = releases.canary.as_ref().filter(|canary| canary.version == *version);
         // Giving a doubtful canary fewer sessions must always be possible.
         let shrinks = running.zip(percent).is_some_and(|(running, percent)| percent <= running.percent);
@@ -69,8 +67,8 @@ impl<'a> Case<'a> {
             return None;
         }
         let is_machine_made = definition.skill.as_ref().is_some_and(|skill| skill.auto_generated);
-        let is_on_probation = is_machine_made && percent.is_none() && !had(Event::PROMOTE);
-        (is_on_probation || running.is_some() || had(Event::CANARY)).then_some(Self {
+        let is_on_probation = is_machine_made && percent.is_none() && !releases.had(Event::PROMOTE, version);
+        (is_on_probation || running.is_some() || releases.had(Event::CANARY, version)).then_some(Self {
             definition,
             releases,
             is_on_probation,
@@ -98,7 +96,7 @@ impl<'a> Case<'a> {
         let is_own = |event: &Event| event.version.as_ref() == Some(version);
         let events = self.releases.history.iter().rev().filter(|it| is_own(it) || it.action == Event::CANARY);
         let run = events.take_while(|it| is_own(it) && it.action == Event::CANARY && it.percent >= Some(percent));
-        let since = run.filter_map(|event| time::parse(&event.at.clone()?.into())).last()?;
+        let since = run.filter_map(time::of_event).last()?;
         Some(time::days_between(since, Timestamp::now()).max(0.0))
     }
 }

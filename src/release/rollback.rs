@@ -181,13 +181,11 @@ fn way_back(releases: &Releases) -> impl Iterator<Item = &Version> {
         events.filter(|event| [Event::PROMOTE, Event::RETIRE].contains(&event.action.as_str()));
     let recorded = releases_and_retirements.flat_map(|event| event.version.iter().chain(&event.previous));
     // A state written by hand may list hashes and no history.
-    let was_canary =
-        |version| releases.history.iter().any(|it| it.action == Event::CANARY && it.version.as_ref() == Some(version));
     let hashed = releases
         .released
         .keys()
         .rev()
-        .filter(move |version| Some(*version) < releases.stable.as_ref() && !was_canary(*version));
+        .filter(move |version| Some(*version) < releases.stable.as_ref() && !releases.had(Event::CANARY, version));
     recorded
         .chain(hashed)
         .filter(|version| !releases.withdrawn.contains(version) && !releases.live().any(|live| live == *version))

@@ -1,6 +1,7 @@
 //! SKILL.md: YAML front matter between `---` lines, then instructions.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -92,6 +93,11 @@ enum TextOrList {
 }
 
 static SHAPE: Shape<FrontMatter> = Shape::new();
+
+/// The folder of a definition that is a SKILL.md, whose other files belong to it.
+pub fn folder_of(definition: &Path) -> Option<&Path> {
+    definition.parent().filter(|_| Syntax::of(definition).is_none())
+}
 
 pub(super) fn read(source: Arc<Source>, version: Option<Version>) -> Result<Reading> {
     let (front, body) = split(&source)?;

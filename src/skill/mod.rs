@@ -28,7 +28,7 @@ pub use read::{Reading, read};
 pub use step::{Action, Arguments, Gate, Step};
 pub use template::{Argument, Template};
 
-use crate::document::{Document, MIB, Pointer, Syntax};
+use crate::document::{Document, MIB, Pointer};
 use crate::report::Location;
 
 pub const MAX_DEFINITION_BYTES: u64 = 4 * MIB;
@@ -75,8 +75,7 @@ impl Skill {
 
     /// The folder of a SKILL.md, whose other files belong to it.
     pub fn folder(&self) -> Option<&Path> {
-        let file = &self.document.source.path;
-        file.parent().filter(|_| Syntax::of(file).is_none())
+        markdown::folder_of(&self.document.source.path)
     }
 
     pub fn locate(&self, at: &Pointer) -> Location {
@@ -86,6 +85,17 @@ impl Skill {
     /// Every step, nested ones included, in reading order.
     pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
         step::walk(&self.steps)
+    }
+
+    /// The first step that calls the tool.
+    pub fn step_calling(&self, tool: &str) -> Option<&Step> {
+        self.all_steps().find(|step| step.tool() == Some(tool))
+    }
+
+    /// Those of the steps, then those of the constraints.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        let in_steps = self.all_steps().flat_map(|step| step.gate_expressions().chain(step.action_expressions()));
+        in_steps.chain(self.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)))
     }
 
     /// The skills that its `skill_call` steps name.

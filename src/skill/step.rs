@@ -54,6 +54,23 @@ impl Step {
         }
     }
 
+    /// Its condition, and those in the message of a guard that fails.
+    pub fn gate_expressions(&self) -> impl Iterator<Item = &Expression> {
+        let on_fail = self.gate.iter().flat_map(|gate| &gate.on_fail);
+        self.condition().into_iter().chain(on_fail.flat_map(Template::expressions))
+    }
+
+    /// Those that are evaluated only if its condition holds.
+    pub fn action_expressions(&self) -> Vec<&Expression> {
+        match &self.action {
+            Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. } => {
+                arguments.values().flat_map(Argument::expressions).collect()
+            }
+            Action::Judge { prompt: text, .. } | Action::Reply { message: text, .. } => text.expressions().collect(),
+            Action::Branch { .. } => Vec::new(),
+        }
+    }
+
     /// How messages name it: its id, else its place.
     pub fn label(&self) -> String {
         self.id.as_deref().map_or_else(|| self.at.to_string(), quote)

@@ -7,6 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
 use serde_json::Value;
 
+use crate::library::Event;
 use crate::report::phrase::quote;
 
 /// RFC 3339, the same with no offset (taken as UTC), or Unix seconds.
@@ -17,6 +18,11 @@ pub fn parse(value: &Value) -> Option<Timestamp> {
         }
         _ => Timestamp::from_millisecond((value.as_f64()? * 1000.0) as i64).ok(),
     }
+}
+
+/// When a release, a retirement or a rollback was made.
+pub fn of_event(event: &Event) -> Option<Timestamp> {
+    parse(&event.at.as_deref()?.into())
 }
 
 /// The days from one time to a later one.

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::evolve::sequence::{Sequence, collapsed};
 
-/// As many as lint allows a skill.
-pub const MAX_STEPS: usize = 10;
+pub const MAX_STEPS: usize = crate::lint::MOST_STEPS;
 /// Sixteen paths. A flow with more no longer says what to do.
 pub const MAX_OPTIONAL: usize = 4;
 

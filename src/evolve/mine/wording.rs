@@ -232,9 +232,7 @@ fn cut(name: &str) -> String {
 pub fn description(job: &Job, triggers: &Triggers) -> String {
     let spoken = |tool: &str| identifier(tool).replace('_', " ");
     let required = job.steps.iter().filter(|(_, optional)| !optional).map(|(tool, _)| spoken(tool));
-    let steps = required.collect::<Vec<_>>().join(", then ");
-    let mut letters = steps.chars();
-    let steps: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
+    let steps = phrase::capitalized(&required.collect::<Vec<_>>().join(", then "));
     let topic = phrase::list(triggers.keywords.iter().take(3));
     let limit = match (&triggers.exclusions[..], job.effects.is_empty()) {
         ([], true) => "requests to change anything".into(),

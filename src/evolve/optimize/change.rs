@@ -10,6 +10,7 @@ use crate::document::Pointer;
 use crate::evolve::arguments::{Known, StepWriter};
 use crate::evolve::recorded::{recover_variables, variables_read};
 use crate::library::Tools;
+use crate::report::phrase::capitalized;
 use crate::skill::{Action, Skill, Step};
 use crate::trace::{Call, Trace};
 
@@ -78,12 +79,11 @@ impl Change<'_> {
     /// The definition with the change made, if it can be. `models` are successes that did as it says.
     pub fn apply(&self, skill: &Skill, models: &[&Trace], tools: Option<&Tools>) -> Option<Value> {
         let mut definition = skill.document.value().ok()?;
-        let step_of = |tool| skill.all_steps().find(|step| step.tool() == Some(tool));
         // Where the steps say so already, agents have strayed from them, and are told in so many words.
         let in_words = || json!(format!("{}.", capitalized(&self.to_string())));
         match *self {
             Self::Replace { old, new } => {
-                let step = step_of(old)?;
+                let step = skill.step_calling(old)?;
                 // A step that leaves its arguments to the agent goes on doing so.
                 let has_arguments = matches!(&step.action, Action::ToolCall { arguments, .. } if !arguments.is_empty());
                 let call =
@@ -98,7 +98,7 @@ impl Change<'_> {
                 }
             }
             Self::Order { first, second } => {
-                let (moved, anchor) = (step_of(first)?, step_of(second)?);
+                let (moved, anchor) = (skill.step_calling(first)?, skill.step_calling(second)?);
                 let place = |step| skill.all_steps().position(|other| std::ptr::eq(other, step));
                 if place(moved) < place(anchor) {
                     add_constraint(&mut definition, in_words());
@@ -109,24 +109,26 @@ impl Change<'_> {
                     list.insert(index, written);
                 }
             }
-            Self::Insert { tool, before: anchor } | Self::Append { tool, after: anchor } => match step_of(tool) {
-                Some(step @ Step { action: Action::ToolCall { optional: true, .. }, .. }) => {
-                    definition.pointer_mut(step.at.as_str())?.as_object_mut()?.shift_remove("optional");
+            Self::Insert { tool, before: anchor } | Self::Append { tool, after: anchor } => {
+                match skill.step_calling(tool) {
+                    Some(step @ Step { action: Action::ToolCall { optional: true, .. }, .. }) => {
+                        definition.pointer_mut(step.at.as_str())?.as_object_mut()?.shift_remove("optional");
+                    }
+                    Some(_) => add_constraint(&mut definition, in_words()),
+                    None => {
+                        let anchor = skill.step_calling(anchor)?;
+                        let is_after = matches!(self, Self::Append { .. });
+                        let mut call = written_call(&mut definition, skill, anchor, tool, models, tools)?;
+                        // It happens when its neighbour does. A guard after it must stop the run before it, too.
+                        let neighbour = definition.pointer(anchor.at.as_str())?;
+                        let is_guard = neighbour.get("on_fail").is_some();
+                        let kept = ["condition", "on_fail"].into_iter().filter(|_| !(is_after && is_guard));
+                        call.extend(kept.filter_map(|key| Some((key.into(), neighbour.get(key)?.clone()))));
+                        let (list, index) = siblings(&mut definition, &anchor.at)?;
+                        list.insert(index + usize::from(is_after), call.into());
+                    }
                 }
-                Some(_) => add_constraint(&mut definition, in_words()),
-                None => {
-                    let anchor = step_of(anchor)?;
-                    let is_after = matches!(self, Self::Append { .. });
-                    let mut call = written_call(&mut definition, skill, anchor, tool, models, tools)?;
-                    // It happens when its neighbour does. A guard after it must stop the run before it, too.
-                    let neighbour = definition.pointer(anchor.at.as_str())?;
-                    let is_guard = neighbour.get("on_fail").is_some();
-                    let kept = ["condition", "on_fail"].into_iter().filter(|_| !(is_after && is_guard));
-                    call.extend(kept.filter_map(|key| Some((key.into(), neighbour.get(key)?.clone()))));
-                    let (list, index) = siblings(&mut definition, &anchor.at)?;
-                    list.insert(index + usize::from(is_after), call.into());
-                }
-            },
+            }
             Self::Require { before, ref rule } => {
                 add_constraint(
                     &mut definition,
@@ -136,10 +138,6 @@ impl Change<'_> {
         }
         Some(definition)
     }
-}
-
-fn capitalized(text: &str) -> String {
-    text[..1].to_uppercase() + &text[1..]
 }
 
 fn add_constraint(definition: &mut Value, constraint: Value) {

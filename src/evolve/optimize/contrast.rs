@@ -47,8 +47,8 @@ pub fn changes<'a>(skill: &'a Skill, runs: &[&'a Run]) -> Vec<Change<'a>> {
     }
     let mut used: Vec<_> = uses.keys().copied().collect();
     used.sort_by_key(|tool| Reverse(uses[tool]));
-    let step_of = |tool| skill.all_steps().find(|step| step.tool() == Some(tool));
-    let (mut own, mut foreign): (Vec<_>, Vec<_>) = used.into_iter().partition(|&tool| step_of(tool).is_some());
+    let (mut own, mut foreign): (Vec<_>, Vec<_>) =
+        used.into_iter().partition(|&tool| skill.step_calling(tool).is_some());
     [&mut own, &mut foreign].into_iter().for_each(|tools| tools.truncate(MAX_TOOLS));
 
     let pairs = |right: &[&'a str]| own.iter().flat_map(|&a| right.iter().map(move |&b| (a, b))).collect::<Vec<_>>();

@@ -24,15 +24,14 @@ pub type Facts = BTreeMap<String, Value>;
 /// As they stood at the trace's first call of the tool.
 pub fn before(tool: &str, skill: &Skill, trace: &Trace) -> Option<Facts> {
     let (at, mut facts) = (position(trace, tool)?, Facts::new());
-    let is_tools = |step: &&crate::skill::Step| step.tool() == Some(tool);
     // Replay can check only the arguments that the step itself passes.
-    let passed = match &skill.all_steps().find(is_tools)?.action {
+    let passed = match &skill.step_calling(tool)?.action {
         Action::ToolCall { arguments, .. } => arguments,
         _ => return None,
     };
     let args = trace.calls[at].args.iter().filter(|(name, _)| passed.contains_key(*name) && is_name(name));
     args.for_each(|(name, value)| gather(format!("args.{name}"), value, 1, &mut facts));
-    for step in skill.all_steps().take_while(|step| !is_tools(step)) {
+    for step in skill.all_steps().take_while(|step| step.tool() != Some(tool)) {
         let call = step.tool().and_then(|earlier| trace.calls[..at].iter().rfind(|call| call.tool == earlier));
         match (&step.output_key, call) {
             (Some(key), Some(call)) => gather(key.clone(), &call.result, 0, &mut facts),

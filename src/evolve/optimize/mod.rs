@@ -206,8 +206,7 @@ impl Fixer<'_> {
 
         // Above every number that the skill has had, so that the fix is its latest version once accepted.
         let proposed = self.queue.candidates.iter().chain(&examined.candidates).filter(|it| it.skill == skill.name);
-        let released = library.releases(&skill.name).into_iter().flat_map(|it| it.released.keys().chain(&it.withdrawn));
-        let known = library.versions_of(&skill.name).iter().map(|it| &it.version).chain(released);
+        let known = library.highest_version(&skill.name).into_iter();
         let highest = known.chain(proposed.map(|it| &it.version)).max().unwrap_or(&skill.version);
         let mut numbered = |level: Level| {
             let version = diff::bumped(&skill.version, level).max(diff::bumped(highest, level.min(Level::Minor)));

@@ -9,7 +9,7 @@ mod literal_argument;
 mod missing_fallback;
 mod partly_set_variable;
 mod quoted_number;
-mod too_many_steps;
+pub(super) mod too_many_steps;
 mod undefined_variable;
 mod unknown_param;
 mod unknown_skill;

@@ -12,11 +12,11 @@ Models follow a long procedure less reliably, and it takes many scenarios to cov
 own into another skill, and run it with `skill_call`.",
 };
 
-const MOST: usize = 10;
+pub const MOST_STEPS: usize = 10;
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let number = subject.flow.sites.len();
-    if number <= MOST {
+    if number <= MOST_STEPS {
         return;
     }
     let steps = &subject.skill.steps;
@@ -27,5 +27,5 @@ fn check(subject: &Subject, faults: &mut Faults) {
         None => "split it: a branch could be a skill of its own".into(),
     };
     let at = subject.skill.document.locate_key(&"/steps".into());
-    faults.add(|| Fault::new(at, format!("{number} steps are more than {MOST}"), hint));
+    faults.add(|| Fault::new(at, format!("{number} steps are more than {MOST_STEPS}"), hint));
 }
