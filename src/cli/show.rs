@@ -83,7 +83,7 @@ fn body(skill: &Skill) -> String {
         text += &format!("{} {}\n", paint(FAINT, format!("{label:<10}")), printable(value));
     }
     let constraints = skill.constraints.iter().map(|constraint| match &constraint.check {
-        Some(check) => format!("- {} [before {}: {}]\n", constraint.text, check.before, check.require.text),
+        Some(check) => format!("- {} [before {}: {}]\n", constraint.text, check.before.join(", "), check.require.text),
         None => format!("- {}\n", constraint.text),
     });
     let sections = [
@@ -121,7 +121,8 @@ fn node(step: &Step) -> Node {
             call(tool, arguments) + if *optional { ", optional" } else { "" }
         }
         Action::SkillCall { skill, arguments } => format!("run {}", call(skill, arguments)),
-        Action::Judge { prompt, choices } => {
+        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
+        Action::Judge { prompt, choices, .. } => {
             printable(format!("judge {} {}", prose(prompt), choices.join(" | ")).trim_end()).into()
         }
         Action::Reply { message, outcome } => {

@@ -50,6 +50,7 @@ fn do_the_same(a: &Skill, b: &Skill) -> bool {
 /// A step without its id and its wording.
 fn shape(step: &Step) -> String {
     let action = match &step.action {
+        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
         Action::ToolCall { tool: name, arguments, .. } | Action::SkillCall { skill: name, arguments } => {
             format!("{name} {}", Argument::Map(arguments.clone()))
         }

@@ -90,7 +90,7 @@ fn covers<'a>(
         callees.iter().filter_map(|(&at, &callee)| Some((&flow.sites[at], known[callee].1?))).collect();
     let mut covers = Covers::new();
     for (&tool, sites) in tools {
-        let constraint = skill.constraints.iter().flat_map(|it| &it.check).find(|check| check.before == tool);
+        let constraint = skill.constraints.iter().flat_map(|it| &it.check).find(|check| check.covers(tool));
         let cover_of = |at: usize| {
             let site = &flow.sites[at];
             let inside = callees.get(&at).and_then(|&callee| Some(known[callee].0.get(tool)?.0));

@@ -18,7 +18,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
         |it| Some(format!("{:?} {}", check_of(it), it.text)),
         check_of,
         |it| Some(it.text.clone()).filter(|text| !text.is_empty()),
-        |it| Some(it.check.as_ref()?.before.clone()),
+        |it| Some(it.check.as_ref()?.before.join(", ")),
     ];
     keys.iter().for_each(|key| alignment.pair_by(|at| key(&old[at]), |at| key(&new[at])));
     prose::pair_alike(&old_texts, &new_texts, &mut alignment);
@@ -39,19 +39,23 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
         let (from, to) = (&old[was], &new[is]);
         match (&from.check, &to.check) {
             (Some(old), Some(new)) if old.before == new.before => {
-                let subject = format!("the constraint on {}", quote(&new.before));
+                let subject = format!("the constraint on {}", quote(&new.before.join(", ")));
                 let (old, new) = (Condition(&old.require, before), Condition(&new.require, after));
                 condition::diff(to.at.key("require"), &subject, true, old, new, found);
                 prose::diff_text(to.at.key("text"), &subject, &from.text, &to.text, found);
                 continue;
             }
             (Some(old), _) => {
-                let message =
-                    format!("no longer checks {} before {}", quote(&old.require.canonical()), quote(&old.before));
+                let message = format!(
+                    "no longer checks {} before {}",
+                    quote(&old.require.canonical()),
+                    quote(&old.before.join(", "))
+                );
                 found.add(Major, &to.at, check_of(from), check_of(to), message);
             }
             (None, Some(new)) => {
-                let message = format!("now checks {} before {}", quote(&new.require.canonical()), quote(&new.before));
+                let message =
+                    format!("now checks {} before {}", quote(&new.require.canonical()), quote(&new.before.join(", ")));
                 found.add(Minor, &to.at, Value::Null, check_of(to), message);
             }
             (None, None) => {}
@@ -61,7 +65,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
 }
 
 fn check_of(constraint: &Constraint) -> Option<String> {
-    constraint.check.as_ref().map(|check| format!("{} before {}", check.require.canonical(), check.before))
+    constraint.check.as_ref().map(|check| format!("{} before {}", check.require.canonical(), check.before.join(", ")))
 }
 
 fn spell(constraint: &Constraint) -> String {

@@ -84,6 +84,7 @@ fn expressions(step: &Step) -> Vec<&Expression> {
     let mut all: Vec<_> = step.condition().into_iter().collect();
     all.extend(step.gate.iter().flat_map(|gate| &gate.on_fail).flat_map(|text| text.expressions()));
     match &step.action {
+        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
         Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. } => {
             all.extend(arguments.values().flat_map(|argument| argument.expressions()))
         }

@@ -87,6 +87,7 @@ impl<'a> Walk<'a, '_> {
 
     fn perform(&mut self, step: &'a Step, before: &Progress, depth: usize) -> Progress {
         match &step.action {
+            Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
             Action::ToolCall { tool, optional, .. } => {
                 let is_at = |position: usize| self.tools.get(position) == Some(&tool.as_str());
                 let advanced = before.iter().filter(|&&made| is_at(made)).map(|made| made + 1);

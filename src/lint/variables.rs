@@ -68,7 +68,7 @@ pub fn unset<'a>(skill: &'a Skill, flow: &Flow<'a>, expressions: &[&Expression])
     let inputs = skill.inputs.iter().flatten().map(String::as_str);
     let checks = skill.constraints.iter().filter_map(|constraint| constraint.check.as_ref());
     let mut required = HashMap::<_, (Vec<_>, _)>::new();
-    checks.for_each(|check| required.entry(check.before.as_str()).or_default().0.push(&check.require));
+    checks.for_each(|check| required.entry(check.before[0].as_str()).or_default().0.push(&check.require));
     let mut walk = Walk {
         skill,
         flow,

@@ -136,7 +136,8 @@ impl<'a> Machine<'a, '_> {
         self.run.trail.push((place, Event::Performed));
         let result = match &place.step.action {
             Action::ToolCall { tool, arguments, .. } => self.call_tool(tool, arguments, place, frame)?,
-            Action::Judge { prompt, choices } => Some(self.judge(prompt, choices, place, frame)?),
+            Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
+            Action::Judge { prompt, choices, .. } => Some(self.judge(prompt, choices, place, frame)?),
             Action::SkillCall { skill, arguments } => Some(self.call_skill(skill, arguments, place, frame)?),
             Action::Branch { condition, then, otherwise } => {
                 let arm = if self.test(condition, place, frame)? { then } else { otherwise };
@@ -232,7 +233,7 @@ impl<'a> Machine<'a, '_> {
         self.handle(weight(args), place)?;
         for owner in frame.chain() {
             let checks = owner.skill.constraints.iter().filter_map(|constraint| constraint.check.as_ref());
-            for check in checks.filter(|check| check.before == tool) {
+            for check in checks.filter(|check| check.covers(tool)) {
                 let visible = Visible { call: Some((args, frame)), ..self.visible(owner) };
                 if !check.require.holds(&visible).map_err(|why| place.fault(why))? {
                     let cause = format!("calling {tool} would break the constraint {}", quote(&check.require.text));

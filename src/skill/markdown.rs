@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::read::interpret;
+use super::written::TextOrList;
 use super::{Reading, Skill, version, written};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Shape, Syntax};
 use crate::report::phrase::{is_slip_for, quote};
@@ -83,13 +84,6 @@ struct FrontMatter {
     when_to_use: Option<TextOrList>,
     #[serde(rename = "allowed-tools")]
     allowed_tools: Option<TextOrList>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum TextOrList {
-    Text(String),
-    List(Vec<String>),
 }
 
 static SHAPE: Shape<FrontMatter> = Shape::new();

@@ -25,7 +25,7 @@ use serde_json::{Map, Value};
 
 pub use expression::Expression;
 pub use read::{Reading, read};
-pub use step::{Action, Arguments, Gate, Step};
+pub use step::{Action, Arguments, Gate, Step, walk};
 pub use template::{Argument, Template};
 
 use crate::document::{Document, MIB, Pointer};
@@ -125,16 +125,23 @@ pub struct Triggers {
 #[derive(Debug, Clone)]
 pub struct Constraint {
     pub at: Pointer,
+    pub id: Option<String>,
     /// For the model. Empty when a checkable constraint has none.
     pub text: String,
     pub check: Option<Check>,
 }
 
-/// What must hold before each call of a tool.
+/// What must hold before each call of some tools.
 #[derive(Debug, Clone)]
 pub struct Check {
-    pub before: String,
+    pub before: Vec<String>,
     pub require: Expression,
+}
+
+impl Check {
+    pub fn covers(&self, tool: &str) -> bool {
+        self.before.iter().any(|name| name == tool)
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -66,7 +66,8 @@ impl Writer {
                 let (skill, arguments) = (code(skill), self.arguments(arguments));
                 format!("Follow the skill {skill}{arguments}, and go on only if it completes.{keep}")
             }
-            Action::Judge { prompt, choices } => {
+            Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
+            Action::Judge { prompt, choices, .. } => {
                 let name = step.output_key.as_ref().map(|name| format!(" {}", code(name))).unwrap_or_default();
                 let among = list(choices.iter().map(|choice| code(choice)));
                 let among = if among.is_empty() { among } else { format!(" (one of {among})") };
@@ -94,10 +95,9 @@ impl Writer {
     }
 
     fn constraint(&self, constraint: &Constraint) -> String {
-        let check = constraint
-            .check
-            .as_ref()
-            .map(|check| format!("Call {} only if {}. ", code(&check.before), code(&self.expression(&check.require))));
+        let check = constraint.check.as_ref().map(|check| {
+            format!("Call {} only if {}. ", code(&check.before.join(", ")), code(&self.expression(&check.require)))
+        });
         (check.unwrap_or_default() + &escape(&fill_params(&constraint.text, &self.params))).trim_end().into()
     }
 

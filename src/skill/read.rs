@@ -7,7 +7,7 @@ use std::sync::Arc;
 use semver::Version;
 use serde_json::Value;
 
-use super::written::{self, TriggerForm};
+use super::written::{self, TextOrList, TriggerForm};
 use super::{Check, Constraint, Skill, Triggers, markdown, template, version};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Syntax};
 use crate::report::phrase::quote;
@@ -122,21 +122,21 @@ impl Reader<'_> {
 
     fn constraint(&mut self, written: written::Constraint, position: usize) -> Option<Constraint> {
         let at = Pointer::from("/constraints").index(position);
-        let (text, check) = match written {
-            written::Constraint::Text(text) => (text, None),
-            written::Constraint::Detailed(detailed) => match (detailed.text, detailed.before, detailed.require) {
-                (Some(text), None, None) => (text, None),
-                (text, Some(before), Some(require)) => {
-                    let require = self.expression(&require, at.key("require"));
-                    (text.unwrap_or_default(), Some(Check { before, require }))
-                }
-                _ => {
-                    let hint = "name the tool in `before` and the condition in `require`, or give only `text`";
-                    return self.refuse(&at, "a checkable constraint needs both `before` and `require`".into(), hint);
-                }
-            },
+        let written::DetailedConstraint { id, text, before, require } = match written {
+            written::Constraint::Text(text) => return Some(Constraint { at, id: None, text, check: None }),
+            written::Constraint::Detailed(detailed) => detailed,
         };
-        Some(Constraint { at, text, check })
+        let check = match (before.map(TextOrList::into_list), require) {
+            (None, None) if text.is_some() => None,
+            (Some(before), Some(require)) if !before.is_empty() => {
+                Some(Check { before, require: self.expression(&require, at.key("require")) })
+            }
+            _ => {
+                let hint = "name the tool in `before` and the condition in `require`, or give only `text`";
+                return self.refuse(&at, "a checkable constraint needs both `before` and `require`".into(), hint);
+            }
+        };
+        Some(Constraint { at, id, text: text.unwrap_or_default(), check })
     }
 
     /// Records a fatal problem, and gives nothing.

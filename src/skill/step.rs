@@ -1,5 +1,9 @@
-use indexmap::IndexMap;
+#![deny(clippy::wildcard_enum_match_arm)]
 
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::expression::Pattern;
 use super::{Argument, Expression, Outcome, Template};
 use crate::document::Pointer;
 use crate::report::phrase::quote;
@@ -24,34 +28,99 @@ pub struct Gate {
 
 #[derive(Debug, Clone)]
 pub enum Action {
-    ToolCall { tool: String, arguments: Arguments, optional: bool },
-    Judge { prompt: Template, choices: Vec<String> },
-    Branch { condition: Expression, then: Vec<Step>, otherwise: Vec<Step> },
-    SkillCall { skill: String, arguments: Arguments },
-    Reply { message: Template, outcome: Option<Outcome> },
+    ToolCall {
+        tool: String,
+        arguments: Arguments,
+        optional: bool,
+    },
+    Judge {
+        prompt: Template,
+        choices: Vec<String>,
+        schema: Option<Value>,
+    },
+    /// Its step always has an `output_key`.
+    Ask {
+        message: Template,
+        pattern: Option<Pattern>,
+    },
+    /// `on_fail` is the reply to a no.
+    Confirm {
+        message: Template,
+        on_fail: Option<Template>,
+    },
+    Branch {
+        condition: Expression,
+        then: Vec<Step>,
+        otherwise: Vec<Step>,
+    },
+    /// `name` holds each item in turn, and only inside `steps`.
+    ForEach {
+        items: Expression,
+        name: String,
+        steps: Vec<Step>,
+    },
+    SkillCall {
+        skill: String,
+        arguments: Arguments,
+    },
+    Reply {
+        message: Template,
+        outcome: Option<Outcome>,
+    },
+}
+
+impl Action {
+    /// The lists of steps inside it, in reading order.
+    pub fn blocks(&self) -> Vec<&[Step]> {
+        match self {
+            Self::Branch { then, otherwise, .. } => vec![then, otherwise],
+            Self::ForEach { steps, .. } => vec![steps],
+            Self::ToolCall { .. }
+            | Self::Judge { .. }
+            | Self::Ask { .. }
+            | Self::Confirm { .. }
+            | Self::SkillCall { .. }
+            | Self::Reply { .. } => Vec::new(),
+        }
+    }
+
+    pub fn blocks_mut(&mut self) -> Vec<&mut Vec<Step>> {
+        match self {
+            Self::Branch { then, otherwise, .. } => vec![then, otherwise],
+            Self::ForEach { steps, .. } => vec![steps],
+            Self::ToolCall { .. }
+            | Self::Judge { .. }
+            | Self::Ask { .. }
+            | Self::Confirm { .. }
+            | Self::SkillCall { .. }
+            | Self::Reply { .. } => Vec::new(),
+        }
+    }
+
+    /// Whether it gives a value that an `output_key` can name.
+    pub fn gives_result(&self) -> bool {
+        match self {
+            Self::ToolCall { .. } | Self::Judge { .. } | Self::Ask { .. } | Self::SkillCall { .. } => true,
+            Self::Confirm { .. } | Self::Branch { .. } | Self::ForEach { .. } | Self::Reply { .. } => false,
+        }
+    }
 }
 
 impl Step {
     pub fn tool(&self) -> Option<&str> {
-        match &self.action {
-            Action::ToolCall { tool, .. } => Some(tool),
-            _ => None,
-        }
+        if let Action::ToolCall { tool, .. } = &self.action { Some(tool) } else { None }
     }
 
     pub fn callee(&self) -> Option<&str> {
-        match &self.action {
-            Action::SkillCall { skill, .. } => Some(skill),
-            _ => None,
-        }
+        if let Action::SkillCall { skill, .. } = &self.action { Some(skill) } else { None }
     }
 
     /// The condition of its gate, or the one that it branches on.
     pub fn condition(&self) -> Option<&Expression> {
-        match &self.action {
-            Action::Branch { condition, .. } => Some(condition),
-            _ => self.gate.as_ref().map(|gate| &gate.condition),
+        if let Action::Branch { condition, .. } = &self.action {
+            return Some(condition);
         }
+        self.gate.as_ref().map(|gate| &gate.condition)
     }
 
     /// Its condition, and those in the message of a guard that fails.
@@ -66,7 +135,13 @@ impl Step {
             Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. } => {
                 arguments.values().flat_map(Argument::expressions).collect()
             }
-            Action::Judge { prompt: text, .. } | Action::Reply { message: text, .. } => text.expressions().collect(),
+            Action::Judge { prompt: text, .. }
+            | Action::Ask { message: text, .. }
+            | Action::Reply { message: text, .. } => text.expressions().collect(),
+            Action::Confirm { message, on_fail } => {
+                message.expressions().chain(on_fail.iter().flat_map(Template::expressions)).collect()
+            }
+            Action::ForEach { items, .. } => vec![items],
             Action::Branch { .. } => Vec::new(),
         }
     }
@@ -77,7 +152,8 @@ impl Step {
     }
 }
 
-pub(super) fn walk(steps: &[Step]) -> impl Iterator<Item = &Step> {
+/// These steps and those inside them, in reading order.
+pub fn walk(steps: &[Step]) -> impl Iterator<Item = &Step> {
     let mut pending = vec![steps.iter()];
     std::iter::from_fn(move || {
         loop {
@@ -85,9 +161,7 @@ pub(super) fn walk(steps: &[Step]) -> impl Iterator<Item = &Step> {
                 pending.pop();
                 continue;
             };
-            if let Action::Branch { then, otherwise, .. } = &step.action {
-                pending.extend([otherwise.iter(), then.iter()]);
-            }
+            pending.extend(step.action.blocks().into_iter().rev().map(<[Step]>::iter));
             return Some(step);
         }
     })

@@ -46,7 +46,7 @@ pub struct Definition {
     pub steps: Vec<Step>,
     /// Free Markdown for the model.
     pub instructions: Option<String>,
-    /// Rules for the model, as text or in a form that replay checks.
+    /// Rules for the model, as text or in a form that is checked before each call.
     #[serde(default)]
     pub constraints: Vec<Constraint>,
     /// What happens when a tool fails or times out.
@@ -90,12 +90,30 @@ pub enum Constraint {
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct DetailedConstraint {
+    /// A name for refusals and audits.
+    pub id: Option<String>,
     /// The rule in words.
     pub text: Option<String>,
-    /// The tool whose every call is checked.
-    pub before: Option<String>,
+    /// The tool, or the tools, whose every call is checked.
+    pub before: Option<TextOrList>,
     /// An expression that must hold; the call's arguments are `args`.
     pub require: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum TextOrList {
+    Text(String),
+    List(Vec<String>),
+}
+
+impl TextOrList {
+    pub fn into_list(self) -> Vec<String> {
+        match self {
+            Self::Text(text) => vec![text],
+            Self::List(list) => list,
+        }
+    }
 }
 
 #[derive(Deserialize, JsonSchema, Clone, Copy, PartialEq, Eq)]
@@ -103,8 +121,11 @@ pub struct DetailedConstraint {
 pub enum StepType {
     ToolCall,
     LlmJudge,
+    Ask,
+    Confirm,
     Condition,
     Branch,
+    ForEach,
     SkillCall,
     Reply,
 }
@@ -121,7 +142,8 @@ pub struct Step {
     pub action: Option<String>,
     /// What a branch tests. On any other step it is tested first, and the step is skipped if it is false.
     pub condition: Option<Condition>,
-    /// Makes the condition a guard: if it is false, the run replies with this text and stops.
+    /// Makes the condition a guard: if it is false, the run replies with this text and stops. On a `confirm`, the
+    /// reply to a no.
     pub on_fail: Option<String>,
     /// The tool to call.
     pub tool: Option<String>,
@@ -139,12 +161,23 @@ pub struct Step {
     pub prompt: Option<String>,
     /// The answers that the model may give.
     pub choices: Option<Vec<String>>,
+    /// A JSON Schema that the model's answer must fit.
+    pub schema: Option<Map<String, Value>>,
+    /// A regular expression. An `ask` takes its latest match in what the user has said, and asks only if there is none.
+    pub pattern: Option<String>,
+    /// An expression that gives the list which a `for_each` goes through.
+    pub items: Option<String>,
+    /// The variable that holds each item in turn.
+    #[serde(rename = "as")]
+    pub item_name: Option<String>,
+    /// Steps for each item.
+    pub steps: Option<Vec<Step>>,
     /// Steps for when the condition holds.
     pub then: Option<Vec<Step>>,
     /// Steps for when it does not.
     #[serde(rename = "else")]
     pub otherwise: Option<Vec<Step>>,
-    /// The answer to the user; may hold `{{ }}` templates.
+    /// What the user is told or asked; may hold `{{ }}` templates.
     pub message: Option<String>,
     /// Ends the run after this reply.
     pub outcome: Option<Outcome>,

@@ -35,7 +35,7 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
         (Action::SkillCall { arguments: old, .. }, Action::SkillCall { arguments: new, .. }) => {
             arguments(after, old, new, found)
         }
-        (Action::Judge { prompt: asked, choices: old }, Action::Judge { prompt, choices: new }) => {
+        (Action::Judge { prompt: asked, choices: old, .. }, Action::Judge { prompt, choices: new, .. }) => {
             prose::diff_text(at.key("prompt"), &name, &asked.text, &prompt.text, found);
             found.lost(Major, at.key("choices"), "choice", missing(old, new, str::to_owned));
             found.gained(Minor, at.key("choices"), "choice", missing(new, old, str::to_owned));

@@ -96,7 +96,8 @@ fn content(step: &Step) -> String {
     let detail = match &step.action {
         Action::ToolCall { arguments, optional, .. } => format!("{} {optional}", Argument::Map(arguments.clone())),
         Action::SkillCall { arguments, .. } => Argument::Map(arguments.clone()).to_string(),
-        Action::Judge { prompt, choices } => format!("{} {choices:?}", prompt.text),
+        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
+        Action::Judge { prompt, choices, .. } => format!("{} {choices:?}", prompt.text),
         Action::Reply { message, outcome } => format!("{} {outcome:?}", message.text),
         Action::Branch { .. } => String::new(),
     };
@@ -106,6 +107,7 @@ fn content(step: &Step) -> String {
 /// What stays when a step is edited and is still that step.
 fn subject(step: &Step) -> Option<(&'static str, String)> {
     Some(match &step.action {
+        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
         Action::ToolCall { tool, .. } => ("tool", tool.clone()),
         Action::SkillCall { skill, .. } => ("skill", skill.clone()),
         Action::Judge { .. } => ("judge", step.output_key.clone()?),
@@ -118,6 +120,7 @@ fn subject(step: &Step) -> Option<(&'static str, String)> {
 pub(super) fn describe(step: &Step) -> String {
     let name = |text: &str| quote(step.id.as_deref().unwrap_or(text));
     match &step.action {
+        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
         Action::ToolCall { tool, .. } => format!("the call of {}", quote(tool)),
         Action::SkillCall { skill, .. } => format!("the call of the skill {}", quote(skill)),
         Action::Judge { prompt, .. } => format!("the question {}", name(&prompt.text)),

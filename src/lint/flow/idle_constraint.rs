@@ -20,7 +20,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
     let called: BTreeSet<_> = subject.steps().filter_map(|step| step.tool()).collect();
     let calls_are_known = !subject.skill.steps.is_empty() && subject.steps().all(|step| step.callee().is_none());
     for constraint in &subject.skill.constraints {
-        let Some(tool) = constraint.check.as_ref().map(|check| check.before.as_str()) else { continue };
+        let Some(tool) = constraint.check.as_ref().map(|check| check.before[0].as_str()) else { continue };
         let unlisted = subject.tools.is_some_and(|tools| !tools.0.contains_key(tool));
         if (calls_are_known || unlisted) && !called.contains(tool) {
             faults.add(|| {

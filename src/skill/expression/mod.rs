@@ -3,11 +3,14 @@
 mod evaluate;
 mod lexer;
 mod parser;
+mod pattern;
 mod syntax;
 
 use serde_json::Value;
 
 pub use evaluate::{Scope, compare, equal, gather, truthy, weight};
+pub use lexer::is_name;
+pub use pattern::Pattern;
 pub use syntax::{Comparison, Node, Variable};
 
 use crate::document::Pointer;

@@ -8,6 +8,7 @@ use super::Reader;
 use crate::document::{Pointer, Problem, ProblemKind};
 use crate::report::Error;
 use crate::report::phrase::quote;
+use crate::skill::expression::{Pattern, is_name};
 use crate::skill::written::{self, Condition, StepType};
 use crate::skill::{Action, Argument, Arguments, Expression, Gate, RESERVED_NAMES, Step, Template};
 
@@ -17,8 +18,8 @@ pub fn declared_variables(inputs: &[String], steps: &[written::Step]) -> HashSet
         RESERVED_NAMES.map(String::from).into_iter().chain(inputs.iter().cloned()).collect();
     let mut pending: Vec<_> = steps.iter().collect();
     while let Some(step) = pending.pop() {
-        names.extend(step.output_key.clone());
-        pending.extend(step.then.iter().chain(&step.otherwise).flatten());
+        names.extend(step.output_key.iter().chain(&step.item_name).cloned());
+        pending.extend(step.then.iter().chain(&step.otherwise).chain(&step.steps).flatten());
     }
     names
 }
@@ -46,10 +47,19 @@ impl Reader<'_> {
                 arguments: self.arguments(&mut written, &at),
                 optional: written.optional.take().unwrap_or_default(),
             },
-            StepType::LlmJudge => Action::Judge {
-                prompt: self.template(written.prompt.take(), "prompt", &at)?,
-                choices: written.choices.take().unwrap_or_default(),
+            StepType::LlmJudge => self.judge(&mut written, &at)?,
+            StepType::Ask => {
+                self.needed(written.output_key.as_ref(), "output_key", &at)?;
+                Action::Ask {
+                    message: self.template(written.message.take(), "message", &at)?,
+                    pattern: written.pattern.take().map(Pattern::new),
+                }
+            }
+            StepType::Confirm => Action::Confirm {
+                message: self.template(written.message.take(), "message", &at)?,
+                on_fail: self.on_fail(&mut written, &at),
             },
+            StepType::ForEach => self.for_each(&mut written, &at)?,
             StepType::Condition | StepType::Branch => Action::Branch {
                 condition: self.needed(condition.take(), "condition", &at)?,
                 then: self.steps(written.then.take().unwrap_or_default(), &at.key("then")),
@@ -64,13 +74,8 @@ impl Reader<'_> {
                 outcome: written.outcome.take(),
             },
         };
-        let gate = condition.map(|condition| {
-            let on_fail =
-                written.on_fail.take().map(|text| Template::parse(text, &at.key("on_fail"), self.is_variable));
-            Gate { condition, on_fail }
-        });
-        let gives_result = !matches!(action, Action::Branch { .. } | Action::Reply { .. });
-        let output_key = written.output_key.take_if(|_| gives_result);
+        let gate = condition.map(|condition| Gate { condition, on_fail: self.on_fail(&mut written, &at) });
+        let output_key = if action.gives_result() { written.output_key.take() } else { None };
         if let Some(name) = output_key.as_deref().filter(|name| RESERVED_NAMES.contains(name)) {
             return self.refuse(&at.key("output_key"), format!("{} is reserved", quote(name)), "choose another name");
         }
@@ -78,13 +83,40 @@ impl Reader<'_> {
         Some(Step { at, id: written.id, gate, action, output_key })
     }
 
+    fn judge(&mut self, written: &mut written::Step, step: &Pointer) -> Option<Action> {
+        let prompt = self.template(written.prompt.take(), "prompt", step)?;
+        let choices = written.choices.take().unwrap_or_default();
+        let schema = written.schema.take().map(Value::Object);
+        if schema.is_some() && !choices.is_empty() {
+            let message = "a judge cannot have both `choices` and a `schema`";
+            return self.refuse(&step.key("schema"), message.into(), "put the choices in the schema, as an `enum`");
+        }
+        Some(Action::Judge { prompt, choices, schema })
+    }
+
+    fn for_each(&mut self, written: &mut written::Step, step: &Pointer) -> Option<Action> {
+        let items = self.needed(written.items.take(), "items", step)?;
+        let name = self.needed(written.item_name.take(), "as", step)?;
+        if RESERVED_NAMES.contains(&name.as_str()) || !is_name(&name) {
+            let message = format!("{} cannot be a variable's name", quote(&name));
+            return self.refuse(&step.key("as"), message, "choose a name such as `item`");
+        }
+        let steps = self.needed(written.steps.take(), "steps", step)?;
+        let items = self.expression(&items, step.key("items"));
+        Some(Action::ForEach { items, name, steps: self.steps(steps, &step.key("steps")) })
+    }
+
+    fn on_fail(&self, written: &mut written::Step, step: &Pointer) -> Option<Template> {
+        written.on_fail.take().map(|text| Template::parse(text, &step.key("on_fail"), self.is_variable))
+    }
+
     fn kind(&mut self, written: &mut written::Step, at: &Pointer) -> Option<StepType> {
         if written.kind.is_none() && written.action.take_if(|action| action == "branch").is_some() {
             return Some(StepType::Branch);
         }
         written.kind.or(written.action.as_ref().map(|_| StepType::ToolCall)).or_else(|| {
-            let hint =
-                "set `type` to tool_call, llm_judge, condition, skill_call or reply, or `action` to a tool's name";
+            let hint = "set `type` to tool_call, llm_judge, ask, confirm, condition, for_each, skill_call or reply, \
+                        or `action` to a tool's name";
             self.refuse(at, "this step has neither `type` nor `action`".into(), hint)
         })
     }
@@ -131,6 +163,7 @@ impl Reader<'_> {
             ),
             ("then", left.then.is_some(), "only a step of type `condition` branches"),
             ("else", left.otherwise.is_some(), "only a step of type `condition` branches"),
+            ("steps", left.steps.is_some(), "only a step of type `for_each` has steps of its own"),
         ];
         for (key, _, hint) in flow_keys.into_iter().filter(|(_, given, _)| *given) {
             let error = Error::new(format!("`{key}` cannot be used on this step")).hint(hint);
@@ -146,6 +179,10 @@ impl Reader<'_> {
             ("optional", left.optional.is_some()),
             ("prompt", left.prompt.is_some()),
             ("choices", left.choices.is_some()),
+            ("schema", left.schema.is_some()),
+            ("pattern", left.pattern.is_some()),
+            ("items", left.items.is_some()),
+            ("as", left.item_name.is_some()),
             ("message", left.message.is_some()),
             ("outcome", left.outcome.is_some()),
         ];
