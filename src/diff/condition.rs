@@ -90,6 +90,10 @@ fn plain(node: &Node, params: &Map<String, Value>, blank: bool) -> Node {
             let comparison = if blank && comparison == AtMost { Less } else { comparison };
             Node::Compare(inner(left).into(), comparison, inner(right).into())
         }
-        Node::Literal(_) | Node::Variable(_) | Node::Defined(_) => node.clone(),
+        Node::Literal(_) | Node::Pattern(_) | Node::Variable(_) | Node::Local(_) | Node::Defined(_) => node.clone(),
+        // The order of a list matters to an index, a `zip` or a `for`, so these are compared as they are written.
+        Node::Access(..) | Node::Comprehension(_) | Node::Conditional { .. } | Node::Call(..) | Node::History(_) => {
+            node.clone()
+        }
     }
 }

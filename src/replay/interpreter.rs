@@ -169,20 +169,20 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn test(&mut self, condition: &Expression, place: Place<'a>, frame: &Frame<'a, '_>) -> Flow<'a, bool> {
-        let holds = condition.holds(&self.visible(frame)).map_err(|why| place.fault(why))?;
+        let holds = condition.holds(&self.visible(frame)).map_err(|why| place.fault(why.to_string()))?;
         self.run.trail.push((place, Event::Tested(holds)));
         Ok(holds)
     }
 
     fn reply(&mut self, message: &Template, place: Place<'a>, frame: &Frame<'a, '_>) -> Flow<'a> {
-        let text = message.render(&self.visible(frame)).map_err(|why| place.fault(why))?;
+        let text = message.render(&self.visible(frame)).map_err(|why| place.fault(why.to_string()))?;
         self.handle(text.len(), place)?;
         self.run.replies.push(text);
         Ok(())
     }
 
     fn judge(&self, prompt: &Template, choices: &[String], place: Place<'a>, frame: &Frame<'a, '_>) -> Flow<'a, Value> {
-        prompt.render(&self.visible(frame)).map_err(|why| place.fault(why))?;
+        prompt.render(&self.visible(frame)).map_err(|why| place.fault(why.to_string()))?;
         let keys = || place.step.id.iter().chain(&place.step.output_key);
         let Some(answer) = keys().find_map(|key| self.world.judge.get(key)) else {
             let remedy =
@@ -207,7 +207,7 @@ impl<'a> Machine<'a, '_> {
         place: Place<'a>,
         frame: &Frame<'a, '_>,
     ) -> Flow<'a, Option<Value>> {
-        let args = evaluate_all(arguments, &self.visible(frame)).map_err(|why| place.fault(why))?;
+        let args = evaluate_all(arguments, &self.visible(frame)).map_err(|why| place.fault(why.to_string()))?;
         self.check_constraints(tool, &args.clone().into(), place, frame)?;
         let mut retried = false;
         loop {
@@ -235,7 +235,7 @@ impl<'a> Machine<'a, '_> {
             let checks = owner.skill.constraints.iter().filter_map(|constraint| constraint.check.as_ref());
             for check in checks.filter(|check| check.covers(tool)) {
                 let visible = Visible { call: Some((args, frame)), ..self.visible(owner) };
-                if !check.require.holds(&visible).map_err(|why| place.fault(why))? {
+                if !check.require.holds(&visible).map_err(|why| place.fault(why.to_string()))? {
                     let cause = format!("calling {tool} would break the constraint {}", quote(&check.require.text));
                     return Err(place.ends(Outcome::Failed, Some(cause)));
                 }
@@ -257,7 +257,7 @@ impl<'a> Machine<'a, '_> {
             return Err(place.fault(format!("skills call each other deeper than the limit of {MAX_CALL_DEPTH} levels")));
         }
         let mut context = frame.context.as_object().cloned().unwrap_or_default();
-        context.extend(evaluate_all(arguments, &self.visible(frame)).map_err(|why| place.fault(why))?);
+        context.extend(evaluate_all(arguments, &self.visible(frame)).map_err(|why| place.fault(why.to_string()))?);
         let mut callee = Frame::new(skill, context, Some(frame));
         self.handle(weight(&callee.context) + weight(&callee.params), place)?;
         match self.steps(&skill.steps, &mut callee) {

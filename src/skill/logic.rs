@@ -4,14 +4,16 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use super::expression::{Comparison, Node, compare, truthy};
+use super::expression::{Comparison, Node, compare, neighbours, truthy};
 
 /// Whether each node can have the answer beside it at once. False is certain; true may be a guess.
 pub fn satisfiable(mut claims: Vec<(&Node, bool)>) -> bool {
     let mut answers = HashMap::new();
     let mut bounds = HashMap::<String, Vec<(Comparison, Value, bool)>>::new();
     while let Some((node, holds)) = claims.pop() {
-        if answers.insert(node.to_string(), holds) == Some(!holds) {
+        // Claims come from different steps, and a call between them changes what `calls()` and `result()` give.
+        let is_steady = !node.reads_history();
+        if is_steady && answers.insert(node.to_string(), holds) == Some(!holds) {
             return false;
         }
         match (node, holds) {
@@ -20,14 +22,14 @@ pub fn satisfiable(mut claims: Vec<(&Node, bool)>) -> bool {
             (Node::All(parts), true) | (Node::Any(parts), false) => {
                 claims.extend(parts.iter().map(|part| (part, holds)))
             }
-            (Node::Compare(left, comparison, right), _) => {
+            (Node::Compare(left, comparison, right), _) if is_steady => {
                 // `a > b` and `a <= b` exclude each other whatever b is, so an unknown b stands as 0 in `a - b`.
                 let (subject, bound) = match constant(right) {
                     Some(bound) => (left.to_string(), bound),
                     None if matches!(comparison, Comparison::In | Comparison::NotIn) => {
-                        (format!("{left} in {right}"), vec![0].into())
+                        (format!("({left}) in ({right})"), vec![0].into())
                     }
-                    None => (format!("{left} - {right}"), 0.into()),
+                    None => (Node::Arithmetic(left.clone(), '-', right.clone()).to_string(), 0.into()),
                 };
                 bounds.entry(subject).or_default().push((*comparison, bound, holds));
             }
@@ -55,10 +57,32 @@ fn some_value_fits(bounds: &[(Comparison, Value, bool)]) -> bool {
         }
         for value in bound.as_array().into_iter().flatten().chain([bound]) {
             candidates.push(value.clone());
-            candidates.extend(value.as_f64().into_iter().flat_map(|n| [n.next_down().into(), n.next_up().into()]));
+            candidates.extend(value.as_number().into_iter().flat_map(neighbours));
         }
     }
     candidates.iter().any(|candidate| {
         bounds.iter().all(|(comparison, bound, holds)| compare(candidate, *comparison, bound) == Ok(*holds))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::document::Pointer;
+    use crate::skill::Expression;
+
+    fn can_hold(text: &str) -> bool {
+        let tree = Expression::parse(text, Pointer::root(), &|_| true).tree.unwrap();
+        satisfiable(vec![(&tree, true)])
+    }
+
+    #[test]
+    fn only_what_is_certain_is_ruled_out() {
+        assert!(!can_hold("len(a) > 9.9 and len(a) <= 9.90"));
+        assert!(!can_hold("a > b + c and a <= b + c"));
+        assert!(can_hold("a > 9.9 and a < 9.91"));
+        assert!(can_hold("a > 9007199254740992 and a < 9007199254740994"));
+        assert!(can_hold("a < b + c and a - b + c > 0"));
+        assert!(can_hold("len(calls('pay')) == 0 and len(calls('pay')) > 0"));
+    }
 }

@@ -30,12 +30,24 @@ fn values() -> impl Strategy<Value = Value> {
     })
 }
 
-/// An expression in whole numbers, fully bracketed, and its value.
+fn amount(cents: i64) -> String {
+    let sign = if cents < 0 { "-" } else { "" };
+    format!("{sign}{}.{:02}", cents.abs() / 100, cents.abs() % 100)
+}
+
+/// An expression in amounts of money, fully bracketed, and its value in cents.
 fn sums() -> impl Strategy<Value = (String, i64)> {
-    let leaf = prop_oneof![(-9..10i64).prop_map(|n| (n.to_string(), n)), Just(("金额.n[1]".to_string(), 7))];
+    // Small amounts make equal sides likely, and large ones are where floats lose cents.
+    let cents = prop_oneof![-9..10i64, 99_000..101_000i64];
+    let leaf = prop_oneof![cents.prop_map(|cents| (amount(cents), cents)), Just(("金额.n[1]".to_string(), 7))];
     leaf.prop_recursive(3, 8, 2, |inner| {
-        (inner.clone(), 0..3usize, inner).prop_map(|((left, a), operator, (right, b))| {
-            (format!("({left} {} {right})", ["+", "-", "*"][operator]), [a + b, a - b, a * b][operator])
+        (inner.clone(), 0..6usize, inner, -9..10i64).prop_map(|((left, a), form, (right, b), times)| match form {
+            0 => (format!("({left} + {right})"), a + b),
+            1 => (format!("({left} - {right})"), a - b),
+            2 => (format!("({left} * {times})"), a * times),
+            3 => (format!("sum(x for x in [{left}, {right}])"), a + b),
+            4 => (format!("max({left}, abs({right}))"), a.max(b.abs())),
+            _ => (format!("({left} if {times} > 0 else {right})"), if times > 0 { a } else { b }),
         })
     })
 }
@@ -83,8 +95,15 @@ proptest! {
     }
 
     #[test]
+    fn arithmetic_on_money_is_exact_to_the_cent((text, cents) in sums()) {
+        let scope = json!({"金额": {"n": [0, 0.07]}});
+        let value = Expression::parse(&text, Pointer::root(), &|_| true).evaluate(scope.as_object().unwrap());
+        prop_assert_eq!(value.unwrap().as_f64(), amount(cents).parse().ok(), "{}", text);
+    }
+
+    #[test]
     fn a_condition_means_what_it_does_in_rust_with_or_without_its_spare_brackets((text, expected) in conditions()) {
-        let scope = json!({"金额": {"n": [0, 7]}});
+        let scope = json!({"金额": {"n": [0, 0.07]}});
         let parse = |text: &str| Expression::parse(text, Pointer::root(), &|_| true);
         for expression in [parse(&text), parse(&parse(&text).canonical())] {
             prop_assert_eq!(expression.holds(scope.as_object().unwrap()), Ok(expected), "{}", expression.text);

@@ -135,18 +135,14 @@ impl Writer {
     }
 
     fn fill(&self, node: &mut Node) {
-        match node {
-            Node::Variable(variable) => match self.param(variable) {
-                Some(value) => *node = Node::Literal(value.clone()),
-                None => variable.path.iter_mut().for_each(|key| self.fill(key)),
-            },
-            Node::List(nodes) | Node::All(nodes) | Node::Any(nodes) => nodes.iter_mut().for_each(|it| self.fill(it)),
-            Node::Not(node) => self.fill(node),
-            Node::Compare(left, _, right) | Node::Arithmetic(left, _, right) => {
-                self.fill(left);
-                self.fill(right);
+        if let Node::Variable(variable) = node
+            && let Some(value) = self.param(variable)
+        {
+            *node = Node::Literal(value.clone());
+        } else if !matches!(node, Node::Defined(_)) {
+            for child in node.children_mut() {
+                self.fill(child);
             }
-            Node::Literal(_) | Node::Defined(_) => {}
         }
     }
 

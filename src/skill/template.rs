@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::MAX_DEFINITION_BYTES;
-use super::expression::{Expression, Scope, gather};
+use super::expression::{Effort, EvalError, Expression, Scope, gather};
 use crate::document::Pointer;
 use crate::report::phrase;
 
@@ -39,11 +39,11 @@ impl Template {
         self.holes.iter().map(|(_, expression)| expression)
     }
 
-    pub fn render(&self, scope: &dyn Scope) -> Result<String, String> {
+    pub fn render(&self, scope: &dyn Scope) -> Result<String, EvalError> {
         self.fill(|_, expression| expression.evaluate(scope).map(as_text))
     }
 
-    fn fill(&self, filling: impl Fn(&str, &Expression) -> Result<String, String>) -> Result<String, String> {
+    fn fill(&self, filling: impl Fn(&str, &Expression) -> Result<String, EvalError>) -> Result<String, EvalError> {
         let mut filled = String::new();
         let mut from = 0;
         for (span, expression) in &self.holes {
@@ -51,7 +51,7 @@ impl Template {
             filled += &filling(&self.text[span.clone()], expression)?;
             from = span.end;
             if filled.len() as u64 > MAX_DEFINITION_BYTES {
-                return Err("a filled-in text is longer than the limit of 4 MiB".into());
+                return Err(EvalError::limit("a filled-in text is longer than the limit of 4 MiB"));
             }
         }
         Ok(filled + &self.text[from..])
@@ -60,20 +60,45 @@ impl Template {
 
 /// Prose with each `{{params.x}}` filled in. Other braces are left alone: prose may quote any template language.
 pub fn fill_params(text: &str, params: &Map<String, Value>) -> String {
-    struct Params(Value);
-    impl Scope for Params {
-        fn get(&self, name: &str) -> Option<&Value> {
-            (name == "params").then_some(&self.0)
-        }
-    }
     if params.is_empty() || !text.contains("{{") {
         return text.into();
     }
-    let scope = Params(params.clone().into());
+    let scope = Params { params: params.clone().into(), effort: Effort::default() };
     let template = Template::parse(text.into(), &Pointer::root(), &|_| true);
-    let filled =
-        template.fill(|hole, expression| Ok(expression.evaluate(&scope).map_or_else(|_| hole.into(), as_text)));
+    let filled = template.fill(|hole, expression| {
+        if reads_only_params(expression)
+            && let Ok(value) = expression.evaluate(&scope)
+        {
+            return Ok(as_text(value));
+        }
+        Ok(hole.into())
+    });
     filled.unwrap_or(template.text)
+}
+
+/// Any other hole waits for a run, even one that has a value without it, as `vip is defined` has.
+fn reads_only_params(expression: &Expression) -> bool {
+    let Ok(tree) = &expression.tree else { return false };
+    expression.variables().next().is_some()
+        && expression.variables().all(|variable| variable.name == "params")
+        && !tree.reads_history()
+        && !tree.reads_clock()
+}
+
+struct Params {
+    params: Value,
+    /// One budget for all the holes of a text.
+    effort: Effort,
+}
+
+impl Scope for Params {
+    fn get(&self, name: &str) -> Option<&Value> {
+        (name == "params").then_some(&self.params)
+    }
+
+    fn effort(&self) -> Option<&Effort> {
+        Some(&self.effort)
+    }
 }
 
 /// Text as it is, and anything else as JSON.
@@ -121,7 +146,7 @@ impl Argument {
         }
     }
 
-    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Value, String> {
+    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Value, EvalError> {
         match self {
             Self::Literal(value) => Ok(value.clone()),
             Self::Expression(expression) => expression.evaluate(scope),
@@ -142,7 +167,10 @@ impl Argument {
     }
 }
 
-pub fn evaluate_all(arguments: &IndexMap<String, Argument>, scope: &dyn Scope) -> Result<Map<String, Value>, String> {
+pub fn evaluate_all(
+    arguments: &IndexMap<String, Argument>,
+    scope: &dyn Scope,
+) -> Result<Map<String, Value>, EvalError> {
     let values = gather(arguments.values().map(|argument| argument.evaluate(scope)))?;
     Ok(arguments.keys().cloned().zip(values).collect())
 }
@@ -160,6 +188,26 @@ impl fmt::Display for Argument {
                 members.sort();
                 write!(f, "{{{}}}", phrase::list(members))
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_holes_that_read_nothing_but_params_are_filled() {
+        let params = Map::from_iter([("limit".into(), 5.into())]);
+        assert_eq!(fill_params("{{ sum(n * params.limit for n in [1, 2]) }}", &params), "15");
+        for hole in [
+            "{{ vip is defined }}",
+            "{{ params.limit if vip is defined else 0 }}",
+            "{{ params.limit - len(calls('pay')) }}",
+            "{{ params.limit or today() }}",
+            "{{ 1 + 1 }}",
+        ] {
+            assert_eq!(fill_params(hole, &params), hole);
         }
     }
 }

@@ -1,21 +1,18 @@
 //! Times in logs: written as RFC 3339, and read also as loggers tend to write them.
 
 use jiff::Timestamp;
-use jiff::civil::DateTime;
-use jiff::tz::Offset;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
 use serde_json::Value;
 
 use crate::library::Event;
 use crate::report::phrase::quote;
+use crate::skill::expression::parse_time;
 
 /// RFC 3339, the same with no offset (taken as UTC), or Unix seconds.
 pub fn parse(value: &Value) -> Option<Timestamp> {
     match value {
-        Value::String(text) => {
-            text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
-        }
+        Value::String(text) => parse_time(text),
         _ => Timestamp::from_millisecond((value.as_f64()? * 1000.0) as i64).ok(),
     }
 }

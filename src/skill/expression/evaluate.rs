@@ -1,178 +1,368 @@
-use std::cmp::Ordering;
+//! Works out the value of a tree.
 
-use serde_json::{Map, Value};
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::ControlFlow;
 
-use super::syntax::{Comparison, Node, Variable};
-use crate::document::{MIB, kind_of};
-use crate::report::phrase::{quote, shorten};
+use rust_decimal::Decimal;
+use serde_json::{Map, Value, json};
 
-/// The variables that an expression can see.
-pub trait Scope {
-    fn get(&self, name: &str) -> Option<&Value>;
-}
+use super::arithmetic::{calculate, to_decimal, to_value};
+use super::compare::{bytes_compared, compare, truthy};
+use super::error::{ErrorKind, EvalError, describe, preview};
+use super::limits::{BoundedList, Effort, gather, weight};
+use super::pattern::Pattern;
+use super::scope::Scope;
+use super::syntax::{Clause, Comprehension, History, Node, Variable, Wanted};
+use crate::document::MIB;
+use crate::report::phrase::quote;
 
-impl Scope for Map<String, Value> {
-    fn get(&self, name: &str) -> Option<&Value> {
-        Map::get(self, name)
+/// The units of effort that one search of the earlier calls takes.
+const HISTORY_COST: usize = 20;
+/// The units of effort that converting a number to or from a decimal takes.
+const DECIMAL_COST: usize = 3;
+
+impl Node {
+    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Value, EvalError> {
+        let own_effort = Effort::default();
+        let effort = scope.effort().unwrap_or(&own_effort);
+        let patterns = RefCell::default();
+        Evaluator { scope, effort, patterns: &patterns, locals: None }.owned(self)
     }
 }
 
-pub fn evaluate(node: &Node, scope: &dyn Scope) -> Result<Value, String> {
-    let holds = |node| evaluate(node, scope).map(|value| truthy(&value));
-    // Stops at the first operand that settles the answer, so `x is defined and x > 0` is safe.
-    let finds = |nodes: &[Node], settling: bool| {
-        let mut answers = nodes.iter().map(|node| evaluate(node, scope).map(|value| truthy(&value)));
-        answers.find(|answer| *answer != Ok(!settling)).unwrap_or(Ok(!settling))
-    };
-    Ok(match node {
-        Node::Literal(value) => value.clone(),
-        Node::Variable(variable) => look_up(variable, scope)?.clone(),
-        Node::List(items) => gather(items.iter().map(|item| evaluate(item, scope)))?.into(),
-        Node::Defined(variable) => evaluate(variable, scope).is_ok().into(),
-        Node::Not(node) => (!holds(node)?).into(),
-        Node::All(nodes) => finds(nodes, false)?.into(),
-        Node::Any(nodes) => finds(nodes, true)?.into(),
-        Node::Compare(left, comparison, right) => {
-            compare(&evaluate(left, scope)?, *comparison, &evaluate(right, scope)?)?.into()
-        }
-        Node::Arithmetic(left, operator, right) => {
-            calculate(&evaluate(left, scope)?, *operator, &evaluate(right, scope)?)?
-        }
-    })
+/// A value on its way up the tree. A calculated number keeps all its digits until something needs it as JSON.
+pub enum Operand<'a> {
+    Exact(Decimal),
+    Json(Cow<'a, Value>),
 }
 
-/// Roughly the bytes that a value takes in memory.
-pub fn weight(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(weight).sum(),
-            Value::Object(members) => members.iter().map(|(key, value)| key.len() + weight(value)).sum(),
-            _ => 0,
+impl From<Value> for Operand<'_> {
+    fn from(value: Value) -> Self {
+        Self::Json(Cow::Owned(value))
+    }
+}
+
+impl<'a> From<&'a Value> for Operand<'a> {
+    fn from(value: &'a Value) -> Self {
+        Self::Json(Cow::Borrowed(value))
+    }
+}
+
+impl Operand<'_> {
+    pub fn is_true(&self) -> bool {
+        match self {
+            Self::Exact(number) => !number.is_zero(),
+            Self::Json(value) => truthy(value),
         }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Exact(number) => format!("a number ({})", number.normalize()),
+            Self::Json(value) => describe(value),
+        }
+    }
+
+    fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Exact(_) => None,
+            Self::Json(value) => value.as_str(),
+        }
+    }
 }
 
-/// Collects values up to a limit, since a short list can name one large value many times.
-pub fn gather(values: impl Iterator<Item = Result<Value, String>>) -> Result<Vec<Value>, String> {
-    let mut total = 0;
-    let mut within_limit = |value: Value| {
-        total += weight(&value);
-        if total as u64 > 16 * MIB { Err("the values are larger than the limit of 16 MiB".into()) } else { Ok(value) }
-    };
-    values.map(|value| value.and_then(&mut within_limit)).collect()
+/// A comprehension's variable, and those of the clauses around it.
+struct Local<'a> {
+    name: &'a str,
+    value: &'a Value,
+    outer: Option<&'a Local<'a>>,
 }
 
-fn look_up<'a>(variable: &Variable, scope: &'a dyn Scope) -> Result<&'a Value, String> {
-    let mut value = scope.get(&variable.name).ok_or_else(|| format!("{} is undefined", quote(&variable.name)))?;
-    for (position, segment) in variable.path.iter().enumerate() {
-        let found = match (value, evaluate(segment, scope)?) {
-            (Value::Object(members), Value::String(key)) => members.get(&key),
-            (Value::Object(members), Value::Number(key)) => members.get(&key.to_string()),
-            (Value::Array(items), Value::Number(index)) => index.as_i64().and_then(|index| {
-                let from_start = if index < 0 { index + items.len() as i64 } else { index };
-                items.get(usize::try_from(from_start).ok()?)
-            }),
-            _ => None,
-        };
-        value = found.ok_or_else(|| {
-            let up_to =
-                |end| quote(&Variable { name: variable.name.clone(), path: variable.path[..end].to_vec() }.to_string());
-            format!("{} is undefined: {} is {}", up_to(position + 1), up_to(position), shorten(&value.to_string(), 80))
+/// Takes the items of a list one at a time, and says whether it wants more.
+pub type Visitor<'v> = dyn FnMut(Operand) -> Result<ControlFlow<()>, EvalError> + 'v;
+
+#[derive(Clone, Copy)]
+pub struct Evaluator<'a> {
+    pub scope: &'a dyn Scope,
+    pub effort: &'a Effort,
+    /// Computed patterns, so that a comprehension compiles each only once.
+    pub patterns: &'a RefCell<HashMap<String, Pattern>>,
+    locals: Option<&'a Local<'a>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn operand(self, node: &'a Node) -> Result<Operand<'a>, EvalError> {
+        self.effort.spend(1)?;
+        let answer = |holds: bool| Operand::from(Value::Bool(holds));
+        match node {
+            Node::Literal(value) => Ok(value.into()),
+            Node::Pattern(pattern) => Ok(Value::from(pattern.text()).into()),
+            Node::Variable(variable) => self.variable(variable),
+            Node::Local(name) => self.local(name),
+            Node::Access(subject, path) => self.access(subject, path),
+            Node::List(items) => self.list(items),
+            Node::Comprehension(comprehension) => self.comprehension(comprehension),
+            Node::Defined(subject) => self.is_defined(subject).map(answer),
+            Node::Not(inner) => self.holds(inner).map(|holds| answer(!holds)),
+            Node::All(parts) => self.all_hold(parts).map(answer),
+            Node::Any(parts) => self.any_holds(parts).map(answer),
+            Node::Conditional { then, condition, otherwise } => {
+                self.operand(if self.holds(condition)? { then } else { otherwise })
+            }
+            Node::Compare(left, comparison, right) => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                self.effort.spend_on_bytes(bytes_compared(&left, *comparison, &right))?;
+                compare(&left, *comparison, &right).map(answer)
+            }
+            Node::Arithmetic(left, operator, right) => self.arithmetic(left, *operator, right),
+            Node::Call(function, arguments) => self.call(*function, arguments),
+            Node::History(history) => self.history(history),
+        }
+    }
+
+    pub fn value(self, node: &'a Node) -> Result<Cow<'a, Value>, EvalError> {
+        self.json(self.operand(node)?)
+    }
+
+    fn owned(self, node: &'a Node) -> Result<Value, EvalError> {
+        self.keep(self.operand(node)?)
+    }
+
+    fn holds(self, node: &'a Node) -> Result<bool, EvalError> {
+        Ok(self.operand(node)?.is_true())
+    }
+
+    pub fn json<'o>(self, operand: Operand<'o>) -> Result<Cow<'o, Value>, EvalError> {
+        match operand {
+            Operand::Exact(number) => {
+                self.effort.spend(DECIMAL_COST)?;
+                to_value(number).map(Cow::Owned)
+            }
+            Operand::Json(value) => Ok(value),
+        }
+    }
+
+    /// The operand as a value that borrows from nothing.
+    pub fn keep(self, operand: Operand) -> Result<Value, EvalError> {
+        match self.json(operand)? {
+            Cow::Borrowed(value) => self.effort.copy(value),
+            Cow::Owned(value) => Ok(value),
+        }
+    }
+
+    /// The operand as a decimal, or none if it is not a number.
+    pub fn decimal(self, operand: &Operand) -> Result<Option<Decimal>, EvalError> {
+        match operand {
+            Operand::Exact(number) => Ok(Some(*number)),
+            Operand::Json(value) => {
+                self.effort.spend(DECIMAL_COST)?;
+                value.as_number().map(to_decimal).transpose()
+            }
+        }
+    }
+
+    /// Stops at the first part that is false, so `x is defined and x > 0` is safe.
+    fn all_hold(self, parts: &'a [Node]) -> Result<bool, EvalError> {
+        for part in parts {
+            if !self.holds(part)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn any_holds(self, parts: &'a [Node]) -> Result<bool, EvalError> {
+        for part in parts {
+            if self.holds(part)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn is_defined(self, subject: &'a Node) -> Result<bool, EvalError> {
+        let Err(error) = self.operand(subject) else { return Ok(true) };
+        if matches!(error.kind, ErrorKind::Limit | ErrorKind::NoClock) {
+            return Err(error);
+        }
+        // The message that is dropped here took work: it spelt out the subject and showed a value.
+        self.effort.spend(20 + 4 * subject.descendants().count())?;
+        Ok(false)
+    }
+
+    fn arithmetic(self, left: &'a Node, operator: char, right: &'a Node) -> Result<Operand<'a>, EvalError> {
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        if let (Some(start), '+', Some(end)) = (left.as_text(), operator, right.as_text()) {
+            let bytes = start.len() + end.len();
+            if bytes as u64 > 4 * MIB {
+                return Err(EvalError::limit("the text is longer than the limit of 4 MiB"));
+            }
+            self.effort.spend_on_bytes(bytes)?;
+            return Ok(Value::from([start, end].concat()).into());
+        }
+        match (self.decimal(&left)?, self.decimal(&right)?) {
+            (Some(left), Some(right)) => calculate(left, operator, right).map(Operand::Exact),
+            _ => Err(EvalError::invalid(format!(
+                "`{operator}` needs two numbers, not {} and {}",
+                left.describe(),
+                right.describe()
+            ))),
+        }
+    }
+
+    fn list(self, items: &'a [Node]) -> Result<Operand<'a>, EvalError> {
+        let list = Value::from(gather(items.iter().map(|item| self.owned(item)))?);
+        // Gathering weighed every item, and does so again for each list around this one.
+        self.effort.spend_on_bytes(weight(&list))?;
+        Ok(list.into())
+    }
+
+    fn comprehension(self, comprehension: &'a Comprehension) -> Result<Operand<'a>, EvalError> {
+        let mut list = BoundedList::default();
+        self.each_element(comprehension, &mut |element| {
+            let element = self.keep(element)?;
+            self.effort.spend_on_bytes(weight(&element))?;
+            list.push(element)?;
+            Ok(ControlFlow::Continue(()))
         })?;
+        Ok(Value::from(list.items).into())
     }
-    Ok(value)
-}
 
-/// Null, false, zero and anything empty are false.
-pub fn truthy(value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::Bool(flag) => *flag,
-        Value::Number(number) => number.as_f64() != Some(0.0),
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(members) => !members.is_empty(),
+    /// Works out a comprehension's elements only as far as the visitor wants them.
+    pub fn each_element(self, comprehension: &'a Comprehension, visit: &mut Visitor) -> Result<(), EvalError> {
+        self.run_clauses(&comprehension.clauses, &comprehension.element, visit).map(drop)
     }
-}
 
-/// Equality in which `500` and `500.0` are one number.
-pub fn equal(left: &Value, right: &Value) -> bool {
-    match (left, right) {
-        (Value::Number(_), Value::Number(_)) => order(left, right) == Some(Ordering::Equal),
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| equal(a, b)))
+    fn run_clauses(
+        self,
+        clauses: &'a [Clause],
+        element: &'a Node,
+        visit: &mut Visitor,
+    ) -> Result<ControlFlow<()>, EvalError> {
+        let Some((clause, inner_clauses)) = clauses.split_first() else { return visit(self.operand(element)?) };
+        let items = self.value(&clause.items)?;
+        let Value::Array(items) = &*items else {
+            return Err(EvalError::invalid(format!("`for` needs a list, not {}", describe(&items))));
+        };
+        for item in items {
+            let local = Local { name: &clause.name, value: item, outer: self.locals };
+            let inner = Evaluator { locals: Some(&local), ..self };
+            if let Some(filter) = &clause.filter
+                && !inner.holds(filter)?
+            {
+                continue;
+            }
+            if inner.run_clauses(inner_clauses, element, visit)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
         }
-        _ => left == right,
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn local(self, name: &str) -> Result<Operand<'a>, EvalError> {
+        let mut locals = std::iter::successors(self.locals, |local| local.outer);
+        match locals.find(|local| local.name == name) {
+            Some(local) => Ok(local.value.into()),
+            None => Err(EvalError::invalid(format!("{} has no value outside its comprehension", quote(name)))),
+        }
+    }
+
+    fn variable(self, variable: &'a Variable) -> Result<Operand<'a>, EvalError> {
+        let is_context = variable.name == "context";
+        let Some(mut value) = self.scope.get(&variable.name) else {
+            let name = match variable.field() {
+                Some(field) if is_context => field,
+                _ => &variable.name,
+            };
+            let message = format!("{} is undefined", quote(&variable.name));
+            return Err(EvalError { kind: ErrorKind::Undefined { name: name.into() }, message });
+        };
+        for (position, segment) in variable.path.iter().enumerate() {
+            let key = self.key(segment)?;
+            value = member(value, &key).ok_or_else(|| {
+                let kind = match key.as_str() {
+                    Some(name) if is_context && position == 0 => ErrorKind::Undefined { name: name.into() },
+                    _ => ErrorKind::MissingKey,
+                };
+                let holder = Variable { name: variable.name.clone(), path: variable.path[..position].to_vec() };
+                EvalError { kind, message: lacks(Node::Variable(holder), value, segment) }
+            })?;
+        }
+        Ok(value.into())
+    }
+
+    fn access(self, subject: &'a Node, path: &'a [Node]) -> Result<Operand<'a>, EvalError> {
+        match self.value(subject)? {
+            Cow::Borrowed(value) => Ok(self.follow(subject, value, path)?.into()),
+            Cow::Owned(value) => Ok(self.effort.copy(self.follow(subject, &value, path)?)?.into()),
+        }
+    }
+
+    fn follow<'v>(self, subject: &Node, mut value: &'v Value, path: &'a [Node]) -> Result<&'v Value, EvalError> {
+        for (position, segment) in path.iter().enumerate() {
+            value = member(value, &*self.key(segment)?).ok_or_else(|| {
+                let holder = subject.clone().followed_by(path[..position].to_vec());
+                EvalError { kind: ErrorKind::MissingKey, message: lacks(holder, value, segment) }
+            })?;
+        }
+        Ok(value)
+    }
+
+    fn key(self, segment: &'a Node) -> Result<Cow<'a, Value>, EvalError> {
+        let key = self.value(segment)?;
+        self.effort.spend_on_bytes(key.as_str().map_or(0, str::len))?;
+        Ok(key)
+    }
+
+    fn history(self, history: &'a History) -> Result<Operand<'a>, EvalError> {
+        self.effort.spend(HISTORY_COST)?;
+        let values = gather(history.args.iter().map(|(_, value)| self.owned(value)))?;
+        let args: Map<String, Value> = history.args.iter().map(|(key, _)| key.clone()).zip(values).collect();
+        let mut newest_first = self.scope.calls(&history.tool, &args);
+        match history.wanted {
+            Wanted::LatestResult => match newest_first.next() {
+                Some(call) => Ok(call.result.into()),
+                None => Err(no_such_call(&history.tool, args)),
+            },
+            Wanted::AllCalls => {
+                let mut calls = gather(newest_first.map(|call| {
+                    let call = json!({"args": call.args, "result": call.result});
+                    self.effort.spend_on_bytes(weight(&call))?;
+                    Ok(call)
+                }))?;
+                calls.reverse();
+                Ok(Value::from(calls).into())
+            }
+        }
     }
 }
 
-fn order(left: &Value, right: &Value) -> Option<Ordering> {
-    match (left, right) {
-        (Value::Number(a), Value::Number(b)) => match (a.as_i128(), b.as_i128()) {
-            (Some(a), Some(b)) => Some(a.cmp(&b)),
-            _ => a.as_f64().partial_cmp(&b.as_f64()),
-        },
-        (Value::String(a), Value::String(b)) => Some(a.cmp(b)),
+/// A negative index counts from the end.
+fn member<'v>(value: &'v Value, key: &Value) -> Option<&'v Value> {
+    match (value, key) {
+        (Value::Object(members), Value::String(key)) => members.get(key),
+        (Value::Object(members), Value::Number(key)) => members.get(&key.to_string()),
+        (Value::Array(items), Value::Number(index)) => {
+            let index = index.as_i64()?;
+            let from_start = if index < 0 { index + items.len() as i64 } else { index };
+            items.get(usize::try_from(from_start).ok()?)
+        }
         _ => None,
     }
 }
 
-pub fn compare(left: &Value, comparison: Comparison, right: &Value) -> Result<bool, String> {
-    let ordering =
-        || order(left, right).ok_or_else(|| format!("cannot order {} against {}", describe(left), describe(right)));
-    let within = || match (left, right) {
-        (_, Value::Array(items)) => Ok(items.iter().any(|item| equal(item, left))),
-        (Value::String(part), Value::String(text)) => Ok(text.contains(part.as_str())),
-        (Value::String(key), Value::Object(members)) => Ok(members.contains_key(key)),
-        _ => Err(format!("cannot look for {} in {}", describe(left), describe(right))),
-    };
-    Ok(match comparison {
-        Comparison::Equal => equal(left, right),
-        Comparison::NotEqual => !equal(left, right),
-        Comparison::Less => ordering()?.is_lt(),
-        Comparison::AtMost => ordering()?.is_le(),
-        Comparison::Greater => ordering()?.is_gt(),
-        Comparison::AtLeast => ordering()?.is_ge(),
-        Comparison::In => within()?,
-        Comparison::NotIn => !within()?,
-    })
+fn lacks(holder: Node, value: &Value, segment: &Node) -> String {
+    let holder_text = quote(&holder.to_string());
+    let missing = quote(&holder.followed_by(vec![segment.clone()]).to_string());
+    format!("{missing} is undefined: {holder_text} is {}", preview(value, 80))
 }
 
-fn calculate(left: &Value, operator: char, right: &Value) -> Result<Value, String> {
-    if let (Value::String(a), '+', Value::String(b)) = (left, operator, right) {
-        let fits = (a.len() + b.len()) as u64 <= 4 * MIB;
-        return if fits {
-            Ok(format!("{a}{b}").into())
-        } else {
-            Err("the text is longer than the limit of 4 MiB".into())
-        };
+fn no_such_call(tool: &str, args: Map<String, Value>) -> EvalError {
+    let mut message = format!("there has been no successful call of {}", quote(tool));
+    if !args.is_empty() {
+        message += &format!(" with {}", preview(&args.clone().into(), 80));
     }
-    let (Some(a), Some(b)) = (left.as_f64(), right.as_f64()) else {
-        return Err(format!("`{operator}` needs two numbers, not {} and {}", describe(left), describe(right)));
-    };
-    let result = match operator {
-        '+' => a + b,
-        '-' => a - b,
-        '*' => a * b,
-        _ if b == 0.0 => return Err("cannot divide by zero".into()),
-        '/' => a / b,
-        _ => a.rem_euclid(b),
-    };
-    // Amounts are decimal: rounding to 15 digits makes 0.1 + 0.2 equal 0.3, as its author expects.
-    let decimal = if result.fract() == 0.0 { result } else { format!("{result:.14e}").parse().unwrap_or(result) };
-    Some(number(decimal)).filter(Value::is_number).ok_or_else(|| "the result is too large".into())
-}
-
-/// A whole number prints without a fraction. One that isn't finite becomes null.
-pub fn number(value: f64) -> Value {
-    const EXACT_BELOW: f64 = (1u64 << 53) as f64;
-    if value.fract() == 0.0 && value.abs() < EXACT_BELOW { (value as i64).into() } else { value.into() }
-}
-
-fn describe(value: &Value) -> String {
-    match value {
-        Value::Null | Value::Bool(_) => value.to_string(),
-        _ => format!("{} ({})", kind_of(value), shorten(&value.to_string(), 40)),
-    }
+    EvalError { kind: ErrorKind::NoSuchCall { tool: tool.into(), args }, message }
 }

@@ -1,6 +1,7 @@
-use serde_json::Value;
+use serde_json::{Number, Value};
 use unicode_normalization::UnicodeNormalization;
 
+use super::arithmetic::from_float;
 use crate::report::phrase::quote;
 
 #[derive(Debug, PartialEq)]
@@ -11,8 +12,8 @@ pub enum Token<'a> {
 }
 
 /// Longest first, so that `<=` is not read as `<`.
-const SYMBOLS: [&str; 20] =
-    ["==", "!=", "<=", ">=", "&&", "||", "<", ">", "!", "+", "-", "*", "/", "%", "(", ")", "[", "]", ",", "."];
+const SYMBOLS: [&str; 21] =
+    ["==", "!=", "<=", ">=", "&&", "||", "<", ">", "!", "+", "-", "*", "/", "%", "(", ")", "[", "]", ",", ".", "="];
 
 pub fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphabetic() || c == '_') && text.chars().all(continues_name)
@@ -69,7 +70,10 @@ fn quoted(text: &str, quote_mark: char) -> Result<(Token<'_>, usize), String> {
 
 fn number(text: &str) -> Result<(Token<'_>, usize), String> {
     let word = &text[..text.find(|c| !continues_name(c) && c != '.').unwrap_or(text.len())];
-    let value = word.parse::<i64>().map(Value::from).or_else(|_| word.parse::<f64>().map(super::evaluate::number));
+    let value = match word.parse().ok().and_then(Number::from_u128) {
+        Some(whole) => Ok(Value::Number(whole)),
+        None => word.parse().map(from_float),
+    };
     match value {
         Ok(value) if value.is_number() => Ok((Token::Literal(value), word.len())),
         _ => Err(format!("{} is not a number; text needs quotes", quote(word))),
@@ -79,7 +83,6 @@ fn number(text: &str) -> Result<(Token<'_>, usize), String> {
 fn stray(c: char) -> String {
     match c {
         '“' | '”' | '‘' | '’' | '「' | '」' => format!("`{c}` is a curly quote; use ' or \""),
-        '=' => "`=` does not compare; use `==`".into(),
         '&' => "`&` is no operator; use `and`".into(),
         '|' => "`|` is no operator, and there are no filters; for either of two conditions use `or`".into(),
         '{' | '}' => "an expression needs no `{{ }}` around it".into(),

@@ -1,19 +1,34 @@
-//! The expression language of conditions, mappings and templates. It can reach nothing but its variables.
+//! The expression language of conditions, mappings and templates. It can reach nothing but its scope.
 
+mod arithmetic;
+mod compare;
+mod display;
+mod error;
 mod evaluate;
+mod functions;
 mod lexer;
+mod limits;
+mod names;
 mod parser;
 mod pattern;
+mod scope;
 mod syntax;
+mod time;
 
 use serde_json::Value;
 
-pub use evaluate::{Scope, compare, equal, gather, truthy, weight};
+pub use compare::{compare, equal, neighbours, truthy};
+pub use error::{ErrorKind, EvalError};
+pub use functions::Function;
 pub use lexer::is_name;
+pub use limits::{Effort, gather, weight};
 pub use pattern::Pattern;
-pub use syntax::{Comparison, Node, Variable};
+pub use scope::{PastCall, Scope};
+pub use syntax::{Comparison, History, Node, Variable, Wanted};
+pub use time::parse_time;
 
 use crate::document::Pointer;
+use crate::report::phrase::quote;
 
 pub const MAX_EXPRESSION_BYTES: usize = 4096;
 
@@ -30,23 +45,28 @@ pub struct Expression {
 
 impl Expression {
     pub fn parse(text: &str, at: Pointer, is_variable: &dyn Fn(&str) -> bool) -> Self {
-        let mut bare_words = Vec::new();
-        let tree = if text.len() > MAX_EXPRESSION_BYTES {
+        let mut tree = if text.len() > MAX_EXPRESSION_BYTES {
             Err(format!("it is longer than the limit of {} KiB", MAX_EXPRESSION_BYTES / 1024))
         } else {
-            lexer::tokens(text).and_then(|tokens| parser::parse(tokens, is_variable, &mut bare_words))
+            lexer::tokens(text).and_then(parser::parse)
+        };
+        let bare_words = match &mut tree {
+            Ok(tree) => names::resolve(tree, is_variable),
+            Err(_) => Vec::new(),
         };
         Self { text: text.trim().into(), at, tree, bare_words }
     }
 
     /// The value, or why there is none.
-    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Value, String> {
-        let tree = self.tree.as_ref().map_err(|why| format!("it does not parse: {why}"));
-        let value = tree.and_then(|tree| evaluate::evaluate(tree, scope));
-        value.map_err(|why| format!("in {}, {why}", crate::report::phrase::quote(&self.text)))
+    pub fn evaluate(&self, scope: &dyn Scope) -> Result<Value, EvalError> {
+        let value = match &self.tree {
+            Ok(tree) => tree.evaluate(scope),
+            Err(why) => Err(EvalError::invalid(format!("it does not parse: {why}"))),
+        };
+        value.map_err(|error| EvalError { message: format!("in {}, {error}", quote(&self.text)), kind: error.kind })
     }
 
-    pub fn holds(&self, scope: &dyn Scope) -> Result<bool, String> {
+    pub fn holds(&self, scope: &dyn Scope) -> Result<bool, EvalError> {
         self.evaluate(scope).map(|value| truthy(&value))
     }
 
@@ -55,12 +75,32 @@ impl Expression {
         self.tree.as_ref().map_or_else(|_| self.text.clone(), Node::to_string)
     }
 
-    /// Every variable that it mentions, in order.
+    /// Every variable of the scope that it mentions, in order.
     pub fn variables(&self) -> impl Iterator<Item = &Variable> {
-        self.tree.iter().flat_map(Node::descendants).filter_map(|node| match node {
+        self.nodes().filter_map(|node| match node {
             Node::Variable(variable) => Some(variable),
             _ => None,
         })
+    }
+
+    /// The tools that it names in `calls()` and `result()`.
+    pub fn tools_read(&self) -> impl Iterator<Item = &str> {
+        self.nodes().filter_map(|node| match node {
+            Node::History(history) => Some(history.tool.as_str()),
+            _ => None,
+        })
+    }
+
+    /// The patterns that it spells out in `matches()`.
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.nodes().filter_map(|node| match node {
+            Node::Pattern(pattern) => Some(pattern),
+            _ => None,
+        })
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.tree.iter().flat_map(Node::descendants)
     }
 }
 

@@ -1,13 +1,24 @@
-use std::fmt;
+//! The tree that an expression parses to.
 
 use serde_json::Value;
+
+use super::functions::Function;
+use super::pattern::Pattern;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Node {
     Literal(Value),
+    /// A literal as the second argument of `matches`.
+    Pattern(Pattern),
+    /// A variable of the scope, never one of a comprehension.
     Variable(Variable),
+    /// A variable that a comprehension around this node sets.
+    Local(String),
+    /// Keys and indexes after anything but a variable of the scope: `result('order').items[0]`.
+    Access(Box<Node>, Vec<Node>),
     List(Vec<Node>),
-    /// `x is defined`; the operand is always a variable.
+    Comprehension(Comprehension),
+    /// `x is defined`; the operand is a variable, a `result()`, or something with keys after it.
     Defined(Box<Node>),
     Not(Box<Node>),
     All(Vec<Node>),
@@ -15,6 +26,55 @@ pub enum Node {
     Compare(Box<Node>, Comparison, Box<Node>),
     /// One of `+ - * / %`.
     Arithmetic(Box<Node>, char, Box<Node>),
+    /// `then if condition else otherwise`.
+    Conditional {
+        then: Box<Node>,
+        condition: Box<Node>,
+        otherwise: Box<Node>,
+    },
+    Call(Function, Vec<Node>),
+    History(History),
+}
+
+/// `[element for x in xs if c for y in ys]`. As a function's only argument it means the same without its brackets.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Comprehension {
+    pub element: Box<Node>,
+    /// Outermost first.
+    pub clauses: Vec<Clause>,
+}
+
+/// `for name in items if filter`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Clause {
+    pub name: String,
+    pub items: Node,
+    pub filter: Option<Node>,
+}
+
+/// `calls('tool', key=value)` or `result('tool', key=value)`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct History {
+    pub wanted: Wanted,
+    pub tool: String,
+    pub args: Vec<(String, Node)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    AllCalls,
+    LatestResult,
+}
+
+impl Wanted {
+    pub const ALL: [Self; 2] = [Self::AllCalls, Self::LatestResult];
+
+    pub fn function_name(self) -> &'static str {
+        match self {
+            Self::AllCalls => "calls",
+            Self::LatestResult => "result",
+        }
+    }
 }
 
 /// `order.items[0]`: a name and the keys and indexes after it.
@@ -65,14 +125,52 @@ impl Comparison {
 }
 
 impl Node {
+    /// The nodes directly below this one, in reading order.
     pub fn children(&self) -> Vec<&Node> {
         match self {
-            Self::Literal(_) => Vec::new(),
-            Self::Variable(Variable { path: nodes, .. }) | Self::List(nodes) | Self::All(nodes) | Self::Any(nodes) => {
-                nodes.iter().collect()
-            }
+            Self::Literal(_) | Self::Pattern(_) | Self::Local(_) => Vec::new(),
+            Self::Variable(Variable { path: nodes, .. })
+            | Self::List(nodes)
+            | Self::All(nodes)
+            | Self::Any(nodes)
+            | Self::Call(_, nodes) => nodes.iter().collect(),
+            Self::Access(subject, path) => std::iter::once(&**subject).chain(path).collect(),
             Self::Defined(node) | Self::Not(node) => vec![node],
             Self::Compare(left, _, right) | Self::Arithmetic(left, _, right) => vec![left, right],
+            Self::Conditional { then, condition, otherwise } => vec![then, condition, otherwise],
+            Self::History(history) => history.args.iter().map(|(_, value)| value).collect(),
+            Self::Comprehension(comprehension) => {
+                let mut nodes = vec![&*comprehension.element];
+                for clause in &comprehension.clauses {
+                    nodes.push(&clause.items);
+                    nodes.extend(&clause.filter);
+                }
+                nodes
+            }
+        }
+    }
+
+    pub fn children_mut(&mut self) -> Vec<&mut Node> {
+        match self {
+            Self::Literal(_) | Self::Pattern(_) | Self::Local(_) => Vec::new(),
+            Self::Variable(Variable { path: nodes, .. })
+            | Self::List(nodes)
+            | Self::All(nodes)
+            | Self::Any(nodes)
+            | Self::Call(_, nodes) => nodes.iter_mut().collect(),
+            Self::Access(subject, path) => std::iter::once(&mut **subject).chain(path).collect(),
+            Self::Defined(node) | Self::Not(node) => vec![node],
+            Self::Compare(left, _, right) | Self::Arithmetic(left, _, right) => vec![left, right],
+            Self::Conditional { then, condition, otherwise } => vec![then, condition, otherwise],
+            Self::History(history) => history.args.iter_mut().map(|(_, value)| value).collect(),
+            Self::Comprehension(comprehension) => {
+                let mut nodes = vec![&mut *comprehension.element];
+                for clause in &mut comprehension.clauses {
+                    nodes.push(&mut clause.items);
+                    nodes.extend(&mut clause.filter);
+                }
+                nodes
+            }
         }
     }
 
@@ -86,59 +184,22 @@ impl Node {
         })
     }
 
-    /// Higher binds tighter.
-    fn binding(&self) -> u8 {
-        match self {
-            Self::Any(_) => 1,
-            Self::All(_) => 2,
-            Self::Not(_) => 3,
-            Self::Compare(..) | Self::Defined(_) => 4,
-            Self::Arithmetic(_, '+' | '-', _) => 5,
-            Self::Arithmetic(..) => 6,
-            Self::Literal(_) | Self::Variable(_) | Self::List(_) => 7,
+    /// Whether it uses `calls()` or `result()`, and so can change with every call that is made.
+    pub fn reads_history(&self) -> bool {
+        self.descendants().any(|node| matches!(node, Self::History(_)))
+    }
+
+    pub fn reads_clock(&self) -> bool {
+        self.descendants().any(|node| matches!(node, Self::Call(function, _) if function.reads_clock()))
+    }
+
+    /// This node with keys and indexes after it. `(a.b).c` is the same tree as `a.b.c`.
+    pub(super) fn followed_by(mut self, keys: Vec<Node>) -> Node {
+        match &mut self {
+            Self::Variable(Variable { path, .. }) | Self::Access(_, path) => path.extend(keys),
+            _ if keys.is_empty() => {}
+            _ => return Self::Access(self.into(), keys),
         }
-    }
-
-    fn as_operand(&self, least_binding: u8) -> String {
-        if self.binding() < least_binding { format!("({self})") } else { self.to_string() }
-    }
-}
-
-/// Parses back to the same tree.
-impl fmt::Display for Node {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let tighter = self.binding() + 1;
-        let join = |nodes: &[Node], least, separator| {
-            nodes.iter().map(|node| node.as_operand(least)).collect::<Vec<_>>().join(separator)
-        };
-        match self {
-            Self::Literal(Value::String(text)) => write!(f, "'{}'", text.replace('\\', "\\\\").replace('\'', "\\'")),
-            Self::Literal(value) => write!(f, "{value}"),
-            Self::Variable(variable) => write!(f, "{variable}"),
-            Self::List(items) => write!(f, "[{}]", join(items, 0, ", ")),
-            Self::Defined(variable) => write!(f, "{variable} is defined"),
-            Self::Not(node) => match &**node {
-                Self::Defined(variable) => write!(f, "{variable} is not defined"),
-                node => write!(f, "not {}", node.as_operand(5)),
-            },
-            Self::All(nodes) => f.write_str(&join(nodes, tighter, " and ")),
-            Self::Any(nodes) => f.write_str(&join(nodes, tighter, " or ")),
-            Self::Compare(left, comparison, right) => {
-                write!(f, "{} {} {}", left.as_operand(tighter), comparison.symbol(), right.as_operand(tighter))
-            }
-            Self::Arithmetic(left, operator, right) => {
-                write!(f, "{} {operator} {}", left.as_operand(self.binding()), right.as_operand(tighter))
-            }
-        }
-    }
-}
-
-impl fmt::Display for Variable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)?;
-        self.path.iter().try_for_each(|segment| match segment {
-            Node::Literal(Value::String(key)) if super::lexer::is_name(key) => write!(f, ".{key}"),
-            other => write!(f, "[{other}]"),
-        })
+        self
     }
 }
