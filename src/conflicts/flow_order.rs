@@ -73,7 +73,8 @@ fn disputed<'a>(calls: &Calls<'a>) -> BTreeMap<[&'a str; 2], [Vec<usize>; 2]> {
     orders.into_iter().filter(|(_, sides)| sides.iter().all(|skills| !skills.is_empty())).collect()
 }
 
-/// A step that calls `first` on a real path to `second`. Calling a tool again, as in read, write, read, is no new order.
+/// A step that calls `first` on a real path to `second`. Calling a tool again, as in read, write, read, is no new order,
+/// and nor is the next round of a loop.
 fn leads<'a>(caller: &Caller<'a>, first: &str, second: &str) -> Option<&'a Step> {
     // An order within a called skill is that skill's own.
     let only = |tool, other| {
@@ -81,9 +82,11 @@ fn leads<'a>(caller: &Caller<'a>, first: &str, second: &str) -> Option<&'a Step>
         sites.map(|&at| &caller.flow.sites[at])
     };
     let seconds = only(second, first);
-    let mut firsts =
-        only(first, second).filter(|site| !seconds.clone().any(|earlier| caller.flow.can_precede(earlier, site)));
-    firsts.find(|site| seconds.clone().any(|later| caller.flow.can_precede(site, later))).map(|site| site.step)
+    let mut firsts = only(first, second)
+        .filter(|site| !seconds.clone().any(|earlier| caller.flow.can_precede_in_one_round(earlier, site)));
+    firsts
+        .find(|site| seconds.clone().any(|later| caller.flow.can_precede_in_one_round(site, later)))
+        .map(|site| site.step)
 }
 
 /// For each skill, those that can be loaded with it, and why.

@@ -2,6 +2,7 @@
 
 mod calls;
 mod claims;
+mod cover;
 mod duplicate;
 mod flow_order;
 mod guard_bypass;

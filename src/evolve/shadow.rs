@@ -8,12 +8,13 @@ use serde::Serialize;
 
 use super::queue::Candidate;
 use super::recorded::{play, recover_variables, variables_read};
-use super::sequence::{calls_of, collapsed, is_path, tools_of};
+use super::sequence::{calls_of, collapsed, tools_of};
 use super::version_of;
 use crate::library::tools::has_side_effects;
 use crate::library::{Library, Tools, View};
 use crate::replay::Run;
 use crate::report::Result;
+use crate::skill::flow::is_path;
 use crate::skill::{Action, Outcome as Ending, Skill};
 use crate::trace::{History, Outcome, Trace};
 
@@ -77,7 +78,7 @@ pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history
             {
                 recover_variables(old, &mut trace);
             }
-            None if is_path(new, &tools_of(&trace), view) => {
+            None if is_path(new, &tools_of(&trace), &|name| view.get(name).map(|callee| &**callee)) => {
                 trace.calls = calls_of(&trace).into_iter().cloned().collect()
             }
             _ => return,

@@ -10,7 +10,6 @@ mod state;
 mod subject;
 mod tools;
 mod triggers;
-mod variables;
 
 use std::sync::LazyLock;
 

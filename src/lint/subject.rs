@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use serde_json::{Map, Value};
 
-use super::variables::{self, Unset};
 use crate::document::Pointer;
 use crate::library::tools::has_side_effects;
 use crate::library::{Definition, Library, Tools, View};
 use crate::report::Location;
 use crate::skill::flow::Flow;
+use crate::skill::flow::variables::{self, Unset};
 use crate::skill::{Action, Arguments, Expression, Skill, Step, Template, markdown};
 
 pub(super) struct Subject<'a> {
@@ -46,7 +46,7 @@ impl<'a> Subject<'a> {
             Some(_) => (Vec::new(), markdown::front_matter(skill)),
             None => (prose_expressions(skill), None),
         };
-        let (tools, unset) = (library.tools().ok().flatten(), variables::unset(skill, &flow, &expressions));
+        let (tools, unset) = (library.tools().ok().flatten(), variables::unset(&flow));
         Some(Self {
             library,
             definition,
@@ -75,6 +75,20 @@ impl<'a> Subject<'a> {
             let Action::ToolCall { tool, arguments, .. } = &step.action else { return None };
             Some(Call { step, tool, arguments, schema: &self.tools?.0.get(tool)?.schema })
         })
+    }
+
+    /// Each tool that a constraint names as `before`, and where it does.
+    pub fn constrained_tools(&self) -> Vec<(&'a str, Pointer)> {
+        let mut tools = Vec::new();
+        for constraint in &self.skill.constraints {
+            let Some(check) = &constraint.check else { continue };
+            let before = constraint.at.key("before");
+            for (position, tool) in check.before.iter().enumerate() {
+                let in_list = before.index(position);
+                tools.push((tool.as_str(), if self.has(&in_list) { in_list } else { before.clone() }));
+            }
+        }
+        tools
     }
 
     pub fn first_side_effect(&self) -> Option<(&'a Step, &'a str)> {

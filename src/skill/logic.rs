@@ -6,21 +6,32 @@ use serde_json::{Map, Value};
 
 use super::expression::{Comparison, Node, compare, neighbours, truthy};
 
-/// Whether each node can have the answer beside it at once. False is certain; true may be a guess.
-pub fn satisfiable(mut claims: Vec<(&Node, bool)>) -> bool {
+/// A condition or a part of one, and its answer at some time in a run.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Claim<'a> {
+    pub node: &'a Node,
+    pub holds: bool,
+    pub time: usize,
+}
+
+/// Whether the claims can all be true. False is certain; true may be a guess.
+///
+/// `last_change` tells when a node's value last changed before a time. Claims on different values never clash.
+pub fn satisfiable(mut claims: Vec<Claim>, last_change: &dyn Fn(&Node, usize) -> usize) -> bool {
     let mut answers = HashMap::new();
-    let mut bounds = HashMap::<String, Vec<(Comparison, Value, bool)>>::new();
-    while let Some((node, holds)) = claims.pop() {
+    let mut bounds = HashMap::<(String, usize), Vec<(Comparison, Value, bool)>>::new();
+    while let Some(Claim { node, holds, time }) = claims.pop() {
+        let changed = last_change(node, time);
         // Claims come from different steps, and a call between them changes what `calls()` and `result()` give.
         let is_steady = !node.reads_history();
-        if is_steady && answers.insert(node.to_string(), holds) == Some(!holds) {
+        if is_steady && answers.insert((node.to_string(), changed), holds) == Some(!holds) {
             return false;
         }
         match (node, holds) {
             (Node::Literal(value), _) if truthy(value) != holds => return false,
-            (Node::Not(inner), _) => claims.push((inner, !holds)),
+            (Node::Not(inner), _) => claims.push(Claim { node: inner, holds: !holds, time }),
             (Node::All(parts), true) | (Node::Any(parts), false) => {
-                claims.extend(parts.iter().map(|part| (part, holds)))
+                claims.extend(parts.iter().map(|node| Claim { node, holds, time }))
             }
             (Node::Compare(left, comparison, right), _) if is_steady => {
                 // `a > b` and `a <= b` exclude each other whatever b is, so an unknown b stands as 0 in `a - b`.
@@ -31,7 +42,7 @@ pub fn satisfiable(mut claims: Vec<(&Node, bool)>) -> bool {
                     }
                     None => (Node::Arithmetic(left.clone(), '-', right.clone()).to_string(), 0.into()),
                 };
-                bounds.entry(subject).or_default().push((*comparison, bound, holds));
+                bounds.entry((subject, changed)).or_default().push((*comparison, bound, holds));
             }
             _ => {}
         }

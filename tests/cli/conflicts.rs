@@ -154,6 +154,35 @@ fn a_bare_call_bypasses_a_guard_a_threshold_or_a_constraint() {
 }
 
 #[test]
+fn a_confirm_is_a_check_if_every_path_to_the_call_has_it() {
+    let (confirm, bare) = ("{type: confirm, message: Pay?}", "steps: [{action: pay}]");
+    let confirmed = format!("steps: [{confirm}, {{action: pay}}]");
+    pair(&confirmed, bare).run("conflicts --strict").exits(1).prints("`alpha` calls it only after the user confirms");
+    let too_late = format!("steps: [{{type: for_each, items: bills, as: bill, steps: [{{action: pay}}, {confirm}]}}]");
+    assert_eq!(found(&pair(&confirmed, &too_late)), ["warning guard-bypass beta alpha"]);
+    let sometimes = "steps: [{type: confirm, message: Pay?, condition: careful}, {action: pay}]";
+    assert_eq!(found(&pair(sometimes, bare)), NONE);
+
+    let sandbox = pair(&confirmed, "steps: [{type: skill_call, skill: vet}, {action: pay}]");
+    assert_eq!(found(sandbox.skill("vet", &format!("description: Checks papers\nsteps: [{confirm}]"))), NONE);
+}
+
+#[test]
+fn no_call_is_bare_under_a_persistent_constraint() {
+    let sandbox = pair("steps: [{action: pay, condition: ok, on_fail: sorry}]", "steps: [{action: pay}]");
+    let rules = "description: Sets limits\nconstraints: [{before: [refund, pay], require: args.amount < 5}]";
+    assert_eq!(found(sandbox.skill("rules", rules)), ["warning guard-bypass beta alpha"]);
+    assert_eq!(found(sandbox.skill("rules", &format!("{rules}\npersistent: true"))), NONE);
+}
+
+#[test]
+fn the_order_of_a_loop_is_that_of_one_round() {
+    let each = "steps: [{type: for_each, items: lines, as: line, steps: [{action: a}, {action: b}]}]";
+    assert_eq!(found(&pair(each, "steps: [{action: b}, {action: a}]")), ["warning flow-order alpha beta"]);
+    assert_eq!(found(&pair(each, "steps: [{action: a}, {action: b}]")), NONE);
+}
+
+#[test]
 fn a_guard_in_a_called_skill_counts() {
     let guarded = "steps: [{action: pay, condition: ok, on_fail: sorry}]";
     assert_eq!(found(&pair(guarded, "steps: [{type: skill_call, skill: alpha}]")), NONE);

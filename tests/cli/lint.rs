@@ -26,6 +26,21 @@ fn the_example_library_has_no_finding() {
 }
 
 #[test]
+fn a_step_is_reachable_once_the_input_that_ruled_it_out_is_overwritten() {
+    let unreachable = |output_key: &str| {
+        let sandbox = Sandbox::new();
+        let skill = format!(
+            "description: d\ninputs: [status]\nsteps:
+  - {{action: pay, condition: status == 'open', on_fail: Closed, output_key: {output_key}}}
+  - {{action: notify, condition: status == 'paid'}}"
+        );
+        findings(sandbox.skill("a", &skill), "").iter().any(|finding| finding.contains("unreachable-step"))
+    };
+    assert!(!unreachable("status"));
+    assert!(unreachable("receipt"));
+}
+
+#[test]
 fn errors_fail_warnings_fail_when_strict_and_notes_never_do() {
     let sandbox = Sandbox::new();
     sandbox.skill("a", "description: d").run("lint --strict").exits(0).prints("Checked 1 file: 5 notes.");

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{Known, StepWriter};
 use super::queue::{Candidate, Evidence, Queue};
-use super::sequence::{Sequence, ToolNames, calls_of, is_path};
+use super::sequence::{Sequence, ToolNames, calls_of};
 use super::{mask, rounded, scenarios, words};
 use crate::library::tools::has_side_effects;
 use crate::library::write::Lock;
@@ -21,6 +21,7 @@ use crate::library::{Library, Standing, Tools, View};
 use crate::report::{Error, Result};
 use crate::search::Router;
 use crate::skill::Skill;
+use crate::skill::flow::is_path;
 use crate::trace::{History, Tally, Trace};
 use select::{Chosen, Group, Selector};
 use survey::Survey;
@@ -117,7 +118,7 @@ fn taken_paths(
     let is_a_skill = |sequence: &&Sequence| {
         let tools = names.names(sequence);
         let mut skills = [None, Some(tools[0])].into_iter().filter_map(|key| by_tool.get(&key)).flatten();
-        skills.any(|skill| is_path(skill, &tools, view))
+        skills.any(|skill| is_path(skill, &tools, &|name| view.get(name).map(|callee| &**callee)))
     };
     taken.extend(groups.iter().map(|group| &group.sequence).filter(is_a_skill).cloned());
     taken

@@ -11,6 +11,8 @@ use crate::evolve::arguments::{Known, StepWriter};
 use crate::evolve::recorded::{recover_variables, variables_read};
 use crate::library::Tools;
 use crate::report::phrase::capitalized;
+use crate::skill::flow::Flow;
+use crate::skill::flow::variables::item_name;
 use crate::skill::{Action, Skill, Step};
 use crate::trace::{Call, Trace};
 
@@ -100,7 +102,9 @@ impl Change<'_> {
             Self::Order { first, second } => {
                 let (moved, anchor) = (skill.step_calling(first)?, skill.step_calling(second)?);
                 let place = |step| skill.all_steps().position(|other| std::ptr::eq(other, step));
-                if place(moved) < place(anchor) {
+                // A step that moved into or out of a loop would run another number of times.
+                let innermost_loop = |step| loops_around(skill, step).last().map(|around| &around.at);
+                if place(moved) < place(anchor) || innermost_loop(moved) != innermost_loop(anchor) {
                     add_constraint(&mut definition, in_words());
                 } else {
                     let (list, index) = siblings(&mut definition, &moved.at)?;
@@ -147,6 +151,27 @@ fn add_constraint(definition: &mut Value, constraint: Value) {
     }
 }
 
+/// The `for_each` steps around a step, outermost first.
+fn loops_around<'a>(skill: &'a Skill, step: &Step) -> Vec<&'a Step> {
+    let flow = Flow::of(skill);
+    let Some(site) = flow.sites.iter().find(|site| site.step.at == step.at) else { return Vec::new() };
+    let mut loops: Vec<_> = flow.loops_around(site).map(|around| around.step).collect();
+    loops.reverse();
+    loops
+}
+
+/// Arguments are traced in a tool's first call, so each loop's variable gets its first item.
+fn add_first_items(loops: &[&Step], variables: &mut Map<String, Value>) {
+    for step in loops {
+        if let Action::ForEach { items, name, .. } = &step.action
+            && let Ok(Value::Array(items)) = items.evaluate(&*variables)
+            && let Some(first) = items.into_iter().next()
+        {
+            variables.insert(name.clone(), first);
+        }
+    }
+}
+
 /// The list that holds a step, and its position there.
 fn siblings<'v>(definition: &'v mut Value, step: &Pointer) -> Option<(&'v mut Vec<Value>, usize)> {
     let (list, index) = step.as_str().rsplit_once('/')?;
@@ -166,6 +191,7 @@ fn written_call(
         trace.calls.get(position(trace, tool)?)
     }
     let earlier = || skill.all_steps().take_while(|step| !std::ptr::eq(*step, anchor));
+    let loops = loops_around(skill, anchor);
     let known = |&trace: &&Trace| {
         let mut trace = trace.clone();
         recover_variables(skill, &mut trace);
@@ -175,11 +201,13 @@ fn written_call(
             Some((key.clone(), result.or(trace.judge.get(key))?.clone()))
         });
         let is_declared = |(name, _): &(String, _)| skill.inputs.as_ref().is_none_or(|inputs| inputs.contains(name));
-        let variables = trace.context.clone().into_iter().filter(is_declared).chain(set).collect();
+        let mut variables = trace.context.clone().into_iter().filter(is_declared).chain(set).collect();
+        add_first_items(&loops, &mut variables);
         Known { input: trace.input, variables, results: Vec::new() }
     };
     let ids = skill.all_steps().flat_map(|step| step.id.iter().chain(&step.output_key)).map(String::as_str);
-    let taken: HashSet<_> = ids.chain(variables_read(skill)).map(String::from).collect();
+    let taken: HashSet<_> =
+        ids.chain(skill.all_steps().filter_map(item_name)).chain(variables_read(skill)).map(String::from).collect();
     let inputs = skill.inputs.clone().unwrap_or_default();
     let mut writer = StepWriter { runs: models.iter().map(known).collect(), tools, taken, inputs, spare_steps: 0 };
     let calls: Vec<_> = models.iter().map(|trace| first_call(trace, tool)).collect();

@@ -1,5 +1,7 @@
 //! Reads whose results go nowhere.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -8,32 +10,56 @@ use super::Run;
 use crate::evolve::recorded::variables_read;
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
+use crate::skill::flow::Flow;
 use crate::skill::template::as_text;
 use crate::skill::{Action, Skill, Step};
 use crate::trace::Trace;
 
 /// No expression or text of the skill names the result, and no recorded call took a value from it.
 pub fn reads<'a>(skill: &'a Skill, runs: &[Run], tools: Option<&Tools>) -> Vec<&'a Step> {
-    let (read, steps) = (variables_read(skill), skill.all_steps().collect::<Vec<_>>());
+    let read = variables_read(skill);
     let constraints = skill.constraints.iter().map(|constraint| &constraint.text);
     let prose: Vec<_> = constraints.chain(&skill.instructions).collect();
-    let is_unused = |&(position, step): &(usize, &&Step)| {
-        let Some(tool) = step.tool().filter(|tool| !has_side_effects(tools, tool)) else { return false };
-        let later = &steps[position + 1..];
-        // A judge sees all that came before it, and with no reply or action to follow, the reads are the answer.
-        let is_seen = later.iter().any(|it| matches!(it.action, Action::Judge { .. } | Action::SkillCall { .. }));
-        let acts = |it: &&Step| {
-            matches!(it.action, Action::Reply { .. }) || it.tool().is_some_and(|it| has_side_effects(tools, it))
+    let is_named = |name: &String| read.contains(name.as_str()) || prose.iter().any(|text| text.contains(name));
+    let flow = Flow::of(skill);
+    let mut unused = Vec::new();
+    for site in &flow.sites {
+        let Some(tool) = site.step.tool() else { continue };
+        let calls: Vec<_> = runs.iter().flat_map(|run| &run.trace.calls).filter(|call| call.tool == tool).collect();
+        if has_side_effects(tools, tool) || calls.is_empty() {
+            continue;
+        }
+        let has_reader = match &site.step.output_key {
+            Some(name) => is_named(name),
+            None => {
+                let results = calls.iter().filter_map(|call| call.result.as_object());
+                results.flat_map(|members| members.keys()).collect::<HashSet<_>>().into_iter().any(is_named)
+            }
         };
-        let results = runs.iter().flat_map(|run| &run.trace.calls).filter(|call| call.tool == tool);
-        let keys = results.clone().filter_map(|call| call.result.as_object()).flat_map(|members| members.keys());
-        let names: HashSet<_> = step.output_key.iter().chain(keys.filter(|_| step.output_key.is_none())).collect();
-        let is_named =
-            names.iter().any(|name| read.contains(name.as_str()) || prose.iter().any(|text| text.contains(*name)));
-        let is_fed = runs.iter().any(|run| feeds_a_call(&run.trace, tool));
-        results.count() > 0 && !is_seen && later.iter().any(acts) && !is_named && !is_fed
-    };
-    steps.iter().enumerate().filter(is_unused).map(|(_, step)| *step).collect()
+        if has_reader || runs.iter().any(|run| feeds_a_call(&run.trace, tool)) {
+            continue;
+        }
+        let later = flow.sites.iter().filter(|later| flow.can_precede(site, later));
+        if is_passed_over(later.map(|later| later.step), tools) {
+            unused.push(site.step);
+        }
+    }
+    unused
+}
+
+/// Whether the steps after a read go on without it. With no message or action to follow, the reads are the answer.
+fn is_passed_over<'a>(later: impl Iterator<Item = &'a Step>, tools: Option<&Tools>) -> bool {
+    let mut acts = false;
+    for step in later {
+        match &step.action {
+            // A judge sees all that came before it, and a callee may have one.
+            Action::Judge { .. } | Action::SkillCall { .. } => return false,
+            Action::Reply { .. } | Action::Ask { .. } | Action::Confirm { .. } => acts = true,
+            Action::ToolCall { tool, .. } => acts |= has_side_effects(tools, tool),
+            Action::Branch { .. } | Action::ForEach { .. } => {}
+        }
+    }
+    acts
 }
 
 /// Whether a later call passed a value that the tool's result held, and that was not known before.

@@ -11,7 +11,7 @@ use crate::evolve::words::{self, Vector};
 use crate::library::{Library, View};
 use crate::report::phrase::{self, quote, shorten};
 use crate::search::normalize;
-use crate::skill::{Action, Step};
+use crate::skill::Step;
 use crate::trace::Retrieval;
 
 /// Anything seen less often than this may be chance.
@@ -137,11 +137,8 @@ fn shared_steps(view: &View) -> Vec<Advice> {
     const LONGEST: usize = 6;
     let mut users = BTreeMap::<Vec<&str>, BTreeSet<&str>>::new();
     for skill in view.skills() {
-        let arms = skill.all_steps().flat_map(|step| match &step.action {
-            Action::Branch { then, otherwise, .. } => vec![then, otherwise],
-            _ => Vec::new(),
-        });
-        for calls in arms.chain([&skill.steps]).flat_map(|steps| steps.split(|step| step.tool().is_none())) {
+        let blocks = skill.all_steps().flat_map(|step| step.action.blocks()).chain([&skill.steps[..]]);
+        for calls in blocks.flat_map(|steps| steps.split(|step| step.tool().is_none())) {
             for run in (2..=LONGEST).flat_map(|length| calls.windows(length)) {
                 users.entry(run.iter().filter_map(Step::tool).collect()).or_default().insert(&skill.name);
             }

@@ -3,6 +3,7 @@ use crate::lint::rule::{Check, Edit, Fault, Faults, Rule};
 use crate::lint::subject::{Subject, part_of, whole_words};
 use crate::report::Severity;
 use crate::report::phrase::{is_slip_for, quote};
+use crate::skill::flow::variables::declared;
 
 pub const RULE: Rule = Rule {
     name: "bare-word",
@@ -50,7 +51,5 @@ fn variable_like(subject: &Subject, word: &str) -> Option<String> {
         .take(MOST_CANDIDATES)
         .find(is_close)
         .map(|name| format!("params.{name}"));
-    let inputs = subject.skill.inputs.iter().flatten().map(String::as_str);
-    let variables = inputs.chain(subject.steps().filter_map(|step| step.output_key.as_deref()));
-    param.or_else(|| variables.take(MOST_CANDIDATES).find(is_close).map(String::from))
+    param.or_else(|| declared(subject.skill).take(MOST_CANDIDATES).find(is_close).map(String::from))
 }

@@ -12,23 +12,25 @@ pub const RULE: Rule = Rule {
     check: Check::Skill(check),
     explanation: "A constraint checks a tool that the skill never calls.
 
-It protects nothing, and if the name is misspelt the real call goes unchecked. A skill that has no steps, or that calls
-other skills, is not judged, unless tools.json does not know the tool either.",
+It protects nothing, and if the name is misspelt the real call goes unchecked. A skill that is persistent, has no steps
+or calls other skills is not judged, since its constraints bind calls that are written elsewhere.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
+    let skill = subject.skill;
+    if skill.persistent || skill.steps.is_empty() || skill.callees().next().is_some() {
+        return;
+    }
     let called: BTreeSet<_> = subject.steps().filter_map(|step| step.tool()).collect();
-    let calls_are_known = !subject.skill.steps.is_empty() && subject.steps().all(|step| step.callee().is_none());
-    for constraint in &subject.skill.constraints {
-        let Some(tool) = constraint.check.as_ref().map(|check| check.before[0].as_str()) else { continue };
-        let unlisted = subject.tools.is_some_and(|tools| !tools.0.contains_key(tool));
-        if (calls_are_known || unlisted) && !called.contains(tool) {
-            faults.add(|| {
-                let hint =
-                    suggestion(tool, called.iter().copied()).unwrap_or_else(|| "name a tool that a step calls".into());
-                let message = format!("this constraint is never checked: no step calls {}", quote(tool));
-                Fault::new(subject.skill.locate(&constraint.at.key("before")), message, hint)
-            });
+    for (tool, at) in subject.constrained_tools() {
+        if called.contains(tool) {
+            continue;
         }
+        faults.add(|| {
+            let hint =
+                suggestion(tool, called.iter().copied()).unwrap_or_else(|| "name a tool that a step calls".into());
+            let message = format!("this constraint is never checked: no step calls {}", quote(tool));
+            Fault::new(skill.locate(&at), message, hint)
+        });
     }
 }

@@ -5,14 +5,16 @@ use crate::lint::subject::Subject;
 use crate::lint::suggestion;
 use crate::report::Severity;
 use crate::report::phrase::{list, quote};
-use crate::skill::Action;
 use crate::skill::expression::{Comparison, Node};
+use crate::skill::flow::variables::item_name;
+use crate::skill::{Action, Step};
 
 pub const RULE: Rule = Rule {
     name: "impossible-choice",
     severity: Severity::Error,
     check: Check::Skill(check),
-    explanation: "A judge's answer is compared with a value that is not among its `choices`.
+    explanation:
+        "A judge's answer is compared with a value that is not among its `choices`, or the `enum` of its `schema`.
 
 The comparison gives the same result in every run, so a branch is never or always taken.",
 };
@@ -49,16 +51,29 @@ fn check(subject: &Subject, faults: &mut Faults) {
 fn possible_answers<'a>(subject: &Subject<'a>) -> HashMap<&'a str, BTreeSet<&'a str>> {
     let mut answers = HashMap::<_, BTreeSet<_>>::new();
     let mut open: Vec<&str> = subject.skill.inputs.iter().flatten().map(String::as_str).collect();
-    for (step, name) in subject.steps().filter_map(|step| Some((step, step.output_key.as_deref()?))) {
-        match &step.action {
-            Action::Judge { choices, .. } if !choices.is_empty() => {
-                answers.entry(name).or_default().extend(choices.iter().map(String::as_str));
-            }
-            _ => open.push(name),
+    for step in subject.steps() {
+        open.extend(item_name(step));
+        let Some(name) = step.output_key.as_deref() else { continue };
+        match choices_of(step) {
+            Some(choices) => answers.entry(name).or_default().extend(choices),
+            None => open.push(name),
         }
     }
-    open.iter().for_each(|name| _ = answers.remove(name));
+    for name in open {
+        answers.remove(name);
+    }
     answers
+}
+
+/// The texts that a judge may answer, if it is held to a list of them.
+fn choices_of(step: &Step) -> Option<Vec<&str>> {
+    let Action::Judge { choices, schema, .. } = &step.action else { return None };
+    if !choices.is_empty() {
+        return Some(choices.iter().map(String::as_str).collect());
+    }
+    let values = schema.as_ref()?.get("enum")?.as_array()?;
+    let texts: Vec<_> = values.iter().filter_map(|value| value.as_str()).collect();
+    (!texts.is_empty()).then_some(texts)
 }
 
 /// The variable that a node tests for equality, and what it is tested against.

@@ -6,6 +6,7 @@ use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Severity;
 use crate::report::phrase::{quote, shorten};
+use crate::skill::flow::variables::declared;
 use crate::skill::{Action, Argument};
 
 pub const RULE: Rule = Rule {
@@ -19,9 +20,7 @@ written. Write `{{order.total}}`, or move the argument to `input_mapping`.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let inputs = subject.skill.inputs.iter().flatten().map(String::as_str);
-    let outputs = subject.steps().filter_map(|step| step.output_key.as_deref());
-    let variables: HashSet<_> = inputs.chain(outputs).chain(["params"]).collect();
+    let variables: HashSet<_> = declared(subject.skill).chain(["params"]).collect();
     for step in subject.steps() {
         let (Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. }) = &step.action else { continue };
         for (name, argument) in arguments {

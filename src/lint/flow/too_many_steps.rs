@@ -6,7 +6,7 @@ pub const RULE: Rule = Rule {
     name: "too-many-steps",
     severity: Severity::Warning,
     check: Check::Skill(check),
-    explanation: "A skill has more than 10 steps, counting those inside branches.
+    explanation: "A skill has more than 10 steps, counting those inside branches and loops.
 
 Models follow a long procedure less reliably, and it takes many scenarios to cover. Move a stretch that stands on its
 own into another skill, and run it with `skill_call`.",
@@ -24,7 +24,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         Some(middle) => {
             format!("split it: {} and what follows could be a skill of their own", middle.label())
         }
-        None => "split it: a branch could be a skill of its own".into(),
+        None => "split it: the steps inside it could be a skill of their own".into(),
     };
     let at = subject.skill.document.locate_key(&"/steps".into());
     faults.add(|| Fault::new(at, format!("{number} steps are more than {MOST_STEPS}"), hint));

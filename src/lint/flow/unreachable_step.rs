@@ -1,8 +1,7 @@
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
-use crate::lint::variables::RECENT;
 use crate::report::Severity;
-use crate::skill::flow::{Flow, Site};
+use crate::skill::flow::{Flow, RECENT, Site};
 
 pub const RULE: Rule = Rule {
     name: "unreachable-step",
@@ -22,11 +21,10 @@ fn check(subject: &Subject, faults: &mut Faults) {
     for site in &subject.flow.sites {
         let dead = !site.reachable || contradicts_itself(&subject.flow, site);
         if dead && !in_dead_stretch {
-            let (why, hint) = match site.reachable {
-                true => {
-                    ("the conditions that lead to it cannot all hold", "correct the conditions, or remove the step")
-                }
-                false => ("every path ends before it", "remove it, or the `outcome` of the reply before it"),
+            let (why, hint) = if site.reachable {
+                ("the conditions that lead to it cannot all hold", "correct the conditions, or remove the step")
+            } else {
+                ("every path ends before it", "remove it, or the `outcome` of the reply before it")
             };
             let message = format!("{} never runs: {why}", site.step.label());
             faults.add(|| Fault::new(subject.skill.locate(&site.step.at), message, hint).doubtful_if(site.reachable));

@@ -11,7 +11,7 @@ pub const RULE: Rule = Rule {
     check: Check::Skill(check),
     explanation: "Two steps of a skill have one `id`, or an `id` is blank.
 
-Scenarios, traces and `diff` tell steps apart by it, across branches too.",
+Scenarios, traces and `diff` tell steps apart by it, across branches and loops too.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {

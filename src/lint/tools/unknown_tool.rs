@@ -1,25 +1,39 @@
+use crate::library::Tools;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
-use crate::report::Severity;
 use crate::report::phrase::{did_you_mean, quote};
+use crate::report::{Location, Severity};
 
 pub const RULE: Rule = Rule {
     name: "unknown-tool",
     severity: Severity::Error,
     check: Check::Skill(check),
-    explanation: "A step calls a tool that tools.json does not list.
+    explanation: "A step, a constraint or an expression names a tool that tools.json does not list.
 
-Correct the name, or save your server's `tools/list` result again. Without a tools.json, any name is accepted.",
+Correct the name, or save your server's `tools/list` result again. Without a tools.json, any name is accepted.
+For a constraint's `before` this is a warning, since it may name a tool of the host's own.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let Some(tools) = subject.tools else { return };
+    let is_unknown = |name: &str| !tools.0.contains_key(name);
     for step in subject.steps() {
-        let Some(name) = step.tool().filter(|name| !tools.0.contains_key(*name)) else { continue };
-        faults.add(|| {
-            let hint = did_you_mean(name, tools.0.keys().map(String::as_str));
-            let hint = hint.unwrap_or_else(|| "add it to tools.json, or call another".into());
-            Fault::new(subject.tool_at(step), format!("tools.json has no tool named {}", quote(name)), hint)
-        });
+        if let Some(name) = step.tool()
+            && is_unknown(name)
+        {
+            faults.add(|| fault(name, subject.tool_at(step), tools));
+        }
     }
+    for (name, at) in subject.constrained_tools() {
+        if is_unknown(name) {
+            // The catalogue may leave out a host's own tools, which a constraint can still bind.
+            faults.add(|| fault(name, subject.skill.locate(&at), tools).doubtful_if(true));
+        }
+    }
+}
+
+fn fault(name: &str, at: Location, tools: &Tools) -> Fault {
+    let hint = did_you_mean(name, tools.0.keys().map(String::as_str));
+    let hint = hint.unwrap_or_else(|| "add it to tools.json, or call another".into());
+    Fault::new(at, format!("tools.json has no tool named {}", quote(name)), hint)
 }

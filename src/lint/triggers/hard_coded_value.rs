@@ -7,8 +7,8 @@ use crate::lint::MOST_CANDIDATES;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Severity;
-use crate::skill::Action;
 use crate::skill::expression::{Comparison, Node};
+use crate::skill::{Action, Step, Template};
 
 pub const RULE: Rule = Rule {
     name: "hard-coded-value",
@@ -17,7 +17,7 @@ pub const RULE: Rule = Rule {
     explanation: r#"A business value is written out instead of taken from `params`.
 
 A limit that stands in two places will one day be changed in one, and `diff` can say "review_threshold 500 → 300" only
-of a param. The rule looks for an amount, period or limit in the description, for a param's value in a reply or a
+of a param. The rule looks for an amount, period or limit in the description, for a param's value in a message or a
 constraint, and for a number other than 0 and 1 that a condition orders against."#,
 };
 
@@ -36,8 +36,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
     }
     in_prose(subject, &subject.skill.written_description, true, || "/description".into(), faults);
     for step in subject.steps() {
-        if let Action::Reply { message, .. } = &step.action {
-            in_prose(subject, &message.text, false, || step.at.key("message"), faults);
+        for (key, text) in said_to_user(step) {
+            in_prose(subject, &text.text, false, || step.at.key(key), faults);
         }
     }
     for constraint in &subject.skill.constraints {
@@ -47,6 +47,21 @@ fn check(subject: &Subject, faults: &mut Faults) {
         for number in expression.tree.iter().flat_map(Node::descendants).filter_map(limit) {
             faults.add(|| fault(subject, &expression.at, &number.to_string(), number));
         }
+    }
+}
+
+/// The texts of a step's action that the user sees, each with its key.
+fn said_to_user(step: &Step) -> Vec<(&'static str, &Template)> {
+    match &step.action {
+        Action::Confirm { message, on_fail: Some(on_fail) } => vec![("message", message), ("on_fail", on_fail)],
+        Action::Confirm { message, on_fail: None } | Action::Ask { message, .. } | Action::Reply { message, .. } => {
+            vec![("message", message)]
+        }
+        Action::ToolCall { .. }
+        | Action::Judge { .. }
+        | Action::Branch { .. }
+        | Action::ForEach { .. }
+        | Action::SkillCall { .. } => Vec::new(),
     }
 }
 

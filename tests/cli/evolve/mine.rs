@@ -45,6 +45,22 @@ fn a_candidate_traces_its_arguments_and_passes_its_own_scenarios() {
 }
 
 #[test]
+fn what_a_skill_does_through_a_callee_or_a_loop_is_not_proposed_again() {
+    let candidates = |steps: &str, outcome: &str| {
+        let sandbox = shop();
+        let lookup = format!("[{{action: find_order}}, {{type: reply, message: Found, outcome: {outcome}}}]");
+        sandbox.skill("lookup", &format!("description: Finds an order\nsteps: {lookup}"));
+        sandbox.skill("refunds", &format!("description: Refunds an order\nsteps: [{steps}]"));
+        record(&sandbox, (0..12).map(refund_run));
+        mined(&sandbox).len()
+    };
+    let steps = "{type: skill_call, skill: lookup}, {action: refund}";
+    assert_eq!(candidates(steps, "completed"), 0);
+    assert_eq!(candidates(steps, "stopped"), 1);
+    assert_eq!(candidates(&format!("{{type: for_each, items: orders, as: order, steps: [{steps}]}}"), "completed"), 0);
+}
+
+#[test]
 fn a_read_may_be_optional_and_a_side_effect_never() {
     let optional = |tool| {
         let sandbox = shop();

@@ -79,6 +79,20 @@ fn each_kind_of_planted_fault_is_found_as_one_change() {
 }
 
 #[test]
+fn a_step_is_not_moved_into_a_loop() {
+    let refund = "{type: tool_call, tool: refund, input_mapping: {payment: order.payment, amount: order.paid}}";
+    let looped = REFUNDS.replace(refund, &format!("{{type: for_each, items: '[1]', as: round, steps: [{refund}]}}"));
+    let sandbox = shop();
+    sandbox.skill("refunds", &looped).run("promote refunds").exits(0);
+    let found = proposed(&sandbox, 1, |habits| if habits.reserves_first { 0.95 } else { 0.4 });
+    assert_eq!(found[0], "call reserve before refund, not after");
+    let report = sandbox.run("evolve review --format json").json();
+    let candidate = sandbox.read_json(report["candidates"][0]["file"].as_str().unwrap());
+    assert_eq!(candidate["steps"][3]["tool"], "reserve");
+    assert_eq!(candidate["constraints"], json!(["Call reserve before refund, not after."]));
+}
+
+#[test]
 fn random_failures_get_no_fix() {
     for seed in 0..10 {
         assert_eq!(proposed(&with_refunds(), seed, |_| 0.65), [""; 0], "seed {seed}");

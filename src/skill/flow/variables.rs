@@ -1,0 +1,389 @@
+//! Which variables a flow reads where they may not be set, found in one pass over its sites.
+
+use std::collections::{HashMap, HashSet};
+
+use super::changes::is_loose_call;
+use super::{Fact, Flow, RECENT, Site};
+use crate::skill::expression::{Comparison, Node, Variable};
+use crate::skill::logic::Claim;
+use crate::skill::{Action, Expression, Recovery, Skill, Step};
+
+/// How many bytes of conditions may be weighed for one skill, far more than a flow written by a person needs.
+/// Past that, a variable that may be set is taken to be.
+const EFFORT: usize = 1 << 20;
+
+/// The first read of a variable that may not be set.
+pub struct Unset<'a> {
+    pub name: &'a str,
+    pub expression: &'a Expression,
+    pub lack: Lack<'a>,
+}
+
+pub enum Lack<'a> {
+    /// No step on the way sets it. The context or the result of an earlier call may still hold it.
+    Never { may_be_supplied: bool },
+    /// The step that sets it is not on every path.
+    Sometimes { setter: &'a Step },
+    /// The step that sets it is in a loop that is over, and may have had no items.
+    InLoop { setter: &'a Step },
+    /// The call that sets it may fail, and the fallback is to go on.
+    IfCallFails { setter: &'a Step },
+}
+
+/// The skill's inputs, then the names that its steps give to their results and to the items of its loops.
+pub fn declared(skill: &Skill) -> impl Iterator<Item = &str> {
+    let inputs = skill.inputs.iter().flatten().map(String::as_str);
+    inputs.chain(skill.all_steps().filter_map(|step| step.output_key.as_deref().or(item_name(step))))
+}
+
+/// The `as` of a `for_each`.
+pub fn item_name(step: &Step) -> Option<&str> {
+    if let Action::ForEach { name, .. } = &step.action { Some(name) } else { None }
+}
+
+struct Search<'a, 'f> {
+    flow: &'f Flow<'a>,
+    /// Set on every path to here.
+    sure: HashSet<&'a str>,
+    setters: HashMap<&'a str, Vec<&'f Site<'a>>>,
+    /// That the answer of each judge so far is one of its choices, and since when.
+    answers: Vec<(Node, usize)>,
+    /// Whether a call without an `output_key` has added its result's keys.
+    has_loose_keys: bool,
+    /// The keys of the `ask` steps, which a caller may supply without their being declared.
+    asked: HashSet<&'a str>,
+    requirements: HashMap<&'a str, Requirements<'a>>,
+    condition_bytes: usize,
+    tests_definedness: bool,
+    effort_left: usize,
+    reported: HashSet<&'a str>,
+    unset: Vec<Unset<'a>>,
+}
+
+/// The constraints on one tool.
+#[derive(Default)]
+struct Requirements<'a> {
+    expressions: Vec<&'a Expression>,
+    calls_checked: usize,
+}
+
+/// Where an expression is evaluated.
+#[derive(Clone, Copy)]
+struct Place<'a, 'f> {
+    site: &'f Site<'a>,
+    expression: &'a Expression,
+    part: Part,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    /// A step's own condition and `on_fail`, which cannot count on that condition.
+    Gate,
+    Action,
+    /// It has `args`.
+    Constraint,
+}
+
+pub fn unset<'a>(flow: &Flow<'a>) -> Vec<Unset<'a>> {
+    let skill = flow.skill;
+    let mut requirements = HashMap::<&str, Requirements>::new();
+    for check in skill.constraints.iter().filter_map(|constraint| constraint.check.as_ref()) {
+        for tool in &check.before {
+            requirements.entry(tool).or_default().expressions.push(&check.require);
+        }
+    }
+    let asks = skill.all_steps().filter(|step| matches!(step.action, Action::Ask { .. }));
+    let mut search = Search {
+        flow,
+        sure: skill.inputs.iter().flatten().map(String::as_str).collect(),
+        setters: HashMap::new(),
+        answers: Vec::new(),
+        has_loose_keys: false,
+        asked: asks.filter_map(|step| step.output_key.as_deref()).collect(),
+        requirements,
+        condition_bytes: skill.all_steps().filter_map(Step::condition).map(|condition| condition.text.len()).sum(),
+        tests_definedness: skill.expressions().any(|expression| expression.text.contains("defined")),
+        effort_left: EFFORT,
+        reported: HashSet::new(),
+        unset: Vec::new(),
+    };
+    search.block(&flow.top);
+    search.unset
+}
+
+impl<'a, 'f> Search<'a, 'f> {
+    /// What the steps surely set, or `None` if no run gets past them. `sure` is left as it was.
+    fn block(&mut self, positions: &[usize]) -> Option<HashSet<&'a str>> {
+        let mut added = HashSet::new();
+        let mut running = true;
+        for &position in positions {
+            let site = &self.flow.sites[position];
+            if site.reachable {
+                self.reads(site);
+            }
+            let sets = self.action(site);
+            self.writes(site);
+            let may_be_skipped = site.step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_none());
+            if may_be_skipped {
+                continue;
+            }
+            running &= sets.is_some();
+            for name in sets.into_iter().flatten() {
+                if self.sure.insert(name) {
+                    added.insert(name);
+                }
+            }
+        }
+        for name in &added {
+            self.sure.remove(name);
+        }
+        running.then_some(added)
+    }
+
+    /// What performing the action surely sets, or `None` if no run gets past it.
+    fn action(&mut self, site: &'f Site<'a>) -> Option<HashSet<&'a str>> {
+        match &site.step.action {
+            Action::Branch { .. } => {
+                let arms: Vec<_> = site.blocks.iter().filter_map(|arm| self.block(arm)).collect();
+                arms.into_iter().reduce(|one, other| &one & &other)
+            }
+            Action::ForEach { name, .. } => {
+                let is_new = self.sure.insert(name);
+                for body in &site.blocks {
+                    self.block(body);
+                }
+                if is_new {
+                    self.sure.remove(name.as_str());
+                }
+                Some(HashSet::new())
+            }
+            Action::Reply { outcome: Some(_), .. } => None,
+            Action::Reply { outcome: None, .. } | Action::Confirm { .. } => Some(HashSet::new()),
+            Action::ToolCall { .. } if self.may_set_nothing(site.step) => Some(HashSet::new()),
+            Action::ToolCall { .. } | Action::Judge { .. } | Action::Ask { .. } | Action::SkillCall { .. } => {
+                Some(site.step.output_key.as_deref().into_iter().collect())
+            }
+        }
+    }
+
+    /// Whether it is a call that the run goes on from, even if it fails.
+    fn may_set_nothing(&self, step: &Step) -> bool {
+        let fallback = self.flow.skill.fallback;
+        let recoveries = [fallback.on_tool_failure, fallback.on_step_timeout];
+        step.tool().is_some() && recoveries.contains(&Some(Recovery::SkipAndContinue))
+    }
+
+    fn writes(&mut self, site: &'f Site<'a>) {
+        self.has_loose_keys |= is_loose_call(site.step);
+        let Some(name) = &site.step.output_key else { return };
+        // If the judge is passed by, a value from elsewhere may stand in for its answer.
+        let has_other_source = self.sure.contains(name.as_str())
+            || self.asked.contains(name.as_str())
+            || self.setters.contains_key(name.as_str());
+        self.setters.entry(name).or_default().push(site);
+        if let Action::Judge { choices, .. } = &site.step.action
+            && (1..=RECENT).contains(&choices.len())
+            && !has_other_source
+        {
+            let answer = Node::Variable(Variable { name: name.clone(), path: Vec::new() });
+            let choices = Node::List(choices.iter().map(|choice| Node::Literal(choice.as_str().into())).collect());
+            self.answers.push((Node::Compare(answer.into(), Comparison::In, choices.into()), site.time + 1));
+        }
+    }
+
+    fn reads(&mut self, site: &'f Site<'a>) {
+        let step = site.step;
+        let mut expressions: Vec<_> = step.gate_expressions().map(|expression| (expression, Part::Gate)).collect();
+        expressions.extend(step.action_expressions().into_iter().map(|expression| (expression, Part::Action)));
+        if let Some(requirements) = step.tool().and_then(|tool| self.requirements.get_mut(tool))
+            && requirements.calls_checked < RECENT
+        {
+            requirements.calls_checked += 1;
+            expressions.extend(requirements.expressions.iter().map(|&expression| (expression, Part::Constraint)));
+        }
+        for (expression, part) in expressions {
+            if let Ok(tree) = &expression.tree {
+                self.node(tree, Place { site, expression, part }, &mut Vec::new());
+            }
+        }
+    }
+
+    /// `earlier` holds what the parts before this node must have given, for the evaluation to get this far.
+    fn node(&mut self, node: &'a Node, place: Place<'a, 'f>, earlier: &mut Vec<Claim<'a>>) {
+        if matches!(node, Node::Defined(_)) {
+            return;
+        }
+        if let Node::Variable(variable) = node {
+            self.variable(variable, place, earlier);
+        }
+        let depth = earlier.len();
+        for child in node.children() {
+            self.node(child, place, earlier);
+            if matches!(node, Node::All(_) | Node::Any(_)) {
+                earlier.push(Claim { node: child, holds: matches!(node, Node::All(_)), time: place.site.time });
+            }
+        }
+        earlier.truncate(depth);
+    }
+
+    fn variable(&mut self, variable: &'a Variable, place: Place<'a, 'f>, earlier: &[Claim<'a>]) {
+        let name = match (variable.name.as_str(), variable.field()) {
+            ("context", Some(key)) if self.flow.skill.inputs.is_some() => key,
+            ("input" | "params" | "context", _) => return,
+            ("args", _) if place.part == Part::Constraint => return,
+            (name, _) => name,
+        };
+        if self.sure.contains(name) || self.reported.contains(name) {
+            return;
+        }
+        let may_be_supplied = variable.name == "context" || self.has_loose_keys || self.asked.contains(name);
+        let setters = self.setters.get(name).map_or(0, Vec::len).min(RECENT);
+        let lack = if setters == 0 && !self.tests_definedness {
+            Some(Lack::Never { may_be_supplied })
+        } else {
+            let cost = (self.condition_bytes + place.expression.text.len()) * (setters + 1);
+            self.effort_left = self.effort_left.saturating_sub(cost);
+            if self.effort_left == 0 {
+                return;
+            }
+            self.weigh(name, place, earlier, may_be_supplied)
+        };
+        if let Some(lack) = lack {
+            self.reported.insert(name);
+            self.unset.push(Unset { name, expression: place.expression, lack });
+        }
+    }
+
+    /// What is lacking, if anything, given the conditions that hold at this place.
+    fn weigh(
+        &self,
+        name: &str,
+        place: Place<'a, 'f>,
+        earlier: &[Claim<'a>],
+        may_be_supplied: bool,
+    ) -> Option<Lack<'a>> {
+        let own_gate = usize::from(place.part == Part::Gate && place.site.step.gate.is_some());
+        let facts = self.flow.facts(place.site).skip(own_gate).take(RECENT);
+        let mut known: Vec<Claim> = facts.filter_map(Fact::claim).collect();
+        known.extend(earlier.iter().rev().take(RECENT));
+        let answers = self.answers.iter().rev().take(RECENT);
+        known.extend(answers.map(|(node, time)| Claim { node, holds: true, time: *time }));
+
+        // A round starts without what the last one introduced, so only this round's setters count.
+        let mut setters: Vec<_> = self.setters.get(name).into_iter().flatten().rev().take(RECENT).copied().collect();
+        setters.retain(|setter| self.flow.can_precede_in_one_round(setter, place.site));
+        // Supposes that each setter in turn was passed by, and sees whether that leaves any run at all.
+        for setter in setters.iter().rev() {
+            if self.may_set_nothing(setter.step) || self.is_in_finished_loop(setter, place.site) {
+                continue;
+            }
+            let needs = self.flow.facts(setter).take(RECENT).filter_map(Fact::claim);
+            let open: Vec<_> = needs.filter(|&need| !self.implies(&known, need)).take(2).collect();
+            match open[..] {
+                [] => return None,
+                [need] => known.push(Claim { holds: !need.holds, ..need }),
+                _ => {}
+            }
+        }
+        if self.was_tested(name, &known) {
+            return None;
+        }
+        Some(match setters.first() {
+            None => Lack::Never { may_be_supplied },
+            Some(site) if self.is_in_finished_loop(site, place.site) => Lack::InLoop { setter: site.step },
+            Some(site) if self.may_set_nothing(site.step) => Lack::IfCallFails { setter: site.step },
+            Some(site) => Lack::Sometimes { setter: site.step },
+        })
+    }
+
+    fn is_in_finished_loop(&self, setter: &Site, reader: &Site) -> bool {
+        self.flow.loops_around(setter).next().is_some_and(|around| !around.contains(reader))
+    }
+
+    fn implies(&self, known: &[Claim], claim: Claim) -> bool {
+        let denial = Claim { holds: !claim.holds, ..claim };
+        known.contains(&claim) || !self.flow.satisfiable(known.iter().copied().chain([denial]).collect())
+    }
+
+    /// Whether `name is defined`, or the same of a part of it, is known to hold.
+    fn was_tested(&self, name: &str, known: &[Claim]) -> bool {
+        known.iter().any(|claim| {
+            let mut tests = claim.node.descendants().filter(|node| tests_definedness_of(name, node));
+            tests.any(|node| self.implies(known, Claim { node, holds: true, time: claim.time }))
+        })
+    }
+}
+
+fn tests_definedness_of(name: &str, node: &Node) -> bool {
+    let Node::Defined(operand) = node else { return false };
+    let Node::Variable(variable) = &**operand else { return false };
+    variable.name == name || (variable.name == "context" && variable.field() == Some(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::skill::from_yaml;
+
+    const JUDGE: &str = "{type: llm_judge, prompt: p, choices: [p, q], output_key: j}";
+
+    /// What is said of `x` when a last step reads it under this condition.
+    fn verdict(steps: &str, condition: &str) -> &'static str {
+        let last = format!("{{type: reply, condition: \"{condition}\", message: '{{{{x}}}}'}}");
+        let skill = from_yaml(&format!("name: n\ndescription: d\ninputs: [a, b]\nsteps: [{steps}, {last}]"));
+        match unset(&Flow::of(&skill))[..] {
+            [] => "set",
+            [Unset { name: "x", lack: Lack::Never { .. }, .. }] => "never",
+            [Unset { name: "x", lack: Lack::Sometimes { .. }, .. }] => "sometimes",
+            [Unset { name: "x", lack: Lack::InLoop { .. }, .. }] => "in a loop",
+            _ => "something else",
+        }
+    }
+
+    fn set_if(condition: &str) -> String {
+        format!("{{action: t, condition: {condition}, output_key: x}}")
+    }
+
+    #[test]
+    fn branches_and_early_exits_are_followed() {
+        let (set, exit) = ("{action: t, output_key: x}", "{type: reply, message: m, outcome: stopped}");
+        let branch =
+            |then: &str, other: &str| format!("{{action: branch, condition: a, then: [{then}], else: [{other}]}}");
+        assert_eq!(verdict(&branch(set, set), "b"), "set");
+        assert_eq!(verdict(&branch(set, exit), "b"), "set");
+        assert_eq!(verdict(&branch(set, ""), "b"), "sometimes");
+        assert_eq!(verdict(&branch(set, ""), "a"), "set");
+        assert_eq!(verdict(&branch(set, ""), "not a"), "never");
+        assert_eq!(verdict(&branch(&format!("{set}, {exit}"), ""), "b"), "never");
+    }
+
+    #[test]
+    fn conditions_that_make_a_read_safe_are_understood() {
+        assert_eq!(verdict(&set_if("a > 5"), "a > 9 and x.ok"), "set");
+        assert_eq!(verdict(&set_if("a > 5"), "a > 1"), "sometimes");
+        assert_eq!(verdict(&set_if("a"), "x is defined and x > 1"), "set");
+        assert_eq!(verdict(&set_if("a"), "x is defined or b"), "sometimes");
+        assert_eq!(verdict(&[set_if("a > 5"), set_if("a <= 5")].join(","), "b"), "set");
+        assert_eq!(verdict(&[JUDGE.into(), set_if("j == p"), set_if("j == q")].join(","), "b"), "set");
+    }
+
+    #[test]
+    fn a_condition_is_no_proof_once_its_variable_has_changed() {
+        let change = "{action: t, output_key: a}";
+        assert_eq!(verdict(&format!("{}, {change}", set_if("a > 5")), "a > 5"), "sometimes");
+        assert_eq!(verdict(&format!("{}, {}, {change}", set_if("a > 5"), set_if("a <= 5")), "b"), "set");
+    }
+
+    #[test]
+    fn an_ask_sets_its_variable_and_a_loop_may_not() {
+        assert_eq!(verdict("{type: ask, message: m, output_key: x}", "b"), "set");
+        assert_eq!(verdict("{type: ask, message: m, output_key: x, condition: x is not defined}", "b"), "set");
+        let (set, read) = ("{action: t, output_key: x}", "{type: reply, message: '{{x}}'}");
+        let each = |name: &str, steps: &str| format!("{{type: for_each, items: a, as: {name}, steps: [{steps}]}}");
+        assert_eq!(verdict(&each("item", &format!("{set}, {read}")), "b"), "in a loop");
+        assert_eq!(verdict(&each("item", &format!("{set}, {read}")), "x is defined"), "set");
+        assert_eq!(verdict(&each("item", &format!("{read}, {set}")), "x is defined"), "never");
+        assert_eq!(verdict(&each("x", read), "b"), "never");
+        assert_eq!(verdict(&each("x", read), "x is defined"), "set");
+    }
+}

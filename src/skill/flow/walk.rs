@@ -1,0 +1,116 @@
+//! The pass over a skill's steps that fills in a [`Flow`].
+
+use super::{Fact, Flow, Site};
+use crate::skill::{Action, Expression, Gate, Step};
+
+/// What is known of a run between two steps.
+#[derive(Clone, Copy)]
+struct Point<'a> {
+    /// False once every path has ended.
+    running: bool,
+    newest_fact: Option<usize>,
+    confirmed_by: Option<&'a Step>,
+    enclosing_loop: Option<usize>,
+}
+
+impl<'a> Flow<'a> {
+    pub(super) fn walk(&mut self) {
+        let start = Point { running: true, newest_fact: None, confirmed_by: None, enclosing_loop: None };
+        (self.top, _) = self.block(&self.skill.steps, start);
+    }
+
+    /// The positions of the steps, and the point after the last.
+    fn block(&mut self, steps: &'a [Step], mut point: Point<'a>) -> (Vec<usize>, Point<'a>) {
+        let first_site = self.sites.len();
+        let mut positions = Vec::new();
+        for step in steps {
+            positions.push(self.sites.len());
+            point = self.step(step, point);
+        }
+        if !point.running {
+            let last_site = self.sites.len().saturating_sub(1);
+            for site in &mut self.sites[first_site..] {
+                site.horizon = site.horizon.min(last_site);
+            }
+        }
+        (positions, point)
+    }
+
+    fn step(&mut self, step: &'a Step, before: Point<'a>) -> Point<'a> {
+        let time = self.changes.tick();
+        let performing = match &step.gate {
+            Some(gate) => self.learn(before, &gate.condition, true, time),
+            None => before,
+        };
+        let position = self.sites.len();
+        self.sites.push(Site {
+            step,
+            reachable: performing.running,
+            confirmed_by: performing.confirmed_by,
+            position,
+            time,
+            blocks: Vec::new(),
+            end: position,
+            horizon: usize::MAX,
+            enclosing_loop: performing.enclosing_loop,
+            newest_fact: performing.newest_fact,
+        });
+        let performed = self.action(position, performing);
+        self.sites[position].end = self.sites.len() - 1;
+        self.changes.after(step);
+        match &step.gate {
+            Some(Gate { condition, on_fail: None }) => {
+                let skipped = self.learn(before, condition, false, time);
+                join(before, performed, skipped)
+            }
+            Some(Gate { on_fail: Some(_), .. }) | None => performed,
+        }
+    }
+
+    fn action(&mut self, position: usize, point: Point<'a>) -> Point<'a> {
+        let Site { step, time, .. } = self.sites[position];
+        match &step.action {
+            Action::Branch { condition, then, otherwise } => {
+                let if_true = self.learn(point, condition, true, time);
+                let after_then = self.inner_block(position, then, if_true);
+                let if_false = self.learn(point, condition, false, time);
+                let after_else = self.inner_block(position, otherwise, if_false);
+                join(point, after_then, after_else)
+            }
+            Action::ForEach { name, steps, .. } => {
+                self.changes.between_rounds(name, steps);
+                self.inner_block(position, steps, Point { enclosing_loop: Some(position), ..point });
+                self.changes.between_rounds(name, steps);
+                // There may be no items, so nothing that a round learns is known afterwards.
+                point
+            }
+            Action::Confirm { .. } => Point { confirmed_by: Some(step), ..point },
+            Action::Reply { outcome: Some(_), .. } => Point { running: false, ..point },
+            Action::Reply { outcome: None, .. }
+            | Action::ToolCall { .. }
+            | Action::Judge { .. }
+            | Action::Ask { .. }
+            | Action::SkillCall { .. } => point,
+        }
+    }
+
+    fn inner_block(&mut self, owner: usize, steps: &'a [Step], start: Point<'a>) -> Point<'a> {
+        let (positions, after) = self.block(steps, start);
+        self.sites[owner].blocks.push(positions);
+        after
+    }
+
+    fn learn(&mut self, point: Point<'a>, condition: &'a Expression, holds: bool, time: usize) -> Point<'a> {
+        self.facts.push((Fact { condition, holds, time }, point.newest_fact));
+        Point { newest_fact: Some(self.facts.len() - 1), ..point }
+    }
+}
+
+/// Where two ways that parted at `fork` meet again.
+fn join<'a>(fork: Point<'a>, one: Point<'a>, other: Point<'a>) -> Point<'a> {
+    match (one.running, other.running) {
+        (true, true) => Point { confirmed_by: other.confirmed_by.and(one.confirmed_by), ..fork },
+        (true, false) => one,
+        (false, _) => other,
+    }
+}
