@@ -83,7 +83,7 @@ fn body(skill: &Skill) -> String {
         text += &format!("{} {}\n", paint(FAINT, format!("{label:<10}")), printable(value));
     }
     let constraints = skill.constraints.iter().map(|constraint| match &constraint.check {
-        Some(check) => format!("- {} [before {}: {}]\n", constraint.text, check.before.join(", "), check.require.text),
+        Some(check) => format!("- {} [before {}: {}]\n", constraint.text, phrase::list(&check.before), check.require.text),
         None => format!("- {}\n", constraint.text),
     });
     let sections = [
@@ -121,9 +121,29 @@ fn node(step: &Step) -> Node {
             call(tool, arguments) + if *optional { ", optional" } else { "" }
         }
         Action::SkillCall { skill, arguments } => format!("run {}", call(skill, arguments)),
-        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
-        Action::Judge { prompt, choices, .. } => {
+        Action::Judge { prompt, schema: Some(schema), .. } => {
+            printable(&format!("judge {} as {}", prose(prompt), shorten(&schema.to_string(), PROSE_CHARS))).into()
+        }
+        Action::Judge { prompt, choices, schema: None } => {
             printable(format!("judge {} {}", prose(prompt), choices.join(" | ")).trim_end()).into()
+        }
+        Action::Ask { message, pattern } => {
+            let mut line = format!("ask {} if unknown", prose(message));
+            if let Some(pattern) = pattern {
+                line += &format!(", matching /{}/", shorten(pattern.text(), PROSE_CHARS));
+            }
+            printable(&line).into()
+        }
+        Action::Confirm { message, on_fail } => {
+            let mut line = format!("{} {}, else stop", paint(DOUBTFUL, "confirm"), printable(&prose(message)));
+            if let Some(reply) = on_fail {
+                line += &format!(" with {}", printable(&prose(reply)));
+            }
+            line
+        }
+        Action::ForEach { items, name, steps } => {
+            children.extend(steps.iter().map(node));
+            format!("for each {} in {}", printable(name), shown(items))
         }
         Action::Reply { message, outcome } => {
             let ending = outcome.map(|outcome| format!(", then end {}", paint(DOUBTFUL, outcome))).unwrap_or_default();

@@ -14,12 +14,18 @@ fn flows() -> impl Strategy<Value = Vec<Value>> {
     let simple = prop_oneof![
         3 => tool().prop_map(|tool| json!({"action": tool})),
         1 => (tool(), condition()).prop_map(|(tool, test)| json!({"action": tool, "condition": test, "on_fail": "no"})),
+        1 => select(vec!["sure?", "really?"]).prop_map(|text| json!({"type": "confirm", "message": text})),
+        1 => select(vec!["x", "y"]).prop_map(|name| json!({"type": "ask", "message": "which?", "output_key": name})),
         1 => select(vec!["hi", "bye"]).prop_map(|text| json!({"type": "reply", "message": text})),
     ];
     let step = simple.prop_recursive(2, 8, 3, move |inner| {
         let arm = || prop::collection::vec(inner.clone(), 0..3);
-        (condition(), arm(), arm())
-            .prop_map(|(test, a, b)| json!({"action": "branch", "condition": test, "then": a, "else": b}))
+        prop_oneof![
+            2 => (condition(), arm(), arm())
+                .prop_map(|(test, a, b)| json!({"action": "branch", "condition": test, "then": a, "else": b})),
+            1 => (select(vec!["x", "y"]), arm())
+                .prop_map(|(items, steps)| json!({"type": "for_each", "items": items, "as": "item", "steps": steps})),
+        ]
     });
     prop::collection::vec(step, 0..6)
 }
@@ -47,9 +53,9 @@ proptest! {
     }
 
     #[test]
-    fn a_lost_call_or_guard_is_major_whatever_else_changed(before in flows(), after in flows()) {
+    fn a_lost_call_confirm_ask_or_guard_is_major_whatever_else_changed(before in flows(), after in flows()) {
         let count = |steps: &[Value], text: &str| json!(steps).to_string().matches(text).count();
-        if ["\"a\"", "\"b\"", "\"c\""].iter().any(|tool| count(&after, tool) < count(&before, tool))
+        if ["\"a\"", "\"b\"", "\"c\"", "\"confirm\"", "\"ask\""].iter().any(|tool| count(&after, tool) < count(&before, tool))
             || (count(&before, "on_fail") > 0 && count(&after, "on_fail") == 0)
         {
             prop_assert_eq!(required_bump(&changes(&skill(&before), &skill(&after))), Some(Level::Major));

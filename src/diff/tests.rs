@@ -98,6 +98,125 @@ fn guards() {
     );
 }
 
+const CONFIRM: &str = "{type: confirm, message: Sure}";
+
+fn confirm_if(condition: &str) -> String {
+    format!("{{type: confirm, message: Sure, condition: '{condition}'}}, {{action: pay}}")
+}
+
+fn each(items: &str, steps: &str) -> String {
+    format!("{{type: for_each, items: '{items}', as: item, steps: [{steps}]}}")
+}
+
+#[test]
+fn a_lost_confirm_is_major() {
+    let confirmed = format!("{CONFIRM}, {{action: pay}}");
+    let lost = "major: removes the confirm `Sure`";
+    check_steps(&confirmed, "{action: pay}", &[lost]);
+    check_steps("{action: pay}", &confirmed, &["minor: adds the confirm `Sure`"]);
+    check_steps(&confirmed, &confirmed.replace("confirm", "reply"), &[lost, "minor: adds the reply"]);
+    let asked = confirmed.replace("confirm", "ask, output_key: x");
+    check_steps(&confirmed, &asked, &[lost, "minor: adds the ask for `x`"]);
+    check_steps(&confirmed, &format!("{{action: pay}}, {CONFIRM}"), &["major: reorders steps"]);
+    check_steps(&each("x", &confirmed), &each("x", "{action: pay}"), &[lost]);
+    let hoisted = format!("{CONFIRM}, {}", each("x", "{action: pay}"));
+    check_steps(&each("x", &confirmed), &hoisted, &["major: the confirm `Sure` no longer runs in each round"]);
+}
+
+#[test]
+fn a_confirm_that_is_asked_less_often_is_major() {
+    let always = format!("{CONFIRM}, {{action: pay}}");
+    let narrowed = ["major: the confirm `Sure` is now asked only when"];
+    let widened = ["minor: the confirm `Sure` is now"];
+    for (wide, narrow) in [
+        (always.clone(), confirm_if("x")),
+        (confirm_if("x"), confirm_if("x and y")),
+        (confirm_if("x or y"), confirm_if("x")),
+        (confirm_if("x > 100"), confirm_if("x > 500")),
+        (confirm_if("100 <= x"), confirm_if("100 < x")),
+        (confirm_if("x > 100 or y"), confirm_if("y or x > params.limit")),
+    ] {
+        check_steps(&wide, &narrow, &narrowed);
+        check_steps(&narrow, &wide, &widened);
+    }
+    check_steps(&confirm_if("x > 500"), &confirm_if("params.limit < x"), &["patch: the condition of the confirm"]);
+
+    let limited = |limit| format!("inputs: [x]\nparams: {{limit: {limit}}}\nsteps: [{}]", confirm_if("x > params.limit"));
+    check(&limited(100), &limited(500), &[narrowed[0], "minor: limit 100 → 500"]);
+    check(&limited(500), &limited(100), &["minor: limit 500 → 100"]);
+}
+
+#[test]
+fn a_confirm_may_enter_a_branch_only_with_the_calls_that_it_covers() {
+    let always = format!("{CONFIRM}, {{action: pay}}");
+    let alone = format!("{{action: branch, condition: x > 100, then: [{CONFIRM}]}}, {{action: pay}}");
+    let uncovered = "major: the confirm `Sure` is now asked only when `x > 100`, so the call of `pay` can run without it";
+    check_steps(&always, &alone, &[uncovered, "minor: adds the branch"]);
+    check_steps(&alone, &alone.replace("100", "500"), &["major: the confirm", "minor: the branch steps[0] has another"]);
+    check_steps(&alone, &alone.replace("100", "50"), &["minor: the branch steps[0] has another"]);
+    check_steps(&alone, &alone.replace("then: ", "then: [], else: "), &["major: the confirm"]);
+
+    let together = format!("{{action: branch, condition: x > 100, then: [{always}], else: [{{action: log}}]}}");
+    check_steps(&always, &together, &["minor: adds the branch", "minor: the confirm", "minor: the call of `pay` now"]);
+    check_steps(&together, &together.replace("100", "500"), &["minor: the branch steps[0] has another"]);
+}
+
+#[test]
+fn asks_and_the_wording_of_confirms() {
+    check_steps(CONFIRM, "{type: confirm, message: Really, on_fail: Fine}", &["patch: rewords", "patch: sets the on_fail"]);
+    let ask = "{type: ask, message: Which, output_key: x, pattern: A.}";
+    let unchecked = ask.replace(", pattern: A.", "");
+    check_steps(ask, &ask.replace("Which", "What"), &["patch: rewords the ask for `x`"]);
+    check_steps(ask, &ask.replace("A.", "B."), &["major: the pattern of the ask for `x` `A.` → `B.`"]);
+    check_steps(ask, &unchecked, &["major: no longer sets the pattern"]);
+    check_steps(&unchecked, ask, &["minor: sets the pattern"]);
+    check_steps(ask, "", &["major: removes the ask for `x`"]);
+}
+
+#[test]
+fn loops() {
+    let pay = "{action: pay}";
+    check_steps(&each("x", pay), &each("x", "{action: log}, {action: pay}"), &["minor: adds the call of `log`"]);
+    check_steps(&each("x", pay), &each("x", "{action: pay, optional: true}"), &["minor: the call of `pay` is now"]);
+    check_steps(&each("x", pay), &each("y", pay), &["major: the items of the loop steps[0] `x` → `y`"]);
+    check_steps(&each("[1, 2]", pay), &each("[2, 1]", pay), &["minor: the items of the loop"]);
+    check_steps(&each("x", pay), &each("x", pay).replace("as: item", "as: row"), &["minor: the variable of the loop"]);
+    check_steps(&each("x", pay), "", &["major: removes the loop over `x`, with the call of `pay`"]);
+    let after = format!("{}, {pay}", each("x", "{action: log}"));
+    let inside = each("x", "{action: log}, {action: pay}");
+    check_steps(&after, &inside, &["major: the call of `pay` now runs in each round of the loop over `x`"]);
+    check_steps(&inside, &after, &["major: the call of `pay` no longer runs in each round"]);
+}
+
+#[test]
+fn the_schema_of_a_judge() {
+    let judge = "{type: llm_judge, prompt: p, output_key: v, schema: {type: object, description: Old, required: [id], \
+                 properties: {id: {type: string}, title: {enum: [a, b]}, count: {maximum: 5}}}}";
+    let edited = |old, new, expected| check_steps(judge, &judge.replace(old, new), expected);
+    edited("[a, b]", "[b, a]", &[]);
+    edited("Old", "New", &["patch: `description` of the schema"]);
+    edited("[a, b]", "[a, c]", &["major: loses the choice `b`", "minor: gains the choice `c`"]);
+    edited("string", "number", &["major: `type` of the field `id` in the schema"]);
+    edited("title: {enum: [a, b]}, ", "", &["major: no longer sets the field `title`"]);
+    edited("count:", "note: {}, count:", &["minor: sets the field `note`"]);
+    edited("5", "9", &["minor: `maximum` of the field `count`"]);
+    check_steps(judge, "{type: llm_judge, prompt: p, output_key: v}", &["major: no longer sets the schema"]);
+}
+
+#[test]
+fn a_constraint_on_several_tools() {
+    let on = |tools: &[&str]| {
+        let each: Vec<_> = tools.iter().map(|tools| format!("{{before: {tools}, require: args.n < 5}}")).collect();
+        format!("constraints: [{}]", each.join(", "))
+    };
+    check(&on(&["[a, b]"]), &on(&["[b, a]"]), &[]);
+    check(&on(&["a"]), &on(&["[a]"]), &[]);
+    check(&on(&["[a, b]"]), &on(&["a"]), &["major: no longer checks `args.n < 5` before `b`"]);
+    check(&on(&["a"]), &on(&["[a, b]"]), &["minor: now checks `args.n < 5` before `b`"]);
+    check(&on(&["a", "b"]), &on(&["[a, b]"]), &["minor: another constraint now makes", "minor: now checks"]);
+    check(&on(&["[a, b]"]), &on(&["a", "b"]), &["minor: adds the constraint", "minor: another constraint now checks"]);
+}
+
 #[test]
 fn constraints() {
     let checked = "{text: Stay small., before: pay, require: args.n < 5}";

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::expression::{Node, Variable};
+use super::expression::{Node, Pattern, Variable};
 use super::template::fill_params;
 use super::{Action, Argument, Arguments, Constraint, Expression, Outcome, Recovery, Skill, Step, Template};
 use crate::report::phrase::list;
@@ -66,12 +66,25 @@ impl Writer {
                 let (skill, arguments) = (code(skill), self.arguments(arguments));
                 format!("Follow the skill {skill}{arguments}, and go on only if it completes.{keep}")
             }
-            Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
-            Action::Judge { prompt, choices, .. } => {
+            Action::Judge { prompt, choices, schema } => {
                 let name = step.output_key.as_ref().map(|name| format!(" {}", code(name))).unwrap_or_default();
-                let among = list(choices.iter().map(|choice| code(choice)));
-                let among = if among.is_empty() { among } else { format!(" (one of {among})") };
-                format!("Decide{name}{among}:{}", self.says(prompt))
+                let form = match schema {
+                    Some(schema) => format!(" (a value that fits the JSON Schema {})", code(&schema.to_string())),
+                    None if choices.is_empty() => String::new(),
+                    None => format!(" (one of {})", list(choices.iter().map(|choice| code(choice)))),
+                };
+                format!("Decide{name}{form}:{}", self.says(prompt))
+            }
+            Action::Ask { message, pattern } => {
+                self.ask(step.output_key.as_deref().unwrap_or_default(), message, pattern.as_ref())
+            }
+            Action::Confirm { message, on_fail } => self.confirm(message, on_fail.as_ref()),
+            Action::ForEach { items, name, steps } => {
+                let each = format!("For each {} in {}, in order", code(name), code(&self.expression(items)));
+                match steps.as_slice() {
+                    [] => format!("{each}, do nothing."),
+                    steps => format!("{each}, repeat these steps:\n{}", self.steps(steps)),
+                }
             }
             Action::Reply { message, outcome } => {
                 let opening = match outcome {
@@ -94,11 +107,38 @@ impl Writer {
         }
     }
 
+    fn ask(&self, name: &str, message: &Template, pattern: Option<&Pattern>) -> String {
+        let (name, question) = (code(name), self.says(message));
+        let Some(pattern) = pattern else {
+            return format!("Unless you already know {name}, ask:{question}\nWait, and keep the answer as {name}.");
+        };
+        format!(
+            "Unless you already know {name}, take it from the user's messages: the latest match of the regular \
+             expression {}. Only if there is none, ask:{question}\n\
+             Wait for the answer. If it has no match, ask again; after three such answers, stop here.",
+            code(pattern.text())
+        )
+    }
+
+    fn confirm(&self, message: &Template, on_fail: Option<&Template>) -> String {
+        let refusal = match on_fail {
+            Some(reply) => format!("stop here and reply:{}", self.says(reply)),
+            None => "stop here.".into(),
+        };
+        format!(
+            "Ask the user to confirm:{}\n\
+             Wait for the answer, and go on only after a plain yes. If the answer is unclear, or a yes with a change \
+             or a condition, ask again; after three such answers, stop here. After a no, {refusal}",
+            self.says(message)
+        )
+    }
+
     fn constraint(&self, constraint: &Constraint) -> String {
-        let check = constraint.check.as_ref().map(|check| {
-            format!("Call {} only if {}. ", code(&check.before.join(", ")), code(&self.expression(&check.require)))
-        });
-        (check.unwrap_or_default() + &escape(&fill_params(&constraint.text, &self.params))).trim_end().into()
+        let text = escape(&fill_params(&constraint.text, &self.params));
+        let Some(check) = &constraint.check else { return text };
+        let tools: Vec<_> = check.before.iter().map(|tool| code(tool)).collect();
+        let rule = format!("Call {} only if {}. {text}", tools.join(" or "), code(&self.expression(&check.require)));
+        rule.trim_end().into()
     }
 
     /// What follows a colon: a code span, or a fenced block for several lines.
@@ -237,6 +277,31 @@ constraints:
 fallback: {on_tool_failure: retry}
 instructions: Be **kind** up to {{params.limit}}.
 "##,
+        );
+        insta::assert_snapshot!(body(&skill));
+    }
+
+    #[test]
+    fn asks_confirms_and_loops_say_when_to_wait_and_what_to_repeat() {
+        let skill = from_yaml(
+            r#"
+name: refund
+description: Refunds.
+params: {limit: 500}
+steps:
+  - {type: ask, message: "Which order?", output_key: order_id, pattern: 'A\d+'}
+  - {type: ask, message: "Why?", output_key: reason}
+  - {type: llm_judge, prompt: "Which items?", schema: {type: array, items: {type: string}}, output_key: items}
+  - type: for_each
+    items: items
+    as: item
+    steps:
+      - {type: confirm, message: "Refund {{item}}?\n# Sure?", on_fail: Kept.}
+      - {action: refund, input_mapping: {item: item}}
+  - {type: confirm, message: "Close it?", condition: total > params.limit}
+constraints:
+  - {before: [refund, close], require: total < 900}
+"#,
         );
         insta::assert_snapshot!(body(&skill));
     }

@@ -5,23 +5,26 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::outline::{Outline, describe};
-use crate::diff::Level::{Major, Minor};
+use super::{is_confirm, schema};
+use crate::diff::Level::{Major, Minor, Patch};
 use crate::diff::condition::{self, Condition};
 use crate::diff::{Changes, missing, prose};
 use crate::report::phrase::quote;
-use crate::skill::{Action, Arguments, Gate, Outcome, Step};
+use crate::skill::expression::Pattern;
+use crate::skill::{Action, Arguments, Gate, Outcome, Step, Template};
 
 pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes) {
     let (before, after) = (old.step(was), new.step(is));
     let (at, name) = (&after.at, describe(after));
-    gate(old, was, new, is, found);
+    // A confirm's condition works the other way round: the more it asks for, the less is protected. See `confirm`.
+    if !is_confirm(after) {
+        gate(old, was, new, is, found);
+    }
+    if (before.tool(), before.callee()) != (after.tool(), after.callee()) {
+        let [from, to] = [before, after].map(|step| step.tool().or(step.callee()));
+        return found.add(Major, at, from, to, format!("replaces {} with {name}", describe(before)));
+    }
     match (&before.action, &after.action) {
-        (Action::ToolCall { .. } | Action::SkillCall { .. }, _)
-            if (before.tool(), before.callee()) != (after.tool(), after.callee()) =>
-        {
-            let [from, to] = [before, after].map(|step| step.tool().or(step.callee()));
-            return found.add(Major, at, from, to, format!("replaces {} with {name}", describe(before)));
-        }
         (
             Action::ToolCall { arguments: old, optional: was_optional, .. },
             Action::ToolCall { arguments: new, optional, .. },
@@ -35,14 +38,37 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
         (Action::SkillCall { arguments: old, .. }, Action::SkillCall { arguments: new, .. }) => {
             arguments(after, old, new, found)
         }
-        (Action::Judge { prompt: asked, choices: old, .. }, Action::Judge { prompt, choices: new, .. }) => {
+        (
+            Action::Judge { prompt: asked, choices: old, schema: old_schema },
+            Action::Judge { prompt, choices: new, schema: new_schema },
+        ) => {
             prose::diff_text(at.key("prompt"), &name, &asked.text, &prompt.text, found);
             found.lost(Major, at.key("choices"), "choice", missing(old, new, str::to_owned));
             found.gained(Minor, at.key("choices"), "choice", missing(new, old, str::to_owned));
+            schema::diff(after, old_schema.as_ref(), new_schema.as_ref(), found);
+        }
+        (Action::Ask { message: said, pattern: from }, Action::Ask { message, pattern: to }) => {
+            prose::diff_text(at.key("message"), &name, &said.text, &message.text, found);
+            // A first pattern is a new check. Whether another pattern takes the same answers can't be told.
+            let level = if from.is_none() { Minor } else { Major };
+            let [from, to] = [from, to].map(|pattern| pattern.as_ref().map(Pattern::text).into());
+            found.setting(level, at.key("pattern"), &format!("the pattern of {name}"), from, to);
+        }
+        (Action::Confirm { message: said, on_fail: from }, Action::Confirm { message, on_fail: to }) => {
+            prose::diff_text(at.key("message"), &name, &said.text, &message.text, found);
+            reply_to_a_no(after, from.as_ref(), to.as_ref(), found);
         }
         (Action::Branch { condition: from, .. }, Action::Branch { condition: to, .. }) => {
             let (from, to) = (Condition(from, old.skill), Condition(to, new.skill));
             condition::diff(at.key("condition"), &format!("the branch {}", after.label()), false, from, to, found);
+        }
+        (Action::ForEach { items: from, name: old_item, .. }, Action::ForEach { items: to, name: new_item, .. }) => {
+            let is_retuned = Condition(from, old.skill).has_the_shape_of(Condition(to, new.skill));
+            let (level, subject) = (if is_retuned { Minor } else { Major }, format!("the loop {}", after.label()));
+            let [from, to] = [from, to].map(|items| items.canonical().into());
+            found.setting(level, at.key("items"), &format!("the items of {subject}"), from, to);
+            let [from, to] = [old_item, new_item].map(|item| item.as_str().into());
+            found.setting(Minor, at.key("as"), &format!("the variable of {subject}"), from, to);
         }
         (Action::Reply { message: said, outcome: from }, Action::Reply { message, outcome: to }) => {
             prose::diff_text(at.key("message"), &name, &said.text, &message.text, found);
@@ -50,10 +76,30 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
             let [from, to] = [from, to].map(|outcome| outcome.map(|it| it.to_string()).into());
             found.setting(level, at.key("outcome"), &format!("the outcome of {name}"), from, to);
         }
-        _ => {}
+        // Only steps of one kind are paired. The kinds are spelt out so that a new one needs its own arm above.
+        (
+            Action::ToolCall { .. }
+            | Action::SkillCall { .. }
+            | Action::Judge { .. }
+            | Action::Ask { .. }
+            | Action::Confirm { .. }
+            | Action::Branch { .. }
+            | Action::ForEach { .. }
+            | Action::Reply { .. },
+            _,
+        ) => {}
     }
     let [from, to] = [before, after].map(|step| step.output_key.clone().into());
     found.setting(Minor, at.key("output_key"), &format!("the output_key of {name}"), from, to);
+}
+
+/// A no stops the run with or without a reply, so this is only wording.
+fn reply_to_a_no(confirm: &Step, old: Option<&Template>, new: Option<&Template>, found: &mut Changes) {
+    let (path, subject) = (confirm.at.key("on_fail"), format!("the on_fail of {}", describe(confirm)));
+    match [old, new].map(|reply| reply.map(|reply| reply.text.as_str())) {
+        [Some(from), Some(to)] => prose::diff_text(path, &subject, from, to, found),
+        [from, to] => found.setting(Patch, path, &subject, from.into(), to.into()),
+    }
 }
 
 fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes) {

@@ -1,7 +1,11 @@
 //! The flow: steps that come, go or move. Edits within a step are in `edit`.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
+mod confirm;
 mod edit;
 mod outline;
+mod schema;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -29,8 +33,13 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
     order(&old, &new, &alignment, found);
     for (was, is) in alignment.pairs() {
         edit::diff(&old, was, &new, is, found);
-        branches(&old, was, &new, is, &alignment, found);
         let step = new.step(is);
+        if is_confirm(step) {
+            confirm::diff(&old, was, &new, is, &alignment, found);
+        } else {
+            branches(&old, was, &new, is, &alignment, found);
+        }
+        loops(&old, was, &new, is, &alignment, found);
         if old.flow.sites[was].reachable && !new.flow.sites[is].reachable && steers(step) {
             let message = format!("every run now ends before {}", describe(step));
             found.add(Major, &step.at, describe(step), Value::Null, message);
@@ -39,21 +48,33 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
     ids(&old, &new, &alignment, found);
 }
 
-/// Whether the step calls, decides or may end the run. Branches count through the steps in them.
+/// Whether the step calls, asks, decides or may end the run. Branches and loops count through the steps in them.
 fn steers(step: &Step) -> bool {
-    is_guarded(step) || !matches!(step.action, Action::Reply { outcome: None, .. } | Action::Branch { .. })
+    match &step.action {
+        Action::ToolCall { .. }
+        | Action::SkillCall { .. }
+        | Action::Judge { .. }
+        | Action::Ask { .. }
+        | Action::Confirm { .. }
+        | Action::Reply { outcome: Some(_), .. } => true,
+        Action::Reply { outcome: None, .. } | Action::Branch { .. } | Action::ForEach { .. } => is_guarded(step),
+    }
+}
+
+fn is_confirm(step: &Step) -> bool {
+    matches!(step.action, Action::Confirm { .. })
 }
 
 fn is_guarded(step: &Step) -> bool {
     step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_some())
 }
 
-/// The steps with no partner. A branch stands for those inside it, which are listed with it.
+/// The steps with no partner. A branch or a loop stands for those inside it, which are listed with it.
 fn outermost<'a>(outline: &Outline<'a>, partners: &[Option<usize>]) -> BTreeMap<usize, Vec<&'a Step>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for at in (0..partners.len()).filter(|&at| partners[at].is_none()) {
-        match outline.branches(at).take_while(|&(branch, _)| partners[branch].is_none()).last() {
-            Some((branch, _)) => groups.entry(branch).or_default().push(outline.step(at)),
+        match outline.around(at).take_while(|&(parent, _)| partners[parent].is_none()).last() {
+            Some((parent, _)) => groups.entry(parent).or_default().push(outline.step(at)),
             None => _ = groups.entry(at).or_default(),
         }
     }
@@ -61,14 +82,26 @@ fn outermost<'a>(outline: &Outline<'a>, partners: &[Option<usize>]) -> BTreeMap<
 }
 
 fn summary(step: &Step, inside: &[&Step]) -> String {
-    let calls = inside.iter().filter(|step| step.tool().or(step.callee()).is_some()).map(|step| describe(step));
-    let guard = step.gate.as_ref().filter(|_| is_guarded(step));
-    let guard = guard.map(|gate| format!("the guard {}", quote(&gate.condition.canonical())));
-    let endings = inside.iter().chain([&step]).filter_map(|step| match step.action {
-        Action::Reply { outcome, .. } => Some(format!("the outcome {}", outcome?)),
-        _ => None,
-    });
-    let parts = phrase::list(guard.into_iter().chain(calls).chain(endings).take(super::LISTED));
+    let mut parts = Vec::new();
+    if let Some(gate) = &step.gate
+        && is_guarded(step)
+    {
+        parts.push(format!("the guard {}", quote(&gate.condition.canonical())));
+    }
+    for inner in inside {
+        match inner.action {
+            Action::ToolCall { .. } | Action::SkillCall { .. } | Action::Ask { .. } | Action::Confirm { .. } => {
+                parts.push(describe(inner))
+            }
+            Action::Judge { .. } | Action::Branch { .. } | Action::ForEach { .. } | Action::Reply { .. } => {}
+        }
+    }
+    for step in inside.iter().chain([&step]) {
+        if let Action::Reply { outcome: Some(outcome), .. } = step.action {
+            parts.push(format!("the outcome {outcome}"));
+        }
+    }
+    let parts = phrase::list(parts.iter().take(super::LISTED));
     if parts.is_empty() { describe(step) } else { format!("{}, with {parts}", describe(step)) }
 }
 
@@ -111,6 +144,22 @@ fn branches(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Ali
         (None, None) => return,
     };
     found.add(level, &step.at, earlier, now, message);
+}
+
+/// A step that left a loop or entered one, and so runs another number of times.
+fn loops(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Alignment, found: &mut Changes) {
+    let (earlier, now): (Vec<_>, Vec<_>) = (old.loops(was).collect(), new.loops(is).collect());
+    let left = earlier.iter().find(|&&at| !alignment.forward[at].is_some_and(|partner| now.contains(&partner)));
+    let entered = now.iter().find(|&&at| !alignment.backward[at].is_some_and(|partner| earlier.contains(&partner)));
+    let step = new.step(is);
+    let message = match (left, entered) {
+        (Some(&at), _) => format!("{} no longer runs in each round of {}", describe(step), describe(old.step(at))),
+        (None, Some(&at)) => format!("{} now runs in each round of {}", describe(step), describe(new.step(at))),
+        (None, None) => return,
+    };
+    let before: Vec<_> = earlier.iter().map(|&at| describe(old.step(at))).collect();
+    let after: Vec<_> = now.iter().map(|&at| describe(new.step(at))).collect();
+    found.add(if steers(step) { Major } else { Minor }, &step.at, before, after, message);
 }
 
 /// Ids that merely shifted along, as `step2` does to `step3` after an insertion, are not renamed.

@@ -1,4 +1,4 @@
-//! A flow as a flat list, so that a step is recognised even when it moves into or out of a branch.
+//! A flow as a flat list, so that a step is recognised even when it moves into or out of a branch or a loop.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -6,14 +6,23 @@ use std::mem::discriminant;
 
 use crate::diff::align::Alignment;
 use crate::report::phrase::quote;
+use crate::skill::expression::Pattern;
 use crate::skill::flow::Flow;
 use crate::skill::{Action, Argument, Skill, Step};
+
+/// Which list of steps, in the branch or loop around them.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Block {
+    Then,
+    Else,
+    Body,
+}
 
 pub(super) struct Outline<'a> {
     pub skill: &'a Skill,
     pub flow: Flow<'a>,
-    /// For each step, the branch right around it, and whether it is in the `then` arm.
-    parents: Vec<Option<(usize, bool)>>,
+    /// For each step, the branch or loop right around it.
+    parents: Vec<Option<(usize, Block)>>,
     /// For each step, a hash of what it does with the steps inside it, and one without them.
     contents: Vec<[u64; 2]>,
 }
@@ -22,20 +31,18 @@ impl<'a> Outline<'a> {
     pub fn of(skill: &'a Skill) -> Self {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let mut outline = Self { skill, flow: Flow::of(skill), parents: Vec::new(), contents: Vec::new() };
-        let mut arms = HashMap::new();
+        let mut parents = HashMap::new();
         for (position, step) in skill.all_steps().enumerate() {
             outline.contents.push([hasher.hash_one(content(step)); 2]);
-            outline.parents.push(arms.remove(&step.at));
-            if let Action::Branch { then, otherwise, .. } = &step.action {
-                for (arm, holds) in [(then, true), (otherwise, false)] {
-                    arms.extend(arm.iter().map(|inner| (&inner.at, (position, holds))));
-                }
+            outline.parents.push(parents.remove(&step.at));
+            for (block, steps) in blocks(step) {
+                parents.extend(steps.iter().map(|inner| (&inner.at, (position, block))));
             }
         }
         for (position, parent) in outline.parents.iter().enumerate().rev() {
-            if let Some((branch, holds)) = *parent {
-                let [around, inner] = [branch, position].map(|at| outline.contents[at][0]);
-                outline.contents[branch][0] = hasher.hash_one((around, holds, inner));
+            if let Some((parent, block)) = *parent {
+                let [around, inner] = [parent, position].map(|at| outline.contents[at][0]);
+                outline.contents[parent][0] = hasher.hash_one((around, block, inner));
             }
         }
         outline
@@ -45,9 +52,23 @@ impl<'a> Outline<'a> {
         self.flow.sites[position].step
     }
 
-    /// The branches around a step, innermost first.
+    /// The branches and loops around a step, innermost first.
+    pub fn around(&self, position: usize) -> impl Iterator<Item = (usize, Block)> {
+        std::iter::successors(self.parents[position], |&(parent, _)| self.parents[parent])
+    }
+
+    /// The branches around a step, innermost first, each with whether the step is in its `then` arm.
     pub fn branches(&self, position: usize) -> impl Iterator<Item = (usize, bool)> {
-        std::iter::successors(self.parents[position], |&(branch, _)| self.parents[branch])
+        self.around(position).filter_map(|(parent, block)| match block {
+            Block::Then => Some((parent, true)),
+            Block::Else => Some((parent, false)),
+            Block::Body => None,
+        })
+    }
+
+    /// The loops around a step, innermost first.
+    pub fn loops(&self, position: usize) -> impl Iterator<Item = usize> {
+        self.around(position).filter(|&(_, block)| block == Block::Body).map(|(parent, _)| parent)
     }
 
     /// Pairs steps by ever weaker likeness. Content goes before ids, which authors renumber.
@@ -59,16 +80,16 @@ impl<'a> Outline<'a> {
                 alignment.pair_by(|at| key(self, at), |at| key(new, at))
             }};
         }
-        // From the outside in, the unchanged steps of each arm whose branch has been paired.
-        for depth in 0..=(0..self.parents.len()).map(|at| self.branches(at).count()).max().unwrap_or(0) {
+        // From the outside in, the unchanged steps of each block whose branch or loop has been paired.
+        for depth in 0..=(0..self.parents.len()).map(|at| self.around(at).count()).max().unwrap_or(0) {
             for hash in 0..2 {
                 let partners = alignment.forward.clone();
                 let key = |it: &Self, at: usize, parent| {
-                    (it.branches(at).count() == depth).then_some((parent, it.contents[at][hash]))
+                    (it.around(at).count() == depth).then_some((parent, it.contents[at][hash]))
                 };
                 alignment.pair_by(
-                    |at| key(self, at, self.parents[at].map(|(branch, holds)| (partners[branch], holds))),
-                    |at| key(new, at, new.parents[at].map(|(branch, holds)| (Some(branch), holds))),
+                    |at| key(self, at, self.parents[at].map(|(parent, block)| (partners[parent], block))),
+                    |at| key(new, at, new.parents[at].map(|(parent, block)| (Some(parent), block))),
                 );
             }
         }
@@ -81,12 +102,25 @@ impl<'a> Outline<'a> {
         let place = |it: &Self, anchors: &[Option<usize>], at: usize| {
             Some((
                 anchors[at],
-                it.branches(at).map(|(_, holds)| holds).collect::<Vec<_>>(),
+                it.around(at).map(|(_, block)| block).collect::<Vec<_>>(),
                 discriminant(&it.step(at).action),
             ))
         };
         alignment.pair_by(|at| place(self, &old_anchors, at), |at| place(new, &new_anchors, at));
         alignment
+    }
+}
+
+fn blocks(step: &Step) -> Vec<(Block, &[Step])> {
+    match &step.action {
+        Action::Branch { then, otherwise, .. } => vec![(Block::Then, then), (Block::Else, otherwise)],
+        Action::ForEach { steps, .. } => vec![(Block::Body, steps)],
+        Action::ToolCall { .. }
+        | Action::SkillCall { .. }
+        | Action::Judge { .. }
+        | Action::Ask { .. }
+        | Action::Confirm { .. }
+        | Action::Reply { .. } => Vec::new(),
     }
 }
 
@@ -96,8 +130,10 @@ fn content(step: &Step) -> String {
     let detail = match &step.action {
         Action::ToolCall { arguments, optional, .. } => format!("{} {optional}", Argument::Map(arguments.clone())),
         Action::SkillCall { arguments, .. } => Argument::Map(arguments.clone()).to_string(),
-        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
-        Action::Judge { prompt, choices, .. } => format!("{} {choices:?}", prompt.text),
+        Action::Judge { prompt, choices, schema } => format!("{} {choices:?} {schema:?}", prompt.text),
+        Action::Ask { message, pattern } => format!("{} {:?}", message.text, pattern.as_ref().map(Pattern::text)),
+        Action::Confirm { on_fail, .. } => format!("{:?}", on_fail.as_ref().map(|reply| &reply.text)),
+        Action::ForEach { name, .. } => name.clone(),
         Action::Reply { message, outcome } => format!("{} {outcome:?}", message.text),
         Action::Branch { .. } => String::new(),
     };
@@ -107,10 +143,12 @@ fn content(step: &Step) -> String {
 /// What stays when a step is edited and is still that step.
 fn subject(step: &Step) -> Option<(&'static str, String)> {
     Some(match &step.action {
-        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
         Action::ToolCall { tool, .. } => ("tool", tool.clone()),
         Action::SkillCall { skill, .. } => ("skill", skill.clone()),
         Action::Judge { .. } => ("judge", step.output_key.clone()?),
+        Action::Ask { .. } => ("ask", step.output_key.clone()?),
+        Action::Confirm { message, .. } => ("confirm", message.text.clone()),
+        Action::ForEach { items, .. } => ("loop", items.canonical()),
         Action::Branch { condition, .. } => ("branch", condition.canonical()),
         Action::Reply { message, .. } => ("reply", message.text.clone()),
     })
@@ -120,10 +158,12 @@ fn subject(step: &Step) -> Option<(&'static str, String)> {
 pub(super) fn describe(step: &Step) -> String {
     let name = |text: &str| quote(step.id.as_deref().unwrap_or(text));
     match &step.action {
-        Action::Ask { .. } | Action::Confirm { .. } | Action::ForEach { .. } => todo!(),
         Action::ToolCall { tool, .. } => format!("the call of {}", quote(tool)),
         Action::SkillCall { skill, .. } => format!("the call of the skill {}", quote(skill)),
         Action::Judge { prompt, .. } => format!("the question {}", name(&prompt.text)),
+        Action::Ask { .. } => format!("the ask for {}", quote(step.output_key.as_deref().unwrap_or_default())),
+        Action::Confirm { message, .. } => format!("the confirm {}", name(&message.text)),
+        Action::ForEach { items, .. } => format!("the loop over {}", quote(&items.canonical())),
         Action::Branch { condition, .. } => format!("the branch on {}", quote(&condition.canonical())),
         Action::Reply { message, .. } => format!("the reply {}", name(&message.text)),
     }
