@@ -10,9 +10,11 @@ mod generated;
 mod library;
 mod lint;
 mod load;
+mod policy;
 mod release;
 mod replay;
 mod report;
+mod run;
 mod search;
 #[cfg(feature = "serve")]
 mod serve;

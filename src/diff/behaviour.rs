@@ -9,8 +9,8 @@ use crate::library::{Library, View};
 use crate::replay::{Replay, Scenario};
 use crate::report::Result;
 use crate::report::phrase::{list, quote};
+use crate::run::Outcome;
 use crate::search::Router;
-use crate::skill::Outcome;
 
 #[derive(Debug, PartialEq, Serialize)]
 pub struct ScenarioChange {

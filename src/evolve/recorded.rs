@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::library::View;
-use crate::replay::{Answer, Run, World, interpret};
+use crate::policy::{Answer, History};
+use crate::run::{Effect, Machine, Response, Role, Run, World};
 use crate::skill::expression::Node;
 use crate::skill::{Action, Argument, Skill, Step};
-use crate::trace::Trace;
+use crate::trace::{Call, Trace};
 
 /// Adds to the trace's context and judge answers what its arguments reveal of them: an agent seldom logs either.
 pub fn recover_variables(skill: &Skill, trace: &mut Trace) {
@@ -31,6 +32,7 @@ pub fn recover_variables(skill: &Skill, trace: &mut Trace) {
         let is_supplied = skill.inputs.as_ref().is_none_or(|inputs| inputs.iter().any(|input| input == variable));
         match setter(variable) {
             Some(Step { action: Action::Judge { .. }, .. }) => _ = trace.judge.entry(variable).or_insert(value),
+            Some(Step { action: Action::Ask { .. }, .. }) => _ = trace.context.entry(variable).or_insert(value),
             None if is_supplied => _ = trace.context.entry(variable).or_insert(value),
             _ => {}
         }
@@ -51,21 +53,37 @@ fn plain_variable(argument: &Argument) -> Option<&str> {
 
 /// Each tool gives its recorded answers in turn, and the last again after that, as a list of mocks does.
 /// Also gives the tools that the trace has no answer of, which returned null.
-pub fn play<'a>(skill: &'a Skill, trace: &Trace, view: &'a View) -> (Run<'a>, HashSet<String>) {
-    let (mut turns, mut unrecorded) = (HashMap::<String, usize>::new(), HashSet::new());
-    let mut tools = |tool: &str, _: &Map<String, Value>| {
-        let turn = *turns.entry(tool.into()).and_modify(|turn| *turn += 1).or_default();
-        match trace.calls.iter().filter(|call| call.tool == tool).take(turn + 1).last() {
-            Some(call) => call.error.clone().map_or_else(|| Answer::Returns(call.result.clone()), Answer::Error),
-            None => {
-                unrecorded.insert(tool.into());
-                Answer::Returns(Value::Null)
+pub fn play(skill: &Skill, trace: &Trace, view: &View) -> (Run, HashSet<String>) {
+    let (earlier, persistent) = (History::default(), view.persistent());
+    let skills = &|name: &str| if name == skill.name { Some(skill) } else { view.find(name) };
+    let world = World { skills, persistent: &persistent, earlier: &earlier, now: trace.at };
+    let mut machine = Machine::start(skill, &trace.input, &trace.context);
+    let mut messages = trace.turns.iter().filter(|turn| turn.role == Role::User);
+    let (mut times_called, mut unrecorded) = (HashMap::<String, usize>::new(), HashSet::new());
+    let mut response = None;
+    loop {
+        response = Some(match machine.advance(world, response) {
+            Effect::Call { tool, .. } => {
+                let times = times_called.entry(tool.clone()).or_default();
+                *times += 1;
+                let call = trace.calls.iter().filter(|call| call.tool == tool).take(*times).last();
+                if call.is_none() {
+                    unrecorded.insert(tool);
+                }
+                Response::Tool(call.map_or(Answer::Returns(Value::Null), Call::answer))
             }
-        }
-    };
-    let skills = &|name: &str| view.get(name).map(|skill| &**skill);
-    let world = World { input: &trace.input, context: &trace.context, judge: &trace.judge, tools: &mut tools, skills };
-    (interpret(skill, world), unrecorded)
+            Effect::Judge(question) => {
+                let answer = question.keys.iter().find_map(|key| trace.judge.get(key));
+                Response::Judge(answer.cloned().ok_or_else(|| "the trace has no answer of this judge".into()))
+            }
+            Effect::Listen => match messages.next() {
+                Some(turn) => Response::Message(turn.text.clone()),
+                None => break,
+            },
+            Effect::End => break,
+        });
+    }
+    (machine.into_run(), unrecorded)
 }
 
 /// The names that the skill's expressions read.

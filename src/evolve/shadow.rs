@@ -12,16 +12,16 @@ use super::sequence::{calls_of, collapsed, tools_of};
 use super::version_of;
 use crate::library::tools::has_side_effects;
 use crate::library::{Library, Tools, View};
-use crate::replay::Run;
 use crate::report::Result;
+use crate::run::{Outcome as Ending, Run};
 use crate::skill::flow::is_path;
-use crate::skill::{Action, Outcome as Ending, Skill};
+use crate::skill::{Action, Skill};
 use crate::trace::{History, Outcome, Trace};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Shadow {
     pub replayed: u64,
-    /// The traces that lack a result, a variable or a judge's answer that a flow needs.
+    /// The traces that lack a result, a variable, a message or a judge's answer that a flow needs.
     pub not_replayable: u64,
     pub failures: u64,
     /// Of those, the ones where the candidate makes other calls or ends otherwise.
@@ -66,8 +66,9 @@ pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history
     let (tools, dispensable) = (library.tools()?, dispensable(old.map(|old| &**old), new));
     let replay = |skill, trace: &Trace| {
         let (run, unrecorded) = play(skill, trace, view);
-        (!run.ending.is_fault && unrecorded.iter().all(|tool| dispensable.contains(tool.as_str())))
-            .then(|| Conduct::of(&run))
+        let has_results = unrecorded.iter().all(|tool| dispensable.contains(tool.as_str()));
+        let has_ended = !run.ending.is_fault() && run.ending.outcome != Ending::Waiting;
+        (has_ended && has_results).then(|| Conduct::of(&run))
     };
     let mut shadow = Shadow::default();
     history.traces(|mut trace| {
@@ -86,7 +87,10 @@ pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history
         recover_variables(new, &mut trace);
         let as_recorded = |ending| Conduct(tools_of(&trace).into_iter().map(String::from).collect(), ending);
         let before = old.map_or_else(|| Some(as_recorded(Ending::Completed)), |old| replay(old, &trace));
-        let Some((before, after)) = before.zip(replay(new, &trace)) else { return shadow.not_replayable += 1 };
+        let Some((before, after)) = before.zip(replay(new, &trace)) else {
+            shadow.not_replayable += 1;
+            return;
+        };
         shadow.replayed += 1;
         match trace.outcome {
             Outcome::Success => {

@@ -33,6 +33,15 @@ impl View {
         self.position(name).ok().map(|position| &self.skills[position])
     }
 
+    /// Like `get`, for a flow that runs another skill.
+    pub fn find(&self, name: &str) -> Option<&Skill> {
+        self.get(name).map(Arc::as_ref)
+    }
+
+    pub fn persistent(&self) -> Vec<&Skill> {
+        self.skills.iter().filter(|skill| skill.persistent).map(Arc::as_ref).collect()
+    }
+
     /// Adds the skill, in place of any other version of it.
     pub fn insert(&mut self, skill: Arc<Skill>) {
         self.gaps.retain(|gap| gap.name != skill.name);

@@ -5,16 +5,16 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::mocks::Answer;
 use super::process::Process;
-use super::run::{Call, Ending, Run};
 use super::scenario::present;
 use super::{Failure, Replay, Scenario, Status, Verdict, compare};
 use crate::library::Tools;
 use crate::load::{self, Loaded};
+use crate::policy::{Answer, Call};
 use crate::report::Result;
 use crate::report::phrase::quote;
-use crate::skill::{Action, Outcome};
+use crate::run::{Ending, Outcome, Role, Run};
+use crate::skill::Action;
 
 const MAX_MESSAGES: usize = 10_000;
 
@@ -44,6 +44,8 @@ enum Message {
     Reply {
         text: String,
     },
+    /// Waits for the user's next message.
+    Listen,
     Done {
         #[serde(default, deserialize_with = "present")]
         skill: Option<Option<String>>,
@@ -68,12 +70,7 @@ impl<'a> Replay<'a> {
         let task = self.task(scenario, &loaded, agent.tools);
         let mut verdicts = Vec::new();
         for _ in 0..agent.runs {
-            let mut run = Run {
-                calls: Vec::new(),
-                replies: Vec::new(),
-                ending: Ending::of(Outcome::Completed),
-                trail: Vec::new(),
-            };
+            let mut run = Run::new(scenario.input.as_deref().unwrap_or_default(), scenario.context.clone());
             let ended = converse(&mut Process::start(agent.command, agent.timeout)?, &task, scenario, &mut run);
             verdicts.push(match ended {
                 Ok(claimed) => self.assess(scenario, claimed.unwrap_or_else(|| routed.clone()), run, &loaded),
@@ -98,13 +95,14 @@ impl<'a> Replay<'a> {
             "id": scenario.id,
             "input": scenario.input,
             "context": scenario.context,
+            "now": scenario.now.map(|now| now.to_string()),
             "skills": skills.collect::<Value>(),
             "text": load::render(self.view, loaded),
             "tools": tools.collect::<Value>(),
         })
     }
 
-    fn assess(&self, scenario: &'a Scenario, used: Option<String>, run: Run<'a>, loaded: &[Loaded]) -> Verdict<'a> {
+    fn assess(&self, scenario: &'a Scenario, used: Option<String>, run: Run, loaded: &[Loaded]) -> Verdict<'a> {
         // An agent may know a skill by the name that `export` gives it.
         let same = |a: &str, b: &str| a.replace('_', "-").eq_ignore_ascii_case(&b.replace('_', "-"));
         let skill = used
@@ -120,7 +118,7 @@ impl<'a> Replay<'a> {
         let failures = misrouted
             .into_iter()
             .chain(self.unloaded(scenario))
-            .chain(compare::failures(&scenario.expect, &run, &is_optional))
+            .chain(compare::failures(&scenario.expect, &run, self.view, &is_optional))
             .collect();
         Verdict::new(scenario, skill.map(|skill| &**skill), Some(run), failures)
     }
@@ -134,19 +132,26 @@ fn converse(
     run: &mut Run,
 ) -> Result<Option<Option<String>>, String> {
     let mut mocks = scenario.mocks.responder();
+    let mut turns = scenario.turns.iter();
     agent.send(task);
     for _ in 0..MAX_MESSAGES {
         let line = agent.receive()?;
         let nonsense = |why| format!("the agent printed {}, which is no message: {why}", quote(&line));
         match serde_json::from_str(&line).map_err(nonsense)? {
-            Message::Reply { text } => run.replies.push(text),
+            Message::Reply { text } => run.add_turn(Role::Assistant, text),
             Message::Call { tool, args } => {
-                agent.send(&match mocks(&tool, &args) {
+                let answer = mocks(&tool, &args);
+                agent.send(&match &answer {
                     Answer::Returns(result) => json!({"type": "result", "returns": result}),
                     Answer::Error(why) => json!({"type": "result", "error": why}),
                     Answer::Timeout => json!({"type": "result", "timeout": true}),
                 });
-                run.calls.push(Call { tool, args, place: None });
+                run.calls.push(Call { tool, args, answer, step: None });
+            }
+            Message::Listen => {
+                let Some(text) = turns.next() else { return Ok(None) };
+                agent.send(&json!({"type": "message", "text": text}));
+                run.add_turn(Role::User, text.clone());
             }
             Message::Done { skill, outcome } => {
                 run.ending = Ending::of(outcome.unwrap_or(Outcome::Completed));

@@ -3,10 +3,13 @@
 use serde_json::Value;
 
 use super::mocks::contains;
-use super::run::{Call, Event, Place, Run};
 use super::scenario::{Expect, ExpectedCall};
+use crate::library::View;
+use crate::policy::Call;
 use crate::report::phrase::{self, quote, shorten};
-use crate::skill::Outcome;
+use crate::run::{Cause, Event, Outcome, Run};
+use crate::skill::StepRef;
+use crate::skill::expression::ErrorKind;
 
 /// An expectation that was not met.
 #[derive(Debug, Clone)]
@@ -30,36 +33,43 @@ impl serde::Serialize for Failure {
 }
 
 /// `may_omit` names the tools whose expected calls may be missing.
-pub fn failures(expect: &Expect, run: &Run, may_omit: &dyn Fn(&str) -> bool) -> Vec<Failure> {
-    let mut failures = Vec::from_iter(ending(expect.outcome, run));
-    failures.extend(expect.tools.as_ref().and_then(|expected| calls(expected, run, may_omit)));
+pub fn failures(expect: &Expect, run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Vec<Failure> {
+    let mut failures = Vec::from_iter(ending(expect.outcome, run, view));
+    failures.extend(expect.tools.as_ref().and_then(|expected| calls(expected, run, view, may_omit)));
     for tool in &expect.never {
         if let Some(call) = run.calls.iter().find(|call| call.tool == *tool) {
-            failures.push(Failure::new(format!("{tool} must never be called, but was{}", at(call.place))));
+            failures.push(Failure::new(format!("{tool} must never be called, but was{}", at(&call.step, view))));
         }
     }
-    if let Some(part) = expect.reply.as_ref().filter(|part| !run.replies.iter().any(|reply| reply.contains(*part))) {
-        let notes = run.replies.iter().take(3).map(|reply| format!("replied   {}", shorten(reply, 120))).collect();
+    if let Some(part) = expect.reply.as_ref().filter(|part| !run.replies().any(|reply| reply.contains(*part))) {
+        let notes = run.replies().take(3).map(|reply| format!("replied   {}", shorten(reply, 120))).collect();
         failures.push(Failure { message: format!("no reply contains {}", quote(part)), notes });
     }
     failures
 }
 
 /// A run that broke fails its scenario even where no outcome is expected: what it did up to then proves nothing.
-fn ending(expected: Option<Outcome>, run: &Run) -> Option<Failure> {
+fn ending(expected: Option<Outcome>, run: &Run, view: &View) -> Option<Failure> {
     let ending = &run.ending;
-    let cause = ending.cause.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
+    let lacks_time = matches!(&ending.cause, Some(Cause::Expression(error)) if error.kind == ErrorKind::NoClock);
     let message = match expected {
+        _ if lacks_time => "the scenario needs a `now`, since the flow asks for the time".into(),
         Some(expected) if expected != ending.outcome => {
-            format!("expected the outcome {expected}, but the run {}", ending.outcome)
+            let verb = if ending.outcome == Outcome::Waiting { "is " } else { "" };
+            format!("expected the outcome {expected}, but the run {verb}{}", ending.outcome)
         }
-        None if ending.is_fault => "the run failed".into(),
+        None if ending.is_fault() => "the run failed".into(),
         _ => return None,
     };
-    Some(Failure::new(format!("{message}{}{cause}", at(ending.place))))
+    let cause = match &ending.cause {
+        Some(cause) => format!(": {cause}"),
+        None if ending.outcome == Outcome::Waiting => ": add the user's answer to `turns`".into(),
+        None => String::new(),
+    };
+    Some(Failure::new(format!("{message}{}{cause}", at(&ending.step, view))))
 }
 
-fn calls(expected: &[ExpectedCall], run: &Run, may_omit: &dyn Fn(&str) -> bool) -> Option<Failure> {
+fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Option<Failure> {
     let mut made = 0;
     let unmet = expected.iter().find(|wanted| {
         let is_met = run.calls.get(made).is_some_and(|call| fits(wanted, call));
@@ -81,8 +91,11 @@ fn calls(expected: &[ExpectedCall], run: &Run, may_omit: &dyn Fn(&str) -> bool) 
         format!("expected  {}", sequence(expected.iter().map(ExpectedCall::tool))),
         format!("actual    {}", sequence(run.calls.iter().map(|call| call.tool.as_str()))),
     ];
-    notes.extend(call.map_or(run.ending.place, |call| call.place).map(|place| format!("they part at {place}")));
-    notes.extend(last_decision(run, made));
+    let parting = call.map_or(&run.ending.step, |call| &call.step);
+    if parting.is_some() {
+        notes.push(format!("they part{}", at(parting, view)));
+    }
+    notes.extend(last_decision(run, made, view));
     Some(Failure { message, notes })
 }
 
@@ -91,25 +104,18 @@ fn fits(wanted: &ExpectedCall, call: &Call) -> bool {
 }
 
 /// The last condition tested between the last call that was right and the first that was not.
-fn last_decision(run: &Run, right_calls: usize) -> Option<String> {
-    let is_call_at = |position: usize, place: &Place| {
-        run.calls.get(position).and_then(|call| call.place).is_some_and(|made| std::ptr::eq(made.step, place.step))
-    };
-    let mut made = 0;
+fn last_decision(run: &Run, right_calls: usize, view: &View) -> Option<String> {
     let mut decision = None;
-    for (place, event) in &run.trail {
+    for (step, event) in &run.trail {
         match event {
-            Event::Tested(holds) => decision = Some((place, holds)),
-            Event::Performed | Event::ToolFailed | Event::TimedOut if is_call_at(made, place) => {
-                if made == right_calls {
-                    break;
-                }
-                (made, decision) = (made + 1, None);
-            }
+            Event::Tested(holds) => decision = Some((step, holds)),
+            Event::Called(number) if *number == right_calls => break,
+            Event::Called(_) => decision = None,
             _ => {}
         }
     }
-    let (place, holds) = decision?;
+    let (step, holds) = decision?;
+    let place = step.resolve(&|name| view.find(name))?;
     Some(format!("{} was {holds} at {place}", quote(&place.step.condition()?.text)))
 }
 
@@ -117,6 +123,7 @@ fn sequence<'a>(tools: impl ExactSizeIterator<Item = &'a str>) -> String {
     if tools.len() == 0 { "no call".into() } else { shorten(&phrase::list(tools), 400) }
 }
 
-fn at(place: Option<Place>) -> String {
+fn at(step: &Option<StepRef>, view: &View) -> String {
+    let place = step.as_ref().and_then(|step| step.resolve(&|name| view.find(name)));
     place.map(|place| format!(" at {place}")).unwrap_or_default()
 }

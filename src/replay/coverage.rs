@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Report;
-use super::run::Event;
 use crate::document::Pointer;
 use crate::library::View;
 use crate::report::Location;
 use crate::report::phrase::quote;
+use crate::run::Event;
 use crate::skill::Skill;
 
 #[derive(Debug, Serialize)]
@@ -43,8 +43,8 @@ pub fn measure(view: &View, report: &Report) -> Coverage {
     let trails = report.scenarios.iter().flat_map(|verdict| &verdict.run).flat_map(|run| &run.trail);
     let reached: HashSet<_> = trails
         .map(|(place, event)| {
-            let step = Some(&place.step.at).filter(|_| matches!(event, Event::Performed | Event::Tested(_)));
-            (place.skill.name.as_str(), step, *event)
+            let step = Some(&place.at).filter(|_| matches!(event, Event::Performed | Event::Tested(_)));
+            (place.skill.as_str(), step, *event)
         })
         .collect();
     let mut total = 0;

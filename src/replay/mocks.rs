@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::policy::Answer;
 use crate::skill::expression::equal;
 use crate::skill::template::as_text;
 
@@ -35,13 +36,6 @@ struct Mock {
     /// The call times out.
     #[serde(default)]
     timeout: bool,
-}
-
-#[derive(Debug, Clone)]
-pub enum Answer {
-    Returns(Value),
-    Error(String),
-    Timeout,
 }
 
 impl Entries {

@@ -1,14 +1,13 @@
-//! The regression set: scenarios, the interpreter that runs them, and measures of how much they prove.
+//! The regression set: scenarios, how they are run, and measures of how much they prove.
 
 pub mod agent;
 mod compare;
 pub mod coverage;
 mod evals;
-mod interpreter;
 mod mocks;
 pub mod mutate;
+mod play;
 mod process;
-mod run;
 pub mod scenario;
 mod suite;
 pub mod tune;
@@ -18,22 +17,21 @@ use semver::Version;
 use serde::Serialize;
 
 pub use compare::Failure;
-pub use interpreter::{World, interpret};
-pub use mocks::Answer;
-pub use run::Run;
 pub use scenario::{Route, Scenario};
 pub use suite::Suite;
 
 use crate::library::View;
 use crate::load;
 use crate::report::phrase;
+use crate::run::{Outcome, Run};
 use crate::search::{Ranking, Router};
-use crate::skill::{Outcome, Skill};
+use crate::skill::Skill;
 
 /// Runs scenarios against one view.
 pub struct Replay<'a> {
     view: &'a View,
     router: &'a Router,
+    persistent: Vec<&'a Skill>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,7 +63,7 @@ pub struct Verdict<'a> {
     #[serde(skip)]
     pub scenario: &'a Scenario,
     #[serde(skip)]
-    pub run: Option<Run<'a>>,
+    pub run: Option<Run>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -91,7 +89,7 @@ impl<'a> Report<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(view: &'a View, router: &'a Router) -> Self {
-        Self { view, router }
+        Self { view, router, persistent: view.persistent() }
     }
 
     /// `done` is called after each scenario.
@@ -108,7 +106,7 @@ impl<'a> Replay<'a> {
             };
         }
         let (skill, run, misrouted) = self.observe(scenario);
-        let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, &|_| false));
+        let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, self.view, &|_| false));
         let failures = misrouted.into_iter().chain(self.unloaded(scenario)).chain(failures).collect();
         Verdict::new(scenario, skill, run, failures)
     }
@@ -128,10 +126,10 @@ impl<'a> Replay<'a> {
     }
 
     /// Which skill takes the input and what it does, whatever versions the scenario is for; and any fault of routing.
-    pub fn observe(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Run<'a>>, Option<Failure>) {
+    pub fn observe(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Run>, Option<Failure>) {
         let (skill, misrouted) = self.route(scenario);
         let runs = misrouted.is_none() && scenario.expect.concerns_the_flow();
-        let run = skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.get(name).map(|it| &**it)));
+        let run = skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.find(name), &self.persistent));
         (skill, run, misrouted)
     }
 
@@ -165,17 +163,8 @@ fn contenders(ranking: &Ranking, expected: Option<&str>) -> Vec<String> {
     of_interest.map(describe).collect()
 }
 
-impl Scenario {
-    /// Runs the skill with this scenario's context, mocks and judge.
-    fn play<'a>(&self, skill: &'a Skill, skills: &dyn Fn(&str) -> Option<&'a Skill>) -> Run<'a> {
-        let input = self.input.as_deref().unwrap_or_default();
-        let tools = &mut self.mocks.responder();
-        interpret(skill, World { input, context: &self.context, judge: &self.judge, tools, skills })
-    }
-}
-
 impl<'a> Verdict<'a> {
-    fn new(scenario: &'a Scenario, skill: Option<&'a Skill>, run: Option<Run<'a>>, failures: Vec<Failure>) -> Self {
+    fn new(scenario: &'a Scenario, skill: Option<&'a Skill>, run: Option<Run>, failures: Vec<Failure>) -> Self {
         Self {
             id: &scenario.id,
             status: if failures.is_empty() { Status::Passed } else { Status::Failed },

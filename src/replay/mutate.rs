@@ -34,7 +34,7 @@ pub fn measure(view: &View, report: &Report) -> Mutation {
     let mut witnesses = HashMap::<&str, Vec<&Verdict>>::new();
     for verdict in report.with_status(Status::Passed) {
         let trail = verdict.run.iter().flat_map(|run| &run.trail);
-        for name in trail.map(|(place, _)| place.skill.name.as_str()).collect::<BTreeSet<_>>() {
+        for name in trail.map(|(place, _)| place.skill.as_str()).collect::<BTreeSet<_>>() {
             witnesses.entry(name).or_default().push(verdict);
         }
     }
@@ -62,8 +62,8 @@ pub fn measure(view: &View, report: &Report) -> Mutation {
 
 fn notices(verdict: &Verdict, edited: &Skill, view: &View) -> bool {
     let skills = |name: &str| if name == edited.name { Some(edited) } else { view.get(name).map(|skill| &**skill) };
-    let run = verdict.skill.and_then(skills).map(|skill| verdict.scenario.play(skill, &skills));
-    run.is_some_and(|run| !compare::failures(&verdict.scenario.expect, &run, &|_| false).is_empty())
+    let run = verdict.skill.and_then(skills).map(|skill| verdict.scenario.play(skill, &skills, &view.persistent()));
+    run.is_some_and(|run| !compare::failures(&verdict.scenario.expect, &run, view, &|_| false).is_empty())
 }
 
 fn mutants(steps: &[Step]) -> Vec<Mutant> {

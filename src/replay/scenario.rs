@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
@@ -10,9 +11,12 @@ use serde_json::{Map, Value};
 use super::mocks::Mocks;
 use crate::document::{Document, Pointer, Shape};
 use crate::library::{Library, View};
+use crate::policy::{Answer, Call, History};
 use crate::report::phrase::quote;
 use crate::report::{Error, Location, Result};
-use crate::skill::{Outcome, RESERVED_NAMES, version};
+use crate::run::Outcome;
+use crate::skill::expression::parse_time;
+use crate::skill::{RESERVED_NAMES, version};
 
 pub static SHAPE: Shape<Written> = Shape::new();
 
@@ -24,6 +28,9 @@ pub struct Scenario {
     /// What the view must hold for the scenario to apply: a range of a skill's versions, or its absence.
     pub versions: Vec<(String, Option<version::Range>)>,
     pub context: Map<String, Value>,
+    pub turns: Vec<String>,
+    pub now: Option<Timestamp>,
+    pub earlier_calls: History,
     pub mocks: Mocks,
     pub judge: Map<String, Value>,
     pub expect: Expect,
@@ -68,6 +75,14 @@ pub struct Written {
     _description: Option<String>,
     /// The user's message. Leave it out to run `expect.skill` without routing.
     input: Option<String>,
+    /// The user's later messages, in order. A run that needs one more has the outcome `waiting`.
+    #[serde(default)]
+    turns: Vec<String>,
+    /// The time, such as 2026-01-05T09:00:00Z, for a flow that asks for it.
+    now: Option<String>,
+    /// Calls that the session made before this task, which `calls()` and `result()` see.
+    #[serde(default)]
+    earlier_calls: Vec<EarlierCall>,
     /// When the scenario applies: a range for `expect.skill`, or a map from skills to a range or `absent`.
     versions: Option<Versions>,
     /// What the caller supplies.
@@ -76,7 +91,7 @@ pub struct Written {
     /// What each tool answers. A tool with no mock returns null.
     #[serde(default)]
     mocks: Mocks,
-    /// The answers of `llm_judge` steps, by step id or `output_key`.
+    /// The answers of `llm_judge` steps, by step id or `output_key`. In a loop, a list is used an answer at a time.
     #[serde(default)]
     judge: Map<String, Value>,
     /// What must happen.
@@ -84,6 +99,25 @@ pub struct Written {
     /// Yours: skillbook does not look inside.
     #[serde(rename = "metadata")]
     _metadata: Option<Value>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+struct EarlierCall {
+    /// The tool's name.
+    tool: String,
+    /// Its arguments.
+    #[serde(default)]
+    args: Map<String, Value>,
+    /// What it returned.
+    #[serde(default)]
+    result: Value,
+}
+
+impl From<EarlierCall> for Call {
+    fn from(EarlierCall { tool, args, result }: EarlierCall) -> Self {
+        Self { tool, args, answer: Answer::Returns(result), step: None }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -189,8 +223,16 @@ impl Scenario {
                 ranges.into_iter().map(read).collect::<Result<_>>()?
             }
         };
-        let Written { id, input, context, mocks, judge, expect, .. } = written;
-        Self { id, input, route, versions, context, mocks, judge, expect, document: Arc::clone(document), at }.checked()
+        let read_time = |text: String| {
+            let message = format!("{} is not a time", quote(&text));
+            parse_time(&text).ok_or_else(|| refuse(&["now"], &message, "write it like 2026-01-05T09:00:00Z"))
+        };
+        let now = written.now.map(read_time).transpose()?;
+        let earlier_calls = written.earlier_calls.into_iter().map(Call::from).collect();
+        let Written { id, input, context, turns, mocks, judge, expect, .. } = written;
+        let document = Arc::clone(document);
+        Self { id, input, route, versions, context, turns, now, earlier_calls, mocks, judge, expect, document, at }
+            .checked()
     }
 
     /// A scenario that checks routing alone.
@@ -202,6 +244,9 @@ impl Scenario {
             route,
             versions,
             context,
+            turns: Vec::new(),
+            now: None,
+            earlier_calls: History::default(),
             mocks,
             judge,
             expect,

@@ -1,15 +1,19 @@
 //! The model of a skill. Every file form becomes one [`Skill`], and nothing downstream asks which it was.
 
+pub mod answer_schema;
 pub mod expression;
 pub mod flow;
+pub mod inputs;
 pub mod logic;
 pub mod markdown;
+mod place;
 #[cfg(test)]
 mod properties;
 pub mod prose;
 mod read;
 mod step;
 pub mod template;
+pub mod variables;
 pub mod version;
 pub mod written;
 
@@ -24,6 +28,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use expression::Expression;
+pub use place::{Lookup, Place, StepRef};
 pub use read::{Reading, read};
 pub use step::{Action, Arguments, Gate, Step, walk};
 pub use template::{Argument, Template};
@@ -96,6 +101,10 @@ impl Skill {
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let in_steps = self.all_steps().flat_map(|step| step.gate_expressions().chain(step.action_expressions()));
         in_steps.chain(self.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)))
+    }
+
+    pub fn constrains(&self, tool: &str) -> bool {
+        self.constraints.iter().flat_map(|constraint| &constraint.check).any(|check| check.covers(tool))
     }
 
     /// The skills that its `skill_call` steps name.

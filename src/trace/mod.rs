@@ -3,6 +3,7 @@
 //! Both are stored formats. A field may be added, but none changes its meaning, and unknown keys are passed over.
 
 mod count;
+mod from_run;
 mod history;
 mod lines;
 mod log;
@@ -20,7 +21,9 @@ pub use lines::{Line, Lines};
 pub use log::{BadLines, Log, Record, Writer};
 pub use retrieval::{Loaded, Ranked, Retrieval};
 
+use crate::policy::Answer;
 use crate::report::phrase::quote;
+use crate::run::Turn;
 use crate::skill::version;
 
 /// One run of an agent, from a user's message to its end.
@@ -44,6 +47,9 @@ pub struct Trace {
     #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Map::is_empty")]
     pub context: Map<String, Value>,
     pub calls: Vec<Call>,
+    /// What was said after the input.
+    #[serde(default, deserialize_with = "turns", skip_serializing_if = "Vec::is_empty")]
+    pub turns: Vec<Turn>,
     /// The answers to `llm_judge` steps, by step id or output key.
     #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Map::is_empty")]
     pub judge: Map<String, Value>,
@@ -73,6 +79,15 @@ pub struct Call {
     pub error: Option<String>,
 }
 
+impl Call {
+    pub fn answer(&self) -> Answer {
+        match &self.error {
+            Some(error) => Answer::Error(error.clone()),
+            None => Answer::Returns(self.result.clone()),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -87,6 +102,12 @@ pub enum Outcome {
 /// Loggers write null for what they don't have.
 fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -> Result<T, D::Error> {
     Ok(Option::deserialize(from)?.unwrap_or_default())
+}
+
+/// A logger may have its own use for the key `turns`, such as a count. That is passed over like any unknown key.
+fn turns<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Turn>, D::Error> {
+    let Value::Array(items) = Value::deserialize(from)? else { return Ok(Vec::new()) };
+    Ok(items.into_iter().filter_map(|item| serde_json::from_value(item).ok()).collect())
 }
 
 /// Ids are often numbers, and errors are often objects.

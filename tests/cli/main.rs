@@ -8,6 +8,7 @@ mod docs;
 mod evolve;
 mod exchange;
 mod files;
+mod flows;
 mod generated;
 mod library;
 mod lint;

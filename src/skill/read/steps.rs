@@ -10,7 +10,7 @@ use crate::report::Error;
 use crate::report::phrase::quote;
 use crate::skill::expression::{Pattern, is_name};
 use crate::skill::written::{self, Condition, StepType};
-use crate::skill::{Action, Argument, Arguments, Expression, Gate, RESERVED_NAMES, Step, Template};
+use crate::skill::{Action, Argument, Arguments, Expression, Gate, RESERVED_NAMES, Step, Template, answer_schema};
 
 /// The names that a bare word can mean a variable by.
 pub fn declared_variables(inputs: &[String], steps: &[written::Step]) -> HashSet<String> {
@@ -90,6 +90,10 @@ impl Reader<'_> {
         if schema.is_some() && !choices.is_empty() {
             let message = "a judge cannot have both `choices` and a `schema`";
             return self.refuse(&step.key("schema"), message.into(), "put the choices in the schema, as an `enum`");
+        }
+        if let Some(Err(flaw)) = schema.as_ref().map(answer_schema::check_schema) {
+            let at = flaw.path.iter().fold(step.key("schema"), |at, key| at.key(key));
+            return self.refuse(&at, flaw.message, "correct the schema, or test this in a `condition`");
         }
         Some(Action::Judge { prompt, choices, schema })
     }

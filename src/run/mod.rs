@@ -1,0 +1,14 @@
+//! The engine that follows a skill's steps. It does no I/O: it says what it needs next, and a driver answers.
+
+pub mod consent;
+mod cursor;
+mod dialogue;
+mod ending;
+mod machine;
+mod record;
+#[cfg(test)]
+mod tests;
+
+pub use ending::{Cause, Ending, Limit, Outcome};
+pub use machine::{Effect, Machine, Question, Response, World};
+pub use record::{Event, Role, Run, Turn};
