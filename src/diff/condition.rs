@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 use super::Level::{Major, Minor, Patch};
 use super::{Changes, Level};
 use crate::report::phrase::quote;
-use crate::skill::expression::{Comparison, Node};
+use crate::skill::expression::{Comparison, Node, Variable};
+use crate::skill::logic::{Claim, satisfiable};
 use crate::skill::{Expression, Skill};
 
 /// A condition, and the skill whose params it reads.
@@ -48,7 +49,50 @@ fn judge(old: Condition, new: Condition, protects: bool) -> (Level, &'static str
     }
 }
 
+/// Whether `wanted` certainly holds whenever all of `given` do.
+pub(super) fn implies(given: &[&Node], wanted: &Node) -> bool {
+    if given.contains(&wanted) {
+        return true;
+    }
+    if let Node::All(parts) = wanted {
+        return parts.iter().all(|part| implies(given, part));
+    }
+    let mut claims: Vec<_> = given.iter().map(|node| Claim { node, holds: true, time: 0 }).collect();
+    claims.push(Claim { node: wanted, holds: false, time: 0 });
+    !satisfiable(claims, &|_, _| 0)
+}
+
+fn fill_params(node: &mut Node, params: &Map<String, Value>) {
+    if let Some(value) = param_value(node, params) {
+        *node = Node::Literal(value.clone());
+    }
+    for child in node.children_mut() {
+        fill_params(child, params);
+    }
+}
+
+fn param_value<'a>(node: &Node, params: &'a Map<String, Value>) -> Option<&'a Value> {
+    match node {
+        Node::Variable(variable) if variable.name == "params" && variable.path.len() == 1 => params.get(variable.field()?),
+        _ => None,
+    }
+}
+
 impl Condition<'_> {
+    /// Its tree with params filled in. One that doesn't parse stands as a variable named by its text.
+    pub(super) fn meaning(self) -> Node {
+        let Ok(mut tree) = self.0.tree.clone() else {
+            return Node::Variable(Variable { name: self.0.text.clone(), path: Vec::new() });
+        };
+        fill_params(&mut tree, &self.1.params);
+        tree
+    }
+
+    /// Whether the two differ in their thresholds at most.
+    pub(super) fn has_the_shape_of(self, other: Condition) -> bool {
+        self.terms(true) == other.terms(true)
+    }
+
     /// The parts that must all hold, with params filled in, and with thresholds blanked if asked.
     fn terms(self, blank: bool) -> BTreeSet<String> {
         match self.0.tree.as_ref().map(|tree| plain(tree, &self.1.params, blank)) {
@@ -68,11 +112,10 @@ fn plain(node: &Node, params: &Map<String, Value>, blank: bool) -> Node {
         nodes.sort_by_cached_key(Node::to_string);
         nodes
     };
+    if let Some(value) = param_value(node, params) {
+        return inner(&Node::Literal(value.clone()));
+    }
     match node {
-        Node::Variable(variable) if variable.name == "params" && variable.path.len() == 1 => {
-            let value = variable.field().and_then(|name| params.get(name));
-            value.map_or_else(|| node.clone(), |value| inner(&Node::Literal(value.clone())))
-        }
         Node::Literal(Value::Array(items)) => inner(&Node::List(items.iter().cloned().map(Node::Literal).collect())),
         Node::Literal(Value::Number(number)) => Node::Literal(number.as_f64().filter(|_| !blank).unwrap_or(0.0).into()),
         Node::List(_) if blank => Node::List(Vec::new()),

@@ -33,7 +33,7 @@ pub fn from_trace(skill: &Skill, trace: &Trace, view: &View, number: usize) -> O
     recover_variables(skill, &mut trace);
 
     let (run, _) = play(skill, &trace, view);
-    if run.ending.is_fault {
+    if run.ending.is_fault() {
         return None;
     }
     let mut mocks = Map::new();

@@ -84,7 +84,7 @@ mod tests {
 
     fn can_hold(text: &str) -> bool {
         let tree = Expression::parse(text, Pointer::root(), &|_| true).tree.unwrap();
-        satisfiable(vec![(&tree, true)])
+        satisfiable(vec![Claim { node: &tree, holds: true, time: 0 }], &|_, _| 0)
     }
 
     #[test]

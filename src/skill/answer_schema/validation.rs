@@ -248,7 +248,7 @@ fn check_number(schema: &Map<String, Value>, value: &Value) -> Result<(), Failur
     ];
     for (keyword, comparison, wording) in bounds {
         if let Some(bound) = schema.get(keyword)
-            && !compare(value, comparison, bound).map_err(Failure::Unusable)?
+            && !compare(value, comparison, bound).map_err(|error| Failure::Unusable(error.message))?
         {
             return mismatch(format!("must be {wording} {bound}, but is {value}"));
         }
