@@ -1,4 +1,5 @@
-//! The steps, branches, guards and fallbacks that no scenario reaches.
+//! The steps, branches, guards, answers, loops and fallbacks that no scenario reaches.
+#![deny(clippy::wildcard_enum_match_arm)]
 
 use std::collections::HashSet;
 
@@ -10,7 +11,7 @@ use crate::library::View;
 use crate::report::Location;
 use crate::report::phrase::quote;
 use crate::run::Event;
-use crate::skill::Skill;
+use crate::skill::{Action, Skill};
 
 #[derive(Debug, Serialize)]
 pub struct Coverage {
@@ -43,7 +44,7 @@ pub fn measure(view: &View, report: &Report) -> Coverage {
     let trails = report.scenarios.iter().flat_map(|verdict| &verdict.run).flat_map(|run| &run.trail);
     let reached: HashSet<_> = trails
         .map(|(place, event)| {
-            let step = Some(&place.at).filter(|_| matches!(event, Event::Performed | Event::Tested(_)));
+            let step = if matches!(event, Event::ToolFailed | Event::TimedOut) { None } else { Some(&place.at) };
             (place.skill.as_str(), step, *event)
         })
         .collect();
@@ -71,7 +72,24 @@ fn points(skill: &Skill) -> Vec<Point> {
         let mut add = |kind, event, at: &Pointer, if_missed| {
             points.push(Point { kind, step: Some(step.at.clone()), event, at: at.clone(), if_missed });
         };
-        add("step", Event::Performed, &step.at.key("id"), format!("step {} never runs", step.label()));
+        let (at, label) = (step.at.key("id"), step.label());
+        add("step", Event::Performed, &at, format!("step {label} never runs"));
+        match &step.action {
+            Action::Ask { .. } => {
+                add("ask", Event::Asked(true), &at, format!("step {label} never has to ask"));
+                add("ask", Event::Asked(false), &at, format!("step {label} never knows the answer already"));
+            }
+            Action::Confirm { .. } => {
+                add("confirm", Event::Confirmed(true), &at, format!("step {label} never gets a yes"));
+                add("confirm", Event::Confirmed(false), &at, format!("step {label} never gets a no"));
+            }
+            Action::ForEach { .. } => add("loop", Event::Round, &at, format!("the loop {label} never has an item")),
+            Action::ToolCall { .. }
+            | Action::Judge { .. }
+            | Action::Branch { .. }
+            | Action::SkillCall { .. }
+            | Action::Reply { .. } => {}
+        }
         let Some(condition) = step.condition() else { continue };
         let kind = if step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_some()) { "guard" } else { "branch" };
         for holds in [true, false] {
