@@ -1,5 +1,7 @@
 //! The engine that follows a skill's steps. It does no I/O: it says what it needs next, and a driver answers.
 
+#[cfg(test)]
+mod analysis_tests;
 pub mod consent;
 mod cursor;
 mod dialogue;

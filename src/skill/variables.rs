@@ -143,9 +143,13 @@ impl<'a> Admission<'a> {
         Self { skill, inputs: declared.iter().map(String::as_str).chain(asked).collect() }
     }
 
+    pub fn is_input(&self, name: &str) -> bool {
+        self.inputs.contains(name)
+    }
+
     /// Nothing for a name that stays hidden.
     pub fn origin_of(&self, name: &str) -> Option<Origin> {
-        if self.inputs.contains(name) {
+        if self.is_input(name) {
             return Some(Origin::Caller);
         }
         let is_set_by_a_step = || self.skill.all_steps().any(|step| step.output_key.as_deref() == Some(name));

@@ -118,7 +118,7 @@ fn paths_narrow_the_run_and_need_not_be_in_the_library_at_hand() {
 
 #[test]
 fn a_rule_explains_itself_without_a_library() {
-    Sandbox::new().run("lint --explain bare-word").exits(0).prints("bare-word (warning)").prints("is read as");
+    Sandbox::new().run("lint --explain bare-word").exits(0).prints("bare-word (error)").prints("is read as");
     Sandbox::new().run("lint --explain bare-wrod").exits(2).complains("did you mean `bare-word`?");
 }
 

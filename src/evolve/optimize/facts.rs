@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::change::position;
 use crate::evolve::arguments::is_name;
 use crate::evolve::mask;
+use crate::skill::expression::{Comparison, compare};
 use crate::skill::{Action, Skill};
 use crate::trace::Trace;
 
@@ -66,28 +67,32 @@ fn gather(path: String, value: &Value, depth: usize, facts: &mut Facts) {
 #[derive(Debug, Clone)]
 pub struct Rule {
     pub field: String,
-    test: Test,
+    comparison: Comparison,
+    bound: Bound,
 }
 
+/// What a field is compared with.
 #[derive(Debug, Clone)]
-enum Test {
-    Is(Value),
-    IsNot(Value),
-    AtMost(f64),
-    AtLeast(f64),
-    AtMostField(String),
+enum Bound {
+    Value(Value),
+    Field(String),
+}
+
+impl Bound {
+    /// A whole number is written without a fraction.
+    fn limit(limit: f64) -> Self {
+        Self::Value(limit.to_string().parse().unwrap_or_else(|_| limit.into()))
+    }
 }
 
 impl Rule {
+    /// The answer that the rule would give as a constraint, if it has one.
     pub fn holds(&self, facts: &Facts) -> Option<bool> {
-        let value = facts.get(&self.field)?;
-        Some(match &self.test {
-            Test::Is(other) => value == other,
-            Test::IsNot(other) => value != other,
-            Test::AtMost(limit) => value.as_f64()? <= *limit,
-            Test::AtLeast(limit) => value.as_f64()? >= *limit,
-            Test::AtMostField(other) => value.as_f64()? <= facts.get(other)?.as_f64()?,
-        })
+        let bound = match &self.bound {
+            Bound::Value(value) => value,
+            Bound::Field(other) => facts.get(other)?,
+        };
+        compare(facts.get(&self.field)?, self.comparison, bound).ok()
     }
 
     /// Every rule that could tell these runs apart. It looks at no outcome, so counting them is a fair allowance.
@@ -101,18 +106,21 @@ impl Rule {
             if is_numeric(values) {
                 let others = fields.iter().filter(|(other, values)| !other.starts_with("args.") && is_numeric(values));
                 let others = others.filter(|_| field.starts_with("args.")).map(|(other, _)| other.to_string());
-                tests.extend(others.map(Test::AtMostField));
-                tests.extend(
-                    limits(values).into_iter().flat_map(|[most, least]| [Test::AtMost(most), Test::AtLeast(least)]),
-                );
+                tests.extend(others.map(|other| (Comparison::AtMost, Bound::Field(other))));
+                for [most, least] in limits(values) {
+                    tests.push((Comparison::AtMost, Bound::limit(most)));
+                    tests.push((Comparison::AtLeast, Bound::limit(least)));
+                }
             } else {
                 let kinds: BTreeSet<_> = values.iter().map(|value| value.to_string()).collect();
                 let kinds = Some(kinds).filter(|kinds| (2..=MAX_KINDS).contains(&kinds.len())).unwrap_or_default();
                 let kinds: Vec<Value> = kinds.iter().filter_map(|kind| kind.parse().ok()).collect();
                 // Of two rules that fit alike the first is taken, and one that forbids least should be that.
-                tests.extend(kinds.iter().cloned().map(Test::IsNot).chain(kinds.iter().cloned().map(Test::Is)));
+                for comparison in [Comparison::NotEqual, Comparison::Equal] {
+                    tests.extend(kinds.iter().map(|kind| (comparison, Bound::Value(kind.clone()))));
+                }
             }
-            rules.extend(tests.into_iter().map(|test| Self { field: field.into(), test }));
+            rules.extend(tests.into_iter().map(|(comparison, bound)| Self { field: field.into(), comparison, bound }));
         }
         rules.retain(|rule| mask::text(&rule.to_string()) == rule.to_string());
         rules
@@ -144,13 +152,10 @@ fn limits(values: &[&Value]) -> Vec<[f64; 2]> {
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let field = &self.field;
-        match &self.test {
-            Test::Is(value) => write!(f, "{field} == {value}"),
-            Test::IsNot(value) => write!(f, "{field} != {value}"),
-            Test::AtMost(limit) => write!(f, "{field} <= {limit}"),
-            Test::AtLeast(limit) => write!(f, "{field} >= {limit}"),
-            Test::AtMostField(other) => write!(f, "{field} <= {other}"),
+        write!(f, "{} {} ", self.field, self.comparison.symbol())?;
+        match &self.bound {
+            Bound::Value(value) => write!(f, "{value}"),
+            Bound::Field(other) => f.write_str(other),
         }
     }
 }

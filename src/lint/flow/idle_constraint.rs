@@ -29,7 +29,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         faults.add(|| {
             let hint =
                 suggestion(tool, called.iter().copied()).unwrap_or_else(|| "name a tool that a step calls".into());
-            let message = format!("this constraint is never checked: no step calls {}", quote(tool));
+            let message = format!("no step calls {}, so this constraint is never checked for it", quote(tool));
             Fault::new(skill.locate(&at), message, hint)
         });
     }

@@ -21,7 +21,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
     for Unset { name, expression, lack } in &subject.unset {
         let test_it = format!("test `{name} is defined` first");
         let (setter, when, hint) = match lack {
-            Lack::Never { .. } => continue,
+            Lack::Never { .. } | Lack::NotInContext => continue,
             Lack::Sometimes { setter } => {
                 (setter, "on every path that leads here", format!("set it on the other paths too, or {test_it}"))
             }

@@ -23,8 +23,14 @@ of that name, unless the name is close to a known one.",
 
 fn check(subject: &Subject, faults: &mut Faults) {
     for Unset { name, expression, lack } in &subject.unset {
-        if let Lack::Never { may_be_supplied } = lack {
-            faults.add(|| fault(subject, name, expression, *may_be_supplied));
+        match lack {
+            Lack::Never { may_be_supplied } => faults.add(|| fault(subject, name, expression, *may_be_supplied)),
+            Lack::NotInContext => faults.add(|| {
+                let message = format!("{} is set by a step, which does not put it in `context`", quote(name));
+                let hint = format!("write `{name}` without `context.`, or list it in `inputs`");
+                Fault::new(subject.word_at(&expression.at, name), message, hint).doubtful_if(true)
+            }),
+            Lack::Sometimes { .. } | Lack::InLoop { .. } | Lack::IfCallFails { .. } => {}
         }
     }
 }

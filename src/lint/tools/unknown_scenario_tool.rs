@@ -6,34 +6,51 @@ use crate::lint::suggestion;
 use crate::replay::Suite;
 use crate::report::Severity;
 use crate::report::phrase::quote;
+use crate::skill::{Expression, Step};
 
 pub const RULE: Rule = Rule {
     name: "unknown-scenario-tool",
     severity: Severity::Warning,
     check: Check::Scenarios(check),
-    explanation: "A scenario mocks or forbids a tool that no skill calls and tools.json does not list.
+    explanation: "A scenario names a tool that no skill uses and tools.json does not list.
 
-A misspelt name in `never` forbids nothing, so the scenario passes whatever happens. Without a tools.json, only a name
-close to that of a called tool is reported.",
+The names in `mocks`, `never` and `earlier_calls` are checked. A misspelt name in `never` forbids nothing, so the
+scenario passes whatever happens. Without a tools.json, only a name close to that of a used tool is reported.",
 };
+
+/// Where a scenario names a tool.
+enum Mention {
+    Mock,
+    Never(usize),
+    EarlierCall(usize),
+}
 
 fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
     let catalogue = library.tools().ok().flatten();
     let known = std::cell::LazyCell::new(|| {
         let skills = library.definitions().filter_map(|definition| definition.skill.as_deref());
-        let called = skills.flat_map(|skill| skill.all_steps().filter_map(|step| step.tool()));
+        let called = skills.flat_map(|skill| {
+            let read = skill.expressions().flat_map(Expression::tools_read);
+            skill.all_steps().filter_map(Step::tool).chain(read)
+        });
         called.chain(catalogue.iter().flat_map(|tools| tools.0.keys().map(String::as_str))).collect::<BTreeSet<_>>()
     });
     for scenario in &suite.scenarios {
         let (document, at) = (&scenario.document, &scenario.at);
-        let mocked = scenario.mocks.tools().map(|tool| (tool, None));
-        let forbidden = scenario.expect.never.iter().enumerate().map(|(position, tool)| (&**tool, Some(position)));
-        for (tool, position) in mocked.chain(forbidden).filter(|(tool, _)| !known.contains(tool)) {
+        let mut mentions: Vec<_> = scenario.mocks.tools().map(|tool| (tool, Mention::Mock)).collect();
+        for (position, tool) in scenario.expect.never.iter().enumerate() {
+            mentions.push((tool, Mention::Never(position)));
+        }
+        for (position, call) in scenario.earlier_calls.calls().iter().enumerate() {
+            mentions.push((&call.tool, Mention::EarlierCall(position)));
+        }
+        for (tool, mention) in mentions.into_iter().filter(|(tool, _)| !known.contains(tool)) {
             let unlisted = || catalogue.map(|_| "correct the name, or add the tool to tools.json".into());
             let Some(hint) = suggestion(tool, known.iter().copied()).or_else(unlisted) else { continue };
-            let location = match position {
-                Some(position) => document.locate(&at.key("expect").key("never").index(position)),
-                None => document.locate_key(&at.key("mocks").key(tool)),
+            let location = match mention {
+                Mention::Never(position) => document.locate(&at.key("expect").key("never").index(position)),
+                Mention::EarlierCall(position) => document.locate(&at.key("earlier_calls").index(position).key("tool")),
+                Mention::Mock => document.locate_key(&at.key("mocks").key(tool)),
             };
             faults.add(|| Fault::new(location, format!("there is no tool named {}", quote(tool)), hint));
         }

@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     explanation: "A step, a constraint or an expression names a tool that tools.json does not list.
 
 Correct the name, or save your server's `tools/list` result again. Without a tools.json, any name is accepted.
-For a constraint's `before` this is a warning, since it may name a tool of the host's own.",
+For a constraint's `before` this is a warning, since it may name a tool of the host's own. So it is in `calls()` and
+`result()`, unless the name is close to a listed one.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
@@ -28,6 +29,14 @@ fn check(subject: &Subject, faults: &mut Faults) {
         if is_unknown(name) {
             // The catalogue may leave out a host's own tools, which a constraint can still bind.
             faults.add(|| fault(name, subject.skill.locate(&at), tools).doubtful_if(true));
+        }
+    }
+    for expression in &subject.expressions {
+        for name in expression.tools_read().filter(|name| is_unknown(name)) {
+            faults.add(|| {
+                let is_slip = did_you_mean(name, tools.0.keys().map(String::as_str)).is_some();
+                fault(name, subject.word_at(&expression.at, name), tools).doubtful_if(!is_slip)
+            });
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::skill::expression::Node;
-use crate::skill::{RESERVED_NAMES, Skill, Step, walk};
+use crate::skill::variables::{Admission, Origin};
+use crate::skill::{Expression, RESERVED_NAMES, Skill, Step, walk};
 
 /// Times count up from 1 in reading order. Each list of them is sorted.
 #[derive(Debug)]
@@ -14,15 +15,18 @@ pub(super) struct Changes<'a> {
     loose_calls: Vec<usize>,
     /// The starts and ends of loops with such a call, whose keys get new values in each round.
     loose_rounds: Vec<usize>,
-    /// The names that are known to be something other than such a key.
-    declared: HashSet<&'a str>,
+    /// The names that the context may hold, until such a key takes their place.
+    replaceable: HashSet<&'a str>,
 }
 
 impl<'a> Changes<'a> {
     pub fn new(skill: &'a Skill) -> Self {
-        let mut declared = HashSet::from(RESERVED_NAMES);
-        declared.extend(super::variables::declared(skill));
-        Self { now: 0, writes: HashMap::new(), loose_calls: Vec::new(), loose_rounds: Vec::new(), declared }
+        let admission = Admission::of(skill);
+        let read: HashSet<_> = skill.expressions().flat_map(Expression::variables).map(|read| &*read.name).collect();
+        let written: HashSet<_> = skill.all_steps().filter_map(|step| step.output_key.as_deref()).collect();
+        let mut replaceable = &read - &written;
+        replaceable.retain(|name| !RESERVED_NAMES.contains(name) && admission.origin_of(name) == Some(Origin::Context));
+        Self { now: 0, writes: HashMap::new(), loose_calls: Vec::new(), loose_rounds: Vec::new(), replaceable }
     }
 
     pub fn tick(&mut self) -> usize {
@@ -60,18 +64,28 @@ impl<'a> Changes<'a> {
                 if let Some(writes) = self.writes.get(variable.name.as_str()) {
                     latest = latest.max(last_up_to(writes, time));
                 }
-                if !self.declared.contains(variable.name.as_str()) {
+                if !RESERVED_NAMES.contains(&variable.name.as_str()) {
                     latest = latest.max(last_up_to(&self.loose_rounds, time));
+                }
+                if self.replaceable.contains(variable.name.as_str()) {
+                    latest = latest.max(last_up_to(&self.loose_calls, time));
                 }
             }
             if let Node::Defined(operand) = part
                 && let Node::Variable(variable) = &**operand
-                && !self.declared.contains(variable.name.as_str())
+                && !RESERVED_NAMES.contains(&variable.name.as_str())
             {
                 latest = latest.max(last_up_to(&self.loose_calls, time));
             }
         }
         latest
+    }
+
+    /// Whether a value from the context may be gone by `until`. A call with no `output_key` drops it by being
+    /// skipped after a failure, or by replacing it in a round that is then over.
+    pub fn may_drop(&self, name: &str, since: usize, until: usize, skips_failures: bool) -> bool {
+        let times = if skips_failures { &self.loose_calls } else { &self.loose_rounds };
+        self.replaceable.contains(name) && last_up_to(times, until) > since
     }
 }
 

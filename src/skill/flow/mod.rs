@@ -111,7 +111,7 @@ impl<'a> Flow<'a> {
         let finishes_round = first.reachable && first.horizon > around.end;
         // Only what no round changes must have the same answer in both rounds.
         let same_in_each_round = self.facts(second).filter(|fact| match fact.claim() {
-            Some(claim) => self.changes.latest(claim.node, claim.time) <= around.time,
+            Some(claim) => !claim.node.reads_history() && self.changes.latest(claim.node, claim.time) <= around.time,
             None => false,
         });
         finishes_round
@@ -191,6 +191,7 @@ mod tests {
         };
         assert_eq!(in_loop("item.ok"), ["aa", "ab", "ba", "bb"]);
         assert_eq!(in_loop("context.ok"), ["aa", "bb"]);
+        assert_eq!(in_loop("calls('a')"), ["aa", "ab", "ba", "bb"]);
     }
 
     #[test]

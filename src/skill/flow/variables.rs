@@ -6,6 +6,7 @@ use super::changes::is_loose_call;
 use super::{Fact, Flow, RECENT, Site};
 use crate::skill::expression::{Comparison, Node, Variable};
 use crate::skill::logic::Claim;
+use crate::skill::variables::Admission;
 use crate::skill::{Action, Expression, Recovery, Skill, Step};
 
 /// How many bytes of conditions may be weighed for one skill, far more than a flow written by a person needs.
@@ -22,6 +23,8 @@ pub struct Unset<'a> {
 pub enum Lack<'a> {
     /// No step on the way sets it. The context or the result of an earlier call may still hold it.
     Never { may_be_supplied: bool },
+    /// It is read as `context.x`, but is no input, and what a step sets never enters the context.
+    NotInContext,
     /// The step that sets it is not on every path.
     Sometimes { setter: &'a Step },
     /// The step that sets it is in a loop that is over, and may have had no items.
@@ -50,8 +53,9 @@ struct Search<'a, 'f> {
     answers: Vec<(Node, usize)>,
     /// Whether a call without an `output_key` has added its result's keys.
     has_loose_keys: bool,
-    /// The keys of the `ask` steps, which a caller may supply without their being declared.
-    asked: HashSet<&'a str>,
+    /// Whether any call does, before or after this place.
+    has_loose_calls: bool,
+    admission: Admission<'a>,
     requirements: HashMap<&'a str, Requirements<'a>>,
     condition_bytes: usize,
     tests_definedness: bool,
@@ -92,14 +96,14 @@ pub fn unset<'a>(flow: &Flow<'a>) -> Vec<Unset<'a>> {
             requirements.entry(tool).or_default().expressions.push(&check.require);
         }
     }
-    let asks = skill.all_steps().filter(|step| matches!(step.action, Action::Ask { .. }));
     let mut search = Search {
         flow,
         sure: skill.inputs.iter().flatten().map(String::as_str).collect(),
         setters: HashMap::new(),
         answers: Vec::new(),
         has_loose_keys: false,
-        asked: asks.filter_map(|step| step.output_key.as_deref()).collect(),
+        has_loose_calls: skill.all_steps().any(is_loose_call),
+        admission: Admission::of(skill),
         requirements,
         condition_bytes: skill.all_steps().filter_map(Step::condition).map(|condition| condition.text.len()).sum(),
         tests_definedness: skill.expressions().any(|expression| expression.text.contains("defined")),
@@ -123,8 +127,7 @@ impl<'a, 'f> Search<'a, 'f> {
             }
             let sets = self.action(site);
             self.writes(site);
-            let may_be_skipped = site.step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_none());
-            if may_be_skipped {
+            if may_be_skipped(site.step) {
                 continue;
             }
             running &= sets.is_some();
@@ -168,9 +171,12 @@ impl<'a, 'f> Search<'a, 'f> {
 
     /// Whether it is a call that the run goes on from, even if it fails.
     fn may_set_nothing(&self, step: &Step) -> bool {
+        step.tool().is_some() && self.skips_failures()
+    }
+
+    fn skips_failures(&self) -> bool {
         let fallback = self.flow.skill.fallback;
-        let recoveries = [fallback.on_tool_failure, fallback.on_step_timeout];
-        step.tool().is_some() && recoveries.contains(&Some(Recovery::SkipAndContinue))
+        [fallback.on_tool_failure, fallback.on_step_timeout].contains(&Some(Recovery::SkipAndContinue))
     }
 
     fn writes(&mut self, site: &'f Site<'a>) {
@@ -178,17 +184,22 @@ impl<'a, 'f> Search<'a, 'f> {
         let Some(name) = &site.step.output_key else { return };
         // If the judge is passed by, a value from elsewhere may stand in for its answer.
         let has_other_source = self.sure.contains(name.as_str())
-            || self.asked.contains(name.as_str())
+            || self.has_loose_calls
+            || self.admission.is_input(name)
             || self.setters.contains_key(name.as_str());
         self.setters.entry(name).or_default().push(site);
         if let Action::Judge { choices, .. } = &site.step.action
             && (1..=RECENT).contains(&choices.len())
-            && !has_other_source
+            && (!has_other_source || self.is_never_passed_by(site))
         {
             let answer = Node::Variable(Variable { name: name.clone(), path: Vec::new() });
             let choices = Node::List(choices.iter().map(|choice| Node::Literal(choice.as_str().into())).collect());
             self.answers.push((Node::Compare(answer.into(), Comparison::In, choices.into()), site.time + 1));
         }
+    }
+
+    fn is_never_passed_by(&self, site: &Site) -> bool {
+        !may_be_skipped(site.step) && self.flow.top.binary_search(&site.position).is_ok()
     }
 
     fn reads(&mut self, site: &'f Site<'a>) {
@@ -227,23 +238,22 @@ impl<'a, 'f> Search<'a, 'f> {
     }
 
     fn variable(&mut self, variable: &'a Variable, place: Place<'a, 'f>, earlier: &[Claim<'a>]) {
-        let name = match (variable.name.as_str(), variable.field()) {
-            ("context", Some(key)) if self.flow.skill.inputs.is_some() => key,
+        let name = variable.name.as_str();
+        match (name, variable.field()) {
+            ("context", Some(key)) => return self.context_key(key, place, earlier),
             ("input" | "params" | "context", _) => return,
             ("args", _) if place.part == Part::Constraint => return,
-            (name, _) => name,
-        };
+            _ => {}
+        }
         if self.sure.contains(name) || self.reported.contains(name) {
             return;
         }
-        let may_be_supplied = variable.name == "context" || self.has_loose_keys || self.asked.contains(name);
+        let may_be_supplied = self.has_loose_keys || self.admission.is_input(name);
         let setters = self.setters.get(name).map_or(0, Vec::len).min(RECENT);
         let lack = if setters == 0 && !self.tests_definedness {
             Some(Lack::Never { may_be_supplied })
         } else {
-            let cost = (self.condition_bytes + place.expression.text.len()) * (setters + 1);
-            self.effort_left = self.effort_left.saturating_sub(cost);
-            if self.effort_left == 0 {
+            if !self.can_afford(place, setters + 1) {
                 return;
             }
             self.weigh(name, place, earlier, may_be_supplied)
@@ -254,6 +264,46 @@ impl<'a, 'f> Search<'a, 'f> {
         }
     }
 
+    /// A read of `context.key`. Without `inputs`, nothing says what the context holds.
+    fn context_key(&mut self, key: &'a str, place: Place<'a, 'f>, earlier: &[Claim<'a>]) {
+        let Some(inputs) = &self.flow.skill.inputs else { return };
+        if self.reported.contains(key) || inputs.iter().any(|input| input == key) {
+            return;
+        }
+        if self.tests_definedness {
+            if !self.can_afford(place, 1) {
+                return;
+            }
+            let known = self.known(place, earlier);
+            let is_test = |tested: &Variable| tested.name == "context" && tested.field() == Some(key);
+            if known.iter().any(|claim| self.proves_defined(claim, &known, is_test)) {
+                return;
+            }
+        }
+        let is_variable = self.sure.contains(key) || self.setters.contains_key(key);
+        let lack = if is_variable { Lack::NotInContext } else { Lack::Never { may_be_supplied: true } };
+        self.reported.insert(key);
+        self.unset.push(Unset { name: key, expression: place.expression, lack });
+    }
+
+    /// Spends the effort of weighing the conditions so many times.
+    fn can_afford(&mut self, place: Place, times: usize) -> bool {
+        let cost = (self.condition_bytes + place.expression.text.len()) * times;
+        self.effort_left = self.effort_left.saturating_sub(cost);
+        self.effort_left > 0
+    }
+
+    /// What holds whenever the evaluation gets to this place.
+    fn known(&self, place: Place<'a, 'f>, earlier: &[Claim<'a>]) -> Vec<Claim<'_>> {
+        let own_gate = usize::from(place.part == Part::Gate && place.site.step.gate.is_some());
+        let facts = self.flow.facts(place.site).skip(own_gate).take(RECENT);
+        let mut known: Vec<Claim> = facts.filter_map(Fact::claim).collect();
+        known.extend(earlier.iter().rev().take(RECENT));
+        let answers = self.answers.iter().rev().take(RECENT);
+        known.extend(answers.map(|(node, time)| Claim { node, holds: true, time: *time }));
+        known
+    }
+
     /// What is lacking, if anything, given the conditions that hold at this place.
     fn weigh(
         &self,
@@ -262,13 +312,7 @@ impl<'a, 'f> Search<'a, 'f> {
         earlier: &[Claim<'a>],
         may_be_supplied: bool,
     ) -> Option<Lack<'a>> {
-        let own_gate = usize::from(place.part == Part::Gate && place.site.step.gate.is_some());
-        let facts = self.flow.facts(place.site).skip(own_gate).take(RECENT);
-        let mut known: Vec<Claim> = facts.filter_map(Fact::claim).collect();
-        known.extend(earlier.iter().rev().take(RECENT));
-        let answers = self.answers.iter().rev().take(RECENT);
-        known.extend(answers.map(|(node, time)| Claim { node, holds: true, time: *time }));
-
+        let mut known = self.known(place, earlier);
         // A round starts without what the last one introduced, so only this round's setters count.
         let mut setters: Vec<_> = self.setters.get(name).into_iter().flatten().rev().take(RECENT).copied().collect();
         setters.retain(|setter| self.flow.can_precede_in_one_round(setter, place.site));
@@ -285,7 +329,7 @@ impl<'a, 'f> Search<'a, 'f> {
                 _ => {}
             }
         }
-        if self.was_tested(name, &known) {
+        if self.was_tested(name, &known, place.site) {
             return None;
         }
         Some(match setters.first() {
@@ -306,18 +350,32 @@ impl<'a, 'f> Search<'a, 'f> {
     }
 
     /// Whether `name is defined`, or the same of a part of it, is known to hold.
-    fn was_tested(&self, name: &str, known: &[Claim]) -> bool {
+    fn was_tested(&self, name: &str, known: &[Claim], reader: &Site) -> bool {
+        let is_test = |tested: &Variable| {
+            let is_of_context = tested.name == "context" && tested.field() == Some(name);
+            tested.name == name || (is_of_context && self.admission.origin_of(name).is_some())
+        };
         known.iter().any(|claim| {
-            let mut tests = claim.node.descendants().filter(|node| tests_definedness_of(name, node));
-            tests.any(|node| self.implies(known, Claim { node, holds: true, time: claim.time }))
+            // The context still has a key whose variable was dropped, so a test of it says nothing of when.
+            let is_direct = self.proves_defined(claim, known, |tested| tested.name == name);
+            let since = if is_direct { claim.time } else { 0 };
+            (is_direct || self.proves_defined(claim, known, is_test))
+                && !self.flow.changes.may_drop(name, since, reader.time, self.skips_failures())
+        })
+    }
+
+    /// Whether the claim has an `is defined` of a wanted variable that must have held.
+    fn proves_defined(&self, claim: &Claim, known: &[Claim], is_wanted: impl Fn(&Variable) -> bool) -> bool {
+        claim.node.descendants().any(|node| {
+            let Node::Defined(operand) = node else { return false };
+            let Node::Variable(variable) = &**operand else { return false };
+            is_wanted(variable) && self.implies(known, Claim { node, holds: true, time: claim.time })
         })
     }
 }
 
-fn tests_definedness_of(name: &str, node: &Node) -> bool {
-    let Node::Defined(operand) = node else { return false };
-    let Node::Variable(variable) = &**operand else { return false };
-    variable.name == name || (variable.name == "context" && variable.field() == Some(name))
+fn may_be_skipped(step: &Step) -> bool {
+    step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_none())
 }
 
 #[cfg(test)]
