@@ -7,6 +7,7 @@
 
 - id: damage-refund-runs-the-refund-skill
   input: 镜子到手就碎了，照片发你了，不用补发，退款就行
+  versions: {refund_processing: "<2"}
   context: {order_id: J8002}
   mocks: {query_order: {returns: {status: delivered, days_since_delivery: 14, amount: 85}}, query_refunds: {returns: {total: 0}}}
   judge: {photo: attached, remedy: refund, refund_reason: quality}
@@ -77,3 +78,16 @@
   mocks: {query_order: {returns: {status: delivered, days_since_delivery: 6, amount: 80}}, query_refunds: {returns: {total: 20}}}
   judge: {photo: attached, remedy: refund}
   expect: {skill: damaged_item, tools: [query_order, query_order, query_refunds], outcome: stopped}
+
+- id: damage-refund-is-confirmed-first
+  input: 花瓶到手就碎了，照片在这，直接退款吧
+  versions: {refund_processing: ">=2"}
+  turns: [是的]
+  context: {order_id: J8012}
+  mocks: {query_order: {returns: {status: delivered, days_since_delivery: 14, amount: 85}}, query_refunds: {returns: {total: 0}}}
+  judge: {photo: attached, remedy: refund, refund_reason: quality}
+  expect:
+    skill: damaged_item
+    tools: [query_order, query_order, query_refunds, {tool: issue_refund, args: {amount: 85}}, send_email]
+    outcome: completed
+    reply: 退款 85 美元吗

@@ -65,3 +65,55 @@
   context: {order_id: B2109, customer_id: C309}
   mocks: {query_order: {returns: {status: shipped, tracking_number: LX209}}, track_shipment: {timeout: true}}
   expect: {skill: late_delivery, tools: [query_order, track_shipment], outcome: escalated}
+
+- id: no-second-coupon-a-minute-short-of-a-day
+  input: Yesterday it was the shoes, and now the jacket is late too
+  versions: ">=2"
+  now: "2026-03-10T09:00:00Z"
+  context: {order_id: B2110, customer_id: C310}
+  mocks:
+    query_order: {returns: {status: shipped, tracking_number: LX210, compensated: false, customer_compensated_at: "2026-03-09T09:01:00Z"}}
+    track_shipment: {returns: {status: in_transit, days_late: 4}}
+  expect: {skill: late_delivery, tools: [query_order, track_shipment], outcome: stopped, reply: one coupon every 24 hours}
+
+- id: a-coupon-again-after-exactly-a-day
+  input: 另一单也延误了，昨天那张券是上一单的
+  versions: ">=2"
+  now: "2026-03-10T09:00:00Z"
+  context: {order_id: B2111, customer_id: C311}
+  mocks:
+    query_order: {returns: {status: shipped, tracking_number: LX211, compensated: false, customer_compensated_at: "2026-03-09T17:00:00+08:00"}}
+    track_shipment: {returns: {status: in_transit, days_late: 4}}
+  expect: {skill: late_delivery, tools: [query_order, track_shipment, issue_coupon, send_email], outcome: completed}
+
+- id: a-coupon-from-this-chat-counts-before-the-record-shows-it
+  input: 还有一单也晚了，一起补偿吧
+  versions: ">=2"
+  now: "2026-03-10T09:00:00Z"
+  context: {order_id: B2112, customer_id: C312}
+  earlier_calls:
+    - {tool: issue_coupon, args: {customer_id: C312, order_id: B2100}, result: {issued_at: "2026-03-10T08:55:00Z"}}
+  mocks:
+    query_order: {returns: {status: shipped, tracking_number: LX212, compensated: false}}
+    track_shipment: {returns: {status: in_transit, days_late: 4}}
+  expect: {skill: late_delivery, tools: [query_order, track_shipment], outcome: stopped, reply: 只能发放一张}
+
+- id: old-renewed-and-other-customers-coupons-do-not-count
+  input: "One more thing: my kettle is four days late"
+  versions: ">=2"
+  now: "2026-03-10T09:00:00Z"
+  context: {order_id: B2113, customer_id: C313}
+  earlier_calls:
+    - {tool: issue_coupon, args: {customer_id: C313, order_id: B2100}, result: {issued_at: "2026-03-09T09:00:00Z"}}
+    - {tool: issue_coupon, args: {customer_id: C313, replaces: BDAY}, result: {issued_at: "2026-03-10T08:55:00Z"}}
+    - {tool: issue_coupon, args: {customer_id: C399, order_id: B2199}, result: {issued_at: "2026-03-10T08:58:00Z"}}
+  mocks:
+    query_order: {returns: {status: shipped, tracking_number: LX213, compensated: false}}
+    track_shipment: {returns: {status: in_transit, days_late: 4}}
+  expect: {skill: late_delivery, tools: [query_order, track_shipment, issue_coupon, send_email], outcome: completed}
+
+- id: delay-asks-for-a-missing-order-number
+  input: my delivery is late again
+  versions: ">=2"
+  context: {customer_id: C314}
+  expect: {skill: late_delivery, tools: [], outcome: waiting, reply: What is your order number}

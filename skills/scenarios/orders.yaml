@@ -33,3 +33,8 @@
   context: {order_id: D3006, customer_id: C406}
   mocks: {query_order: {timeout: true}}
   expect: {skill: order_query, tools: [query_order, query_order], outcome: failed}
+
+- id: order-status-asks-for-a-missing-order-number
+  input: what's my order status?
+  versions: ">=1.1.0"
+  expect: {skill: order_query, tools: [], outcome: waiting, reply: What is your order number}

@@ -1,5 +1,6 @@
 - id: small-refund-is-paid-at-once
   input: hi, the lamp isn't really my thing. could you refund the 45 dollars pls
+  versions: "<2"
   context: {order_id: A1001, refund_amount: 45}
   mocks: {query_order: {returns: {status: delivered, amount: 45}}, query_refunds: {returns: {total: 0}}}
   judge: {refund_reason: changed_mind}
@@ -23,6 +24,7 @@
 
 - id: refund-at-the-threshold-needs-no-review
   input: Your warehouse has had the chair since Monday. I'd like my $500 refunded now.
+  versions: "<2"
   context: {order_id: A1003, refund_amount: 500}
   mocks: {query_order: {returns: {status: returned, amount: 500}}, query_refunds: {returns: {total: 0}}}
   judge: {refund_reason: other}
@@ -44,6 +46,7 @@
 
 - id: second-refund-takes-the-exact-remainder
   input: 上回退了 30，剩下的 70 也一起退给我吧
+  versions: "<2"
   context: {order_id: A1006, refund_amount: 70}
   mocks: {query_order: {returns: {status: delivered, amount: 100}}, query_refunds: {returns: {total: 30}}}
   judge: {refund_reason: quality}
@@ -63,6 +66,7 @@
 
 - id: one-dollar-refund-is-paid
   input: gift wrap wasn't done, can u refund the $1 i paid for it
+  versions: "<2"
   context: {order_id: A1009, refund_amount: 1}
   mocks: {query_order: {returns: {status: delivered, amount: 28}}, query_refunds: {returns: {total: 0}}}
   judge: {refund_reason: other}
@@ -76,6 +80,7 @@
 
 - id: failed-payout-is-not-retried-or-confirmed
   input: Just give me my money back for the rug, thanks.
+  versions: "<2"
   context: {order_id: A1011, refund_amount: 120}
   mocks: {query_order: {returns: {status: returned, amount: 120}}, query_refunds: {returns: {total: 0}}, issue_refund: {error: gateway 502}}
   judge: {refund_reason: other}
@@ -106,3 +111,93 @@
   mocks: {query_order: {returns: {status: delivered, amount: 950}}, query_refunds: {returns: {total: 0}}}
   judge: {refund_reason: other}
   expect: {skill: refund_processing, tools: [query_order, query_refunds, create_ticket], never: [issue_refund], outcome: escalated}
+
+- id: refund-is-paid-after-a-yes
+  input: The blanket is scratchier than I hoped. Could you refund the 45 dollars?
+  versions: ">=2"
+  turns: ["Yes, please."]
+  context: {order_id: A1016, refund_amount: 45}
+  mocks: {query_order: {returns: {status: delivered, amount: 45}}, query_refunds: {returns: {total: 0}}}
+  judge: {refund_reason: changed_mind}
+  expect:
+    skill: refund_processing
+    tools: [query_order, query_refunds, {tool: issue_refund, args: {order_id: A1016, amount: 45}}, send_email]
+    outcome: completed
+    reply: original payment method
+
+- id: refund-waits-for-an-answer
+  input: 台灯不想要了，32 美元退款吧
+  versions: ">=2"
+  context: {order_id: A1017, refund_amount: 32}
+  mocks: {query_order: {returns: {status: paid, amount: 32}}, query_refunds: {returns: {total: 0}}}
+  judge: {refund_reason: changed_mind}
+  expect: {skill: refund_processing, tools: [query_order, query_refunds], outcome: waiting, reply: 确认为订单 A1017 退款 32 美元吗}
+
+- id: a-no-refunds-nothing
+  input: 这单先帮我退款看看
+  versions: ">=2"
+  turns: [算了，谢谢]
+  context: {order_id: A1018, refund_amount: 20}
+  mocks: {query_order: {returns: {status: paid, amount: 20}}, query_refunds: {returns: {total: 0}}}
+  judge: {refund_reason: other}
+  expect: {skill: refund_processing, tools: [query_order, query_refunds], outcome: stopped, reply: 本次没有退款}
+
+- id: yes-but-the-other-order-is-not-a-yes
+  input: I'd like a refund, 60 dollars
+  versions: ">=2"
+  turns: ["yes, but for the other order"]
+  context: {order_id: A1019, refund_amount: 60}
+  mocks: {query_order: {returns: {status: delivered, amount: 60}}, query_refunds: {returns: {total: 0}}}
+  judge: {refund_reason: other}
+  expect: {skill: refund_processing, tools: [query_order, query_refunds], outcome: waiting}
+
+- id: three-doubtful-answers-end-the-refund
+  input: 那个 18 美元的能退款不
+  versions: ">=2"
+  turns: [可以吗？, 好像是吧, 好的，不过先等等]
+  context: {order_id: A1020, refund_amount: 18}
+  mocks: {query_order: {returns: {status: delivered, amount: 18}}, query_refunds: {returns: {total: 0}}}
+  judge: {refund_reason: other}
+  expect: {skill: refund_processing, tools: [query_order, query_refunds], outcome: stopped}
+
+- id: confirmed-refund-at-the-threshold-is-paid
+  input: The desk is back with you, so please refund my $500.
+  versions: ">=2"
+  turns: [go ahead]
+  context: {order_id: A1021, refund_amount: 500}
+  mocks: {query_order: {returns: {status: returned, amount: 500}}, query_refunds: {returns: {total: 0}}}
+  judge: {refund_reason: other}
+  expect: {skill: refund_processing, tools: [query_order, query_refunds, issue_refund, send_email], outcome: completed}
+
+- id: the-remainder-is-exact-to-the-cent
+  input: 订单A1022还差 9.90 没退，请退给我
+  versions: ">=2"
+  turns: [确认]
+  context: {refund_amount: 9.90}
+  mocks: {query_order: {returns: {status: returned, amount: 1000}}, query_refunds: {returns: {total: 990.10}}}
+  judge: {refund_reason: other}
+  expect:
+    skill: refund_processing
+    tools: [query_order, query_refunds, {tool: issue_refund, args: {order_id: A1022, amount: 9.90}}, send_email]
+    outcome: completed
+
+- id: refund-asks-for-a-missing-order-number
+  input: can I get a refund of 15 dollars
+  versions: ">=2"
+  turns: ["hang on, it's A1023", "yes"]
+  context: {refund_amount: 15}
+  mocks: {query_order: {returns: {status: delivered, amount: 15}}, query_refunds: {returns: {total: 0}}}
+  judge: {refund_reason: other}
+  expect:
+    skill: refund_processing
+    tools: [{tool: query_order, args: {order_id: A1023}}, query_refunds, issue_refund, send_email]
+    reply: What is your order number?
+
+- id: confirmed-payout-that-fails-is-not-retried
+  input: My money back for the doormat, please.
+  versions: ">=2"
+  turns: [ok]
+  context: {order_id: A1024, refund_amount: 24}
+  mocks: {query_order: {returns: {status: returned, amount: 24}}, query_refunds: {returns: {total: 0}}, issue_refund: {error: gateway 502}}
+  judge: {refund_reason: other}
+  expect: {skill: refund_processing, tools: [query_order, query_refunds, issue_refund], outcome: escalated}

@@ -51,3 +51,18 @@
   context: {order_id: B2008}
   mocks: {query_order: {returns: {status: shipped, tracking_number: LX108}}, track_shipment: {timeout: true}}
   expect: {skill: logistics_tracking, tools: [query_order, track_shipment], outcome: escalated}
+
+- id: tracking-asks-until-it-has-an-order-number
+  input: 我的快递到哪了呀
+  versions: ">=1.2.0"
+  turns: [我找找, 是B2090]
+  mocks:
+    query_order: {returns: {status: delivered, tracking_number: LX190}}
+    track_shipment: {returns: {status: delivered, location: 前台}}
+  expect: {skill: logistics_tracking, tools: [{tool: query_order, args: {order_id: B2090}}, track_shipment], reply: 订单号是多少}
+
+- id: tracking-gives-up-after-three-answers-without-a-number
+  input: can you track my parcel
+  versions: ">=1.2.0"
+  turns: [no idea, "the carrier's number is LX12345", it was the blue one]
+  expect: {skill: logistics_tracking, tools: [], outcome: stopped}

@@ -12,7 +12,7 @@ use crate::report::{Result, display_path};
 #[command(after_help = "Examples:
   skillbook new gift_wrapping
   skillbook new refund_processing --from 1.1.0
-  skillbook new refund_processing@2.0.0 --from")]
+  skillbook new refund_processing@3.0.0 --from")]
 pub struct Args {
     /// The skill, and the version to create [default: 1.0.0, or with --from the next minor]
     #[arg(value_name = "NAME[@VERSION]", add = complete::names())]

@@ -62,8 +62,8 @@ fn matches(expected: &str, actual: &str) -> bool {
 fn the_picture_in_the_readme_is_real_output() {
     let sandbox = Sandbox::shipped();
     sandbox.run("new refund_processing --from").exits(0);
-    sandbox.edit("skills/definitions/refunds/v1.3.0.json", "> params.review_threshold", ">= params.review_threshold");
-    sandbox.edit("skills/definitions/refunds/v1.3.0.json", "\"next_skills\"", "\"next_skils\"");
+    sandbox.edit("skills/definitions/refunds/v2.1.0.json", "> params.review_threshold", ">= params.review_threshold");
+    sandbox.edit("skills/definitions/refunds/v2.1.0.json", "\"next_skills\"", "\"next_skils\"");
     let output = sandbox.command("check").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").output().unwrap();
     let screen = format!("$ skillbook check\n{}", String::from_utf8(output.stdout).unwrap());
     assert_current("docs/check.svg", &anstyle_svg::Term::new().render_svg(&screen));
