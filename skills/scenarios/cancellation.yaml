@@ -100,3 +100,12 @@
   mocks: {query_order: {returns: {status: paid, hours_since_payment: 3}}, cancel_order: {error: order locked}}
   judge: {cancel_reason: other}
   expect: {skill: order_cancellation, tools: [query_order, cancel_order], outcome: escalated}
+
+- id: a-no-leaves-the-warehouse-alone
+  input: 昨天下的单想取消
+  versions: ">=2"
+  turns: [不用了]
+  context: {order_id: E4014}
+  mocks: {query_order: {returns: {status: paid, hours_since_payment: 20}}}
+  judge: {cancel_reason: changed_mind}
+  expect: {skill: order_cancellation, tools: [query_order], outcome: stopped, reply: 订单保持不变}
