@@ -20,6 +20,7 @@ mod load_fallback;
 mod load_sessions;
 #[cfg(feature = "model")]
 mod model;
+mod policies;
 mod release;
 mod replay;
 mod search;
