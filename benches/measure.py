@@ -84,9 +84,9 @@ def growth(few: Cost, many: Cost) -> list[str]:
     return [f"{few.seconds:.2f}", f"{many.seconds:.2f}", f"{many.seconds / few.seconds:.1f}"]
 
 
-def build_release() -> Path:
-    build: Command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics"]
-    messages = map(json.loads, output([*build, "--manifest-path", PROJECT / "Cargo.toml"]).splitlines())
+def build_release(project: Path = PROJECT, *options: str | Path) -> Path:
+    build: Command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics", *options]
+    messages = map(json.loads, output([*build, "--manifest-path", project / "Cargo.toml"]).splitlines())
     return next(Path(message["executable"]) for message in messages if message.get("executable"))
 
 

@@ -1,11 +1,13 @@
 """Check and replay"""
 
+import json
 import shutil
 import sys
 
 import yaml
 
-from measure import PROJECT, Bench, cost, print_table
+import baseline
+from measure import PROJECT, Bench, Command, cost, output, print_table
 
 LOAD_IN_PYTHON = """
 import json, pathlib, sys, yaml
@@ -16,8 +18,40 @@ for path in root.glob("skills/scenarios/*.yaml"):
     yaml.load(path.read_bytes(), Loader=getattr(yaml, sys.argv[2]))
 """
 
+LIBRARIES = {
+    "example": PROJECT,
+    "airline": PROJECT / "benches/policies/airline",
+    "retail": PROJECT / "benches/policies/retail",
+}
+
 
 def run(bench: Bench) -> None:
+    check_and_replay(bench)
+    print_table(
+        ["library", "scenarios", "breaking edits", "caught", "%"], (mutation_row(bench, name) for name in LIBRARIES)
+    )
+    beside_baseline(bench)
+
+
+def mutation_row(bench: Bench, name: str) -> list[str]:
+    report = json.loads(output(bench.skillbook(LIBRARIES[name], "replay", "--mutate", "--format", "json")))
+    edits, caught = report["mutation"]["total"], report["mutation"]["caught"]
+    return [name, str(report["passed"]), str(edits), str(caught), f"{100 * caught / edits:.1f}"]
+
+
+def beside_baseline(bench: Bench) -> None:
+    """Both binaries replay the baseline's example library. Each has its own copy, as their caches may differ."""
+    seconds = {}
+    for name, binary in [(baseline.COMMIT, baseline.binary()), ("this build", bench.binary)]:
+        library = baseline.extract(bench.scratch / name)
+        replay: Command = [binary, "--library", library, "replay"]
+        output(replay)  # fills the cache
+        seconds[name] = cost(replay, runs=51).seconds
+    rows = [[name, f"{time * 1000:.1f}", f"{time / seconds[baseline.COMMIT]:.2f}"] for name, time in seconds.items()]
+    print_table([f"replaying the example library of {baseline.COMMIT}, cached", "ms", "ratio"], rows)
+
+
+def check_and_replay(bench: Bench) -> None:
     library = bench.scratch / "shop"
     shutil.copytree(PROJECT / "skills", library / "skills", ignore=shutil.ignore_patterns("cache", "logs"))
     for name in ["versions.json", "registry.json"]:
