@@ -26,6 +26,11 @@
   now: "2024-05-11T09:00:01"
   expect: &stands {skill: cancel_trip, tools: [get_reservation_details], outcome: stopped, reply: has to stand}
 - <<: *cancel
+  id: cancelling-asks-for-the-user-id
+  input: Please cancel TRIP01
+  turns: []
+  expect: {skill: cancel_trip, tools: [], outcome: waiting, reply: user id}
+- <<: *cancel
   id: business-cancels-on-the-day-of-travel
   now: "2024-05-20T06:00:00"
   mocks: &business {<<: *mocks, get_reservation_details: {returns: {<<: *reservation, cabin: business}}}

@@ -26,6 +26,11 @@
     tools: [get_reservation_details, {tool: update_reservation_flights, args: {reservation_id: TRIP01, payment_id: credit_card_1}}]
     outcome: completed
 - <<: *flights
+  id: moving-asks-for-the-user-id
+  input: I need to change my flight on TRIP01
+  turns: []
+  expect: {skill: change_flights, tools: [], outcome: waiting, reply: user id}
+- <<: *flights
   id: basic-economy-cannot-move
   mocks: &basic {get_reservation_details: {returns: {<<: *reservation, cabin: basic_economy}}}
   expect: &not_moved {skill: change_flights, tools: [get_reservation_details], outcome: stopped, reply: stays on its flights}
@@ -136,6 +141,11 @@
     skill: change_passengers
     tools: [get_reservation_details, {tool: update_reservation_passengers, args: {passengers: [*corrected]}}]
     outcome: completed
+- <<: *passengers
+  id: renaming-asks-for-the-user-id
+  input: The passenger name on TRIP01 is wrong
+  turns: []
+  expect: {skill: change_passengers, tools: [], outcome: waiting, reply: user id}
 - <<: *passengers
   id: a-traveller-cannot-be-added
   judge: {change: {passengers: [*flyer, *corrected]}}

@@ -23,3 +23,9 @@
   mocks: {find_user_id_by_email: {error: no such user}}
   judge: {identity: {email: stranger@example.com}}
   expect: {skill: identify_customer, tools: [find_user_id_by_email], outcome: failed}
+- id: a-second-customer-is-not-served
+  input: I would like to sign in
+  earlier_calls:
+    - {tool: find_user_id_by_name_zip, args: {first_name: Test, last_name: Buyer, zip: "00001"}, result: buyer_1}
+    - {tool: find_user_id_by_email, args: {email: other@example.com}, result: buyer_2}
+  expect: {skill: identify_customer, tools: [], outcome: failed}

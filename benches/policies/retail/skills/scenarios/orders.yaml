@@ -294,3 +294,25 @@
   id: a-failed-exchange-is-escalated
   mocks: {<<: *delivered, exchange_delivered_order_items: {error: unavailable}}
   expect: {skill: exchange_items, outcome: escalated}
+
+# An order is final after these calls, even if a reading still shows its old status.
+- <<: *redirect
+  id: a-cancelled-order-is-not-redirected
+  earlier_calls: [*found, {tool: cancel_pending_order, args: {order_id: "#W1"}, result: {}}]
+  expect: {skill: redirect_order, outcome: failed}
+- <<: *pay
+  id: changed-items-fix-the-payment
+  earlier_calls: [*found, {tool: modify_pending_order_items, args: {order_id: "#W1"}, result: {}}]
+  expect: {skill: change_payment, outcome: failed}
+- <<: *items
+  id: items-are-changed-only-once
+  earlier_calls: [*found, {tool: modify_pending_order_items, args: {order_id: "#W1"}, result: {}}]
+  expect: {skill: change_items, outcome: failed}
+- <<: *return
+  id: exchanged-items-are-not-returned
+  earlier_calls: [*found, {tool: exchange_delivered_order_items, args: {order_id: "#W1"}, result: {}}]
+  expect: {skill: return_items, outcome: failed}
+- <<: *exchange
+  id: returned-items-are-not-exchanged
+  earlier_calls: [*found, {tool: return_delivered_order_items, args: {order_id: "#W1"}, result: {}}]
+  expect: {skill: exchange_items, outcome: failed}
