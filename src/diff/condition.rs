@@ -49,17 +49,72 @@ fn judge(old: Condition, new: Condition, protects: bool) -> (Level, &'static str
     }
 }
 
+/// The cases that [`implies`] may try. Past them it answers no, which can only make a change look graver.
+const MAX_CASES: usize = 256;
+
 /// Whether `wanted` certainly holds whenever all of `given` do.
 pub(super) fn implies(given: &[&Node], wanted: &Node) -> bool {
     if given.contains(&wanted) {
         return true;
     }
-    if let Node::All(parts) = wanted {
-        return parts.iter().all(|part| implies(given, part));
-    }
     let mut claims: Vec<_> = given.iter().map(|node| Claim { node, holds: true, time: 0 }).collect();
     claims.push(Claim { node: wanted, holds: false, time: 0 });
-    !satisfiable(claims, &|_, _| 0)
+    let mut cases_left = MAX_CASES;
+    is_impossible(claims, &mut cases_left)
+}
+
+/// `satisfiable` passes over a true `or` and a false `and`, so each of their parts is tried as a case of its own.
+fn is_impossible(mut pending: Vec<Claim>, cases_left: &mut usize) -> bool {
+    if *cases_left == 0 {
+        return false;
+    }
+    *cases_left -= 1;
+    if !satisfiable(pending.clone(), &|_, _| 0) {
+        return true;
+    }
+    let mut settled = Vec::new();
+    while let Some(claim) = pending.pop() {
+        match (claim.node, claim.holds) {
+            (Node::Not(node), holds) => pending.push(Claim { node, holds: !holds, ..claim }),
+            (Node::All(parts), true) | (Node::Any(parts), false) => {
+                pending.extend(parts.iter().map(|node| Claim { node, ..claim }));
+            }
+            (Node::All(parts), false) | (Node::Any(parts), true) => {
+                pending.append(&mut settled);
+                return parts.iter().all(|node| {
+                    let mut case = pending.clone();
+                    case.push(Claim { node, ..claim });
+                    is_impossible(case, cases_left)
+                });
+            }
+            _ => settled.push(claim),
+        }
+    }
+    false
+}
+
+/// Turns `100 < x` into `x > 100`, the form in which bounds on `x` are compared.
+fn put_constants_right(node: &mut Node) {
+    use Comparison::{AtLeast, AtMost, Equal, Greater, In, Less, NotEqual, NotIn};
+    if let Node::Compare(left, comparison, right) = node
+        && matches!(**left, Node::Literal(_))
+    {
+        let mirrored = match comparison {
+            Less => Some(Greater),
+            AtMost => Some(AtLeast),
+            Greater => Some(Less),
+            AtLeast => Some(AtMost),
+            Equal | NotEqual => Some(*comparison),
+            In | NotIn => None,
+        };
+        if let Some(mirrored) = mirrored {
+            *comparison = mirrored;
+            std::mem::swap(left, right);
+        }
+    }
+    for child in node.children_mut() {
+        put_constants_right(child);
+    }
 }
 
 fn fill_params(node: &mut Node, params: &Map<String, Value>) {
@@ -73,7 +128,9 @@ fn fill_params(node: &mut Node, params: &Map<String, Value>) {
 
 fn param_value<'a>(node: &Node, params: &'a Map<String, Value>) -> Option<&'a Value> {
     match node {
-        Node::Variable(variable) if variable.name == "params" && variable.path.len() == 1 => params.get(variable.field()?),
+        Node::Variable(variable) if variable.name == "params" && variable.path.len() == 1 => {
+            params.get(variable.field()?)
+        }
         _ => None,
     }
 }
@@ -85,6 +142,7 @@ impl Condition<'_> {
             return Node::Variable(Variable { name: self.0.text.clone(), path: Vec::new() });
         };
         fill_params(&mut tree, &self.1.params);
+        put_constants_right(&mut tree);
         tree
     }
 

@@ -34,6 +34,11 @@ fn skill(steps: &[Value]) -> Skill {
     from_yaml(&json!({"name": "n", "description": "d", "inputs": ["x", "y"], "steps": steps}).to_string())
 }
 
+/// Leaves out the inputs: a step that reads a value ahead of its ask, or a lost ask, rightly makes that value required.
+fn levels_of_step_changes(before: &Skill, after: &Skill) -> Vec<Level> {
+    changes(before, after).iter().filter(|change| change.path != "inputs").map(|change| change.level).collect()
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() })]
 
@@ -48,8 +53,8 @@ proptest! {
         let mut after = before.clone();
         after.insert(place.index(before.len() + 1), others.first().cloned().unwrap_or(json!({"action": "a"})));
         let (before, after) = (skill(&before), skill(&after));
-        prop_assert_eq!(changes(&before, &after).iter().map(|it| it.level).collect::<Vec<_>>(), [Level::Minor]);
-        prop_assert_eq!(changes(&after, &before).len(), 1);
+        prop_assert_eq!(levels_of_step_changes(&before, &after), [Level::Minor]);
+        prop_assert_eq!(levels_of_step_changes(&after, &before).len(), 1);
     }
 
     #[test]

@@ -132,6 +132,8 @@ fn a_confirm_that_is_asked_less_often_is_major() {
         (always.clone(), confirm_if("x")),
         (confirm_if("x"), confirm_if("x and y")),
         (confirm_if("x or y"), confirm_if("x")),
+        (confirm_if("x > 1 or y > 1"), confirm_if("(x > 2 or y > 2) and x != y")),
+        (confirm_if("not (x and y)"), confirm_if("not x")),
         (confirm_if("x > 100"), confirm_if("x > 500")),
         (confirm_if("100 <= x"), confirm_if("100 < x")),
         (confirm_if("x > 100 or y"), confirm_if("y or x > params.limit")),
@@ -141,7 +143,8 @@ fn a_confirm_that_is_asked_less_often_is_major() {
     }
     check_steps(&confirm_if("x > 500"), &confirm_if("params.limit < x"), &["patch: the condition of the confirm"]);
 
-    let limited = |limit| format!("inputs: [x]\nparams: {{limit: {limit}}}\nsteps: [{}]", confirm_if("x > params.limit"));
+    let limited =
+        |limit| format!("inputs: [x]\nparams: {{limit: {limit}}}\nsteps: [{}]", confirm_if("x > params.limit"));
     check(&limited(100), &limited(500), &[narrowed[0], "minor: limit 100 → 500"]);
     check(&limited(500), &limited(100), &["minor: limit 500 → 100"]);
 }
@@ -150,9 +153,14 @@ fn a_confirm_that_is_asked_less_often_is_major() {
 fn a_confirm_may_enter_a_branch_only_with_the_calls_that_it_covers() {
     let always = format!("{CONFIRM}, {{action: pay}}");
     let alone = format!("{{action: branch, condition: x > 100, then: [{CONFIRM}]}}, {{action: pay}}");
-    let uncovered = "major: the confirm `Sure` is now asked only when `x > 100`, so the call of `pay` can run without it";
+    let uncovered =
+        "major: the confirm `Sure` is now asked only when `x > 100`, so the call of `pay` can run without it";
     check_steps(&always, &alone, &[uncovered, "minor: adds the branch"]);
-    check_steps(&alone, &alone.replace("100", "500"), &["major: the confirm", "minor: the branch steps[0] has another"]);
+    check_steps(
+        &alone,
+        &alone.replace("100", "500"),
+        &["major: the confirm", "minor: the branch steps[0] has another"],
+    );
     check_steps(&alone, &alone.replace("100", "50"), &["minor: the branch steps[0] has another"]);
     check_steps(&alone, &alone.replace("then: ", "then: [], else: "), &["major: the confirm"]);
 
@@ -163,14 +171,18 @@ fn a_confirm_may_enter_a_branch_only_with_the_calls_that_it_covers() {
 
 #[test]
 fn asks_and_the_wording_of_confirms() {
-    check_steps(CONFIRM, "{type: confirm, message: Really, on_fail: Fine}", &["patch: rewords", "patch: sets the on_fail"]);
+    check_steps(
+        CONFIRM,
+        "{type: confirm, message: Really, on_fail: Fine}",
+        &["patch: rewords", "patch: sets the on_fail"],
+    );
     let ask = "{type: ask, message: Which, output_key: x, pattern: A.}";
     let unchecked = ask.replace(", pattern: A.", "");
     check_steps(ask, &ask.replace("Which", "What"), &["patch: rewords the ask for `x`"]);
     check_steps(ask, &ask.replace("A.", "B."), &["major: the pattern of the ask for `x` `A.` → `B.`"]);
     check_steps(ask, &unchecked, &["major: no longer sets the pattern"]);
     check_steps(&unchecked, ask, &["minor: sets the pattern"]);
-    check_steps(ask, "", &["major: removes the ask for `x`"]);
+    check_steps(ask, "", &["major: gains the required input `x`", "major: removes the ask for `x`"]);
 }
 
 #[test]

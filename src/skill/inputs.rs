@@ -28,6 +28,8 @@ struct Walk<'a> {
     items: Vec<&'a str>,
     /// Whether a call with no `output_key` has added its result's keys.
     has_loose_keys: bool,
+    /// The tools that are called before that.
+    early_tools: BTreeSet<&'a str>,
 }
 
 impl<'a> Inputs<'a> {
@@ -40,8 +42,10 @@ impl<'a> Inputs<'a> {
                 walk.set.insert(name);
             }
         }
-        walk.has_loose_keys |= skill.callees().next().is_some();
+        let has_loose_keys = walk.has_loose_keys || skill.callees().next().is_some();
         for check in skill.constraints.iter().flat_map(|constraint| &constraint.check) {
+            let is_checked_early = walk.early_tools.iter().any(|tool| check.covers(tool));
+            walk.has_loose_keys = has_loose_keys && !is_checked_early;
             walk.read(&check.require, false);
         }
         let mut inputs = walk.inputs;
@@ -69,6 +73,9 @@ impl<'a> Walk<'a> {
             }
             for expression in step.action_expressions() {
                 self.read(expression, is_call);
+            }
+            if !self.has_loose_keys {
+                self.early_tools.extend(step.tool());
             }
             let outer_loops = self.items.len();
             match &step.action {

@@ -174,6 +174,6 @@ fn a_new_input_that_only_a_constraint_reads_is_a_major_change() {
     let sandbox = library("steps: [{action: pay}]");
     let rule = "constraints: [{before: pay, require: args.amount <= ceiling}]";
     sandbox.skill("main@1.1.0", &format!("description: Refunds\ntriggers: [refund]\nsteps: [{{action: pay}}]\n{rule}"));
-    let text = sandbox.run("diff main@1.0.0 main@1.1.0").stdout;
+    let text = sandbox.run("diff main 1.0.0 1.1.0").stdout;
     assert!(text.lines().any(|line| line.contains("major") && line.contains("ceiling")), "{text}");
 }

@@ -109,6 +109,11 @@ fn order(old: &Outline, new: &Outline, alignment: &Alignment, found: &mut Change
     let (mut level, mut moves) = (Major, alignment.moves(|at| steers(old.step(at))));
     if moves.is_empty() {
         (level, moves) = (Minor, alignment.moves(|_| true));
+        // A step that leaves or enters a branch or a loop has to pass it, and is reported for that already.
+        moves.retain(|moved| {
+            let was_nested = alignment.backward[moved.passed].is_some_and(|passed| old.are_nested(moved.old, passed));
+            !was_nested && !new.are_nested(moved.new, moved.passed)
+        });
     }
     for moved in moves {
         let (step, side) = (new.step(moved.new), if moved.earlier { "before" } else { "after" });

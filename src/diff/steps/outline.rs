@@ -57,6 +57,11 @@ impl<'a> Outline<'a> {
         std::iter::successors(self.parents[position], |&(parent, _)| self.parents[parent])
     }
 
+    /// Whether either step is inside the other.
+    pub fn are_nested(&self, first: usize, second: usize) -> bool {
+        self.around(first.max(second)).any(|(parent, _)| parent == first.min(second))
+    }
+
     /// The branches around a step, innermost first, each with whether the step is in its `then` arm.
     pub fn branches(&self, position: usize) -> impl Iterator<Item = (usize, bool)> {
         self.around(position).filter_map(|(parent, block)| match block {
