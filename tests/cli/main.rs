@@ -27,5 +27,6 @@ mod search;
 mod serve;
 mod start;
 mod state;
+mod step_kinds;
 mod support;
 mod tune;
