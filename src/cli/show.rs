@@ -83,7 +83,9 @@ fn body(skill: &Skill) -> String {
         text += &format!("{} {}\n", paint(FAINT, format!("{label:<10}")), printable(value));
     }
     let constraints = skill.constraints.iter().map(|constraint| match &constraint.check {
-        Some(check) => format!("- {} [before {}: {}]\n", constraint.text, phrase::list(&check.before), check.require.text),
+        Some(check) => {
+            format!("- {} [before {}: {}]\n", constraint.text, phrase::list(&check.before), check.require.text)
+        }
         None => format!("- {}\n", constraint.text),
     });
     let sections = [

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::document::{Document, MIB, Pointer, Shape, Syntax, read_source};
+use crate::policy::Unlisted;
 use crate::report::{Result, Severity};
 
 pub static SHAPE: Shape<Config> = Shape::new();
@@ -24,6 +25,8 @@ pub struct Config {
     pub conflicts: ConflictsConfig,
     /// How skills are given to agents.
     pub load: LoadConfig,
+    /// How live calls are checked.
+    pub guard: GuardConfig,
     /// The part of the library that each agent uses, by the name given to `--profile`.
     pub profiles: indexmap::IndexMap<String, Profile>,
     /// What is learnt from traces, and what a machine-made version must show before it is stable.
@@ -97,6 +100,14 @@ impl LintConfig {
             RuleLevel::Off => None,
         }
     }
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct GuardConfig {
+    /// What becomes of a call to a tool that no live skill names.
+    pub unlisted: Unlisted,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

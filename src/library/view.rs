@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::{Definition, Library, State};
+use super::{Definition, Library, State, Tools};
+use crate::policy::{Policy, Unlisted};
 use crate::report::Error;
 use crate::report::phrase::quote;
 use crate::skill::Skill;
@@ -40,6 +41,13 @@ impl View {
 
     pub fn persistent(&self) -> Vec<&Skill> {
         self.skills.iter().filter(|skill| skill.persistent).map(Arc::as_ref).collect()
+    }
+
+    /// What these skills allow an agent to call.
+    pub fn policy(&self, tools: Option<&Tools>, unlisted: Unlisted) -> Policy {
+        let catalogue = tools.iter().flat_map(|tools| &tools.0);
+        let read_only = catalogue.filter(|(_, tool)| tool.read_only).map(|(name, _)| name.clone());
+        Policy::new(self.skills.iter().cloned(), read_only.collect(), unlisted)
     }
 
     /// Adds the skill, in place of any other version of it.

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::{Answer, Licence};
 use crate::skill::StepRef;
 use crate::skill::expression::{PastCall, equal};
 
@@ -15,17 +16,11 @@ pub struct Call {
     pub tool: String,
     pub args: Map<String, Value>,
     pub answer: Answer,
-    /// Unknown for a call that an agent made by itself.
+    /// The step that made it, or that it was matched to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<StepRef>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Answer {
-    Returns(Value),
-    Error(String),
-    Timeout,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub licence: Option<Licence>,
 }
 
 impl Call {
@@ -33,11 +28,14 @@ impl Call {
         wanted.iter().all(|(key, wanted)| self.args.get(key).is_some_and(|value| equal(value, wanted)))
     }
 
-    /// As an expression sees it, if it succeeded.
+    /// As an expression sees it, if it succeeded. A side effect that is still on its way counts, so that two calls at
+    /// once can't both pass for the first.
     pub fn past(&self) -> Option<PastCall<'_>> {
         match &self.answer {
             Answer::Returns(result) => Some(PastCall { args: &self.args, result }),
-            Answer::Error(_) | Answer::Timeout => None,
+            Answer::Unrecorded => Some(PastCall { args: &self.args, result: &Value::Null }),
+            Answer::Pending if self.licence.is_some() => Some(PastCall { args: &self.args, result: &Value::Null }),
+            Answer::Pending | Answer::Error(_) | Answer::Timeout => None,
         }
     }
 }
@@ -48,16 +46,45 @@ pub struct History {
     calls: Vec<Call>,
     /// The numbers of the calls under each key. Keys may collide, so a call that is found is checked again.
     index: HashMap<u64, Vec<usize>>,
+    /// For each call, the later ones whose licence rests on it.
+    dependants: HashMap<usize, Vec<usize>>,
+    /// For each skill, the calls that its flow licensed.
+    licensed: HashMap<String, Vec<usize>>,
 }
 
 impl History {
-    pub fn push(&mut self, call: Call) {
+    /// Gives the call's number.
+    pub fn push(&mut self, call: Call) -> usize {
         let number = self.calls.len();
         let arguments = call.args.iter().map(Some).chain([None]);
         for argument in arguments {
             self.index.entry(index_key(&call.tool, argument)).or_default().push(number);
         }
+        if let Some(licence) = &call.licence {
+            self.licensed.entry(licence.skill.clone()).or_default().push(number);
+            for &earlier in &licence.basis {
+                self.dependants.entry(earlier).or_default().push(number);
+            }
+        }
         self.calls.push(call);
+        number
+    }
+
+    /// Gives a pending call its answer.
+    pub fn settle(&mut self, number: usize, answer: Answer) {
+        if let Some(call) = self.calls.get_mut(number) {
+            call.answer = answer;
+        }
+    }
+
+    /// The calls whose licence rests on this one, oldest first.
+    pub(super) fn dependants(&self, number: usize) -> &[usize] {
+        self.dependants.get(&number).map_or(&[], Vec::as_slice)
+    }
+
+    /// The calls that a skill's flow licensed, oldest first.
+    pub(super) fn licensed_by(&self, skill: &str) -> &[usize] {
+        self.licensed.get(skill).map_or(&[], Vec::as_slice)
     }
 
     pub fn calls(&self) -> &[Call] {

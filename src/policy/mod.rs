@@ -1,8 +1,131 @@
-//! Judges a tool call, given what the session has done so far. It does no I/O.
+//! Judges a tool call, given the live skills and what the session has done so far. It does no I/O.
 
+mod answer;
 pub mod constraint;
+mod decision;
 mod history;
+mod licence;
 mod scope;
 
-pub use history::{Answer, Call, History};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub use answer::Answer;
+pub use decision::{Decision, Objection, Verdict};
+pub use history::{Call, History};
+pub use licence::Licence;
 pub use scope::{Situation, Visible};
+
+use crate::report::phrase::quote;
+use crate::skill::Skill;
+
+/// What becomes of a call to a tool that no skill names.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Unlisted {
+    #[default]
+    Allow,
+    Deny,
+}
+
+/// All that is known of the conversation in which a call is made.
+#[derive(Debug, Clone, Default)]
+pub struct Session {
+    pub context: Map<String, Value>,
+    /// The message that began the task, if it is known.
+    pub input: Option<String>,
+    pub skills_in_use: BTreeSet<String>,
+    pub history: History,
+}
+
+/// The live skills, arranged for judging calls.
+#[derive(Debug)]
+pub struct Policy {
+    skills: HashMap<String, Arc<Skill>>,
+    /// For each tool, the skills that name it in a step, a constraint or an expression.
+    naming: HashMap<String, Vec<Arc<Skill>>>,
+    /// For each skill, those that run it.
+    callers: HashMap<String, Vec<Arc<Skill>>>,
+    read_only: HashSet<String>,
+    unlisted: Unlisted,
+}
+
+impl Policy {
+    pub fn new(skills: impl IntoIterator<Item = Arc<Skill>>, read_only: HashSet<String>, unlisted: Unlisted) -> Self {
+        let mut policy =
+            Self { skills: HashMap::new(), naming: HashMap::new(), callers: HashMap::new(), read_only, unlisted };
+        for skill in skills {
+            for tool in skill.tools_named() {
+                policy.naming.entry(tool.into()).or_default().push(Arc::clone(&skill));
+            }
+            for callee in skill.callees().collect::<BTreeSet<_>>() {
+                policy.callers.entry(callee.into()).or_default().push(Arc::clone(&skill));
+            }
+            policy.skills.insert(skill.name.clone(), skill);
+        }
+        policy
+    }
+
+    /// The name by which skills know a tool that a host may call `mcp__SERVER__NAME`.
+    pub fn tool_name<'t>(&self, called: &'t str) -> &'t str {
+        // A server's name may itself hold `__`, so every split is tried.
+        let mut names = tool_names(called);
+        names.find(|name| self.naming.contains_key(*name) || self.read_only.contains(*name)).unwrap_or(called)
+    }
+
+    pub fn has_side_effects(&self, tool: &str) -> bool {
+        !tool_names(tool).any(|name| self.read_only.contains(name))
+    }
+
+    pub fn judge(&self, session: &Session, tool: &str, args: &Map<String, Value>, now: Option<Timestamp>) -> Decision {
+        let tool = self.tool_name(tool);
+        if !self.naming.contains_key(tool) {
+            return self.judge_unlisted(tool);
+        }
+        let effort = crate::skill::expression::Effort::default();
+        let situation = Situation { input: None, history: &session.history, recent: &[], now, effort: &effort };
+        let args = Value::from(args.clone());
+        let mut objections = Vec::new();
+        for skill in self.naming[tool].iter().filter(|skill| skill.persistent) {
+            let variables = constraint::recall(skill, session.context.clone(), situation);
+            let visible = Visible { args: Some(&args), ..situation.with(&variables) };
+            if let Ok(Some(broken)) = constraint::broken(skill, tool, &visible) {
+                let (skill, rule) = (Some(broken.skill), broken.require.clone());
+                objections.push(Objection {
+                    verdict: Verdict::Deny,
+                    skill,
+                    rule,
+                    message: broken.require,
+                    location: None,
+                });
+            }
+        }
+        Decision::new(objections, None)
+    }
+
+    fn judge_unlisted(&self, tool: &str) -> Decision {
+        let objections = match self.unlisted {
+            Unlisted::Allow => Vec::new(),
+            Unlisted::Deny => vec![Objection {
+                verdict: Verdict::Deny,
+                skill: None,
+                rule: "unlisted".into(),
+                message: format!("no skill names {}. Use only the tools that the skills name.", quote(tool)),
+                location: None,
+            }],
+        };
+        Decision::new(objections, None)
+    }
+}
+
+/// The names that a called tool may have in a skill, longest first.
+pub fn tool_names(called: &str) -> impl Iterator<Item = &str> {
+    let qualified = called.strip_prefix("mcp__").unwrap_or_default();
+    let splits = qualified.char_indices().filter_map(|(at, _)| qualified[at..].strip_prefix("__"));
+    std::iter::once(called).chain(splits)
+}

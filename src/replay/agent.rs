@@ -144,9 +144,11 @@ fn converse(
                 agent.send(&match &answer {
                     Answer::Returns(result) => json!({"type": "result", "returns": result}),
                     Answer::Error(why) => json!({"type": "result", "error": why}),
-                    Answer::Timeout => json!({"type": "result", "timeout": true}),
+                    Answer::Timeout | Answer::Pending | Answer::Unrecorded => {
+                        json!({"type": "result", "timeout": true})
+                    }
                 });
-                run.calls.push(Call { tool, args, answer, step: None });
+                run.calls.push(Call { tool, args, answer, step: None, licence: None });
             }
             Message::Listen => {
                 let Some(text) = turns.next() else { return Ok(None) };

@@ -129,7 +129,8 @@ impl<'a> Replay<'a> {
     pub fn observe(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Run>, Option<Failure>) {
         let (skill, misrouted) = self.route(scenario);
         let runs = misrouted.is_none() && scenario.expect.concerns_the_flow();
-        let run = skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.find(name), &self.persistent));
+        let run =
+            skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.find(name), &self.persistent));
         (skill, run, misrouted)
     }
 

@@ -116,7 +116,7 @@ struct EarlierCall {
 
 impl From<EarlierCall> for Call {
     fn from(EarlierCall { tool, args, result }: EarlierCall) -> Self {
-        Self { tool, args, answer: Answer::Returns(result), step: None }
+        Self { tool, args, answer: Answer::Returns(result), step: None, licence: None }
     }
 }
 

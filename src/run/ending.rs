@@ -33,18 +33,31 @@ pub struct Ending {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
-    Guard { condition: String },
+    Guard {
+        condition: String,
+    },
     Declined,
     UnclearAnswers,
-    ToolFailed { tool: String, error: String },
-    ToolTimedOut { tool: String },
+    ToolFailed {
+        tool: String,
+        error: String,
+    },
+    ToolTimedOut {
+        tool: String,
+    },
     Violation(Violation),
     Expression(EvalError),
     /// An `ask` whose pattern does not compile.
-    Pattern { why: String },
+    Pattern {
+        why: String,
+    },
     /// A judge gave no answer, or one that its step does not allow.
-    Judge { why: String },
-    MissingSkill { name: String },
+    Judge {
+        why: String,
+    },
+    MissingSkill {
+        name: String,
+    },
     /// The run was resumed on a skill that no longer has the step where it paused.
     MissingStep,
     Limit(Limit),

@@ -17,6 +17,7 @@ pub mod variables;
 pub mod version;
 pub mod written;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -105,6 +106,14 @@ impl Skill {
 
     pub fn constrains(&self, tool: &str) -> bool {
         self.constraints.iter().flat_map(|constraint| &constraint.check).any(|check| check.covers(tool))
+    }
+
+    /// The tools in its steps, its constraints, and its `calls()` and `result()`.
+    pub fn tools_named(&self) -> BTreeSet<&str> {
+        let checks = self.constraints.iter().flat_map(|constraint| &constraint.check);
+        let constrained = checks.flat_map(|check| &check.before).map(String::as_str);
+        let read = self.expressions().flat_map(Expression::tools_read);
+        self.all_steps().filter_map(Step::tool).chain(constrained).chain(read).collect()
     }
 
     /// The skills that its `skill_call` steps name.

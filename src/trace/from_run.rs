@@ -34,6 +34,8 @@ impl From<&policy::Call> for Call {
         let (result, error) = match &call.answer {
             Answer::Returns(result) => (result.clone(), None),
             Answer::Error(error) => (Value::Null, Some(error.clone())),
+            Answer::Unrecorded => (Value::Null, None),
+            Answer::Pending => (Value::Null, Some("no answer came".into())),
             Answer::Timeout => (Value::Null, Some("timed out".into())),
         };
         Self { tool: call.tool.clone(), args: call.args.clone(), result, error }

@@ -47,7 +47,8 @@ steps:
 
 #[test]
 fn ask_with_no_pattern_takes_the_next_message_whole() {
-    let sandbox = library("steps: [{type: ask, message: Why?, output_key: why}, {action: note, input_mapping: {why: why}}]");
+    let sandbox =
+        library("steps: [{type: ask, message: Why?, output_key: why}, {action: note, input_mapping: {why: why}}]");
     passes(&sandbox, "input: refund, turns: [' ', too small]", "tools: [{tool: note, args: {why: too small}}]");
 }
 

@@ -26,14 +26,23 @@ impl Machine {
     fn take_result(&mut self, tool: String, args: Map<String, Value>, answer: Answer, place: Place) -> Progress {
         self.note(place, Event::Called(self.run.calls.len()));
         let step = Some(place.reference());
-        self.run.calls.push(Call { tool: tool.clone(), args: args.clone(), answer: answer.clone(), step });
+        self.run.calls.push(Call {
+            tool: tool.clone(),
+            args: args.clone(),
+            answer: answer.clone(),
+            step,
+            licence: None,
+        });
         let fallback = place.skill.fallback;
         let (event, recovery, cause) = match answer {
             Answer::Returns(result) => return self.keep(place, result, Origin::Tool),
+            Answer::Unrecorded => return self.keep(place, Value::Null, Origin::Tool),
             Answer::Error(error) => {
                 (Event::ToolFailed, fallback.on_tool_failure, Cause::ToolFailed { tool: tool.clone(), error })
             }
-            Answer::Timeout => (Event::TimedOut, fallback.on_step_timeout, Cause::ToolTimedOut { tool: tool.clone() }),
+            Answer::Timeout | Answer::Pending => {
+                (Event::TimedOut, fallback.on_step_timeout, Cause::ToolTimedOut { tool: tool.clone() })
+            }
         };
         self.note(place, event);
         self.setbacks += 1;

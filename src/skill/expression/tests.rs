@@ -142,7 +142,10 @@ fn functions_on_lists_text_and_time() {
         ("zip(order.items, [1, 2])", json!([["a", 1], ["b", 2]])),
         ("values(lines[0])[0]", json!(0.1)),
         ("starts_with(lower('GIFT_1'), 'gift')", json!(true)),
-        (r"[matches('no #W12', '#W\d+'), matches('a1', '^\d'), matches('unpaid', wanted + '$')]", json!([true, false, true])),
+        (
+            r"[matches('no #W12', '#W\d+'), matches('a1', '^\d'), matches('unpaid', wanted + '$')]",
+            json!([true, false, true]),
+        ),
         ("today()", json!("2026-01-05")),
         ("[hours_since('2026-01-04'), hours_since('2026-01-05 11:30:00')]", json!([36, 0.5])),
         ("hours_since('2026-01-05T22:00:00+08:00')", json!(-2)),

@@ -1,0 +1,86 @@
+//! What is said of a call.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Answer, Call, Licence};
+use crate::report::Location;
+use crate::report::phrase::quote;
+use crate::skill::StepRef;
+
+/// Mildest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Allow,
+    /// All else holds, and the user must confirm.
+    Ask,
+    /// The record lacks a result, a time or a context value that a rule needs.
+    Unknown,
+    Deny,
+}
+
+/// One rule that stands in a call's way.
+#[derive(Debug, Clone)]
+pub struct Objection {
+    pub verdict: Verdict,
+    pub skill: Option<String>,
+    /// The id of the constraint or step, or its place in the file if it has none.
+    pub rule: String,
+    /// The values that break the rule, and what to do instead.
+    pub message: String,
+    pub location: Option<Location>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Decision {
+    pub verdict: Verdict,
+    /// Gravest first.
+    pub objections: Vec<Objection>,
+    /// The step that permits the call, or that came nearest to it.
+    pub step: Option<StepRef>,
+    pub licence: Option<Licence>,
+}
+
+impl Decision {
+    pub(super) fn new(mut objections: Vec<Objection>, permit: Option<(StepRef, Licence)>) -> Self {
+        objections.sort_by_key(|objection| std::cmp::Reverse(objection.verdict));
+        let verdict = objections.first().map_or(Verdict::Allow, |objection| objection.verdict);
+        // The user is asked only once all else holds.
+        objections.retain(|objection| objection.verdict != Verdict::Ask || verdict == Verdict::Ask);
+        let (step, licence) = permit.unzip();
+        Self { verdict, objections, step, licence }
+    }
+
+    /// Every objection, a line each, for a model or a user to act on.
+    pub fn message(&self) -> String {
+        self.objections.iter().map(Objection::to_string).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The record of the call, once it has been made.
+    pub fn into_call(self, tool: &str, args: Map<String, Value>, answer: Answer) -> Call {
+        Call { tool: tool.into(), args, answer, step: self.step, licence: self.licence }
+    }
+}
+
+impl fmt::Display for Objection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.skill {
+            Some(skill) => write!(f, "Rule {} of {skill}: {}", quote(&self.rule), self.message),
+            None => write!(f, "Rule {}: {}", quote(&self.rule), self.message),
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Unknown => "unknown",
+            Self::Deny => "deny",
+        })
+    }
+}
