@@ -9,6 +9,7 @@ mod exchange;
 mod generated;
 mod library;
 mod lint;
+mod live;
 mod load;
 mod policy;
 mod release;
