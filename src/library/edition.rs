@@ -9,7 +9,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::write::replace_derived_file;
-use super::{Definition, Layout, Library, Releases, hash};
+use super::{Definition, Layout, Library, Standing, hash};
 use crate::document::{Syntax, read_source};
 use crate::report::{Error, Result, Source};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Skill, markdown};
@@ -30,16 +30,9 @@ pub struct Edition {
 impl Library {
     /// What is live, and what was before and is not withdrawn. With no release state, every version.
     pub fn editions(&self) -> Vec<Edition> {
-        let edition = |name: &str, version: &Version, releases: Option<&Releases>| Edition {
-            name: name.into(),
-            version: version.clone(),
-            path: self.definition(name, version).map(|definition| definition.path.clone()),
-            hash: releases.and_then(|releases| releases.released.get(version).cloned()),
-            is_listed: releases.is_some(),
-        };
         let Some(state) = &self.state else {
             let labels: BTreeSet<_> = self.definitions().map(|it| (&it.name, &it.version)).collect();
-            return labels.into_iter().map(|(name, version)| edition(name, version, None)).collect();
+            return labels.into_iter().map(|(name, version)| self.edition(name, version)).collect();
         };
         let mut editions = Vec::new();
         for (name, releases) in state.skills.iter().filter(|(_, releases)| releases.live().next().is_some()) {
@@ -47,9 +40,25 @@ impl Library {
             let on_disk = self.versions_of(name).iter().map(|definition| &definition.version);
             versions.extend(on_disk.filter(|version| releases.stable.is_some() && releases.predates_record(version)));
             versions.retain(|version| !releases.withdrawn.contains(version));
-            editions.extend(versions.into_iter().map(|version| edition(name, version, Some(releases))));
+            editions.extend(versions.into_iter().map(|version| self.edition(name, version)));
         }
         editions
+    }
+
+    pub fn edition(&self, name: &str, version: &Version) -> Edition {
+        let releases = self.releases(name);
+        Edition {
+            name: name.into(),
+            version: version.clone(),
+            path: self.definition(name, version).map(|definition| definition.path.clone()),
+            hash: releases.and_then(|releases| releases.released.get(version).cloned()),
+            is_listed: releases.is_some(),
+        }
+    }
+
+    /// Whether a profile's pin to this version counts.
+    pub fn may_be_pinned(&self, definition: &Definition) -> bool {
+        !matches!(self.standing(definition), Standing::Draft | Standing::Withdrawn)
     }
 
     /// The edition's definition as this library read it, if it is usable and as released.
@@ -63,6 +72,12 @@ impl Edition {
     /// `name@version`.
     pub fn label(&self) -> String {
         format!("{}@{}", self.name, self.version)
+    }
+
+    /// The same edition, for a process that reaches the library's root by another path.
+    pub fn rerooted(&self, old_root: &Path, root: &Path) -> Self {
+        let moved = self.path.as_deref().and_then(|path| Some(root.join(path.strip_prefix(old_root).ok()?)));
+        Self { path: moved.or_else(|| self.path.clone()), ..self.clone() }
     }
 
     pub fn read(&self, layout: &Layout) -> Result<Arc<Skill>> {

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::write::create_ignored_folder;
+use super::write::{create_ignored_folder, create_private_folder};
 use super::{discover, hash};
 use crate::report::{Error, Result, display_path};
 
@@ -22,6 +22,7 @@ pub struct Layout {
     home: PathBuf,
     /// The folders of a plain library: SKILL.md skills with no release state. Empty for a versioned one.
     pub plain_folders: Vec<PathBuf>,
+    is_mirror: bool,
 }
 
 impl Layout {
@@ -44,7 +45,7 @@ impl Layout {
 
     /// A versioned library whose root is this folder, whether or not it exists yet.
     pub fn versioned(root: &Path) -> Self {
-        Self { root: root.into(), home: root.join("skills"), plain_folders: Vec::new() }
+        Self { root: root.into(), home: root.join("skills"), plain_folders: Vec::new(), is_mirror: false }
     }
 
     /// The versioned library that has this folder as its root or as its `skills` folder.
@@ -59,7 +60,7 @@ impl Layout {
                 Some(_) => ".".into(),
                 None => folder.join(".."),
             };
-            return Some(Self { root, home: folder.into(), plain_folders: Vec::new() });
+            return Some(Self { root, home: folder.into(), plain_folders: Vec::new(), is_mirror: false });
         }
         // Git keeps no empty folder, and other tools have a versions.json too: hence the pair of files.
         Some(layout).filter(|layout| layout.state_file().is_file() && layout.registry_file().is_file())
@@ -73,7 +74,7 @@ impl Layout {
     fn plain(root: &Path, folders: &[&str]) -> Option<Self> {
         let folders = folders.iter().map(|folder| root.join(folder).components().collect::<PathBuf>());
         let plain_folders: Vec<_> = folders.filter(|folder| discover::holds_skill_md(folder)).collect();
-        Some(Self { root: root.into(), home: plain_folders.first()?.clone(), plain_folders })
+        Some(Self { root: root.into(), home: plain_folders.first()?.clone(), plain_folders, is_mirror: false })
     }
 
     fn search_upward() -> Result<Option<Self>> {
@@ -132,6 +133,7 @@ impl Layout {
             root: root.into(),
             home: moved(&self.home),
             plain_folders: self.plain_folders.iter().map(moved).collect(),
+            is_mirror: false,
         }
     }
 
@@ -179,9 +181,23 @@ impl Layout {
         create_ignored_folder(&folder).map(|()| folder)
     }
 
+    /// A folder for what is neither cache nor for git, such as sessions, made if need be. Only its owner can read it.
+    ///
+    /// Nothing is written into a plain folder, and a mirror is itself cache: theirs are in the user's state folder.
+    pub fn private_folder(&self, name: &str) -> Result<PathBuf> {
+        let home = if self.is_plain() || self.is_mirror {
+            let owner = self.root.canonicalize().map_err(|cause| Error::io("open", &self.root, &cause))?;
+            user_folder("XDG_STATE_HOME", ".local/state")?.join(hash::file_name(&owner.to_string_lossy()))
+        } else {
+            self.home.clone()
+        };
+        let folder = home.join(name);
+        create_private_folder(&folder).map(|()| folder)
+    }
+
     /// The library in the user's cache that mirrors the release published at this address.
     pub fn mirror(address: &str) -> Result<Self> {
-        Ok(Self::versioned(&user_cache("mirrors", address)?))
+        Ok(Self { is_mirror: true, ..Self::versioned(&user_cache("mirrors", address)?) })
     }
 
     /// Where a mirror keeps the file that has this path in a published release.
@@ -213,9 +229,14 @@ impl Layout {
 }
 
 fn user_cache(kind: &str, owner: &str) -> Result<PathBuf> {
-    let chosen = env::var_os("XDG_CACHE_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let cache = chosen.or_else(|| Some(env::home_dir()?.join(".cache")));
-    let cache =
-        cache.ok_or_else(|| Error::new("there is no home folder to keep a cache in").hint("set XDG_CACHE_HOME"))?;
-    Ok(cache.join("skillbook").join(kind).join(hash::file_name(owner)))
+    Ok(user_folder("XDG_CACHE_HOME", ".cache")?.join(kind).join(hash::file_name(owner)))
+}
+
+/// Ours within the folder that an XDG variable names, or else within its default under the home folder.
+fn user_folder(variable: &str, default: &str) -> Result<PathBuf> {
+    let chosen = env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    match chosen.or_else(|| Some(env::home_dir()?.join(default))) {
+        Some(folder) => Ok(folder.join("skillbook")),
+        None => Err(Error::new("there is no home folder to keep files in").hint(format!("set {variable}"))),
+    }
 }

@@ -126,3 +126,15 @@ pub fn create_ignored_folder(folder: &Path) -> Result<()> {
     let created = fs::create_dir_all(folder).and_then(|()| fs::write(marker, "*\n"));
     created.map_err(|cause| Error::io("create", folder, &cause))
 }
+
+/// Like `create_ignored_folder`, for a folder that only its owner may enter.
+pub fn create_private_folder(folder: &Path) -> Result<()> {
+    if folder.join(".gitignore").exists() {
+        return Ok(());
+    }
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder).map_err(|cause| Error::io("create", folder, &cause))?;
+    create_ignored_folder(folder)
+}

@@ -133,7 +133,7 @@ impl Loader {
     }
 }
 
-fn find_profile<'a>(config: &'a Config, name: &str) -> Result<&'a Profile> {
+pub fn find_profile<'a>(config: &'a Config, name: &str) -> Result<&'a Profile> {
     config.profiles.get(name).ok_or_else(|| {
         let known = || config.profiles.keys().map(String::as_str);
         let hint = did_you_mean(name, known()).unwrap_or_else(|| match config.profiles.is_empty() {

@@ -20,10 +20,12 @@ mod strategy;
 mod survey;
 mod visit;
 
+pub use catalog::Lineup;
 pub use choose::{Loaded, MAX_TRIGGERED, Reason, choose, choose_named};
-pub use loader::Loader;
+pub use loader::{Loader, find_profile};
 pub use render::{Size, render};
 pub use request::{Answer, Request};
+pub use session::{Given, check_session_id};
 pub use source::{Settings, Source};
 #[cfg(feature = "serve")]
 pub use strategy::Popularity;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::choose::{MAX_TRIGGERED, with_callees};
 use super::render::{self, Size};
-use super::session::{Session, Task};
+use super::session::{Session, Task, check_session_id};
 use super::visit::Visit;
 use super::{Loaded, Loader, Reason};
 use crate::report::phrase::{did_you_mean, quote, shorten};
@@ -20,7 +20,6 @@ use crate::trace::{self, Log, Ranked, Retrieval, Timestamp};
 const RESULTS_LOGGED: usize = 5;
 /// Of a message, in the log and in its session. The rest is mostly pasted material.
 const CHARACTERS_KEPT: usize = 4096;
-const MAX_SESSION_ID_BYTES: usize = 1024;
 
 /// How far above its threshold a skill must score to join a task without a keyword.
 const CLEAR_MARGIN: f64 = 0.1;
@@ -116,9 +115,7 @@ impl Loader {
 
 impl<'a> Turn<'a> {
     fn begin(loader: &'a Loader, mut request: Request<'a>) -> Result<Self> {
-        if request.session.is_some_and(|id| id.is_empty() || id.len() > MAX_SESSION_ID_BYTES) {
-            return Err(Error::new("a session id has from 1 to 1,024 bytes").hint("use the id of the conversation"));
-        }
+        request.session.map_or(Ok(()), check_session_id)?;
         let mut degraded = [&std::mem::take(&mut request.degraded), loader.degraded()].concat();
         let resumed = request.session.map(|id| loader.sessions.resume(id, &loader.catalog, &mut degraded));
         let (mut session, own) = resumed.unwrap_or_default();

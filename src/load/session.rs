@@ -1,5 +1,6 @@
 //! What a conversation keeps between messages. Each session is a file in the cache, so any process can carry it on.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -15,6 +16,7 @@ use crate::library::{Layout, hash};
 use crate::report::{Error, Result};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+const MAX_ID_BYTES: usize = 1024;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Session {
@@ -38,6 +40,34 @@ pub struct Task {
     pub skills: Vec<(String, Reason)>,
     /// The versions whose text the agent has.
     pub given: Lineup,
+}
+
+/// What a session has been given, for those who judge its calls.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Given {
+    /// Those of its task.
+    pub skills: BTreeSet<String>,
+    pub versions: Lineup,
+}
+
+impl Given {
+    /// Nothing if `load` has no such session. It changes nothing, and needs no readable library.
+    pub fn read(layout: &Layout, profile: Option<&str>, id: &str) -> Option<Self> {
+        let sessions = Sessions::new(layout, &LoadConfig::default(), profile);
+        let session: Session = read(&sessions.file(id).ok()?)?;
+        let mut versions: Lineup = read(&sessions.folder("lineups").ok()?.join(&session.lineup_id)).unwrap_or_default();
+        versions.extend(session.own);
+        let mut skills: BTreeSet<_> = session.task.given.into_keys().collect();
+        skills.extend(session.task.skills.into_iter().map(|(name, _)| name));
+        Some(Self { skills, versions })
+    }
+}
+
+pub fn check_session_id(id: &str) -> Result<()> {
+    if id.is_empty() || id.len() > MAX_ID_BYTES {
+        return Err(Error::new("a session id has from 1 to 1,024 bytes").hint("use the id of the conversation"));
+    }
+    Ok(())
 }
 
 pub struct Sessions {

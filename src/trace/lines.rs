@@ -117,7 +117,7 @@ impl Line {
 }
 
 /// Writers check this too, so that nothing is stored that could not be read back.
-pub(super) fn check_limits(json: &[u8]) -> Result<(), String> {
+pub fn check_limits(json: &[u8]) -> Result<(), String> {
     if json.len() as u64 > MAX_LINE_BYTES {
         return Err(format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES / MIB));
     }

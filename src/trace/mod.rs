@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 pub use count::Tally;
 pub use history::{History, LateOutcome, digest};
 pub use jiff::Timestamp;
-pub use lines::{Line, Lines};
+pub use lines::{Line, Lines, check_limits};
 pub use log::{BadLines, Log, Record, Writer};
 pub use retrieval::{Loaded, Ranked, Retrieval};
 

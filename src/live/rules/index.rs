@@ -1,0 +1,233 @@
+//! Which skills name which tools, kept in the cache so that judging a call reads only the skills that bear on it.
+//!
+//! It is replaced only after the whole library has been read without fault, so it is also the last good state.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{env, fs};
+
+use rayon::prelude::*;
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+use super::Selection;
+use crate::library::write::replace_derived_file;
+use crate::library::{Edition, FileState, Layout, Library, Stamp, View, hash};
+use crate::load::{Lineup, find_profile};
+use crate::policy::{self, Unlisted};
+use crate::report::{Error, Result};
+use crate::skill::Skill;
+
+#[derive(Serialize, Deserialize)]
+pub struct Index {
+    /// The library's root as its maker reached it, which the paths of the editions begin with.
+    pub root: PathBuf,
+    stamp: Option<Stamp>,
+    /// Of what the stamp does not cover.
+    settings_digest: u64,
+    pub unlisted: Unlisted,
+    pub read_only: HashSet<String>,
+    skills: BTreeMap<String, Listing>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Listing {
+    /// Missing for a new skill that is only a canary.
+    current: Option<Version>,
+    /// A flag chose the version, so no session has another.
+    is_fixed: bool,
+    in_profile: bool,
+    versions: Vec<Entry>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub edition: Edition,
+    tools: BTreeSet<String>,
+    callees: BTreeSet<String>,
+}
+
+impl Index {
+    pub fn stored(layout: &Layout, selection: &Selection) -> Option<Self> {
+        serde_json::from_slice(&fs::read(file(layout, selection).ok()?).ok()?).ok()
+    }
+
+    pub fn is_current(&self, layout: &Layout) -> bool {
+        self.settings_digest == settings_digest(layout)
+            && self.stamp.as_ref().is_some_and(|stamp| layout.is_as_stamped(stamp))
+    }
+
+    /// Reads the whole library. It fails if any skill that is selected cannot be read, as that one might object.
+    pub fn build(layout: &Layout, selection: &Selection) -> Result<Self> {
+        let (stamp, settings_digest) = (layout.stamp(), settings_digest(layout));
+        let library = Library::open(layout.clone())?;
+        let tools = library.tools()?.into_iter().flat_map(|tools| &tools.0);
+        let read_only = tools.filter(|(_, tool)| tool.read_only).map(|(name, _)| name.clone()).collect();
+        let skills = list_skills(&library, selection)?;
+        let unlisted = library.config.guard.unlisted;
+        let index = Self { root: layout.root.clone(), stamp, settings_digest, unlisted, read_only, skills };
+
+        // A cache that can't be written costs time, and leaves less to fall back on.
+        index.skills.par_iter().flat_map_iter(|(_, listing)| &listing.versions).for_each(|entry| {
+            if let Ok(skill) = intact(&library, &entry.edition) {
+                entry.edition.keep_copy(layout, &skill);
+            }
+        });
+        if let (Ok(file), Ok(bytes)) = (file(layout, selection), serde_json::to_vec(&index)) {
+            replace_derived_file(&file, &bytes).ok();
+        }
+        Ok(index)
+    }
+
+    /// Those of a session's versions that are not the current ones, and that it may still have.
+    pub fn differing(&self, mut versions: Lineup) -> Lineup {
+        versions.retain(|name, version| {
+            let Some(listing) = self.skills.get(name) else { return false };
+            !listing.is_fixed && listing.current.as_ref() != Some(version) && listing.entry(version).is_some()
+        });
+        versions
+    }
+
+    /// The skills of a session that has these versions: those of the profile, and those that they call.
+    pub fn live(&self, own: &Lineup) -> Vec<&Entry> {
+        let mut entries = Vec::new();
+        let mut in_profile = HashSet::new();
+        for (name, listing) in &self.skills {
+            let version = own.get(name).or(listing.current.as_ref());
+            entries.extend(version.and_then(|version| listing.entry(version)));
+            if listing.in_profile {
+                in_profile.insert(name.as_str());
+            }
+        }
+        with_callees(entries, in_profile)
+    }
+}
+
+/// The skills that may name the tool, with their callers and callees.
+pub fn bearing_on<'a>(entries: Vec<&'a Entry>, called: &str) -> Vec<&'a Entry> {
+    let is_called = |tool: &String| match called.strip_suffix(tool.as_str()) {
+        Some(prefix) => prefix.is_empty() || prefix.ends_with("__"),
+        None => false,
+    };
+    let mut names: HashSet<&str> =
+        entries.iter().filter(|entry| entry.tools.iter().any(is_called)).map(|entry| entry.name()).collect();
+    loop {
+        let known = names.len();
+        for entry in &entries {
+            if entry.callees.iter().any(|callee| names.contains(callee.as_str())) {
+                names.insert(entry.name());
+            }
+        }
+        if names.len() == known {
+            return with_callees(entries, names);
+        }
+    }
+}
+
+/// The entries that have these names, and all that those call.
+fn with_callees<'a>(mut entries: Vec<&'a Entry>, mut names: HashSet<&'a str>) -> Vec<&'a Entry> {
+    loop {
+        let known = names.len();
+        for entry in &entries {
+            if !entry.callees.is_empty() && names.contains(entry.name()) {
+                names.extend(entry.callees.iter().map(String::as_str));
+            }
+        }
+        if names.len() == known {
+            entries.retain(|entry| names.contains(entry.name()));
+            return entries;
+        }
+    }
+}
+
+impl Listing {
+    fn entry(&self, version: &Version) -> Option<&Entry> {
+        self.versions.iter().find(|entry| entry.edition.version == *version)
+    }
+
+    fn add(&mut self, edition: Edition, skill: &Skill) {
+        let tools = policy::named_tools(skill).into_iter().map(String::from).collect();
+        self.versions.push(Entry { edition, tools, callees: skill.callees().map(String::from).collect() });
+    }
+}
+
+impl Entry {
+    fn name(&self) -> &str {
+        &self.edition.name
+    }
+}
+
+fn list_skills(library: &Library, selection: &Selection) -> Result<BTreeMap<String, Listing>> {
+    let profile = selection.profile.as_deref().map(|name| find_profile(&library.config, name)).transpose()?;
+    let mut view: View = if selection.latest { library.latest() } else { library.stable() };
+    let mut named = HashSet::new();
+    for typed in profile.iter().flat_map(|profile| &profile.skills) {
+        let (name, pin) = library.target(typed)?;
+        named.insert(name);
+        // As in `load`, a pin to a draft or to a withdrawn version is ignored.
+        let pinned = pin.and_then(|version| library.definition(name, &version));
+        if let Some(definition) = pinned.filter(|definition| library.may_be_pinned(definition)) {
+            view.swap_in(definition);
+        }
+    }
+    let mut fixed = HashSet::new();
+    for typed in &selection.with {
+        let definition = library.select(typed)?;
+        fixed.insert(&definition.name);
+        view.swap_in(definition);
+    }
+    if let Some(gap) = view.gaps.first() {
+        return Err(unreadable(&gap.name, gap.error.clone()));
+    }
+
+    let in_profile = |skill: &Skill| match profile {
+        Some(profile) => named.contains(skill.name.as_str()) || skill.tags.iter().any(|tag| profile.tags.contains(tag)),
+        None => true,
+    };
+    let mut skills = BTreeMap::<String, Listing>::new();
+    for skill in view.skills() {
+        let edition = library.edition(&skill.name, &skill.version);
+        library.intact(&edition).map_err(|error| unreadable(&skill.name, error))?;
+        let listing = skills.entry(skill.name.clone()).or_default();
+        listing.current = Some(skill.version.clone());
+        listing.is_fixed = selection.latest || fixed.contains(&skill.name);
+        listing.in_profile = in_profile(skill);
+        listing.add(edition, skill);
+    }
+    // The canaries and the earlier versions, which sessions may have.
+    for edition in library.editions() {
+        let Ok(skill) = intact(library, &edition).or_else(|_| edition.read_copy(&library.layout)) else { continue };
+        let listing = skills.entry(edition.name.clone()).or_default();
+        if listing.current.is_none() {
+            listing.in_profile |= in_profile(&skill);
+        }
+        if listing.entry(&edition.version).is_none() {
+            listing.add(edition, &skill);
+        }
+    }
+    Ok(skills)
+}
+
+fn intact(library: &Library, edition: &Edition) -> Result<Arc<Skill>> {
+    library.intact(edition)?.usable().cloned()
+}
+
+pub fn unreadable(skill: &str, cause: Error) -> Error {
+    Error { message: format!("the skill `{skill}` cannot be read: {}", cause.message), ..cause }
+}
+
+fn file(layout: &Layout, selection: &Selection) -> Result<PathBuf> {
+    Ok(layout.loader_cache()?.join("rules").join(hash::file_name(&format!("{selection:?}"))))
+}
+
+fn settings_digest(layout: &Layout) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    for file in [layout.config_file(), layout.tools_file()] {
+        fs::read(file).map_err(|cause| cause.kind()).hash(&mut hasher);
+    }
+    // Another build may read skills differently.
+    env::current_exe().ok().and_then(|program| FileState::of(&program)).hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,171 @@
+//! A session's file: a header, then an event a line. It is only ever added to, and only under its lock.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::event::{Event, State};
+use crate::report::{Error, Result, display_path};
+
+const FORMAT: u32 = 1;
+pub(super) const EXTENSION: &str = "jsonl";
+
+/// How long a session lasts after its last line.
+const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// What a process has read of a file so far.
+#[derive(Default)]
+pub(super) struct Replica {
+    pub state: State,
+    /// Tells the file from a later one of the same name.
+    header: Vec<u8>,
+    bytes: u64,
+    lines: usize,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: u32,
+}
+
+pub(super) struct LockedFile {
+    file: File,
+    path: PathBuf,
+}
+
+impl LockedFile {
+    /// Waits for every other holder, in this process or another.
+    pub fn open(path: PathBuf) -> Result<Self> {
+        match open_and_lock(&path) {
+            Ok(file) => Ok(Self { file, path }),
+            Err(cause) => Err(Error::io("open the session", &path, &cause)),
+        }
+    }
+
+    /// Reads the lines that the replica lacks. A new or expired session begins here.
+    pub fn catch_up(&self, id: &str, replica: &mut Replica) -> Result<()> {
+        let unreadable = |cause| Error::io("read the session", &self.path, &cause);
+        let metadata = self.file.metadata().map_err(unreadable)?;
+        let mut header = Vec::new();
+        BufReader::with_capacity(256, &self.file).read_until(b'\n', &mut header).map_err(unreadable)?;
+        if !header.ends_with(b"\n") || has_expired(&metadata) {
+            return self.begin(id, replica);
+        }
+        if header != replica.header || metadata.len() < replica.bytes {
+            self.check_format(&header)?;
+            *replica = Replica { state: State::default(), bytes: header.len() as u64, lines: 1, header };
+        }
+        if metadata.len() == replica.bytes {
+            return Ok(());
+        }
+
+        let mut reader = BufReader::with_capacity(1 << 16, &self.file);
+        reader.seek(SeekFrom::Start(replica.bytes)).map_err(unreadable)?;
+        let mut line = Vec::new();
+        while reader.read_until(b'\n', &mut line).map_err(unreadable)? > 0 {
+            if !line.ends_with(b"\n") {
+                // Its writer was killed, and so never acted on it.
+                return self.file.set_len(replica.bytes).map_err(|cause| self.unwritable(&cause));
+            }
+            let event = serde_json::from_slice(&line).map_err(|cause| cause.to_string());
+            event.and_then(|event| replica.state.apply(event)).map_err(|why| self.damaged(replica.lines + 1, &why))?;
+            replica.bytes += line.len() as u64;
+            replica.lines += 1;
+            line.clear();
+        }
+        Ok(())
+    }
+
+    /// After a failure, the next `catch_up` removes whatever part of the line was written.
+    pub fn append(&self, event: Event, replica: &mut Replica) -> Result<()> {
+        let mut line = serde_json::to_vec(&event).map_err(|cause| Error::new(cause.to_string()))?;
+        // A line that could not be read again would end the session.
+        crate::trace::check_limits(&line).map_err(|why| Error::new(format!("cannot record this: {why}")))?;
+        line.push(b'\n');
+        replica.state.apply(event).map_err(Error::new)?;
+        if let Err(cause) = self.write_at(replica.bytes, &line) {
+            replica.header.clear();
+            return Err(self.unwritable(&cause));
+        }
+        replica.bytes += line.len() as u64;
+        replica.lines += 1;
+        Ok(())
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.file.sync_data().map_err(|cause| self.unwritable(&cause))?;
+        // Makes a new file's name durable where a folder can be opened, which is not everywhere.
+        if let Some(folder) = self.path.parent().and_then(|folder| File::open(folder).ok()) {
+            folder.sync_all().ok();
+        }
+        Ok(())
+    }
+
+    fn begin(&self, id: &str, replica: &mut Replica) -> Result<()> {
+        let header = json!({"format": FORMAT, "session": id, "began": Timestamp::now().to_string()});
+        let header = format!("{header}\n").into_bytes();
+        self.file.set_len(0).and_then(|()| self.write_at(0, &header)).map_err(|cause| self.unwritable(&cause))?;
+        *replica = Replica { state: State::default(), bytes: header.len() as u64, lines: 1, header };
+        Ok(())
+    }
+
+    fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let mut file = &self.file;
+        file.seek(SeekFrom::Start(offset))?;
+        file.write_all(bytes)
+    }
+
+    fn check_format(&self, header: &[u8]) -> Result<()> {
+        let header: Header = serde_json::from_slice(header).map_err(|cause| self.damaged(1, &cause.to_string()))?;
+        if header.format > FORMAT {
+            let message = format!("{} was written by a later skillbook", display_path(&self.path));
+            return Err(Error::new(message).hint("upgrade skillbook"));
+        }
+        Ok(())
+    }
+
+    /// Passing over the line could forget a payment, so the session is not used at all.
+    fn damaged(&self, line: usize, why: &str) -> Error {
+        Error::new(format!("{}:{line}: the session is damaged: {why}", display_path(&self.path)))
+            .hint("delete the file to start the session afresh")
+    }
+
+    fn unwritable(&self, cause: &io::Error) -> Error {
+        Error::io("write the session", &self.path, cause)
+    }
+}
+
+fn open_and_lock(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.read(true).write(true).create(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    loop {
+        let file = options.open(path)?;
+        file.lock()?;
+        // A sweep may have deleted it while we waited.
+        #[cfg(unix)]
+        if std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0 {
+            continue;
+        }
+        return Ok(file);
+    }
+}
+
+fn has_expired(file: &Metadata) -> bool {
+    file.modified().is_ok_and(|at| at.elapsed().is_ok_and(|idle| idle > LIFETIME))
+}
+
+/// Deletes the file if its session has expired and nobody holds it.
+pub(super) fn delete_if_expired(path: &Path) -> io::Result<()> {
+    let file = File::open(path)?;
+    if file.try_lock().is_ok() && has_expired(&file.metadata()?) {
+        fs::remove_file(path)?;
+    }
+    Ok(())
+}
