@@ -54,7 +54,9 @@ impl OriginOptions {
 
 /// Whether the command line is meant for the hook. To its host, the 2 that a slip in it would exit with means "erase the prompt".
 pub fn is_hook_call() -> bool {
-    ["load", "--hook"].iter().all(|word| std::env::args_os().any(|argument| argument == *word))
+    let has = |word: &str| std::env::args_os().any(|argument| argument == word);
+    // A slip in `guard --hook` must refuse, even if it names a profile or a folder called `load`.
+    has("load") && has("--hook") && !has("guard")
 }
 
 pub(super) fn excuse_misused_hook(misuse: &clap::Error) -> Verdict {

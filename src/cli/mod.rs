@@ -7,6 +7,7 @@ mod conflicts;
 mod diff;
 mod evolve;
 mod export;
+mod guard;
 mod import;
 mod index;
 mod init;
@@ -70,6 +71,7 @@ enum Command {
     Tune(tune::Args),
     Load(load::Args),
     Serve(serve::Args),
+    Guard(guard::Args),
     Publish(publish::Args),
     Evolve(evolve::Args),
     Completions(completions::Args),
@@ -126,6 +128,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Tune(args) => args.run(&library),
         Command::Load(args) => args.run(&library),
         Command::Serve(args) => args.run(&library),
+        Command::Guard(args) => args.run(&library),
         Command::Publish(args) => args.run(&library),
         Command::Evolve(args) => args.run(&library),
         Command::Completions(args) => args.run(),

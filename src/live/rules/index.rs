@@ -16,7 +16,7 @@ use super::Selection;
 use crate::library::write::replace_derived_file;
 use crate::library::{Edition, FileState, Layout, Library, Stamp, View, hash};
 use crate::load::{Lineup, find_profile};
-use crate::policy::{self, Unlisted};
+use crate::policy::{Unlisted, tool_names};
 use crate::report::{Error, Result};
 use crate::skill::Skill;
 
@@ -107,12 +107,8 @@ impl Index {
 
 /// The skills that may name the tool, with their callers and callees.
 pub fn bearing_on<'a>(entries: Vec<&'a Entry>, called: &str) -> Vec<&'a Entry> {
-    let is_called = |tool: &String| match called.strip_suffix(tool.as_str()) {
-        Some(prefix) => prefix.is_empty() || prefix.ends_with("__"),
-        None => false,
-    };
-    let mut names: HashSet<&str> =
-        entries.iter().filter(|entry| entry.tools.iter().any(is_called)).map(|entry| entry.name()).collect();
+    let names_it = |entry: &&&Entry| tool_names(called).any(|name| entry.tools.contains(name));
+    let mut names: HashSet<&str> = entries.iter().filter(names_it).map(|entry| entry.name()).collect();
     loop {
         let known = names.len();
         for entry in &entries {
@@ -148,7 +144,7 @@ impl Listing {
     }
 
     fn add(&mut self, edition: Edition, skill: &Skill) {
-        let tools = policy::named_tools(skill).into_iter().map(String::from).collect();
+        let tools = skill.tools_named().into_iter().map(String::from).collect();
         self.versions.push(Entry { edition, tools, callees: skill.callees().map(String::from).collect() });
     }
 }

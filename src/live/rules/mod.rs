@@ -34,6 +34,13 @@ pub struct Binding {
     pub fault: Option<Error>,
 }
 
+impl Binding {
+    /// Of the binding for one tool: whether any skill names that tool.
+    pub fn names_the_tool(&self) -> bool {
+        !self.view.skills().is_empty()
+    }
+}
+
 pub struct Rules {
     layout: Layout,
     selection: Selection,
@@ -123,9 +130,9 @@ impl Rules {
         match fault {
             // The file may have changed since the last good state, and its copy has not.
             Some(fault) => edition.read_copy(layout).or_else(|_| edition.read(layout)).map_err(|_| fault.clone()),
-            None => edition.read(layout).or_else(|cause| {
-                edition.read_copy(layout).map_err(|_| index::unreadable(&edition.name, cause))
-            }),
+            None => edition
+                .read(layout)
+                .or_else(|cause| edition.read_copy(layout).map_err(|_| index::unreadable(&edition.name, cause))),
         }
     }
 }

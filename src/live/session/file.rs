@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::event::{Event, State};
+use crate::policy::Answer;
 use crate::report::{Error, Result, display_path};
 
 const FORMAT: u32 = 1;
@@ -85,7 +86,12 @@ impl LockedFile {
     pub fn append(&self, event: Event, replica: &mut Replica) -> Result<()> {
         let mut line = serde_json::to_vec(&event).map_err(|cause| Error::new(cause.to_string()))?;
         // A line that could not be read again would end the session.
-        crate::trace::check_limits(&line).map_err(|why| Error::new(format!("cannot record this: {why}")))?;
+        if let Err(why) = crate::trace::check_limits(&line) {
+            return match event {
+                Event::Settled(number, _) => self.append(Event::Settled(number, Answer::Unrecorded), replica),
+                _ => Err(Error::new(format!("cannot record this: {why}"))),
+            };
+        }
         line.push(b'\n');
         replica.state.apply(event).map_err(Error::new)?;
         if let Err(cause) = self.write_at(replica.bytes, &line) {

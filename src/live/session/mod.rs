@@ -15,8 +15,8 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-pub use event::Ticket;
 use event::Event;
+pub use event::Ticket;
 use file::{LockedFile, Replica};
 
 use crate::library::{Layout, hash};
@@ -145,7 +145,7 @@ impl Turn<'_> {
         self.append(Event::Reserved(call, ticket))
     }
 
-    /// Records how a pending call ended. If that fails, the call stays pending.
+    /// Records how a pending call ended. A result past the limits of a line is not kept, but the call still is.
     pub fn settle(&mut self, number: usize, answer: Answer) -> Result<()> {
         self.append(Event::Settled(number, answer))
     }

@@ -1,0 +1,75 @@
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::time::Duration;
+use std::{panic, process, thread};
+
+use super::options::{LibraryOption, ViewOptions};
+use super::{Verdict, output};
+use crate::live::guard::{Guard, hook, lines};
+use crate::live::rules::Selection;
+use crate::report::{Error, Result};
+use crate::trace::Lines;
+
+/// The host lets a call through when its hook times out, so the hook gives up first.
+const HOOK_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Judge an agent's tool calls before it makes them: a JSON line on stdin gets one on stdout
+#[derive(clap::Args)]
+#[command(after_help = r#"Example:
+  echo '{"session": "chat-42", "tool": "process_refund", "args": {"order_id": "A1"}}' | skillbook guard"#)]
+pub struct Args {
+    /// Act as Claude Code's tool hooks: read one event on stdin, and refuse the call if anything goes wrong
+    #[arg(long)]
+    hook: bool,
+    /// Use only the skills of this profile in config.yaml
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    #[command(flatten)]
+    view: ViewOptions,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let selection = Selection { latest: self.view.latest, with: self.view.with, profile: self.profile };
+        if self.hook {
+            answer_hook(library, selection)?;
+        } else {
+            answer_lines(&Guard::new(&library.layout()?, selection))?;
+        }
+        Ok(Verdict::Pass)
+    }
+}
+
+fn answer_lines(guard: &Guard) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    for line in Lines::new(Path::new("stdin"), io::stdin()) {
+        let answer = format!("{}\n", lines::answer(guard, &line?));
+        match stdout.write_all(answer.as_bytes()).and_then(|()| stdout.flush()) {
+            Ok(()) => {}
+            Err(cause) if cause.kind() == ErrorKind::BrokenPipe => break,
+            Err(cause) => return Err(Error::new(format!("cannot print: {cause}"))),
+        }
+    }
+    Ok(())
+}
+
+fn answer_hook(library: &LibraryOption, selection: Selection) -> Result<()> {
+    panic::set_hook(Box::new(|panic| refuse_and_exit(&panic.to_string())));
+    thread::spawn(|| {
+        thread::sleep(HOOK_PATIENCE);
+        refuse_and_exit(&format!("it has no verdict after {} seconds", HOOK_PATIENCE.as_secs()));
+    });
+    let event = hook::Event::read(io::stdin())?;
+    // Freeing a long session just before the process ends would only cost time.
+    let guard = library.layout().map(|layout| &*Box::leak(Box::new(Guard::new(&layout, selection))));
+    match hook::reply(guard, &event)? {
+        Some(reply) => output::print_raw(&format!("{reply}\n")),
+        None => Ok(()),
+    }
+}
+
+/// Of the exit codes, only 2 makes the host refuse the call.
+fn refuse_and_exit(why: &str) -> ! {
+    output::eprint(&format!("skillbook refuses the call: {why}\n"));
+    process::exit(2)
+}

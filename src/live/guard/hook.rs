@@ -1,0 +1,219 @@
+//! The guard as Claude Code's hooks: one event in, and at most one reply out.
+//!
+//! A call that is permitted is reserved at once, so that a parallel one can't spend the same lookup. The host reports
+//! nothing about a call that the user then rejects, so a reservation lapses when the agent has plainly moved on.
+
+use std::io::Read;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Guard, cannot_judge, last_good_state, with_hint};
+use crate::document::MIB;
+use crate::live::session::{Ticket, Turn};
+use crate::load::hook::warning;
+use crate::policy::{Answer, Verdict};
+use crate::report::phrase::shorten;
+use crate::report::{Error, Result};
+
+const MAX_EVENT_BYTES: u64 = 64 * MIB;
+
+/// The host's cap is 10,000 UTF-16 units, of which a character may take two.
+const MAX_REASON_CHARACTERS: usize = 4900;
+
+/// For a host that gives no other sign that a call was not made.
+const RESERVATION_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+
+/// The host's tool that invokes a skill.
+const SKILL_TOOL: &str = "Skill";
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+pub struct Event {
+    hook_event_name: Kind,
+    session_id: String,
+    prompt_id: Option<String>,
+    agent_id: Option<String>,
+    tool_name: Option<String>,
+    tool_input: Option<Map<String, Value>>,
+    tool_use_id: Option<String>,
+    error: Option<String>,
+    is_interrupt: Option<bool>,
+    command_name: Option<String>,
+    /// Missing if it can't be read, which must not keep the call itself from being recorded.
+    #[serde(skip)]
+    tool_response: Option<Value>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+enum Kind {
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    /// Every call of one message of the model has ended, or has been refused.
+    PostToolBatch,
+    /// The user typed `/name`.
+    UserPromptExpansion,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+struct Response {
+    tool_response: Value,
+}
+
+impl Event {
+    pub fn read(input: impl Read) -> Result<Self> {
+        let unreadable = |cause: String| {
+            Error::new(format!("stdin does not hold a hook event of up to 64 MiB: {}", shorten(&cause, 200)))
+                .hint("Claude Code sends one; without --hook, `skillbook guard` reads JSON lines")
+        };
+        let mut bytes = Vec::new();
+        input.take(MAX_EVENT_BYTES).read_to_end(&mut bytes).map_err(|cause| unreadable(cause.to_string()))?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let mut event: Self = serde_json::from_str(&text).map_err(|cause| unreadable(cause.to_string()))?;
+        if event.hook_event_name == Kind::PostToolUse {
+            event.tool_response = serde_json::from_str(&text).ok().map(|response: Response| response.tool_response);
+        }
+        Ok(event)
+    }
+
+    fn call(&self) -> Result<(&str, &Map<String, Value>)> {
+        match (&self.tool_name, &self.tool_input) {
+            (Some(tool), Some(args)) => Ok((tool, args)),
+            _ => Err(Error::new("the hook event lacks `tool_name` or `tool_input`")),
+        }
+    }
+
+    /// The skill that this event puts in use, as the host names it.
+    fn invoked_skill(&self) -> Option<&str> {
+        match self.hook_event_name {
+            Kind::UserPromptExpansion => self.command_name.as_deref(),
+            _ if self.tool_name.as_deref() == Some(SKILL_TOOL) => self.tool_input.as_ref()?.get("skill")?.as_str(),
+            _ => None,
+        }
+    }
+
+    fn answer(&self) -> Answer {
+        match self.hook_event_name {
+            // An interrupted call may have had its effect.
+            Kind::PostToolUseFailure if self.is_interrupt == Some(true) => Answer::Timeout,
+            Kind::PostToolUseFailure => Answer::Error(self.error.clone().unwrap_or_default()),
+            _ => self.tool_response.clone().map_or(Answer::Unrecorded, Answer::from_result),
+        }
+    }
+
+    /// Whether this event shows that a reserved call was not made.
+    fn ends(&self, ticket: &Ticket, now: Timestamp) -> bool {
+        let is_same_agent = ticket.agent == self.agent_id;
+        if self.hook_event_name == Kind::PostToolBatch {
+            return is_same_agent;
+        }
+        let is_checked_again = ticket.id.is_some() && ticket.id == self.tool_use_id;
+        let is_later_prompt = ticket.prompt.is_some() && self.prompt_id.is_some() && ticket.prompt != self.prompt_id;
+        is_checked_again || (is_same_agent && is_later_prompt) || now.duration_since(ticket.at) > RESERVATION_LIFETIME
+    }
+}
+
+/// What to print, if anything. After an error the process must exit with 2, which the host takes as an objection.
+pub fn reply(guard: Result<&Guard>, event: &Event) -> Result<Option<Value>> {
+    if event.hook_event_name == Kind::Other {
+        return Ok(None);
+    }
+    match guard.and_then(|guard| handle(guard, event)) {
+        Err(error) if event.hook_event_name == Kind::PreToolUse => Ok(Some(decision("deny", &cannot_judge(&error)))),
+        // The reservations stay, which lets nothing through, and an objection here would stop the agent.
+        Err(error) if event.hook_event_name == Kind::PostToolBatch => Ok(Some(warning(&with_hint(&error)))),
+        handled => handled,
+    }
+}
+
+fn handle(guard: &Guard, event: &Event) -> Result<Option<Value>> {
+    let mut turn = guard.sessions.lock(&event.session_id)?;
+    if let Some(invoked) = event.invoked_skill() {
+        // A plugin's skill is `plugin:name`.
+        let name = invoked.rsplit([':', '/']).next().unwrap_or(invoked);
+        turn.use_skill(name.trim())?;
+        return Ok(None);
+    }
+    match event.hook_event_name {
+        Kind::PreToolUse => return check(guard, &mut turn, event),
+        Kind::PostToolUse | Kind::PostToolUseFailure => record(guard, &mut turn, event)?,
+        Kind::PostToolBatch => release_unmade_calls(&mut turn, event)?,
+        Kind::UserPromptExpansion | Kind::Other => {}
+    }
+    Ok(None)
+}
+
+fn check(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<Option<Value>> {
+    let (tool, args) = event.call()?;
+    release_unmade_calls(turn, event)?;
+    let (binding, judged) = guard.judge(turn, tool, args)?;
+    // `allow` would skip the host's own permission prompt, so no objection is no decision.
+    let mut reply = match judged.verdict {
+        Verdict::Allow => None,
+        Verdict::Ask => Some(decision("ask", &judged.message())),
+        Verdict::Deny | Verdict::Unknown => Some(decision("deny", &judged.message())),
+    };
+    if let Some(message) = last_good_state(&binding) {
+        reply.get_or_insert(json!({}))["systemMessage"] = warning(&message)["systemMessage"].take();
+    }
+    if matches!(judged.verdict, Verdict::Allow | Verdict::Ask) && binding.names_the_tool() {
+        let ticket = Ticket {
+            at: Timestamp::now(),
+            id: event.tool_use_id.clone(),
+            prompt: event.prompt_id.clone(),
+            agent: event.agent_id.clone(),
+        };
+        let call = judged.into_call(binding.policy.tool_name(tool), args.clone(), Answer::Pending);
+        turn.reserve(call, ticket)?;
+    }
+    Ok(reply)
+}
+
+fn record(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<()> {
+    let (tool, args) = event.call()?;
+    let calls = turn.session().history.calls();
+    let is_this_call = |number: usize, ticket: &Ticket| match &event.tool_use_id {
+        Some(id) => ticket.id.as_ref() == Some(id),
+        None => tool.ends_with(&calls[number].tool) && calls[number].args == *args,
+    };
+    let reserved = turn.tickets().iter().find(|(number, ticket)| is_this_call(**number, ticket));
+    if let Some((&number, _)) = reserved {
+        if calls[number].args == *args {
+            return turn.settle(number, event.answer());
+        }
+        // Another hook changed the arguments, so the call that was reserved is not the one that was made.
+        turn.settle(number, not_made())?;
+    }
+    let (binding, judged) = guard.judge(turn, tool, args)?;
+    // What the agent reads and runs with other tools is none of our business.
+    if binding.names_the_tool() {
+        turn.push(judged.into_call(binding.policy.tool_name(tool), args.clone(), event.answer()))?;
+    }
+    Ok(())
+}
+
+fn release_unmade_calls(turn: &mut Turn, event: &Event) -> Result<()> {
+    let now = Timestamp::now();
+    let ended = turn.tickets().iter().filter(|(_, ticket)| event.ends(ticket, now));
+    let numbers: Vec<usize> = ended.map(|(number, _)| *number).collect();
+    for number in numbers {
+        turn.settle(number, not_made())?;
+    }
+    Ok(())
+}
+
+fn not_made() -> Answer {
+    Answer::Error("the call was not made".into())
+}
+
+fn decision(permission: &str, reason: &str) -> Value {
+    json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": permission,
+        "permissionDecisionReason": shorten(reason, MAX_REASON_CHARACTERS),
+    }})
+}
