@@ -10,6 +10,8 @@ use crate::report::Location;
 use crate::report::phrase::quote;
 use crate::skill::StepRef;
 
+const MAX_MESSAGE_BYTES: usize = 1000;
+
 /// Mildest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,7 +39,7 @@ pub struct Objection {
 #[derive(Debug, Clone)]
 pub struct Decision {
     pub verdict: Verdict,
-    /// Gravest first.
+    /// One for each rule that leads to the verdict.
     pub objections: Vec<Objection>,
     /// The step that permits the call, or that came nearest to it.
     pub step: Option<StepRef>,
@@ -45,13 +47,29 @@ pub struct Decision {
 }
 
 impl Decision {
-    pub(super) fn new(mut objections: Vec<Objection>, permit: Option<(StepRef, Licence)>) -> Self {
-        objections.sort_by_key(|objection| std::cmp::Reverse(objection.verdict));
-        let verdict = objections.first().map_or(Verdict::Allow, |objection| objection.verdict);
-        // The user is asked only once all else holds.
-        objections.retain(|objection| objection.verdict != Verdict::Ask || verdict == Verdict::Ask);
+    pub(super) fn new(objections: Vec<Objection>, permit: Option<(StepRef, Licence)>) -> Self {
         let (step, licence) = permit.unzip();
-        Self { verdict, objections, step, licence }
+        Self { verdict: Verdict::Allow, objections: Vec::new(), step, licence }.with(objections)
+    }
+
+    /// Keeps only the gravest: the user is not asked, nor a doubt raised, about a call that is refused anyway.
+    pub(super) fn with(mut self, objections: Vec<Objection>) -> Self {
+        for objection in objections {
+            self.verdict = self.verdict.max(objection.verdict);
+            let same_rule = self.objections.iter_mut().find(|earlier| {
+                (earlier.verdict, &earlier.skill, &earlier.rule)
+                    == (objection.verdict, &objection.skill, &objection.rule)
+            });
+            match same_rule {
+                None => self.objections.push(objection),
+                // A rule in a loop may be broken in every round.
+                Some(earlier) if earlier.message.len() > MAX_MESSAGE_BYTES => {}
+                Some(earlier) if earlier.message.contains(&objection.message) => {}
+                Some(earlier) => earlier.message += &format!(" Also, {}", objection.message),
+            }
+        }
+        self.objections.retain(|objection| objection.verdict == self.verdict);
+        self
     }
 
     /// Every objection, a line each, for a model or a user to act on.

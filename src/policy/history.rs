@@ -28,13 +28,11 @@ impl Call {
         wanted.iter().all(|(key, wanted)| self.args.get(key).is_some_and(|value| equal(value, wanted)))
     }
 
-    /// As an expression sees it, if it succeeded. A side effect that is still on its way counts, so that two calls at
-    /// once can't both pass for the first.
+    /// As an expression sees it, if it succeeded.
     pub fn past(&self) -> Option<PastCall<'_>> {
         match &self.answer {
             Answer::Returns(result) => Some(PastCall { args: &self.args, result }),
             Answer::Unrecorded => Some(PastCall { args: &self.args, result: &Value::Null }),
-            Answer::Pending if self.licence.is_some() => Some(PastCall { args: &self.args, result: &Value::Null }),
             Answer::Pending | Answer::Error(_) | Answer::Timeout => None,
         }
     }

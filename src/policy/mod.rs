@@ -1,11 +1,25 @@
 //! Judges a tool call, given the live skills and what the session has done so far. It does no I/O.
 
 mod answer;
+mod case;
+mod condition;
 pub mod constraint;
 mod decision;
 mod history;
 mod licence;
+mod names;
+mod path;
+mod reader;
+mod route;
 mod scope;
+mod settle;
+mod spending;
+#[cfg(test)]
+mod tests;
+mod trend;
+mod unknown;
+mod walk;
+mod ways;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -20,6 +34,8 @@ pub use decision::{Decision, Objection, Verdict};
 pub use history::{Call, History};
 pub use licence::Licence;
 pub use scope::{Situation, Visible};
+
+use case::Case;
 
 use crate::report::phrase::quote;
 use crate::skill::Skill;
@@ -87,25 +103,12 @@ impl Policy {
         if !self.naming.contains_key(tool) {
             return self.judge_unlisted(tool);
         }
-        let effort = crate::skill::expression::Effort::default();
-        let situation = Situation { input: None, history: &session.history, recent: &[], now, effort: &effort };
-        let args = Value::from(args.clone());
-        let mut objections = Vec::new();
-        for skill in self.naming[tool].iter().filter(|skill| skill.persistent) {
-            let variables = constraint::recall(skill, session.context.clone(), situation);
-            let visible = Visible { args: Some(&args), ..situation.with(&variables) };
-            if let Ok(Some(broken)) = constraint::broken(skill, tool, &visible) {
-                let (skill, rule) = (Some(broken.skill), broken.require.clone());
-                objections.push(Objection {
-                    verdict: Verdict::Deny,
-                    skill,
-                    rule,
-                    message: broken.require,
-                    location: None,
-                });
-            }
-        }
-        Decision::new(objections, None)
+        Case::new(self, session, tool, args, now).decide()
+    }
+
+    /// The skills that have a constraint on the tool.
+    fn constraining<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Skill> {
+        self.naming.get(tool).into_iter().flatten().map(Arc::as_ref).filter(move |skill| skill.constrains(tool))
     }
 
     fn judge_unlisted(&self, tool: &str) -> Decision {

@@ -6,7 +6,11 @@ pub mod consent;
 mod cursor;
 mod dialogue;
 mod ending;
+#[cfg(test)]
+mod generated;
 mod machine;
+#[cfg(test)]
+mod policy_tests;
 mod record;
 #[cfg(test)]
 mod tests;

@@ -18,6 +18,11 @@ pub struct Template {
     holes: Vec<(Range<usize>, Expression)>,
 }
 
+pub enum Piece<'a> {
+    Text(&'a str),
+    Hole(&'a Expression),
+}
+
 impl Template {
     pub fn parse(text: String, at: &Pointer, is_variable: &dyn Fn(&str) -> bool) -> Self {
         let mut holes = Vec::new();
@@ -37,6 +42,18 @@ impl Template {
 
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         self.holes.iter().map(|(_, expression)| expression)
+    }
+
+    /// Text and holes in turn.
+    pub fn pieces(&self) -> Vec<Piece<'_>> {
+        let mut pieces = Vec::new();
+        let mut from = 0;
+        for (span, expression) in &self.holes {
+            pieces.extend([Piece::Text(&self.text[from..span.start]), Piece::Hole(expression)]);
+            from = span.end;
+        }
+        pieces.push(Piece::Text(&self.text[from..]));
+        pieces
     }
 
     pub fn render(&self, scope: &dyn Scope) -> Result<String, EvalError> {

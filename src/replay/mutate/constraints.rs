@@ -13,10 +13,6 @@ pub(super) fn mutants(skill: &Skill, view: &View) -> Vec<Mutant> {
     let mut found = Vec::new();
     for (position, constraint) in skill.constraints.iter().enumerate() {
         let Some(check) = &constraint.check else { continue };
-        // A skill's check of one of its own tools is left out, so that released skills keep their scores.
-        if !skill.persistent && check.before.len() == 1 {
-            continue;
-        }
         let Ok(tree) = &check.require.tree else { continue };
         let text = quote(&check.require.text);
         let mut add = |kind, message, checks: Vec<Check>| {

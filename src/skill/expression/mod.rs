@@ -18,12 +18,13 @@ mod time;
 use serde_json::Value;
 
 pub use compare::{compare, equal, neighbours, truthy};
-pub use error::{ErrorKind, EvalError};
+pub use error::{ErrorKind, EvalError, preview};
+pub use functions::Function;
 pub use lexer::is_name;
 pub use limits::{Effort, gather, weight};
 pub use pattern::Pattern;
 pub use scope::{PastCall, Scope};
-pub use syntax::{Comparison, Node, Variable};
+pub use syntax::{Comparison, Node, Variable, Wanted};
 pub use time::parse_time;
 
 use crate::document::Pointer;

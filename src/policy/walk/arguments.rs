@@ -1,0 +1,176 @@
+//! Matches the arguments that a step would pass with those of a real call, and learns unknown values from them.
+
+use std::rc::Rc;
+
+use serde_json::{Map, Value};
+
+use super::Walk;
+use crate::policy::condition::{Condition, Role, Wanted};
+use crate::policy::names::plain_keys;
+use crate::policy::path::{Distance, Path};
+use crate::policy::reader::Reading;
+use crate::policy::unknown::{Gap, Keys};
+use crate::report::phrase::{list, quote};
+use crate::skill::expression::{equal, preview};
+use crate::skill::template::{Piece, as_text};
+use crate::skill::{Action, Argument, Arguments, Expression, Place, Template};
+
+impl<'a> Walk<'_, 'a> {
+    /// The call that is being judged must have the step's arguments, and no others.
+    pub(super) fn match_call(&self, path: &mut Path<'a>, place: Place<'a>, arguments: &'a Arguments) {
+        let given = self.case.args;
+        for (name, argument) in arguments {
+            let value = given.get(name).unwrap_or(&Value::Null);
+            if self.match_argument(path, Role::Guard(place, None), name, argument, value) {
+                continue;
+            }
+            let expected = match path.reader(self.case, &path.moment()).argument(argument) {
+                Reading::Value(expected) if matches!(argument, Argument::Literal(_)) => preview(&expected, 200),
+                Reading::Value(expected) => format!("{} ({})", preview(&expected, 200), quote(&argument.to_string())),
+                Reading::Failed(_) | Reading::Open(_) => quote(&argument.to_string()),
+            };
+            let found = if given.contains_key(name) { preview(value, 200) } else { "missing".into() };
+            path.deny(place, Distance::OtherArgument, format!("{} is {found}. Pass {expected} instead.", quote(name)));
+        }
+        let extra = given.iter().filter(|(name, value)| !value.is_null() && !arguments.contains_key(*name));
+        let extra: Vec<_> = extra.map(|(name, _)| quote(name)).collect();
+        if !extra.is_empty() {
+            let message = format!("the flow does not pass {}. Leave that out.", list(extra));
+            path.deny(place, Distance::OtherArgument, message);
+        }
+    }
+
+    /// False if the argument can't have the value. What can't be told yet becomes a condition in this role.
+    pub(super) fn match_argument(
+        &self,
+        path: &mut Path<'a>,
+        role: Role<'a>,
+        name: &str,
+        argument: &'a Argument,
+        value: &Value,
+    ) -> bool {
+        if let Reading::Value(expected) = path.reader(self.case, &path.moment()).argument(argument) {
+            return equal(&expected, value);
+        }
+        match (argument, value) {
+            (Argument::Expression(expression), _) => self.match_expression(path, role, name, expression, value),
+            (Argument::Text(template), Value::String(text)) => self.match_text(path, role, name, template, text),
+            (Argument::List(items), Value::Array(values)) if items.len() == values.len() => {
+                items.iter().zip(values).all(|(item, value)| self.match_argument(path, role, name, item, value))
+            }
+            (Argument::Map(members), Value::Object(values)) if values.keys().all(|key| members.contains_key(key)) => {
+                members.iter().all(|(key, member)| {
+                    self.match_argument(path, role, key, member, values.get(key).unwrap_or(&Value::Null))
+                })
+            }
+            (Argument::Literal(_) | Argument::Text(_) | Argument::List(_) | Argument::Map(_), _) => false,
+        }
+    }
+
+    fn match_expression(
+        &self,
+        path: &mut Path<'a>,
+        role: Role<'a>,
+        name: &str,
+        expression: &'a Expression,
+        value: &Value,
+    ) -> bool {
+        let moment = path.moment();
+        if let Some(link) = path.reader(self.case, &moment).plain_link(expression)
+            && path.unknowns.can_be_learnt(&link)
+        {
+            return path.unknowns.learn(&link, value);
+        }
+        let wanted = Wanted::Argument(name.into(), Rc::new(value.clone()));
+        path.conditions.push(Condition { expression, wanted, moment, role });
+        true
+    }
+
+    /// The known parts must occur in order, and each unknown hole is taken to be the text between two of them.
+    fn match_text(&self, path: &mut Path<'a>, role: Role<'a>, name: &str, template: &'a Template, text: &str) -> bool {
+        let mut holes = Vec::new();
+        let mut known_parts = vec![String::new()];
+        for piece in template.pieces() {
+            let known = match piece {
+                Piece::Text(part) => part.into(),
+                Piece::Hole(expression) => match path.read(self.case, expression) {
+                    Reading::Value(value) => as_text(value),
+                    Reading::Failed(_) | Reading::Open(_) => {
+                        holes.push(expression);
+                        known_parts.push(String::new());
+                        continue;
+                    }
+                },
+            };
+            known_parts[holes.len()] += &known;
+        }
+        let Some(fillings) = between(&known_parts, text) else { return false };
+        holes.into_iter().zip(fillings).all(|(hole, filling)| {
+            // Text that a judge or a user wrote can't be told from a number that they gave.
+            let is_computed_from_an_answer = matches!(path.read(self.case, hole), Reading::Open(Gap::Free))
+                && path.reader(self.case, &path.moment()).plain_link(hole).is_none();
+            is_computed_from_an_answer || self.match_expression(path, role, name, hole, &filling.into())
+        })
+    }
+
+    /// Gives a name that has just become unknown the value that the judged call shows for it, so that the lookups on
+    /// the way are sought with that value. Otherwise every earlier call would be tried.
+    pub(super) fn learn_early(&self, path: &mut Path<'a>, name: &str) {
+        let Some(link) = path.frame.names.link_of(name).cloned() else { return };
+        let skill = path.frame.names.skill;
+        let setters = skill.all_steps().filter(|step| step.output_key.as_deref() == Some(name));
+        let overwrites = setters.filter(|step| !matches!(step.action, Action::Ask { .. })).count();
+        let sources = overwrites + usize::from(path.missing_inputs.contains_key(name));
+        if sources <= 1 && path.unknowns.can_be_learnt(&link) {
+            for (keys, value) in self.shown_parts(path, name) {
+                path.unknowns.learn(&link.followed_by(&keys), value);
+            }
+        }
+    }
+
+    /// The parts of a variable that the route's last step passes as they are, and their values in the judged call.
+    pub(super) fn shown_parts(&self, path: &Path<'a>, name: &str) -> Vec<(Keys, &'a Value)> {
+        let mut parts = Vec::new();
+        if let Action::ToolCall { arguments, .. } = &self.route.target.step.action
+            && path.frame.is_on_route
+            && std::ptr::eq(path.frame.names.skill, self.route.target.skill)
+        {
+            collect_parts(arguments, self.case.args, name, &mut parts);
+        }
+        parts
+    }
+}
+
+fn collect_parts<'v>(
+    arguments: &Arguments,
+    values: &'v Map<String, Value>,
+    name: &str,
+    parts: &mut Vec<(Keys, &'v Value)>,
+) {
+    for (key, argument) in arguments {
+        let Some(value) = values.get(key) else { continue };
+        if let (Argument::Map(members), Value::Object(inner)) = (argument, value) {
+            collect_parts(members, inner, name, parts);
+        } else if let Argument::Expression(Expression { tree: Ok(tree), .. }) = argument
+            && let Some(keys) = plain_keys(tree)
+            && keys[0] == name
+        {
+            parts.push((keys[1..].to_vec(), value));
+        }
+    }
+}
+
+/// The texts between the parts, if the text begins with the first, ends with the last and has the rest in order.
+fn between<'t>(parts: &[String], text: &'t str) -> Option<Vec<&'t str>> {
+    let (first, rest) = parts.split_first()?;
+    let (last, middle) = rest.split_last()?;
+    let mut text = text.strip_prefix(first.as_str())?.strip_suffix(last.as_str())?;
+    let mut fillings = Vec::new();
+    for part in middle {
+        let (filling, after) = text.split_once(part.as_str())?;
+        fillings.push(filling);
+        text = after;
+    }
+    fillings.push(text);
+    Some(fillings)
+}
