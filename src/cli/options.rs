@@ -1,6 +1,6 @@
 //! The options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
 
@@ -8,6 +8,7 @@ use super::{complete, output};
 use crate::library::{Layout, Library, View};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Finding, Result, github, sarif};
+use crate::trace::Lines;
 
 #[derive(clap::Args)]
 pub struct LibraryOption {
@@ -85,6 +86,21 @@ pub fn require_whole(view: &View) -> Result<()> {
     });
     let message = format!("no verdict, because {} cannot be read: {}", count(view.gaps.len(), "skill"), list(places));
     Err(Error::new(message).hint("run `skillbook lint` and repair what it names"))
+}
+
+/// The FILE that stands for stdin.
+const STDIN: &str = "-";
+
+/// Refuses a mistyped name before any file is worked on.
+pub fn require_files(files: &[PathBuf]) -> Result<()> {
+    for file in files.iter().filter(|file| *file != Path::new(STDIN)) {
+        file.metadata().map_err(|cause| Error::io("read", file, &cause))?;
+    }
+    Ok(())
+}
+
+pub fn open_lines(file: &Path) -> Result<Lines> {
+    if file == Path::new(STDIN) { Ok(Lines::new(Path::new("stdin"), std::io::stdin())) } else { Lines::open(file) }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

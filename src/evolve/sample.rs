@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::report::phrase::shorten;
+use crate::run::Role;
 use crate::trace::Trace;
 
 /// A uniform sample, the same for the same log: the items whose scrambled positions are lowest.
@@ -48,6 +49,11 @@ pub fn scramble(number: u64) -> u64 {
 pub fn lightened(mut trace: Trace) -> Trace {
     const TEXT: usize = 2000;
     trace.input = shorten(&trace.input, TEXT);
+    // Only the user's turns are ever played back.
+    trace.turns.retain(|turn| turn.role == Role::User);
+    for turn in &mut trace.turns {
+        turn.text = shorten(&turn.text, TEXT);
+    }
     for call in &mut trace.calls {
         call.args.values_mut().chain([&mut call.result]).for_each(|value| clip(value, TEXT, 20));
     }

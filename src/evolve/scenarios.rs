@@ -14,8 +14,8 @@ use crate::trace::Trace;
 /// A scenario that has the skill do what the trace recorded, if the trace has all that the flow needs.
 /// It has no `input`, so it does not test routing.
 pub fn from_trace(skill: &Skill, trace: &Trace, view: &View, number: usize) -> Option<Value> {
-    let mut trace =
-        Trace { calls: calls_of(trace).into_iter().cloned().collect(), input: String::new(), ..trace.clone() };
+    let calls = calls_of(trace).into_iter().cloned().collect();
+    let mut trace = Trace { calls, input: String::new(), turns: Vec::new(), ..trace.clone() };
     let for_git = |members: &mut Map<String, Value>| {
         let mut value = Value::from(std::mem::take(members));
         // Masked first: half an address is no longer seen to be one.

@@ -38,6 +38,6 @@ impl From<&policy::Call> for Call {
             Answer::Pending => (Value::Null, Some("no answer came".into())),
             Answer::Timeout => (Value::Null, Some("timed out".into())),
         };
-        Self { tool: call.tool.clone(), args: call.args.clone(), result, error }
+        Self { tool: call.tool.clone(), args: call.args.clone(), result, error, ..Self::default() }
     }
 }

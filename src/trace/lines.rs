@@ -1,11 +1,13 @@
 //! JSON Lines, a line at a time: memory stays flat, and a bad line costs only itself.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::document::{MAX_NESTING, MIB, slip_at};
@@ -110,9 +112,21 @@ impl Line {
         Error::new(format!("{}: {why}", self.place()))
     }
 
-    /// `file:line`.
-    pub fn place(&self) -> String {
-        format!("{}:{}", display_path(&self.path), self.number)
+    pub fn place(&self) -> Place {
+        Place { file: display_path(&self.path), line: self.number }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Place {
+    pub file: String,
+    /// Counted from 1.
+    pub line: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
     }
 }
 

@@ -48,6 +48,11 @@ impl<T: Record> Log<T> {
         Self { folder, records: PhantomData }
     }
 
+    /// The files that hold the log, oldest first.
+    pub fn files(&self) -> Vec<PathBuf> {
+        [self.folder.join(T::FILE)].into_iter().filter(|path| path.exists()).collect()
+    }
+
     /// Adds one record. Any number of threads and processes may do so at once.
     pub fn append(&self, record: &T) -> Result<()> {
         let mut writer = self.writer()?;

@@ -5,23 +5,25 @@
 mod count;
 mod from_run;
 mod history;
+pub mod import;
 mod lines;
 mod log;
 mod retrieval;
 pub mod time;
 
 use semver::Version;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 pub use count::Tally;
 pub use history::{History, LateOutcome, digest};
 pub use jiff::Timestamp;
-pub use lines::{Line, Lines, check_limits};
+pub use lines::{Line, Lines, Place, check_limits};
 pub use log::{BadLines, Log, Record, Writer};
 pub use retrieval::{Loaded, Ranked, Retrieval};
 
-use crate::policy::Answer;
+use crate::policy::{Answer, Verdict};
 use crate::report::phrase::quote;
 use crate::run::Turn;
 use crate::skill::version;
@@ -34,6 +36,9 @@ pub struct Trace {
     pub id: Option<String>,
     #[serde(default, with = "time::optional", skip_serializing_if = "Option::is_none")]
     pub at: Option<Timestamp>,
+    /// The run's record had no time, so `at` is only when it was added to the log.
+    #[serde(default, deserialize_with = "nullable", skip_serializing_if = "std::ops::Not::not")]
+    pub undated: bool,
     #[serde(default, deserialize_with = "text", skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
     pub input: String,
@@ -77,6 +82,18 @@ pub struct Call {
     pub result: Value,
     #[serde(default, deserialize_with = "text", skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    #[serde(default, deserialize_with = "call_time", serialize_with = "time::optional::serialize")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    /// The id of the step that made or permitted it.
+    #[serde(default, deserialize_with = "text", skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    /// How it was judged at the time.
+    #[serde(default, deserialize_with = "if_readable", skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// It was stopped before it reached the tool. The verdict does not tell: in warn mode a denied call is made.
+    #[serde(default, deserialize_with = "if_readable", skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
 }
 
 impl Call {
@@ -108,6 +125,15 @@ fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(from: D) -
 fn turns<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Turn>, D::Error> {
     let Value::Array(items) = Value::deserialize(from)? else { return Ok(Vec::new()) };
     Ok(items.into_iter().filter_map(|item| serde_json::from_value(item).ok()).collect())
+}
+
+/// For the same reason, a value of another shape under one of a call's newer keys is passed over.
+fn if_readable<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(from: D) -> Result<T, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(from)?).unwrap_or_default())
+}
+
+fn call_time<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(time::parse(&Value::deserialize(from)?))
 }
 
 /// Ids are often numbers, and errors are often objects.

@@ -1,11 +1,12 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::cli::options::{FormatOption, LibraryOption};
+use crate::cli::options::{FormatOption, LibraryOption, open_lines, require_files};
 use crate::cli::{Verdict, output};
-use crate::evolve::record::{Outcomes, Recorder, Report};
+use crate::evolve::record::{Recorder, Report};
+use crate::report::Result;
 use crate::report::phrase::count;
-use crate::report::{Error, Result};
 use crate::trace::Lines;
+use crate::trace::import::{Labels, Outcomes};
 
 /// Add traces to the library's log, once each
 #[derive(clap::Args)]
@@ -28,18 +29,14 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
-        let is_stdin = |file: &Path| file == Path::new("-");
-        for file in self.files.iter().filter(|file| !is_stdin(file)) {
-            file.metadata().map_err(|cause| Error::io("read", file, &cause))?;
-        }
-        let outcomes = Outcomes::new(self.outcome_field, self.labels.as_deref().map(Lines::open).transpose()?)?;
-        let mut recorder = Recorder::new(&library.layout()?, outcomes)?;
+        require_files(&self.files)?;
+        let labels = match &self.labels {
+            Some(file) => Labels::read(Lines::open(file)?)?,
+            None => Labels::default(),
+        };
+        let mut recorder = Recorder::new(&library.layout()?, Outcomes::new(self.outcome_field), labels)?;
         for file in &self.files {
-            recorder.read(if is_stdin(file) {
-                Lines::new(Path::new("stdin"), std::io::stdin())
-            } else {
-                Lines::open(file)?
-            })?;
+            recorder.read(open_lines(file)?)?;
         }
         let (report, warnings) = recorder.finish()?;
         warnings.iter().for_each(output::warn);

@@ -119,7 +119,10 @@ fn opentelemetry_spans_are_joined_by_trace_and_ordered_by_time() {
     assert_eq!((&trace["input"], &trace["outcome"]), (&json!("refund me"), &json!("failure")));
     assert_eq!(
         trace["calls"],
-        json!([{"tool": "find_order", "args": {"id": 1}}, {"tool": "refund", "args": {"id": 1}}])
+        json!([
+            {"tool": "find_order", "args": {"id": 1}, "at": "2023-11-14T22:13:22Z"},
+            {"tool": "refund", "args": {"id": 1}, "at": "2023-11-14T22:13:25Z"},
+        ])
     );
 }
 

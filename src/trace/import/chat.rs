@@ -4,9 +4,10 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Map, Value};
 
+use crate::run::{Role, Turn};
 use crate::skill::template::as_text;
 use crate::skill::version;
-use crate::trace::{Call, Trace, time};
+use crate::trace::{Call, Timestamp, Trace, time};
 
 pub(super) fn messages(items: &[Value]) -> Option<&[Value]> {
     Some(items).filter(|items| items.iter().any(|item| item["role"].is_string()))
@@ -24,8 +25,14 @@ pub(super) fn find(line: &Value) -> Option<&[Value]> {
 /// A whole conversation is one run, and its first user message is the input.
 pub(super) fn trace(line: &Value, messages: &[Value]) -> Trace {
     let text = |key: &str| line.get(key).filter(|value| !value.is_null()).cloned().map(as_text);
+    let opening = messages.iter().position(|message| user_text(message).is_some());
     let mut calls = Calls::default();
-    messages.iter().for_each(|message| calls.add(message));
+    for (position, message) in messages.iter().enumerate() {
+        if opening.is_some_and(|opening| position > opening) {
+            calls.add_turn(message);
+        }
+        calls.add(message, time::parse(message.get("at").unwrap_or(&message["timestamp"])));
+    }
     Trace {
         id: text("id").filter(|id| !id.is_empty()),
         at: time::parse(&line["at"]),
@@ -33,7 +40,9 @@ pub(super) fn trace(line: &Value, messages: &[Value]) -> Trace {
         input: messages.iter().find_map(user_text).unwrap_or_default(),
         version: text("skill").and(text("version")).and_then(|text| version::parse(&text)),
         skill: text("skill"),
+        context: line["context"].as_object().cloned().unwrap_or_default(),
         calls: calls.list,
+        turns: calls.turns,
         ..Trace::default()
     }
 }
@@ -45,6 +54,13 @@ pub(super) fn user_text(message: &Value) -> Option<String> {
     Some(text).filter(|text| !text.trim().is_empty())
 }
 
+fn assistant_text(message: &Value) -> Option<String> {
+    if message["role"] != "assistant" {
+        return None;
+    }
+    text_of(message.get("content").or(message.get("parts"))?).filter(|text| !text.trim().is_empty())
+}
+
 fn blocks(message: &Value) -> impl Iterator<Item = &Value> {
     ["content", "parts"].into_iter().filter_map(|key| message[key].as_array()).flatten()
 }
@@ -52,7 +68,8 @@ fn blocks(message: &Value) -> impl Iterator<Item = &Value> {
 /// A text, or the texts among a list of blocks.
 fn text_of(content: &Value) -> Option<String> {
     let Value::Array(blocks) = content else { return content.as_str().map(String::from) };
-    let texts = blocks.iter().filter(|block| block["type"] == "text" || block["type"] == "input_text");
+    let texts =
+        blocks.iter().filter(|block| matches!(block["type"].as_str(), Some("text" | "input_text" | "output_text")));
     let texts: Vec<_> = texts.filter_map(|block| block["text"].as_str().or(block["content"].as_str())).collect();
     (!texts.is_empty()).then(|| texts.join("\n"))
 }
@@ -63,12 +80,26 @@ pub(super) struct Calls {
     pub list: Vec<Call>,
     /// The id of each in `list`.
     pub ids: Vec<String>,
+    /// What was said between them.
+    pub turns: Vec<Turn>,
     /// Positions in `list`, by id. Some models use one id again and again, even within a message.
     unanswered: HashMap<String, VecDeque<usize>>,
 }
 
 impl Calls {
-    pub fn add(&mut self, message: &Value) {
+    /// A message's text comes before its calls, so this comes before `add`.
+    pub fn add_turn(&mut self, message: &Value) {
+        let after_calls = self.list.len();
+        if let Some(text) = user_text(message) {
+            self.turns.push(Turn { role: Role::User, text, after_calls });
+        } else if let Some(text) = assistant_text(message) {
+            self.turns.push(Turn { role: Role::Assistant, text, after_calls });
+        }
+    }
+
+    /// Adds the calls and answers in a message that was sent at this time.
+    pub fn add(&mut self, message: &Value, at: Option<Timestamp>) {
+        let earlier = self.list.len();
         let tool_calls = message["tool_calls"].as_array().into_iter().flatten();
         // An earlier message's call that never got an answer must not take the answer to one of these.
         tool_calls.clone().for_each(|call| _ = self.unanswered.remove(call["id"].as_str().unwrap_or_default()));
@@ -90,6 +121,9 @@ impl Calls {
                 kind if kind.ends_with("tool_result") => self.answer(&item["tool_use_id"], item, "content"),
                 _ => {}
             }
+        }
+        for call in &mut self.list[earlier..] {
+            call.at = at;
         }
     }
 

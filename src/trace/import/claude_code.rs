@@ -3,9 +3,9 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::Placed;
+use super::Imported;
 use super::chat::{Calls, user_text};
-use crate::trace::{Line, Timestamp, Trace, time};
+use crate::trace::{Call, Line, Place, Timestamp, Trace, time};
 
 /// How user entries that nobody typed begin.
 const NOT_PROMPTS: [&str; 7] = [
@@ -24,7 +24,7 @@ pub(super) fn is_entry(line: &Value) -> bool {
 
 struct Turn {
     trace: Trace,
-    place: String,
+    place: Place,
     calls: Calls,
     last_entry_at: Option<Timestamp>,
 }
@@ -35,7 +35,7 @@ pub(super) struct Transcripts(IndexMap<String, Turn>);
 
 impl Transcripts {
     /// Gives the run that this entry ends, if it starts another.
-    pub fn add(&mut self, entry: &Value, line: &Line) -> Option<Placed> {
+    pub fn add(&mut self, entry: &Value, line: &Line) -> Option<Imported> {
         let is_spoken = entry["type"] == "user" || entry["type"] == "assistant";
         if !is_spoken || entry["isMeta"] == true || entry["isCompactSummary"] == true {
             return None;
@@ -44,7 +44,11 @@ impl Transcripts {
         let at = time::parse(&entry["timestamp"]);
         let Some(input) = user_text(&entry["message"]).and_then(|text| prompt(&text)) else {
             let turn = self.0.get_mut(&thread)?;
-            turn.calls.add(&entry["message"]);
+            // What is left of the user's entries is what nobody typed.
+            if entry["type"] == "assistant" {
+                turn.calls.add_turn(&entry["message"]);
+            }
+            turn.calls.add(&entry["message"], at);
             turn.last_entry_at = at.or(turn.last_entry_at);
             return None;
         };
@@ -54,21 +58,27 @@ impl Transcripts {
         self.0.insert(thread, turn)?.finish()
     }
 
-    pub fn finish(&mut self) -> Vec<Placed> {
+    pub fn finish(&mut self) -> Vec<Imported> {
         self.0.drain(..).filter_map(|(_, turn)| turn.finish()).collect()
     }
 }
 
 impl Turn {
     /// Nothing for a prompt that the agent never took up, such as `/clear`.
-    fn finish(self) -> Option<Placed> {
+    fn finish(self) -> Option<Imported> {
         let (mut trace, end) = (self.trace, self.last_entry_at?);
         trace.duration_ms = trace.at.map(|start| (end.as_millisecond() - start.as_millisecond()) as f64);
         // Loading a skill is how the run came to have one, and no step of it.
+        let is_load = |call: &Call| call.tool == "Skill";
+        let load_positions: Vec<usize> = (0..self.calls.list.len()).filter(|&n| is_load(&self.calls.list[n])).collect();
+        trace.turns = self.calls.turns;
+        for turn in &mut trace.turns {
+            turn.after_calls -= load_positions.partition_point(|&position| position < turn.after_calls);
+        }
         let loads: Vec<_>;
-        (loads, trace.calls) = self.calls.list.into_iter().partition(|call| call.tool == "Skill");
+        (loads, trace.calls) = self.calls.list.into_iter().partition(is_load);
         trace.skill = loads.iter().find_map(|load| Some(load.args.get("skill")?.as_str()?.into()));
-        Some((trace, self.place))
+        Some(Imported { trace, place: self.place, has_messages: true, content: None })
     }
 }
 

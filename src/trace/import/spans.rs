@@ -5,8 +5,9 @@ use std::collections::{HashMap, VecDeque};
 use serde_json::{Map, Value};
 
 use super::chat::{self, Calls};
-use super::{Outcomes, Placed};
-use crate::trace::{Call, Line, Outcome, Timestamp, Trace};
+use super::{Imported, Outcomes};
+use crate::run::{Role, Turn};
+use crate::trace::{Call, Line, Outcome, Place, Timestamp, Trace};
 
 /// No span says that it is the last of its trace, so a run is closed once this many later ones have begun.
 const MAX_OPEN: usize = 10_000;
@@ -24,13 +25,13 @@ pub(super) struct Spans {
 /// Times are Unix nanoseconds.
 #[derive(Default)]
 struct Run {
-    place: String,
+    place: Place,
     is_gen_ai: bool,
     session: Option<String>,
     outcome: Outcome,
     period: Option<(u64, u64)>,
-    /// That of the earliest span that has one.
-    input: Option<(u64, String)>,
+    /// The last user message of each span, by its position in the conversation, and when it was first sent.
+    prompts: HashMap<(usize, String), u64>,
     /// From `execute_tool` spans: when each began, its call id, and the call.
     executed: Vec<(u64, String, Call)>,
     /// From the fullest conversation that a span holds.
@@ -38,7 +39,7 @@ struct Run {
 }
 
 impl Spans {
-    pub fn add(&mut self, export: &Value, line: &Line, outcomes: &mut Outcomes) -> Result<Vec<Placed>, String> {
+    pub fn add(&mut self, export: &Value, line: &Line, outcomes: &mut Outcomes) -> Result<Vec<Imported>, String> {
         let scopes = items(&export["resourceSpans"]).flat_map(|resource| items(&resource["scopeSpans"]));
         let lone = Some(export).filter(|_| export.get("traceId").is_some());
         for span in scopes.flat_map(|scope| items(&scope["spans"])).chain(lone) {
@@ -57,11 +58,11 @@ impl Spans {
         Ok(self.close(self.open.len().saturating_sub(MAX_OPEN)))
     }
 
-    pub fn finish(&mut self) -> Vec<Placed> {
+    pub fn finish(&mut self) -> Vec<Imported> {
         self.close(self.open.len())
     }
 
-    fn close(&mut self, runs: usize) -> Vec<Placed> {
+    fn close(&mut self, runs: usize) -> Vec<Imported> {
         self.oldest_first.drain(..runs).filter_map(|id| self.open.remove(&id)?.finish(id)).collect()
     }
 }
@@ -77,8 +78,8 @@ impl Run {
 
         if let Some(tool) = get("gen_ai.tool.name").as_str().filter(|_| get("gen_ai.operation.name") == "execute_tool")
         {
-            let mut call =
-                Call { tool: tool.into(), args: chat::arguments(get("gen_ai.tool.call.arguments")), ..Call::default() };
+            let args = chat::arguments(get("gen_ai.tool.call.arguments"));
+            let mut call = Call { tool: tool.into(), args, at: time_of(start), ..Call::default() };
             let status = &span["status"];
             if status["code"] == 2 || status["code"] == "STATUS_CODE_ERROR" || !get("error.type").is_null() {
                 let why = [&status["message"], get("error.type")].into_iter().filter_map(Value::as_str);
@@ -95,17 +96,30 @@ impl Run {
         let sent = sent.as_array().map_or(&[][..], Vec::as_slice);
         let prompt = sent.iter().enumerate().rev().find_map(|(at, message)| Some((at, chat::user_text(message)?)));
         let mut calls = Calls::default();
-        sent.iter().skip(prompt.as_ref().map_or(0, |it| it.0)).chain(items(&received)).for_each(|it| calls.add(it));
+        for message in sent.iter().skip(prompt.as_ref().map_or(0, |it| it.0)).chain(items(&received)) {
+            calls.add(message, None);
+        }
         let fullness = |calls: &Calls| (calls.list.len(), calls.list.iter().filter(|it| !it.result.is_null()).count());
         if fullness(&calls) >= fullness(&self.spoken) {
             self.spoken = calls;
         }
-        self.input = self.input.take().into_iter().chain(prompt.map(|(_, text)| (start, text))).min();
+        if let Some((position, text)) = prompt {
+            self.prompts.entry((position, text)).and_modify(|first| *first = start.min(*first)).or_insert(start);
+        }
     }
 
-    fn finish(mut self, id: String) -> Option<Placed> {
+    fn finish(mut self, id: String) -> Option<Imported> {
         let (start, end) = self.period.filter(|_| self.is_gen_ai)?;
         self.executed.sort_by_key(|(start, ..)| *start);
+        let mut prompts: Vec<_> = self.prompts.into_iter().map(|((_, text), sent)| (sent, text)).collect();
+        prompts.sort();
+        let mut prompts = prompts.into_iter();
+        let input = prompts.next().map(|(_, text)| text).unwrap_or_default();
+        let mut turns = Vec::new();
+        for (sent, text) in prompts {
+            let after_calls = self.executed.partition_point(|(start, ..)| *start < sent);
+            turns.push(Turn { role: Role::User, text, after_calls });
+        }
         let spoken: HashMap<_, _> = self.spoken.ids.iter().zip(&self.spoken.list).collect();
         // Arguments and results are opt-in on a tool's span, and the messages may have them.
         let complete = |(_, id, mut call): (u64, String, Call)| {
@@ -120,16 +134,23 @@ impl Run {
         let executed: Vec<_> = self.executed.into_iter().map(complete).collect();
         let trace = Trace {
             id: Some(id),
-            at: Timestamp::from_nanosecond(start.into()).ok().filter(|_| start > 0),
+            at: time_of(start),
             duration_ms: (start > 0).then(|| end.saturating_sub(start) as f64 / 1e6),
             session: self.session,
-            input: self.input.map(|(_, text)| text).unwrap_or_default(),
+            input,
+            turns,
             calls: if executed.is_empty() { self.spoken.list } else { executed },
             outcome: self.outcome,
             ..Trace::default()
         };
-        Some((trace, self.place))
+        let has_messages = !trace.input.is_empty();
+        Some(Imported { trace, place: self.place, has_messages, content: None })
     }
+}
+
+/// A span that has no time says 0.
+fn time_of(nanoseconds: u64) -> Option<Timestamp> {
+    if nanoseconds == 0 { None } else { Timestamp::from_nanosecond(nanoseconds.into()).ok() }
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

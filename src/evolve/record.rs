@@ -1,0 +1,141 @@
+//! Adding runs to the log, once each.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use serde::Serialize;
+
+use crate::library::Layout;
+use crate::report::{Error, Result};
+use crate::search::MAX_INPUT_BYTES;
+use crate::trace::import::{Imported, Importer, Labels, Outcomes, made_up_id};
+use crate::trace::{BadLines, History, LateOutcome, Lines, Log, Outcome, Timestamp, Trace, Writer};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub recorded: usize,
+    /// How many of those have no outcome.
+    pub unknown: usize,
+    /// Runs that the log had already.
+    pub duplicates: usize,
+    /// Runs that the log had without an outcome, and that now have one.
+    pub labelled: usize,
+    pub bad_lines: usize,
+}
+
+/// What the log has of a run: enough to tell whether a second record of it says something else.
+#[derive(Clone, Copy)]
+struct Stored {
+    outcome: Outcome,
+    calls: usize,
+}
+
+pub struct Recorder {
+    importer: Importer,
+    store: Store,
+    warnings: Vec<Error>,
+}
+
+struct Store {
+    traces: Writer<Trace>,
+    late: Writer<LateOutcome>,
+    stored: HashMap<u128, Stored>,
+    labels: Labels,
+    /// How often the current file has had each line that lacks an id. Equal lines of one file are separate runs.
+    repeats: HashMap<u128, u32>,
+    now: Timestamp,
+    report: Report,
+    /// Runs that are past a limit.
+    bad: BadLines,
+    contradicted: usize,
+    without_input: usize,
+}
+
+impl Recorder {
+    pub fn new(layout: &Layout, outcomes: Outcomes, labels: Labels) -> Result<Self> {
+        layout.require_versioned()?;
+        // With the writers held, no other process can add a run between the look and the write.
+        let (traces, late) = (Log::of(layout).writer()?, Log::of(layout).writer()?);
+        let (history, mut stored) = (History::of(layout), HashMap::new());
+        history.traces(|it| _ = stored.insert(it.identity(), Stored { outcome: it.outcome, calls: it.calls.len() }))?;
+        let store = Store {
+            traces,
+            late,
+            stored,
+            labels,
+            repeats: HashMap::new(),
+            now: Timestamp::now(),
+            report: Report::default(),
+            bad: BadLines::default(),
+            contradicted: 0,
+            without_input: 0,
+        };
+        Ok(Self { importer: Importer::new(outcomes), store, warnings: history.warnings() })
+    }
+
+    pub fn read(&mut self, lines: Lines) -> Result<()> {
+        self.store.repeats.clear();
+        self.importer.read(lines, |run| self.store.add(run))?;
+        self.store.traces.flush()
+    }
+
+    /// Stores the runs that spanned files, and says what was done and what the user should know.
+    pub fn finish(self) -> Result<(Report, Vec<Error>)> {
+        let Self { mut importer, mut store, mut warnings } = self;
+        importer.finish(|run| store.add(run))?;
+        store.traces.flush()?;
+        store.late.flush()?;
+        store.report.bad_lines = importer.bad.count + store.bad.count;
+        warnings.extend(importer.warnings());
+        warnings.extend(store.bad.warnings());
+        warnings.extend(store.labels.warning());
+        if store.contradicted > 0 {
+            let message = format!("the log has other calls or another outcome for {} of the runs", store.contradicted);
+            warnings.push(Error::new(message).hint("it keeps what it had; give each run an `id` of its own"));
+        }
+        if store.without_input > 0 {
+            let message = format!("no user message was found for {} of the runs", store.without_input);
+            let hint = "`evolve mine` needs one; with OpenTelemetry, turn on the capture of message content";
+            warnings.push(Error::new(message).hint(hint));
+        }
+        Ok((store.report, warnings))
+    }
+}
+
+impl Store {
+    fn add(&mut self, Imported { mut trace, place, content, .. }: Imported) -> Result<()> {
+        if let Some(content) = content {
+            let repeat = self.repeats.entry(content).or_default();
+            *repeat += 1;
+            trace.id = Some(made_up_id(content, *repeat));
+        }
+        trace.outcome = self.labels.of(&trace).unwrap_or(trace.outcome);
+        if trace.at.is_none() {
+            trace.at = Some(self.now);
+            trace.undated = true;
+        }
+        let new = Stored { outcome: trace.outcome, calls: trace.calls.len() };
+        let written = match self.stored.entry(trace.identity()) {
+            _ if trace.input.len() > MAX_INPUT_BYTES => Err("the input is longer than the limit of 1 MiB".into()),
+            Entry::Vacant(entry) => self.traces.push(&trace).map(|()| {
+                entry.insert(new);
+                self.report.recorded += 1;
+                self.report.unknown += usize::from(new.outcome == Outcome::Unknown);
+                self.without_input += usize::from(trace.input.trim().is_empty());
+            }),
+            Entry::Occupied(mut old) if old.get().outcome == Outcome::Unknown && new.outcome != Outcome::Unknown => {
+                old.get_mut().outcome = new.outcome;
+                self.report.labelled += 1;
+                self.late.push(&LateOutcome::of(&trace))
+            }
+            Entry::Occupied(old) => {
+                let agrees = [Outcome::Unknown, old.get().outcome].contains(&new.outcome);
+                self.contradicted += usize::from(!agrees || old.get().calls != new.calls);
+                self.report.duplicates += 1;
+                Ok(())
+            }
+        };
+        written.unwrap_or_else(|why| self.bad.add(Error::new(format!("{place}: {why}"))));
+        self.traces.flush_if_full()
+    }
+}
