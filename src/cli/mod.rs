@@ -1,5 +1,6 @@
 //! One file per command: arguments in, a report out.
 
+mod audit;
 mod check;
 mod complete;
 mod completions;
@@ -57,6 +58,7 @@ enum Command {
     Conflicts(conflicts::Args),
     Diff(diff::Args),
     Replay(replay::Args),
+    Audit(audit::Args),
     Promote(promote::Args),
     Rollback(rollback::Args),
     Retire(retire::Args),
@@ -113,6 +115,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Lint(args) => args.run(&library),
         Command::Replay(args) => args.run(&library),
         Command::Conflicts(args) => args.run(&library),
+        Command::Audit(args) => args.run(&library),
         Command::Promote(args) => args.run(&library),
         Command::Rollback(args) => args.run(&library),
         Command::Retire(args) => args.run(&library),

@@ -39,6 +39,12 @@ impl View {
         self.get(name).map(Arc::as_ref)
     }
 
+    /// Like `get`, but an agent may know a skill by the name that `export` gives it.
+    pub fn known_to_agents_as(&self, name: &str) -> Option<&Arc<Skill>> {
+        let exported = |name: &str| name.replace('_', "-").to_ascii_lowercase();
+        self.get(name).or_else(|| self.skills.iter().find(|skill| exported(&skill.name) == exported(name)))
+    }
+
     pub fn persistent(&self) -> Vec<&Skill> {
         self.skills.iter().filter(|skill| skill.persistent).map(Arc::as_ref).collect()
     }

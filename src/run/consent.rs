@@ -3,7 +3,11 @@
 //! A wrong yes pays or deletes, while a wrong "unclear" only asks again. So this is a whitelist: the whole message must
 //! be made of known phrases that agree with each other, and of courtesies.
 
+mod agreement;
+
 use unicode_normalization::UnicodeNormalization;
+
+pub use agreement::{agrees, proposes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Consent {

@@ -2,6 +2,7 @@
 //!
 //! Both are stored formats. A field may be added, but none changes its meaning, and unknown keys are passed over.
 
+pub mod audit;
 mod count;
 mod from_run;
 mod history;

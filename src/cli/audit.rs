@@ -1,0 +1,111 @@
+mod summary;
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use super::options::{self, Format, FormatOption, LibraryOption, ViewOptions};
+use super::{Verdict, output};
+use crate::library::Library;
+use crate::report::{Error, Result};
+use crate::skill::expression::parse_time;
+use crate::trace::audit::{Audit, Counts, Violation};
+use crate::trace::import::{Imported, Importer, Outcomes};
+use crate::trace::{Log, Timestamp, Trace};
+use summary::Summary;
+
+/// Find the calls in recorded conversations that the skills would have refused
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillbook audit chats.jsonl --now 2026-01-05T09:00:00Z
+  skillbook audit --with refund_processing@1.2.0")]
+pub struct Args {
+    /// Files in any format that `evolve record` reads; `-` is stdin [default: the library's log]
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    files: Vec<PathBuf>,
+    /// The time of the calls whose record has none
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    now: Option<Timestamp>,
+    #[command(flatten)]
+    view: ViewOptions,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    parse_time(text).ok_or("write a time such as 2026-01-05T09:00:00Z")
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let library = library.open()?;
+        let view = self.view.view(library)?;
+        options::require_whole(&view)?;
+        if view.skills().is_empty() {
+            return Err(Error::new("there is no live skill to judge by").hint("try --latest, or --with NAME@VERSION"));
+        }
+        let files = if self.files.is_empty() { log_files(library)? } else { self.files };
+        options::require_files(&files)?;
+
+        let policy = view.policy(library.tools()?, library.config.guard.unlisted);
+        let mut audit = Audit::new(&view, policy, self.now);
+        let mut printer = match self.format.format {
+            Format::Text => Printer::Text(Summary::default()),
+            Format::Json => Printer::Json { has_begun: false },
+        };
+        let mut importer = Importer::new(Outcomes::ignored());
+        let mut judge = |run: Imported| audit.judge(run)?.into_iter().try_for_each(|violation| printer.add(violation));
+        for file in &files {
+            importer.read(options::open_lines(file)?, &mut judge)?;
+        }
+        importer.finish(&mut judge)?;
+
+        let bad_lines = importer.bad.count;
+        importer.warnings().iter().for_each(output::warn);
+        printer.finish(audit.counts, bad_lines)?;
+        Ok(Verdict::fail_if(audit.counts.denied_calls > 0 || bad_lines > 0))
+    }
+}
+
+fn log_files(library: &Library) -> Result<Vec<PathBuf>> {
+    let files = Log::<Trace>::of(&library.layout).files();
+    if files.is_empty() {
+        return Err(Error::new("the library has no traces").hint("name a file of them: `skillbook audit FILE`"));
+    }
+    Ok(files)
+}
+
+/// Neither form holds the violations, which may be more than fit in memory. So JSON has its counts last.
+enum Printer {
+    Text(Summary),
+    Json { has_begun: bool },
+}
+
+const JSON_OPENING: &str = "{\n  \"violations\": [";
+
+impl Printer {
+    fn add(&mut self, violation: Violation) -> Result<()> {
+        match self {
+            Self::Text(summary) => summary.add(violation),
+            Self::Json { has_begun } => {
+                let before = if *has_begun { "," } else { JSON_OPENING };
+                output::print_raw(&format!("{before}\n    {}", serde_json::json!(violation)))?;
+                *has_begun = true;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, counts: Counts, bad_lines: usize) -> Result<()> {
+        match self {
+            Self::Text(summary) => output::print(&summary.text(counts, bad_lines)),
+            Self::Json { has_begun } => {
+                let before = if has_begun { "\n  " } else { JSON_OPENING };
+                let Counts { traces, calls, .. } = counts;
+                output::print_raw(&format!(
+                    "{before}],\n  \"traces\": {traces},\n  \"calls\": {calls},\n  \"bad_lines\": {bad_lines}\n}}\n"
+                ))
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! An audit for people: each rule once, with a count and an example.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+
+use crate::policy::Verdict;
+use crate::report::phrase::{count, list, shorten};
+use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
+use crate::trace::audit::{Counts, Violation};
+
+const MESSAGE_CHARS: usize = 600;
+
+#[derive(Default)]
+pub struct Summary {
+    denied: Groups,
+    unknown: Groups,
+}
+
+/// By skill and rule.
+type Groups = IndexMap<(Option<String>, String), Group>;
+
+struct Group {
+    calls: usize,
+    example: Violation,
+}
+
+impl Summary {
+    pub fn add(&mut self, violation: Violation) {
+        let groups = if violation.verdict == Verdict::Deny { &mut self.denied } else { &mut self.unknown };
+        let rule = (violation.skill.clone(), violation.rule.clone());
+        groups.entry(rule).or_insert(Group { calls: 0, example: violation }).calls += 1;
+    }
+
+    pub fn text(self, counts: Counts, bad_lines: usize) -> String {
+        let mut text = section(self.denied, &paint(BAD, "deny"));
+        if !self.unknown.is_empty() {
+            text += "The record lacks what these rules need, so they may have been broken:\n\n";
+            text += &section(self.unknown, &paint(DOUBTFUL, "unknown"));
+        }
+        text + &totals(counts, bad_lines) + "\n"
+    }
+}
+
+fn section(groups: Groups, label: &str) -> String {
+    let mut groups: Vec<Group> = groups.into_values().collect();
+    groups.sort_by_key(|group| Reverse(group.calls));
+    let mut text = String::new();
+    for Group { calls, example } in groups {
+        let rule = match &example.skill {
+            Some(skill) => format!("{skill}/{}", example.rule),
+            None => example.rule,
+        };
+        text += &format!("{label} {}  {}", paint(STRONG, rule), count(calls, "call"));
+        if let Some(location) = &example.rule_location {
+            text += &format!("  {}", paint(FAINT, location));
+        }
+        let (trace, tool) = (shorten(&example.trace, 80), shorten(&example.tool, 80));
+        let call = format!("{}, trace {trace}, call {}: {tool}", example.place, example.call);
+        let message = shorten(&example.message, MESSAGE_CHARS);
+        text += &format!("\n  {}\n  {}\n\n", printable(&call), printable(&message));
+    }
+    text
+}
+
+fn totals(counts: Counts, bad_lines: usize) -> String {
+    let mut parts = Vec::new();
+    if counts.denied_calls > 0 {
+        parts.push(format!("{} denied in {}", counts.denied_calls, count(counts.traces_with_denials, "trace")));
+    } else {
+        parts.push("none denied".into());
+    }
+    if counts.unknown_calls > 0 {
+        parts.push(format!("{} unknown", counts.unknown_calls));
+    }
+    if bad_lines > 0 {
+        parts.push(format!("{} passed over", count(bad_lines, "bad line")));
+    }
+    let style = if counts.denied_calls > 0 {
+        BAD
+    } else if counts.unknown_calls > 0 || bad_lines > 0 || counts.calls == 0 {
+        DOUBTFUL
+    } else {
+        GOOD
+    };
+    paint(style, format!("{} in {}: {}", count(counts.calls, "call"), count(counts.traces, "trace"), list(parts)))
+}

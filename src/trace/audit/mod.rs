@@ -1,0 +1,144 @@
+//! Judges the calls of recorded runs.
+
+mod recording;
+mod sessions;
+
+use serde::Serialize;
+
+pub use recording::Recording;
+
+use super::import::{Imported, made_up_id};
+use super::{Call, Place, Timestamp};
+use crate::library::View;
+use crate::policy::{Answer, Policy, Verdict};
+use crate::report::{Error, Location, Result};
+use crate::run::Role;
+use sessions::Sessions;
+
+/// One rule that one call breaks, or may break.
+#[derive(Debug, Clone, Serialize)]
+pub struct Violation {
+    pub trace: String,
+    /// Counted from 0.
+    pub call: usize,
+    pub tool: String,
+    pub skill: Option<String>,
+    pub rule: String,
+    pub verdict: Verdict,
+    pub message: String,
+    /// Of the record.
+    #[serde(flatten)]
+    pub place: Place,
+    /// The call was stopped at the time.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
+    #[serde(skip)]
+    pub rule_location: Option<Location>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Counts {
+    pub traces: usize,
+    pub calls: usize,
+    pub denied_calls: usize,
+    pub traces_with_denials: usize,
+    /// Calls that are not denied, and may or may not break a rule.
+    pub unknown_calls: usize,
+}
+
+pub struct Audit<'a> {
+    view: &'a View,
+    policy: Policy,
+    /// For the calls whose record has no time.
+    now: Option<Timestamp>,
+    sessions: Sessions,
+    pub counts: Counts,
+}
+
+impl<'a> Audit<'a> {
+    pub fn new(view: &'a View, policy: Policy, now: Option<Timestamp>) -> Self {
+        Self { view, policy, now, sessions: Sessions::default(), counts: Counts::default() }
+    }
+
+    pub fn judge(&mut self, run: Imported) -> Result<Vec<Violation>> {
+        let Some(session) = run.trace.session.clone() else { return Ok(self.judge_in(&mut Recording::default(), run)) };
+        let no_room = |cause| {
+            Error::new(format!("cannot keep sessions in a temporary file: {cause}"))
+                .hint("check the space and the permissions of the temporary folder")
+        };
+        let mut recording = self.sessions.take(&session).map_err(no_room)?;
+        let violations = self.judge_in(&mut recording, run);
+        self.sessions.put_back(session, recording).map_err(no_room)?;
+        Ok(violations)
+    }
+
+    fn judge_in(&mut self, recording: &mut Recording, run: Imported) -> Vec<Violation> {
+        let Imported { trace, place, has_messages, content } = run;
+        // Equal lines are not counted as they are in the log, since that would take memory for every line.
+        let id = trace.id.or(content.map(|content| made_up_id(content, 1))).unwrap_or_default();
+        let began = if trace.undated { None } else { trace.at };
+        if has_messages {
+            recording.hear(Role::User, &trace.input);
+        } else {
+            recording.lose_track_of_dialogue();
+        }
+        let session = &mut recording.session;
+        session.input = if trace.input.is_empty() { None } else { Some(trace.input) };
+        session.context.extend(trace.context);
+        if let Some(skill) = trace.skill.and_then(|name| self.view.known_to_agents_as(&name)) {
+            session.skills_in_use.insert(skill.name.clone());
+        }
+
+        let mut violations = Vec::new();
+        let mut turns = trace.turns.into_iter().peekable();
+        for (number, mut call) in trace.calls.into_iter().enumerate() {
+            while let Some(turn) = turns.next_if(|turn| turn.after_calls <= number) {
+                recording.hear(turn.role, &turn.text);
+            }
+            let answer = take_answer(&mut call);
+            let objections =
+                recording.judge(&self.policy, &call.tool, call.args, answer, call.at.or(began).or(self.now));
+            self.counts.calls += 1;
+            match objections.iter().map(|objection| objection.verdict).max() {
+                Some(Verdict::Deny) => self.counts.denied_calls += 1,
+                Some(_) => self.counts.unknown_calls += 1,
+                None => {}
+            }
+            for objection in objections {
+                violations.push(Violation {
+                    trace: id.clone(),
+                    call: number,
+                    tool: call.tool.clone(),
+                    skill: objection.skill,
+                    rule: objection.rule,
+                    verdict: objection.verdict,
+                    message: objection.message,
+                    place: place.clone(),
+                    refused: call.refused,
+                    rule_location: objection.location,
+                });
+            }
+        }
+        // The session's next trace may answer these.
+        for turn in turns {
+            recording.hear(turn.role, &turn.text);
+        }
+        self.counts.traces += 1;
+        if violations.iter().any(|violation| violation.verdict == Verdict::Deny) {
+            self.counts.traces_with_denials += 1;
+        }
+        violations
+    }
+}
+
+/// Nothing for a call that was never made.
+fn take_answer(call: &mut Call) -> Option<Answer> {
+    if call.refused {
+        return None;
+    }
+    Some(match call.error.take() {
+        Some(error) => Answer::Error(error),
+        None if call.result.is_null() => Answer::Unrecorded,
+        None => Answer::from_result(call.result.take()),
+    })
+}
