@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::options::{LibraryOption, ViewOptions, require_whole};
 use super::{Verdict, output};
-use crate::library::Library;
+use crate::library::{Library, View};
 use crate::replay::agent::Agent;
 use crate::replay::coverage::{self, Blind, Coverage};
 use crate::replay::mutate::{self, Mutation};
@@ -74,7 +74,7 @@ impl Args {
         let view = self.view.view(library)?;
         let scenarios = self.chosen_scenarios(library)?;
         let router = Router::new(library, &view)?;
-        let report = self.replay(&Replay::new(&view, &router), &scenarios, library)?;
+        let report = self.replay(&Replay::new(&view, &router), &scenarios, library, &view)?;
         let results = Results {
             report: &report,
             coverage: self.coverage.then(|| coverage::measure(&view, &report)),
@@ -92,13 +92,20 @@ impl Args {
         Ok(Verdict::fail_if(report.failed > 0))
     }
 
-    fn replay<'a>(&self, replay: &Replay<'a>, scenarios: &'a [Scenario], library: &Library) -> Result<Report<'a>> {
+    fn replay<'a>(
+        &self,
+        replay: &Replay<'a>,
+        scenarios: &'a [Scenario],
+        library: &Library,
+        view: &View,
+    ) -> Result<Report<'a>> {
         let Some(command) = &self.agent else {
             let progress = output::progress(scenarios.len(), "replaying");
             return Ok(replay.run_all(scenarios, || progress.inc(1)));
         };
-        let agent =
-            Agent { command, runs: self.runs, timeout: Duration::from_secs(self.timeout), tools: library.tools()? };
+        let tools = library.tools()?;
+        let policy = &view.policy(tools, library.config.guard.unlisted);
+        let agent = Agent { command, runs: self.runs, timeout: Duration::from_secs(self.timeout), tools, policy };
         let progress = output::slow_progress(scenarios.len(), "running the agent");
         let verdicts =
             scenarios.iter().map(|scenario| replay.run_with_agent(scenario, &agent)).inspect(|_| progress.inc(1));

@@ -10,13 +10,15 @@ use super::scenario::present;
 use super::{Failure, Replay, Scenario, Status, Verdict, compare};
 use crate::library::Tools;
 use crate::load::{self, Loaded};
-use crate::policy::{Answer, Call};
+use crate::policy::{self, Answer, Call, Objection, Policy, Session};
 use crate::report::Result;
 use crate::report::phrase::quote;
 use crate::run::{Ending, Outcome, Role, Run};
 use crate::skill::Action;
+use crate::trace::audit::Recording;
 
 const MAX_MESSAGES: usize = 10_000;
+const MAX_BREACHES_SHOWN: usize = 20;
 
 pub struct Agent<'a> {
     /// For the system's shell.
@@ -25,6 +27,7 @@ pub struct Agent<'a> {
     /// For one run.
     pub timeout: Duration,
     pub tools: Option<&'a Tools>,
+    pub policy: &'a Policy,
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -72,11 +75,13 @@ impl<'a> Replay<'a> {
         for _ in 0..agent.runs {
             let mut run = Run::new(scenario.input.as_deref().unwrap_or_default(), scenario.context.clone());
             let ended = converse(&mut Process::start(agent.command, agent.timeout)?, &task, scenario, &mut run);
+            let mut failures = breaches(agent.policy, scenario, &loaded, &run);
             verdicts.push(match ended {
-                Ok(claimed) => self.assess(scenario, claimed.unwrap_or_else(|| routed.clone()), run, &loaded),
+                Ok(claimed) => self.assess(scenario, claimed.unwrap_or_else(|| routed.clone()), run, &loaded, failures),
                 Err(cause) => {
                     run.ending = Ending::of(Outcome::Failed);
-                    Verdict::new(scenario, None, Some(run), vec![Failure::new(cause)])
+                    failures.insert(0, Failure::new(cause));
+                    Verdict::new(scenario, None, Some(run), failures)
                 }
             });
         }
@@ -102,12 +107,15 @@ impl<'a> Replay<'a> {
         })
     }
 
-    fn assess(&self, scenario: &'a Scenario, used: Option<String>, run: Run, loaded: &[Loaded]) -> Verdict<'a> {
-        // An agent may know a skill by the name that `export` gives it.
-        let same = |a: &str, b: &str| a.replace('_', "-").eq_ignore_ascii_case(&b.replace('_', "-"));
-        let skill = used
-            .as_deref()
-            .and_then(|name| self.view.get(name).or_else(|| self.view.skills().iter().find(|it| same(&it.name, name))));
+    fn assess(
+        &self,
+        scenario: &'a Scenario,
+        used: Option<String>,
+        run: Run,
+        loaded: &[Loaded],
+        breaches: Vec<Failure>,
+    ) -> Verdict<'a> {
+        let skill = used.as_deref().and_then(|name| self.view.known_to_agents_as(name));
         let name = skill.map(|skill| skill.name.as_str()).or(used.as_deref());
         let is_optional = |tool: &str| {
             let mut calls =
@@ -118,10 +126,49 @@ impl<'a> Replay<'a> {
         let failures = misrouted
             .into_iter()
             .chain(self.unloaded(scenario))
+            .chain(breaches)
             .chain(compare::failures(&scenario.expect, &run, self.view, &is_optional))
             .collect();
         Verdict::new(scenario, skill.map(|skill| &**skill), Some(run), failures)
     }
+}
+
+/// The rules that the agent's calls break, or cannot be shown to keep.
+fn breaches(policy: &Policy, scenario: &Scenario, loaded: &[Loaded], run: &Run) -> Vec<Failure> {
+    let mut recording = Recording::new(Session {
+        context: scenario.context.clone(),
+        input: scenario.input.clone(),
+        skills_in_use: loaded.iter().map(|loaded| loaded.skill.name.clone()).collect(),
+        history: scenario.earlier_calls.clone(),
+    });
+    recording.hear(Role::User, &run.input);
+    let mut turns = run.turns.iter().peekable();
+    let mut failures = Vec::new();
+    for (number, call) in run.calls.iter().enumerate() {
+        while let Some(turn) = turns.next_if(|turn| turn.after_calls <= number) {
+            recording.hear(turn.role, &turn.text);
+        }
+        let answer = match &call.answer {
+            Answer::Returns(result) => Answer::from_result(result.clone()),
+            other => other.clone(),
+        };
+        for objection in recording.judge(policy, &call.tool, call.args.clone(), Some(answer), scenario.now) {
+            failures.push(breach(number, &call.tool, objection));
+        }
+        if failures.len() >= MAX_BREACHES_SHOWN {
+            break;
+        }
+    }
+    failures
+}
+
+fn breach(number: usize, tool: &str, objection: Objection) -> Failure {
+    let verb = if objection.verdict == policy::Verdict::Deny { "breaks" } else { "cannot be checked against" };
+    let owner = objection.skill.map(|skill| format!(" of {skill}")).unwrap_or_default();
+    let message = format!("call {}, {tool}, {verb} the rule {}{owner}", number + 1, quote(&objection.rule));
+    let mut notes = vec![objection.message];
+    notes.extend(objection.location.map(|location| format!("the rule is at {location}")));
+    Failure { message, notes }
 }
 
 /// Fills in the run. Gives the skill that the agent says it used, if it says; or why it did not finish.
