@@ -11,6 +11,7 @@ mod exchange;
 mod files;
 mod flows;
 mod generated;
+mod guard;
 mod library;
 mod lint;
 mod lint_fix;
