@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Answer, Licence};
+use super::{Answer, Archive, Calls, Licence};
 use crate::skill::StepRef;
 use crate::skill::expression::{PastCall, equal};
 
@@ -41,31 +42,68 @@ impl Call {
 /// Oldest first. Calls are indexed by tool and by argument, so that a long session is as quick as a short one.
 #[derive(Debug, Clone, Default)]
 pub struct History {
-    calls: Vec<Call>,
-    /// The numbers of the calls under each key. Keys may collide, so a call that is found is checked again.
+    calls: Calls,
+    /// The numbers of the calls under each key. A key that is not here may be in the archive.
     index: HashMap<u64, Vec<usize>>,
-    /// For each call, the later ones whose licence rests on it.
-    dependants: HashMap<usize, Vec<usize>>,
-    /// For each skill, the calls that its flow licensed.
-    licensed: HashMap<String, Vec<usize>>,
+}
+
+/// What calls are listed under in the index.
+#[derive(Hash)]
+enum Key<'a> {
+    /// A tool and one of its arguments. Unequal values may share a key, so a call that is found is checked again.
+    Called(u64),
+    RestsOn(usize),
+    LicensedBy(&'a str),
+}
+
+impl Key<'_> {
+    fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.hash(&mut hasher);
+        hasher.finish()
+    }
 }
 
 impl History {
+    pub fn archived(archive: Arc<dyn Archive>) -> Self {
+        Self { calls: Calls::archived(archive), index: HashMap::new() }
+    }
+
+    /// The entries that the next archive needs in place of those in this history's own.
+    pub fn index_since_archive(&self) -> impl Iterator<Item = (u64, &[usize])> {
+        self.index.iter().map(|(key, numbers)| (*key, numbers.as_slice()))
+    }
+
     /// Gives the call's number.
     pub fn push(&mut self, call: Call) -> usize {
         let number = self.calls.len();
         let arguments = call.args.iter().map(Some).chain([None]);
         for argument in arguments {
-            self.index.entry(index_key(&call.tool, argument)).or_default().push(number);
+            self.list(Key::Called(index_key(&call.tool, argument)), number);
         }
         if let Some(licence) = &call.licence {
-            self.licensed.entry(licence.skill.clone()).or_default().push(number);
+            self.list(Key::LicensedBy(&licence.skill), number);
             for &earlier in &licence.basis {
-                self.dependants.entry(earlier).or_default().push(number);
+                self.list(Key::RestsOn(earlier), number);
             }
         }
         self.calls.push(call);
         number
+    }
+
+    fn list(&mut self, key: Key, number: usize) {
+        let key = key.digest();
+        let archived = || self.calls.archive.as_ref().map(|archive| archive.numbers(key).to_vec()).unwrap_or_default();
+        self.index.entry(key).or_insert_with(archived).push(number);
+    }
+
+    fn listed(&self, key: Key) -> &[usize] {
+        let key = key.digest();
+        match (self.index.get(&key), &self.calls.archive) {
+            (Some(numbers), _) => numbers,
+            (None, Some(archive)) => archive.numbers(key),
+            (None, None) => &[],
+        }
     }
 
     /// Gives a pending call its answer.
@@ -77,15 +115,15 @@ impl History {
 
     /// The calls whose licence rests on this one, oldest first.
     pub(super) fn dependants(&self, number: usize) -> &[usize] {
-        self.dependants.get(&number).map_or(&[], Vec::as_slice)
+        self.listed(Key::RestsOn(number))
     }
 
     /// The calls that a skill's flow licensed, oldest first.
     pub(super) fn licensed_by(&self, skill: &str) -> &[usize] {
-        self.licensed.get(skill).map_or(&[], Vec::as_slice)
+        self.listed(Key::LicensedBy(skill))
     }
 
-    pub fn calls(&self) -> &[Call] {
+    pub fn calls(&self) -> &Calls {
         &self.calls
     }
 
@@ -95,7 +133,7 @@ impl History {
         tool: &str,
         args: &Map<String, Value>,
     ) -> impl Iterator<Item = (usize, &'h Call)> + use<'h> {
-        let under = |argument| self.index.get(&index_key(tool, argument)).map_or(&[][..], Vec::as_slice);
+        let under = |argument| self.listed(Key::Called(index_key(tool, argument)));
         let shortest = args.iter().map(Some).chain([None]).map(under).min_by_key(|numbers| numbers.len());
         let (tool, args) = (tool.to_string(), args.clone());
         let found = shortest.unwrap_or_default().iter().rev().map(|&number| (number, &self.calls[number]));

@@ -1,6 +1,7 @@
 //! Judges a tool call, given the live skills and what the session has done so far. It does no I/O.
 
 mod answer;
+mod calls;
 mod case;
 mod condition;
 pub mod constraint;
@@ -30,6 +31,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use answer::Answer;
+pub use calls::{Archive, Calls};
 pub use decision::{Decision, Objection, Verdict};
 pub use history::{Call, History};
 pub use licence::Licence;

@@ -17,7 +17,7 @@ mod ranker;
 mod rerank;
 mod retrieve;
 mod sparse;
-mod store;
+pub mod store;
 mod terms;
 mod text;
 mod topics;

@@ -90,7 +90,7 @@ macro_rules! stored {
         }
     };
 }
-pub(super) use stored;
+pub(crate) use stored;
 
 stored!(Lists<T> { starts, items });
 

@@ -3,6 +3,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,6 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::event::{Event, State};
+use super::snapshot::{self, Snapshot};
 use crate::policy::Answer;
 use crate::report::{Error, Result, display_path};
 
@@ -19,14 +21,25 @@ pub(super) const EXTENSION: &str = "jsonl";
 /// How long a session lasts after its last line.
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
+/// A process that has to read more lines than this leaves a snapshot for the next.
+const LINES_BETWEEN_SNAPSHOTS: usize = 64;
+
 /// What a process has read of a file so far.
 #[derive(Default)]
 pub(super) struct Replica {
     pub state: State,
     /// Tells the file from a later one of the same name.
-    header: Vec<u8>,
-    bytes: u64,
-    lines: usize,
+    pub header: Vec<u8>,
+    pub bytes: u64,
+    pub lines: usize,
+    /// The one that it began from.
+    pub snapshot: Option<Arc<Snapshot>>,
+}
+
+impl Replica {
+    fn empty(header: Vec<u8>) -> Self {
+        Self { bytes: header.len() as u64, lines: 1, header, ..Self::default() }
+    }
 }
 
 #[derive(Deserialize)]
@@ -57,14 +70,32 @@ impl LockedFile {
         if !header.ends_with(b"\n") || has_expired(&metadata) {
             return self.begin(id, replica);
         }
-        if header != replica.header || metadata.len() < replica.bytes {
-            self.check_format(&header)?;
-            *replica = Replica { state: State::default(), bytes: header.len() as u64, lines: 1, header };
-        }
-        if metadata.len() == replica.bytes {
-            return Ok(());
+        let is_of_this_file = |replica: &Replica| replica.header == header && replica.bytes <= metadata.len();
+        if is_of_this_file(replica) {
+            return if replica.bytes < metadata.len() { self.read_tail(replica) } else { Ok(()) };
         }
 
+        self.check_format(&header)?;
+        let snapshot_path = self.path.with_extension(snapshot::EXTENSION);
+        *replica = match snapshot::read(&snapshot_path) {
+            Some(restored) if is_of_this_file(&restored) => restored,
+            // After a power cut it may be ahead of the file, which is about to grow past it with other lines.
+            Some(_) => {
+                fs::remove_file(&snapshot_path).map_err(|cause| Error::io("delete", &snapshot_path, &cause))?;
+                Replica::empty(header)
+            }
+            None => Replica::empty(header),
+        };
+        let lines_known = replica.lines;
+        self.read_tail(replica)?;
+        if replica.lines - lines_known > LINES_BETWEEN_SNAPSHOTS {
+            snapshot::write(&snapshot_path, replica).ok();
+        }
+        Ok(())
+    }
+
+    fn read_tail(&self, replica: &mut Replica) -> Result<()> {
+        let unreadable = |cause| Error::io("read the session", &self.path, &cause);
         let mut reader = BufReader::with_capacity(1 << 16, &self.file);
         reader.seek(SeekFrom::Start(replica.bytes)).map_err(unreadable)?;
         let mut line = Vec::new();
@@ -116,7 +147,8 @@ impl LockedFile {
         let header = json!({"format": FORMAT, "session": id, "began": Timestamp::now().to_string()});
         let header = format!("{header}\n").into_bytes();
         self.file.set_len(0).and_then(|()| self.write_at(0, &header)).map_err(|cause| self.unwritable(&cause))?;
-        *replica = Replica { state: State::default(), bytes: header.len() as u64, lines: 1, header };
+        fs::remove_file(self.path.with_extension(snapshot::EXTENSION)).ok();
+        *replica = Replica::empty(header);
         Ok(())
     }
 
@@ -171,6 +203,7 @@ fn has_expired(file: &Metadata) -> bool {
 pub(super) fn delete_if_expired(path: &Path) -> io::Result<()> {
     let file = File::open(path)?;
     if file.try_lock().is_ok() && has_expired(&file.metadata()?) {
+        fs::remove_file(path.with_extension(snapshot::EXTENSION)).ok();
         fs::remove_file(path)?;
     }
     Ok(())

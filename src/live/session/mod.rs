@@ -5,6 +5,7 @@
 
 mod event;
 mod file;
+mod snapshot;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use super::{answer, assert_mentions, lookup, refund, shop, with};
+use super::{answer, answers, assert_mentions, lookup, refund, shop, with};
 use crate::support::{Sandbox, project};
 
 fn files(sandbox: &Sandbox) -> Vec<PathBuf> {
@@ -57,6 +57,36 @@ fn a_torn_last_line_loses_nothing_else_and_a_damaged_one_refuses() {
     let refusal = answer(&sandbox, refund("A", 50));
     assert_eq!(refusal["verdict"], "deny");
     assert_mentions(&refusal["message"], ".jsonl:6: the session is damaged");
+}
+
+#[test]
+fn a_long_session_is_judged_alike_with_a_snapshot_and_with_a_damaged_one() {
+    let sandbox = shop();
+    // The second round makes a snapshot from the first one's, and settles a call that lies in it.
+    for round in 0..2 {
+        let mut requests = vec![with(refund("reserved", 50), "error", "no")];
+        if round == 0 {
+            let context = json!({"session": "s", "context": {"amount": 50}});
+            requests = vec![context, lookup("reserved"), with(refund("reserved", 50), "reserve", true)];
+        }
+        for order in (0..20).map(|number| format!("{round}-{number}")) {
+            requests.extend([lookup(&order), with(refund(&order, 50), "result", "ok")]);
+        }
+        requests.push(lookup(&format!("{round}-unpaid")));
+        answers(&sandbox, "guard", &requests);
+        assert_eq!(answer(&sandbox, refund("reserved", 50))["verdict"], ["deny", "allow"][round]);
+    }
+    let verdicts = || {
+        let orders = ["0-3", "1-19", "0-unpaid", "1-unpaid", "reserved"];
+        let requests = [orders.map(|order| refund(order, 50)).as_slice(), &[refund("0-unpaid", 49)]].concat();
+        answers(&sandbox, "guard", &requests).iter().map(|reply| reply["verdict"].clone()).collect::<Vec<_>>()
+    };
+    let expected = ["deny", "deny", "allow", "allow", "allow", "deny"];
+    let snapshot = only_file(&sandbox).with_extension("snapshot");
+    assert!(snapshot.exists());
+    assert_eq!(verdicts(), expected);
+    fs::write(snapshot, "damaged").unwrap();
+    assert_eq!(verdicts(), expected);
 }
 
 #[test]
