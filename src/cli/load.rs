@@ -40,7 +40,7 @@ pub struct OriginOptions {
     pub profile: Option<String>,
     /// Use the release published at s3://BUCKET/PREFIX instead of a local library
     #[arg(long, value_name = "URL")]
-    from: Option<String>,
+    pub from: Option<String>,
 }
 
 impl OriginOptions {

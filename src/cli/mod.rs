@@ -23,6 +23,7 @@ mod publish;
 mod replay;
 mod retire;
 mod rollback;
+mod run;
 mod search;
 mod serve;
 mod show;
@@ -74,6 +75,7 @@ enum Command {
     Load(load::Args),
     Serve(serve::Args),
     Guard(guard::Args),
+    Run(run::Args),
     Publish(publish::Args),
     Evolve(evolve::Args),
     Completions(completions::Args),
@@ -132,6 +134,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Load(args) => args.run(&library),
         Command::Serve(args) => args.run(&library),
         Command::Guard(args) => args.run(&library),
+        Command::Run(args) => args.run(&library),
         Command::Publish(args) => args.run(&library),
         Command::Evolve(args) => args.run(&library),
         Command::Completions(args) => args.run(),

@@ -132,7 +132,7 @@ impl Releases {
 }
 
 impl State {
-    pub(super) fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
         let document = Document::new(read_source(path, MAX_STATE_BYTES)?, Syntax::Json);
         let merging = super::merge::has_markers(&document.source.text);
         Self::parse(document).map_err(|error| match merging {

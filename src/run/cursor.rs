@@ -41,6 +41,21 @@ impl Cursor {
         Some(step)
     }
 
+    /// The steps that may come after the current one: the rest of each block, and all of a loop with rounds to go.
+    #[cfg(feature = "serve")]
+    pub fn blocks_ahead<'a>(&self, steps: &'a [Step]) -> Vec<&'a [Step]> {
+        let after = |steps: &'a [Step], position: usize| steps.get(position + 1..).unwrap_or_default();
+        let mut ahead = vec![after(steps, self.position)];
+        let mut current = steps.get(self.position);
+        for block in &self.inside {
+            let Some(steps) = current.and_then(|step| step.action.blocks().get(block.arm).copied()) else { break };
+            let repeats = block.rounds.as_ref().is_some_and(|rounds| !rounds.items_left.is_empty());
+            ahead.push(if repeats { steps } else { after(steps, block.position) });
+            current = steps.get(block.position);
+        }
+        ahead
+    }
+
     pub fn next(&mut self) {
         match self.inside.last_mut() {
             Some(block) => block.position += 1,

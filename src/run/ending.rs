@@ -61,6 +61,10 @@ pub enum Cause {
     /// The run was resumed on a skill that no longer has the step where it paused.
     MissingStep,
     Limit(Limit),
+    /// The driver ended the run.
+    Halted {
+        why: String,
+    },
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -86,7 +90,8 @@ impl Ending {
                 | Cause::UnclearAnswers
                 | Cause::ToolFailed { .. }
                 | Cause::ToolTimedOut { .. }
-                | Cause::Violation(_),
+                | Cause::Violation(_)
+                | Cause::Halted { .. },
             ) => false,
             Some(
                 Cause::Expression(_)
@@ -149,7 +154,7 @@ impl fmt::Display for Cause {
             }
             Self::Expression(error) => write!(f, "{error}"),
             Self::Pattern { why } => write!(f, "the pattern is no regular expression: {why}"),
-            Self::Judge { why } => f.write_str(why),
+            Self::Judge { why } | Self::Halted { why } => f.write_str(why),
             Self::MissingSkill { name } => write!(f, "{} is not in this view", quote(name)),
             Self::MissingStep => f.write_str("the skill has changed since the run paused"),
             Self::Limit(Limit::Steps) => f.write_str("the run is longer than the limit of 10,000 steps"),

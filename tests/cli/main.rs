@@ -25,6 +25,8 @@ mod model;
 mod policies;
 mod release;
 mod replay;
+#[cfg(all(unix, feature = "serve"))]
+mod run;
 mod search;
 mod serve;
 mod start;

@@ -195,7 +195,7 @@ fn open_and_lock(path: &Path) -> io::Result<File> {
     }
 }
 
-fn has_expired(file: &Metadata) -> bool {
+pub fn has_expired(file: &Metadata) -> bool {
     file.modified().is_ok_and(|at| at.elapsed().is_ok_and(|idle| idle > LIFETIME))
 }
 

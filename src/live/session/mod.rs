@@ -9,7 +9,7 @@ mod snapshot;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -18,6 +18,8 @@ use serde_json::{Map, Value};
 
 use event::Event;
 pub use event::Ticket;
+#[cfg(feature = "serve")]
+pub(super) use file::has_expired;
 use file::{LockedFile, Replica};
 
 use crate::library::{Layout, hash};
@@ -54,7 +56,7 @@ impl Sessions {
         let file = LockedFile::open(folder.join(hash::file_name(id)).with_extension(file::EXTENSION))?;
         let known = self.replicas().shift_remove(id);
         if known.is_none() {
-            sweep(folder);
+            sweep(&folder, &[file::EXTENSION]);
         }
         let mut replica = known.unwrap_or_default();
         file.catch_up(id, &mut replica)?;
@@ -66,8 +68,8 @@ impl Sessions {
     }
 }
 
-/// Deletes expired sessions, unless some process has done so lately. What it can't delete waits for the next sweep.
-fn sweep(folder: PathBuf) {
+/// Deletes expired files, unless some process has done so lately. What it can't delete waits for the next sweep.
+pub(super) fn sweep(folder: &Path, extensions: &[&str]) {
     let marker = folder.join("swept");
     let last_sweep = fs::metadata(&marker).and_then(|marker| marker.modified());
     if last_sweep.is_ok_and(|at| at.elapsed().is_ok_and(|since| since < SWEEP_INTERVAL)) {
@@ -76,7 +78,7 @@ fn sweep(folder: PathBuf) {
     fs::write(marker, "\n").ok();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let path = entry.path();
-        if path.extension().is_some_and(|extension| extension == file::EXTENSION) {
+        if extensions.iter().any(|extension| path.extension() == Some(extension.as_ref())) {
             file::delete_if_expired(&path).ok();
         }
     }

@@ -140,6 +140,37 @@ impl Machine {
         self.run
     }
 
+    /// The record so far.
+    #[cfg(feature = "serve")]
+    pub fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// Ends the run where it stands, for a reason of the driver's.
+    #[cfg(feature = "serve")]
+    pub fn halt(&mut self, outcome: Outcome, why: String) {
+        self.run.ending.outcome = outcome;
+        self.run.ending.cause = Some(Cause::Halted { why });
+        self.pending = Some(Effect::End);
+    }
+
+    /// The current step and all that may follow it in the running skill and its callers, nested ones included.
+    #[cfg(feature = "serve")]
+    pub fn steps_ahead<'a>(&self, skills: Lookup<'a, '_>) -> Vec<&'a crate::skill::Step> {
+        let mut steps = Vec::new();
+        for (depth, frame) in self.frames().enumerate() {
+            let Some(skill) = skills(&frame.skill) else { continue };
+            // A caller's current step is the call that is under way.
+            if depth == 0 {
+                steps.extend(frame.cursor.step(&skill.steps));
+            }
+            for block in frame.cursor.blocks_ahead(&skill.steps) {
+                steps.extend(crate::skill::walk(block));
+            }
+        }
+        steps
+    }
+
     fn end(&mut self, ending: Ending, place: Option<Place>) {
         self.run.ending = Ending { step: place.map(|place| place.reference()), ..ending };
         self.pending = Some(Effect::End);

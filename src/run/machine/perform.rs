@@ -58,7 +58,7 @@ impl Machine {
     }
 
     /// The running skill, then its callers.
-    fn frames(&self) -> impl Iterator<Item = &Frame> {
+    pub(super) fn frames(&self) -> impl Iterator<Item = &Frame> {
         std::iter::once(&self.frame).chain(self.callers.iter().rev())
     }
 

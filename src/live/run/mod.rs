@@ -1,0 +1,201 @@
+//! Executes a flow for real, a message at a time. Between messages the run is a file, so any process can go on with it.
+//!
+//! A message is stored with the run until the user has been shown what came of it. A run that is found with a message
+//! was therefore interrupted, and the next message is never taken as the answer to a question that nobody saw.
+
+mod driver;
+mod skills;
+mod store;
+mod tools;
+
+use std::path::Path;
+use std::time::Duration;
+
+use semver::Version;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub use skills::Offer;
+
+use super::model::Model;
+use super::session::Sessions;
+use crate::report::phrase::{list, quote};
+use crate::report::{Error, Result};
+use crate::run::{Cause, Machine, Outcome, Response, Role};
+use driver::{Driver, Halt};
+use store::{Slot, StoredRun, UnknownCall};
+use tools::ToolServers;
+
+pub struct Options<'a> {
+    pub session: &'a str,
+    /// The skill to begin with, in place of the one that the message triggers.
+    pub skill: Option<&'a str>,
+    pub context: Map<String, Value>,
+    pub upstream: Option<&'a Path>,
+    pub model: Option<&'a str>,
+    /// For each call of a tool or of the model.
+    pub timeout: Duration,
+    pub warn: fn(&Error),
+}
+
+/// What came of one message. With no skill, there was nothing to run.
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub skill: Option<String>,
+    pub version: Option<Version>,
+    pub outcome: Option<Outcome>,
+    pub replies: Vec<String>,
+    pub tools: Vec<String>,
+    /// Why it ended, where the outcome does not say it all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<UnknownCall>,
+}
+
+/// The right to act in a session, which one process has at a time.
+pub struct Runner<'a> {
+    offer: &'a Offer,
+    options: Options<'a>,
+    sessions: Sessions,
+    slot: Slot,
+    model: Option<Model>,
+    servers: Option<ToolServers>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn open(offer: &'a Offer, options: Options<'a>) -> Result<Self> {
+        let model = options.model.map(|name| Model::from_environment(name, options.timeout)).transpose()?;
+        let servers = options.upstream.map(|file| ToolServers::read(file, options.timeout)).transpose()?;
+        let slot = Slot::claim(offer.layout(), options.session)?;
+        Ok(Self { offer, options, sessions: Sessions::new(offer.layout()), slot, model, servers })
+    }
+
+    /// Goes on until the run ends or needs the user, and gives `show` the result. No message gives the run up.
+    pub fn take(mut self, message: Option<&str>, show: impl FnOnce(&Report) -> Result<()>) -> Result<Report> {
+        let stored = self.slot.read(self.options.warn)?;
+        self.sessions.lock(self.options.session)?.set_context(self.options.context.clone())?;
+        let run = match (stored, message) {
+            (Some(run), _) => Some(self.resume(run, message)?),
+            (None, Some(message)) => self.begin(message)?,
+            (None, None) => None,
+        };
+        let Some(run) = run else {
+            let report = Report::default();
+            return show(&report).map(|()| report);
+        };
+        self.slot.write(&run)?;
+        // Servers may be slow to end. That must not come between showing a question and the process's own end.
+        self.servers = None;
+
+        let report = report_of(&run);
+        if report.outcome == Some(Outcome::Waiting) {
+            show(&report)?;
+            self.slot.write(&run.shown())?;
+        } else {
+            show(&report)?;
+            self.slot.clear()?;
+        }
+        Ok(report)
+    }
+
+    fn begin(&self, message: &str) -> Result<Option<StoredRun>> {
+        let Options { session, skill, warn, .. } = self.options;
+        let Some((skill, mut view)) = self.offer.choose(message, skill, session, warn)? else { return Ok(None) };
+        let mut turn = self.sessions.lock(session)?;
+        turn.set_input(message)?;
+        self.offer.add_binding_skills(&mut view, turn.session())?;
+        let machine = Machine::start(&skill, message, &turn.session().context);
+        drop(turn);
+
+        let mut run = StoredRun::new(machine, &view, message);
+        let outcome = Driver::new(self, &view, &mut run)?.drive(None);
+        self.account_for(&run, outcome)?;
+        Ok(Some(run))
+    }
+
+    fn resume(&self, mut run: StoredRun, message: Option<&str>) -> Result<StoredRun> {
+        let mut view = run.view()?;
+        let withdrawn = self.offer.withdrawn_among(&view)?;
+        let mut turn = self.sessions.lock(self.options.session)?;
+        // This also keeps the session, which has the run's lookups, from expiring before the run does.
+        turn.set_input(&run.machine.run().input)?;
+        self.offer.add_binding_skills(&mut view, turn.session())?;
+        drop(turn);
+        if let (Some(wanted), Some((running, _))) = (self.options.skill, &run.machine.run().skill)
+            && wanted != running
+        {
+            let error = Error::new(format!("this session is in the middle of a run of {}", quote(running)));
+            return Err(error.hint("leave out --skill to go on with it, or give it up with --done"));
+        }
+
+        let interrupted = run.message.clone();
+        if interrupted.is_none() {
+            run.message = message.map(String::from);
+        }
+        let mut driver = Driver::new(self, &view, &mut run)?;
+        let response = match (&interrupted, message) {
+            (Some(earlier), message) => {
+                if message.is_some_and(|message| message.trim() != earlier.trim()) {
+                    let warning = format!("the run was interrupted at {}, so this message is not used", quote(earlier));
+                    (self.options.warn)(&Error::new(warning));
+                    // The new message may be a change of mind.
+                    driver.may_act = false;
+                }
+                driver.recover()?
+            }
+            (None, Some(message)) => Some(Response::Message(message.into())),
+            (None, None) => None,
+        };
+        driver.halt = match (message, withdrawn) {
+            (None, _) => Some(Halt { outcome: Outcome::Stopped, why: "the run was given up".into() }),
+            (Some(_), Some(label)) => {
+                Some(Halt { outcome: Outcome::Failed, why: format!("{label} was withdrawn after the run began") })
+            }
+            (Some(_), None) => None,
+        };
+        let outcome = driver.drive(response);
+        self.account_for(&run, outcome)?;
+        Ok(run)
+    }
+
+    /// Warns of each call whose fate is unknown, and adds to an error where it leaves the run.
+    fn account_for(&self, run: &StoredRun, outcome: Result<()>) -> Result<()> {
+        for call in &run.unknown {
+            let (tool, args) = (quote(&call.tool), Value::from(call.args.clone()));
+            let warning = Error::new(format!("the fate of {tool} with {args} is unknown: {}", call.why));
+            (self.options.warn)(&warning.hint("find out whether it took effect; this session will not send it again"));
+        }
+        outcome.map_err(|error| {
+            let called = report_of(run).tools;
+            let mut hints = Vec::from_iter(error.hint.clone());
+            if !called.is_empty() {
+                hints.push(format!("called so far: {}", list(&called)));
+            }
+            hints.push(format!("to go on, send {} again", quote(run.message.as_deref().unwrap_or_default())));
+            error.hint(hints.join("; "))
+        })
+    }
+}
+
+/// What the user has not been shown yet.
+fn report_of(stored: &StoredRun) -> Report {
+    let run = stored.machine.run();
+    let (skill, version) = run.skill.clone().unzip();
+    let said = run.turns.iter().skip(stored.turns_shown).filter(|turn| turn.role == Role::Assistant);
+    let reason = match (&run.ending.cause, stored.unknown.last()) {
+        (Some(Cause::ToolTimedOut { tool }), Some(call)) if call.tool == *tool => {
+            Some(format!("the fate of {} is unknown", quote(tool)))
+        }
+        (cause, _) => cause.as_ref().map(Cause::to_string),
+    };
+    Report {
+        skill,
+        version,
+        outcome: Some(run.ending.outcome),
+        replies: said.map(|turn| turn.text.clone()).collect(),
+        tools: run.calls.iter().skip(stored.calls_shown).map(|call| call.tool.clone()).collect(),
+        reason,
+        unknown: stored.unknown.clone(),
+    }
+}
