@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashSet};
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use super::mask;
 use crate::library::Tools;
 use crate::search::normalize;
 use crate::skill::RESERVED_NAMES;
 use crate::skill::expression::equal;
 use crate::skill::template::as_text;
 use crate::trace::Call;
+use crate::trace::mask;
 
 /// The share of runs that must agree on a value's source.
 const AGREEMENT: f64 = 0.8;

@@ -1,7 +1,6 @@
 //! Learning from traces: collect them, find skills and fixes in them, and leave each decision to a person.
 
 mod arguments;
-mod mask;
 pub mod mine;
 pub mod optimize;
 pub mod prune;
@@ -19,6 +18,7 @@ mod words;
 use semver::Version;
 
 use crate::library::{Event, Library};
+use crate::trace::mask;
 use crate::trace::{Trace, time};
 
 /// The version that a trace ran: the one that it names, else the one that was stable at the time.

@@ -2,7 +2,6 @@
 
 use serde_json::{Map, Value, json};
 
-use super::mask;
 use super::recorded::{play, recover_variables};
 use super::sample::clip;
 use super::sequence::calls_of;
@@ -10,6 +9,7 @@ use crate::library::View;
 use crate::skill::expression::equal;
 use crate::skill::{RESERVED_NAMES, Skill};
 use crate::trace::Trace;
+use crate::trace::mask;
 
 /// A scenario that has the skill do what the trace recorded, if the trace has all that the flow needs.
 /// It has no `input`, so it does not test routing.

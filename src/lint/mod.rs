@@ -17,7 +17,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use flow::too_many_steps::MOST_STEPS;
-pub use form::secret::TOKENS;
 pub use rule::{Group, Rule};
 pub use scope::Scope;
 

@@ -9,6 +9,7 @@ mod history;
 pub mod import;
 mod lines;
 mod log;
+pub mod mask;
 mod retrieval;
 pub mod time;
 

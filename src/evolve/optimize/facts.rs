@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::change::position;
 use crate::evolve::arguments::is_name;
-use crate::evolve::mask;
 use crate::skill::expression::{Comparison, compare};
 use crate::skill::{Action, Skill};
 use crate::trace::Trace;
+use crate::trace::mask;
 
 const MAX_FACTS: usize = 64;
 const MAX_DEPTH: usize = 3;

@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 
 use super::Usage;
-use crate::evolve::mask;
 use crate::evolve::words::{self, Vector};
 use crate::library::{Library, View};
 use crate::report::phrase::{self, quote, shorten};
 use crate::search::normalize;
 use crate::skill::Step;
 use crate::trace::Retrieval;
+use crate::trace::mask;
 
 /// Anything seen less often than this may be chance.
 const OFTEN: u64 = 5;

@@ -1,12 +1,10 @@
 use std::collections::HashSet;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Source;
 use crate::report::{Location, Severity};
+use crate::trace::mask::TOKENS;
 
 pub const RULE: Rule = Rule {
     name: "secret",
@@ -20,14 +18,6 @@ The rule knows private keys and the tokens of AWS, Anthropic, GitHub, GitLab, Go
 Stripe. It passes over placeholders such as `ghp_xxxx…`, and only warns of a token that looks made up. The finding
 shows the line with the secret masked.",
 };
-
-pub static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
-    crate::lint::pattern(concat!(
-        r"(?-u)(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|glpat-[\w-]{20,}|AIza[\w-]{35}",
-        r"|hf_[A-Za-z0-9]{34}|sk-(?:ant|proj|svcacct)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}|xox[abpr]-[0-9]{6,}-[\w-]{10,}",
-        r"|[sr]k_live_[A-Za-z0-9]{20,}|PRIVATE KEY-----(?:\s|\\n|\\r)+[A-Za-z0-9+/]{40,}",
-    ))
-});
 
 /// How much of a token stays readable: enough to tell its issuer.
 const SHOWN: usize = 4;
