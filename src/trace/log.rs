@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::lines::{Line, Lines, check_limits};
-use super::{Retrieval, Trace};
+use super::{Retrieval, Trace, rotation};
 use crate::library::Layout;
 use crate::library::write::create_ignored_folder;
 use crate::report::{Error, Result, phrase};
@@ -50,7 +50,9 @@ impl<T: Record> Log<T> {
 
     /// The files that hold the log, oldest first.
     pub fn files(&self) -> Vec<PathBuf> {
-        [self.folder.join(T::FILE)].into_iter().filter(|path| path.exists()).collect()
+        let current = self.folder.join(T::FILE);
+        let older = rotation::parts(&current).into_iter().map(|(_, path)| path);
+        older.chain(current.exists().then_some(current)).collect()
     }
 
     /// Adds one record. Any number of threads and processes may do so at once.
@@ -83,20 +85,50 @@ impl<T: Record> Log<T> {
 
     /// Visits every record, oldest first. The lines that cannot be read are passed over and returned.
     pub fn read(&self, mut visit: impl FnMut(T)) -> Result<BadLines> {
-        let (path, mut bad) = (self.folder.join(T::FILE), BadLines::default());
-        if !path.exists() {
-            return Ok(bad);
-        }
-        let mut lines = Lines::open(&path)?;
-        loop {
-            let batch: Vec<Line> = lines.by_ref().take(BATCH_LINES).collect::<Result<_>>()?;
-            if batch.is_empty() {
-                return Ok(bad);
+        let mut bad = BadLines::default();
+        for path in self.files() {
+            let mut lines = Lines::open(&path)?;
+            loop {
+                let batch: Vec<Line> = lines.by_ref().take(BATCH_LINES).collect::<Result<_>>()?;
+                if batch.is_empty() {
+                    break;
+                }
+                for parsed in batch.par_iter().map(Line::parse).collect::<Vec<_>>() {
+                    parsed.map_or_else(|error| bad.add(error), &mut visit);
+                }
             }
-            for parsed in batch.par_iter().map(Line::parse).collect::<Vec<_>>() {
-                parsed.map_or_else(|error| bad.add(error), &mut visit);
+        }
+        Ok(bad)
+    }
+
+    /// Sets a full log aside. Beyond the newest parts, it deletes those in which every record may expire.
+    #[cfg(feature = "serve")]
+    pub fn rotate_if_full(&self, may_expire: impl Fn(&T) -> bool) -> Result<()> {
+        const FULL_BYTES: u64 = 64 << 20;
+        const PARTS_KEPT: usize = 16;
+
+        let path = self.folder.join(T::FILE);
+        let is_full = || path.metadata().is_ok_and(|file| file.len() >= FULL_BYTES);
+        if !is_full() {
+            return Ok(());
+        }
+        let writer = self.writer()?;
+        // Another process may have done it while this one waited for the lock.
+        if !is_full() {
+            return Ok(());
+        }
+        let last = rotation::parts(&path).last().map_or(0, |(number, _)| *number);
+        let number = last.checked_add(1).ok_or_else(|| Error::new("the log's parts have run out of numbers"))?;
+        std::fs::rename(&path, rotation::part(&path, number)).map_err(|cause| Error::io("rename", &path, &cause))?;
+        drop(writer);
+
+        for (_, old) in rotation::parts(&path).iter().rev().skip(PARTS_KEPT) {
+            let expires = |line: Result<Line>| line.is_ok_and(|line| line.parse().is_ok_and(|it| may_expire(&it)));
+            if Lines::open(old)?.all(expires) {
+                std::fs::remove_file(old).map_err(|cause| Error::io("delete", old, &cause))?;
             }
         }
+        Ok(())
     }
 }
 

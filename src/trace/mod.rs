@@ -11,6 +11,7 @@ mod lines;
 mod log;
 pub mod mask;
 mod retrieval;
+mod rotation;
 pub mod time;
 
 use semver::Version;
