@@ -1,3 +1,7 @@
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
 use super::Verdict;
 use super::load::OriginOptions;
 use super::options::LibraryOption;
@@ -20,6 +24,58 @@ pub struct Args {
     poll: u32,
     #[command(flatten)]
     origin: OriginOptions,
+    #[command(flatten)]
+    gateway: GatewayOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Gateway")]
+struct GatewayOptions {
+    /// Also offer the tools of the MCP servers in this {"mcpServers": …} file, and check each call
+    #[arg(long, value_name = "FILE")]
+    upstream: Option<PathBuf>,
+    /// What to do with a call that the skills do not permit
+    #[arg(long, value_enum, default_value = "enforce", requires = "upstream")]
+    guard: Guard,
+    /// How long an upstream may take to answer a call
+    #[arg(long, value_name = "SECONDS", default_value = "60", requires = "upstream")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// Facts for the rules of every session, as a JSON object
+    #[arg(long, value_name = "JSON", requires = "upstream", value_parser = json_object)]
+    context: Option<Map<String, Value>>,
+    /// On stdio, carry on this session instead of beginning a new one
+    #[arg(long, value_name = "ID", requires = "upstream", conflicts_with = "http")]
+    session: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Guard {
+    /// Refuse it
+    Enforce,
+    /// Make it, record the verdict, and say so on stderr
+    Warn,
+}
+
+fn json_object(typed: &str) -> Result<Map<String, Value>, String> {
+    serde_json::from_str(typed).map_err(|cause| format!(r#"{cause}; write it like '{{"customer_id": "C1"}}'"#))
+}
+
+#[cfg(feature = "serve")]
+impl GatewayOptions {
+    fn settings(self) -> Result<Option<crate::serve::GatewaySettings>> {
+        let Some(file) = self.upstream else { return Ok(None) };
+        if let Some(session) = &self.session {
+            crate::load::check_session_id(session)?;
+        }
+        let limit = std::time::Duration::from_secs(self.timeout.into());
+        Ok(Some(crate::serve::GatewaySettings {
+            upstreams: crate::live::upstream::Upstreams::read(&file, limit)?,
+            only_warns: self.guard == Guard::Warn,
+            session: self.session,
+            context: self.context.unwrap_or_default(),
+        }))
+    }
 }
 
 impl Args {
@@ -39,7 +95,7 @@ impl Args {
             inform: |news| output::eprint(&format!("{}\n", printable(news))),
             warn: output::warn,
         };
-        serve::run(options, endpoint).map(|()| Verdict::Pass)
+        serve::run(options, endpoint, self.gateway.settings()?).map(|()| Verdict::Pass)
     }
 
     #[cfg(not(feature = "serve"))]

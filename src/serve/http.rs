@@ -1,4 +1,7 @@
-//! Streamable HTTP at /mcp, and /metrics. The transport keeps no session, so any server of a fleet can take a request.
+//! Streamable HTTP at /mcp, and /metrics. Without a gateway the transport keeps no session, so any server of a fleet can
+//! take a request.
+
+mod sessions;
 
 use std::convert::Infallible;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
@@ -24,6 +27,7 @@ use super::metrics;
 use crate::library::hash;
 use crate::report::phrase::{count, quote};
 use crate::report::{Error, Result};
+use sessions::WithSessions;
 
 const MAX_REQUEST_BYTES: usize = 4 << 20;
 
@@ -34,7 +38,12 @@ const MAX_CONNECTIONS: usize = 512;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
-type Mcp = StreamableHttpService<Handler, NeverSessionManager>;
+type Stateless = StreamableHttpService<Handler, NeverSessionManager>;
+
+enum Mcp {
+    Stateless(Stateless),
+    Gateway(Box<WithSessions>),
+}
 
 pub struct Endpoint {
     address: SocketAddr,
@@ -60,14 +69,19 @@ impl Endpoint {
         Ok(Self { address, token_hash: token.map(|token| hash::of_bytes(token.as_bytes())) })
     }
 
-    pub(super) async fn serve(self, live: &'static Live) -> Result<()> {
+    pub(super) async fn serve(self, handler: Handler) -> Result<()> {
+        let live = handler.live;
         let failed =
             |cause| Error::new(format!("cannot listen on {}: {cause}", self.address)).hint("try another address");
         let listener = TcpListener::bind(self.address).await.map_err(failed)?;
         let (skills, address) = (live.latest().loader.names().count(), listener.local_addr().map_err(failed)?);
         (live.options.inform)(&format!("Serving {} at http://{address}/mcp", count(skills, "skill")));
 
-        let mcp = Mcp::new(move || Ok(Handler(live)), Arc::default(), transport());
+        let stateless = Stateless::new(move || Ok(handler), Arc::default(), transport());
+        let mcp = match handler.gateway {
+            Some(gateway) => Mcp::Gateway(Box::new(WithSessions::new(handler, gateway, stateless))),
+            None => Mcp::Stateless(stateless),
+        };
         let (shared, vacancies) = (Arc::new((self, mcp)), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
         while let Ok(vacancy) = Arc::clone(&vacancies).acquire_owned().await {
             let stream = match listener.accept().await {
@@ -109,9 +123,12 @@ impl Endpoint {
             refusal
         } else {
             match request.uri().path().trim_end_matches('/') {
-                "/mcp" => tokio::time::timeout(PATIENCE, mcp.handle(request))
-                    .await
-                    .unwrap_or_else(|_| plain(StatusCode::REQUEST_TIMEOUT, "The request took too long.\n")),
+                "/mcp" => match mcp {
+                    Mcp::Stateless(service) => {
+                        tokio::time::timeout(PATIENCE, service.handle(request)).await.unwrap_or_else(|_| too_slow())
+                    }
+                    Mcp::Gateway(service) => service.handle(request).await,
+                },
                 "/metrics" => plain(StatusCode::OK, &metrics::exposition(live)),
                 _ => plain(StatusCode::NOT_FOUND, "MCP is at /mcp, and metrics at /metrics.\n"),
             }
@@ -141,6 +158,10 @@ fn local_uri(header: &HeaderValue) -> Option<Uri> {
     let uri = Uri::try_from(header.as_bytes()).ok()?;
     let is_loopback = uri.host()?.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
     (is_loopback || uri.host()?.eq_ignore_ascii_case("localhost")).then_some(uri)
+}
+
+fn too_slow() -> Response {
+    plain(StatusCode::REQUEST_TIMEOUT, "The request took too long.\n")
 }
 
 fn plain(status: StatusCode, text: &str) -> Response {

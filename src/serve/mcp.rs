@@ -1,33 +1,40 @@
 //! From MCP's methods to ours.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetSkillRequestParams, GetSkillResult,
     Implementation, ListSkillsResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
     ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
 
+use super::gateway::Gateway;
 use super::live::Live;
 use super::skills;
-use super::tools::{Entry, TOOLS};
+use super::tools::{Desk, Entry, TOOLS};
 use crate::report::phrase::{count, quote};
 use crate::report::{Error, Result};
 
 const INSTRUCTIONS: &str = "Holds the procedures for this agent's tasks. Call find_skills with the user's message \
 before starting a task, follow the skill that fits, and call finish_task when it ends.";
 
+const CLIENT_CHECK_INTERVAL: Duration = Duration::from_secs(60);
+
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
 
 #[derive(Clone, Copy)]
-pub struct Handler(pub &'static Live);
+pub struct Handler {
+    pub live: &'static Live,
+    pub gateway: Option<Gateway>,
+}
 
-pub async fn serve_stdio(live: &'static Live) -> Result<()> {
+pub async fn serve_stdio(handler: Handler) -> Result<()> {
+    let live = handler.live;
     (live.options.inform)(&format!("Serving {} on stdio.", count(live.latest().loader.names().count(), "skill")));
-    let ended = match Handler(live).serve(rmcp::transport::io::stdio_pipes()).await {
+    let ended = match handler.serve(rmcp::transport::io::stdio_pipes()).await {
         Ok(running) => running.waiting().await.map(drop).map_err(|cause| cause.to_string()),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(cause) => Err(cause.to_string()),
@@ -43,29 +50,73 @@ impl Handler {
         work: impl FnOnce(&Live) -> Result<T> + Send + 'static,
     ) -> Reply<Result<T, String>> {
         let began = Instant::now();
-        let done = tokio::task::spawn_blocking(move || work(self.0)).await;
-        self.0.metrics.count_request(operation, began.elapsed(), !matches!(done, Ok(Ok(_))));
-        let with_hint =
-            |error: Error| error.hint.iter().fold(error.to_string(), |text, hint| format!("{text}; {hint}"));
-        done.map(|result| result.map_err(with_hint)).map_err(|cause| ErrorData::internal_error(cause.to_string(), None))
+        let done = tokio::task::spawn_blocking(move || work(self.live)).await;
+        self.live.metrics.count_request(operation, began.elapsed(), !matches!(done, Ok(Ok(_))));
+        let result = done.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
+        Ok(result.map_err(|error| with_hint(&error)))
+    }
+}
+
+pub fn with_hint(error: &Error) -> String {
+    match &error.hint {
+        Some(hint) => format!("{error}; {hint}"),
+        None => error.to_string(),
+    }
+}
+
+/// Tells a client each time that an upstream's tools change, until the client is gone.
+async fn announce_changes(gateway: Gateway, client: Peer<RoleServer>) {
+    let mut changes = gateway.upstreams().changes();
+    while !client.is_transport_closed() {
+        if let Ok(Ok(())) = tokio::time::timeout(CLIENT_CHECK_INTERVAL, changes.changed()).await {
+            client.notify_tool_list_changed().await.ok();
+        }
     }
 }
 
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_resources().enable_skills().build())
+        let mut capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_skills();
+        if self.gateway.is_some() {
+            capabilities = capabilities.enable_tool_list_changed();
+        }
+        ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("skillbook", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
-        Ok(ListToolsResult::with_all_items(TOOLS.iter().map(Entry::describe).collect()))
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        if let Some(gateway) = self.gateway {
+            tokio::spawn(announce_changes(gateway, context.peer));
+        }
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: Context) -> Reply<CallToolResponse> {
-        let unknown = || ErrorData::invalid_params(format!("there is no tool named {}", quote(&request.name)), None);
-        let tool = TOOLS.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
-        let result = self.perform(tool.name, |live| (tool.call)(live, request.arguments.unwrap_or_default())).await?;
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
+        let mut tools: Vec<_> = TOOLS.iter().map(Entry::describe).collect();
+        if let Some(gateway) = self.gateway {
+            tools.extend(gateway.tools().await);
+        }
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {
+        let gateway = self.gateway;
+        let Some(tool) = TOOLS.iter().find(|tool| tool.name == request.name) else {
+            return match gateway {
+                Some(gateway) => Ok(gateway.call(request, context).await),
+                None => {
+                    Err(ErrorData::invalid_params(format!("there is no tool named {}", quote(&request.name)), None))
+                }
+            };
+        };
+        let work = move |live: &Live| {
+            let guarded = match gateway {
+                Some(gateway) => gateway.session_of(&context)?.map(|session| (gateway, session)),
+                None => None,
+            };
+            (tool.call)(&Desk { live, guarded }, request.arguments.unwrap_or_default())
+        };
+        let result = self.perform(tool.name, work).await?;
         // As a result and not a protocol error, so that the model sees it and can try again.
         Ok(result.unwrap_or_else(|message| CallToolResult::error(vec![ContentBlock::text(message)])).into())
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::live::{Live, lock};
 use crate::load::Answer;
+use crate::policy::Verdict;
 
 const BUCKETS: [f64; 10] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, f64::INFINITY];
 
@@ -18,6 +19,7 @@ struct Counts {
     fallbacks: u64,
     reloads: u64,
     failures: BTreeMap<&'static str, u64>,
+    verdicts: BTreeMap<Verdict, u64>,
     latencies: BTreeMap<&'static str, Histogram>,
 }
 
@@ -45,6 +47,10 @@ impl Metrics {
 
     pub fn count_failure(&self, operation: &'static str) {
         *lock(&self.0).failures.entry(operation).or_default() += 1;
+    }
+
+    pub fn count_verdict(&self, verdict: Verdict) {
+        *lock(&self.0).verdicts.entry(verdict).or_default() += 1;
     }
 
     pub fn count_reload(&self) {
@@ -80,6 +86,10 @@ pub fn exposition(live: &Live) -> String {
     text += &heading("failures_total", "counter", "Requests, reloads and reads of the store that failed.");
     for (operation, count) in &counts.failures {
         text += &format!("skillbook_failures_total{{operation=\"{operation}\"}} {count}\n");
+    }
+    text += &heading("verdicts_total", "counter", "Calls that the gateway judged.");
+    for (verdict, count) in &counts.verdicts {
+        text += &format!("skillbook_verdicts_total{{verdict=\"{verdict}\"}} {count}\n");
     }
     text += &heading("request_seconds", "histogram", "The time taken to answer.");
     for (operation, Histogram { within, seconds }) in &counts.latencies {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use super::gateway::Gateway;
 use super::live::Live;
 use crate::load::{Answer, Loader, Request, Size};
 use crate::report::phrase::{count, did_you_mean, list, quote};
@@ -17,7 +18,24 @@ pub struct Entry {
     description: &'static str,
     reads_only: bool,
     schema: fn(Tool) -> Tool,
-    pub call: fn(&Live, JsonObject) -> Result<CallToolResult>,
+    pub call: fn(&Desk, JsonObject) -> Result<CallToolResult>,
+}
+
+/// What a tool answers from.
+pub struct Desk<'a> {
+    pub live: &'a Live,
+    /// Behind a gateway, the caller's session.
+    pub guarded: Option<(Gateway, String)>,
+}
+
+impl Desk<'_> {
+    /// A gateway's session overrides the model's, so that the versions which it is given are the ones that bind it.
+    fn session(&self, argument: Option<String>) -> Option<String> {
+        match &self.guarded {
+            Some((_, session)) => Some(session.clone()),
+            None => argument,
+        }
+    }
 }
 
 pub static TOOLS: [Entry; 4] = [
@@ -105,26 +123,36 @@ struct Finish {
 #[schemars(extend("properties" = {}))]
 struct Reload {}
 
-fn find(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+fn find(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
     let Find { input, session, budget } = parse(arguments)?;
-    give(live, session.as_deref(), budget, |loader, request| loader.find(&input, request))
+    give(desk, session, Some(&input), budget, |loader, request| loader.find(&input, request))
 }
 
-fn load(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+fn load(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
     let Load { name, session } = parse(arguments)?;
-    give(live, session.as_deref(), None, |loader, request| loader.by_name(&name, request))
+    give(desk, session, None, None, |loader, request| loader.by_name(&name, request))
 }
 
 fn give(
-    live: &Live,
-    session: Option<&str>,
+    desk: &Desk,
+    session: Option<String>,
+    input: Option<&str>,
     budget: Option<usize>,
     ask: impl Fn(&Loader, Request) -> Result<Answer>,
 ) -> Result<CallToolResult> {
+    let live = desk.live;
+    let session = desk.session(session);
     let snapshot = live.snapshot();
-    let request =
-        Request { session, room: Size::budget(budget), is_remembered: false, degraded: live.troubles(&snapshot) };
+    let request = Request {
+        session: session.as_deref(),
+        room: Size::budget(budget),
+        is_remembered: false,
+        degraded: live.troubles(&snapshot),
+    };
     let answer = ask(&snapshot.loader, request)?;
+    if let Some((gateway, session)) = &desk.guarded {
+        gateway.note_given(session, input, &answer.skills)?;
+    }
     live.sent(&answer, &snapshot.loader);
     let text = match list(answer.left_out.iter().map(|loaded| &loaded.skill.name)) {
         names if !names.is_empty() => format!("{}Left out to keep within the budget: {names}", answer.text),
@@ -134,10 +162,12 @@ fn give(
     Ok(result(text, json!(answer)))
 }
 
-fn finish(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+fn finish(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
     let Finish { outcome, session, input, skill, calls, escalated, feedback } = parse(arguments)?;
     // Read before the task is ended, so that a call with a slip in it can be made again.
     let (outcome, calls) = (parse(outcome)?, parse(json!(calls))?);
+    let live = desk.live;
+    let session = desk.session(session);
     let loader = &live.snapshot().loader;
     // A name like no other may be that of a skill which was retired during the task.
     if let Some(name) = skill.as_deref().filter(|name| !loader.knows(name))
@@ -150,11 +180,13 @@ fn finish(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
     let (answer, task) = loader.finish(request)?;
     live.report(&answer.degraded);
     let skill = skill.or_else(|| Some(task.skills.first()?.0.clone()));
-    let Some(input) = input.or(task.input).or_else(|| skill.as_ref().map(|_| String::new())) else {
+    let input = input.or(task.input);
+    let has_calls = desk.guarded.as_ref().is_some_and(|(gateway, session)| gateway.has_calls_to_write(session));
+    if input.is_none() && skill.is_none() && !has_calls {
         return Err(
             Error::new("there is no open task to record").hint("give the `session` that found the skills, or `input`")
         );
-    };
+    }
     let version = skill.as_ref().and_then(|name| task.given.get(name).cloned().or_else(|| loader.version_of(name)));
     let reason = task.skills.iter().find(|(name, _)| Some(name) == skill.as_ref()).map(|(_, why)| why.word().into());
     let at = Some(Timestamp::now());
@@ -162,7 +194,7 @@ fn finish(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
     let trace = Trace {
         at,
         session,
-        input,
+        input: input.unwrap_or_default(),
         skill,
         version,
         reason,
@@ -174,15 +206,19 @@ fn finish(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
         ..Trace::default()
     };
     let recorded = !loader.layout.is_plain();
-    if recorded {
+    let summary = json!({"recorded": recorded, "skill": trace.skill, "version": trace.version});
+    if let Some((gateway, session)) = &desk.guarded {
+        gateway.finish(session, trace)?;
+    } else if recorded {
         Log::of(&loader.layout).append(&trace)?;
     }
     let text = if recorded { "The task is recorded." } else { "The task is ended. A plain folder keeps no traces." };
-    Ok(result(text.into(), json!({"recorded": recorded, "skill": trace.skill, "version": trace.version})))
+    Ok(result(text.into(), summary))
 }
 
-fn reload(live: &Live, arguments: JsonObject) -> Result<CallToolResult> {
+fn reload(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
     let Reload {} = parse(arguments)?;
+    let live = desk.live;
     let reloaded = live.reload();
     let (skills, degraded) = (live.latest().loader.names().count(), live.problems());
     let text = [format!("Serving {}.", count(skills, "skill"))].into_iter().chain(degraded.clone());

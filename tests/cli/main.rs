@@ -10,6 +10,7 @@ mod evolve;
 mod exchange;
 mod files;
 mod flows;
+mod gateway;
 mod generated;
 mod guard;
 mod library;

@@ -1,0 +1,213 @@
+//! Gathers each session's calls into traces. A long session becomes several, which `audit` joins by `session`.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use super::caller::random_id;
+use crate::library::Layout;
+use crate::live::session::Turn;
+use crate::load::{Loaded, Reason};
+use crate::policy::Answer;
+use crate::report::phrase::shorten;
+use crate::report::{Error, Result};
+use crate::run::{self, Role};
+use crate::serve::live::lock;
+use crate::trace::mask::Mask;
+use crate::trace::{Call, Log, Timestamp, Trace};
+
+/// Marks the traces that rotation may delete. Those that a user put in the log are kept.
+const ID_PREFIX: &str = "gateway-";
+
+const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
+
+/// A trace is written when it has this much and no call is in flight.
+const FULL_CALLS: usize = 500;
+const FULL_BYTES: usize = 1 << 20;
+/// Or else when it has this much, so that it stays within the longest line that the log takes.
+const OVERFULL_BYTES: usize = 4 << 20;
+
+const MAX_RESULT_BYTES: usize = 256 << 10;
+const MAX_INPUT_CHARACTERS: usize = 4096;
+
+pub struct Recorder {
+    layout: Layout,
+    open: Mutex<HashMap<String, Part>>,
+    /// Held from taking a part until it is written, so that a session's traces are in order. The first write fills it.
+    writing: Mutex<Option<Mask>>,
+}
+
+/// What a session has done since its last trace was written.
+struct Part {
+    trace: Trace,
+    /// For each call in flight, by its number in the session, its place in the trace.
+    in_flight: HashMap<usize, usize>,
+    bytes: usize,
+    touched: Instant,
+}
+
+impl Part {
+    fn begin(session: &str) -> Self {
+        let trace = Trace { at: Some(Timestamp::now()), session: Some(session.into()), ..Trace::default() };
+        Self { trace, in_flight: HashMap::new(), bytes: 0, touched: Instant::now() }
+    }
+
+    fn has_calls(&self) -> bool {
+        !self.trace.calls.is_empty()
+    }
+
+    fn is_idle(&self) -> bool {
+        self.in_flight.is_empty() && self.touched.elapsed() > IDLE_LIMIT
+    }
+
+    fn is_full(&self) -> bool {
+        let has_enough = self.trace.calls.len() >= FULL_CALLS || self.bytes >= FULL_BYTES;
+        has_enough && self.in_flight.is_empty() || self.bytes >= OVERFULL_BYTES
+    }
+}
+
+impl Recorder {
+    pub fn new(layout: &Layout) -> Self {
+        Self { layout: layout.clone(), open: Mutex::default(), writing: Mutex::default() }
+    }
+
+    /// The trace is of the first message, and of the first skill that was chosen for it.
+    pub fn note_task(&self, turn: &Turn, input: Option<&str>, given: &[Loaded]) {
+        self.edit(turn.id(), |part| {
+            if part.trace.input.is_empty() {
+                part.trace.input = shorten(input.unwrap_or_default(), MAX_INPUT_CHARACTERS);
+            }
+            let chosen = given.iter().find(|loaded| loaded.reason != Reason::Persistent);
+            if let (None, Some(chosen)) = (&part.trace.skill, chosen) {
+                part.trace.skill = Some(chosen.skill.name.clone());
+                part.trace.version = Some(chosen.skill.version.clone());
+                part.trace.reason = Some(chosen.reason.word().into());
+            }
+        });
+    }
+
+    /// Adds a call, with its number in the session unless it was refused. A user's consent becomes two turns before it.
+    pub fn add(&self, turn: &Turn, call: Call, number: Option<usize>, agreed_to: Option<String>) {
+        self.edit(turn.id(), |part| {
+            let place = part.trace.calls.len();
+            if let Some(question) = agreed_to {
+                part.trace.turns.push(run::Turn { role: Role::Assistant, text: question, after_calls: place });
+                part.trace.turns.push(run::Turn { role: Role::User, text: "yes".into(), after_calls: place });
+            }
+            if let Some(number) = number {
+                part.in_flight.insert(number, place);
+            }
+            part.trace.context.clone_from(&turn.session().context);
+            part.bytes += size(&call);
+            part.trace.calls.push(call);
+        });
+    }
+
+    /// A call of unknown fate has neither a result nor an error, and nor has one whose trace was written meanwhile.
+    pub fn settle(&self, session: &str, number: usize, answer: &Answer) {
+        let mut open = lock(&self.open);
+        let Some(part) = open.get_mut(session) else { return };
+        let Some(place) = part.in_flight.remove(&number) else { return };
+        let bytes = size(answer);
+        if bytes <= MAX_RESULT_BYTES {
+            let call = &mut part.trace.calls[place];
+            match answer {
+                Answer::Returns(result) => call.result = result.clone(),
+                Answer::Error(error) => call.error = Some(error.clone()),
+                Answer::Timeout | Answer::Pending | Answer::Unrecorded => {}
+            }
+            part.bytes += bytes;
+        }
+        part.touched = Instant::now();
+    }
+
+    pub fn has_calls(&self, session: &str) -> bool {
+        lock(&self.open).get(session).is_some_and(Part::has_calls)
+    }
+
+    pub fn is_full(&self, session: &str) -> bool {
+        lock(&self.open).get(session).is_some_and(Part::is_full)
+    }
+
+    /// Writes a finished task. The calls that were seen replace any that the model lists.
+    pub fn finish(&self, session: &str, mut reported: Trace) -> Result<()> {
+        let mut mask = lock(&self.writing);
+        let part = lock(&self.open).remove(session);
+        if let Some(Part { trace: seen, .. }) = part.filter(Part::has_calls) {
+            reported = Trace { calls: seen.calls, turns: seen.turns, context: seen.context, ..reported };
+        }
+        self.append(reported, &mut mask)
+    }
+
+    pub fn write_session(&self, session: &str) -> Result<()> {
+        self.write_where(|id, _| id == session)
+    }
+
+    pub fn write_idle(&self) -> Result<()> {
+        self.write_where(|_, part| part.is_idle())
+    }
+
+    pub fn write_all(&self) -> Result<()> {
+        self.write_where(|_, _| true)
+    }
+
+    /// One that fails does not stop the rest.
+    fn write_where(&self, is_due: impl Fn(&str, &Part) -> bool) -> Result<()> {
+        let mut mask = lock(&self.writing);
+        let due: Vec<_> = lock(&self.open).extract_if(|session, part| is_due(session, part)).collect();
+        let mut written = Ok(());
+        for (_, part) in due {
+            if part.has_calls() {
+                written = written.and(self.append(part.trace, &mut mask));
+            }
+        }
+        written
+    }
+
+    fn append(&self, mut trace: Trace, mask: &mut Option<Mask>) -> Result<()> {
+        if self.layout.is_plain() {
+            return Ok(());
+        }
+        let mask = match mask {
+            Some(mask) => mask,
+            None => mask.insert(Mask::with_stand_ins(mask_key(&self.layout)?)),
+        };
+        trace.id = Some(format!("{ID_PREFIX}{}", random_id()));
+        mask.trace(&mut trace);
+        let log = Log::of(&self.layout);
+        // The trace is written even if the log cannot be rotated.
+        let rotated = log.rotate_if_full(|old: &Trace| old.id.as_ref().is_some_and(|id| id.starts_with(ID_PREFIX)));
+        log.append(&trace).and(rotated)
+    }
+
+    fn edit(&self, session: &str, change: impl FnOnce(&mut Part)) {
+        let mut open = lock(&self.open);
+        let part = open.entry(session.into()).or_insert_with(|| Part::begin(session));
+        part.touched = Instant::now();
+        change(part);
+    }
+}
+
+/// It is stored, so that a value keeps its stand-in after a restart, and not with the log, which may be passed around.
+fn mask_key(layout: &Layout) -> Result<String> {
+    let path = layout.private_folder("sessions")?.join("mask.key");
+    let read_or_make = || -> io::Result<String> {
+        let mut file = File::options().read(true).append(true).create(true).open(&path)?;
+        file.lock()?;
+        let mut key = io::read_to_string(&file)?;
+        if key.is_empty() {
+            key = random_id();
+            file.write_all(key.as_bytes())?;
+        }
+        Ok(key)
+    };
+    read_or_make().map_err(|cause| Error::io("open", &path, &cause))
+}
+
+fn size(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |bytes| bytes.len())
+}
