@@ -16,8 +16,12 @@ use crate::skill::template::{Piece, as_text};
 use crate::skill::{Action, Argument, Arguments, Expression, Place, Template};
 
 impl<'a> Walk<'_, 'a> {
-    /// The call that is being judged must have the step's arguments, and no others.
+    /// The call that is being judged must have the step's arguments, and no others. A step that has none, such as
+    /// `{action: refund}`, names only the tool and leaves them to the agent.
     pub(super) fn match_call(&self, path: &mut Path<'a>, place: Place<'a>, arguments: &'a Arguments) {
+        if arguments.is_empty() {
+            return;
+        }
         let given = self.case.args;
         for (name, argument) in arguments {
             let value = given.get(name).unwrap_or(&Value::Null);
