@@ -9,7 +9,8 @@ use crate::report::phrase::{count, list, shorten};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
 use crate::trace::audit::{Counts, Violation};
 
-const MESSAGE_CHARS: usize = 600;
+/// A message ends with what to do instead, so only a freak is cut.
+const MESSAGE_CHARS: usize = 2000;
 
 #[derive(Default)]
 pub struct Summary {

@@ -34,6 +34,10 @@ const POLITE_REQUESTS: &str = "could you|can you|would you|could we|can we";
 const NOT_ACTIONS: &str = "know|tell|explain|show|check|see|look|list|search|review|clarify|confirm|ask|think|consider|help|\
     get back|keep it|leave it|pass|问|查|告诉|看看|想想|考虑|确认";
 
+/// "Please confirm" asks to be told something, except in these.
+const CLOSINGS: &str = "confirm it|confirm the booking|confirm my booking|confirm the order|confirm my order|\
+    confirm the change|confirm the changes|confirm the cancellation";
+
 /// Take back what came before, when they open a clause.
 const HOLDS: &str = "wait|hold on|hold off|hang on|stop|not yet|not now|never mind|nevermind|forget it|scratch that|\
     on second thought|on second thoughts|let me think|i changed my mind|ive changed my mind|i have changed my mind|\
@@ -44,6 +48,8 @@ const NEGATIONS: &str = "not|dont|doesnt|cant|cannot|wont|wouldnt|shouldnt|isnt|
 const SUPPOSITIONS: &str = "before|until|whether|if i|if we|how|what|why|之前|是否";
 /// After a yes, these make it a yes to something else.
 const RESERVATIONS: &str = "but|however|only if|if|unless|before|但|不过|可是|如果";
+/// Only these reach back to a yes in an earlier sentence. "Yes. If you need more, ask" still agrees.
+const LATE_RESERVATIONS: &str = "but first|but before|but only|but not|only if|unless|但|不过|可是";
 const QUESTION_WORDS: &str = "what|how|why|when|where|which|who|is it|is that|is there|does|do you|do i|should i|can i";
 const INFORMATION: &str = "my|its|it is|here|heres|我的";
 const FILLERS: &str = "oh|well|um|hmm|actually|and|so|then|also|那";
@@ -69,9 +75,12 @@ pub fn agrees(message: &str, answers_proposal: bool) -> bool {
         Consent::Unclear => {}
     }
     let mut said = Said::default();
-    let message = normalize(message).replace(" but ", ", but ").replace(" and ", ", ");
+    let message = normalize(message).replace(" but ", ", but ").replace(" and ", ", ").replace(" - ", ", ");
+    // "Please do not" must not be read as "please do", and the no of "no, I don't need" only turns down an extra.
+    let message = message.replace(" do not ", " dont ").replace("no, i dont need", "i dont need");
     for clause in message.split_inclusive([',', '.', '!', '?', ';', ':', '\n', '–', '—', '。', '、']) {
         said.add(clause);
+        said.yes_ended_its_sentence |= said.yes && clause.ends_with(['.', '!', '\n', '。']);
     }
     let chooses = (said.instruction || said.nod) && !said.no;
     said.go_ahead || said.yes || (answers_proposal && chooses)
@@ -82,6 +91,7 @@ pub fn agrees(message: &str, answers_proposal: bool) -> bool {
 struct Said {
     go_ahead: bool,
     yes: bool,
+    yes_ended_its_sentence: bool,
     nod: bool,
     instruction: bool,
     no: bool,
@@ -95,7 +105,9 @@ impl Said {
             clause = rest;
         }
         if let Some(rest) = after(clause, RESERVATIONS) {
-            (self.yes, self.nod) = (false, false);
+            self.yes_ended_its_sentence &= after(clause, LATE_RESERVATIONS).is_none();
+            self.yes &= self.yes_ended_its_sentence;
+            self.nod = false;
             if clause.starts_with("but") {
                 clause = rest;
             }
@@ -114,7 +126,8 @@ impl Said {
             // After "please proceed", a bare no answers some other question, such as one about insurance.
             *self = Self { no: true, go_ahead: self.go_ahead && after(bare, NEGATIONS).is_none(), ..Self::default() };
         } else if let Some(position) = find(clause, GO_AHEADS) {
-            let before = &clause[..position];
+            // In "I don't need a bag so go ahead", the negation belongs to the reason.
+            let before = clause[..position].rsplit(" so ").next().unwrap_or_default();
             if find(before, NEGATIONS).is_some() {
                 *self = Self { no: true, ..Self::default() };
             } else if find(before, SUPPOSITIONS).is_none() {
@@ -135,7 +148,8 @@ impl Said {
             self.yes |= find(before, NEGATIONS).is_none() && find(before, "if|whether|sure|none").is_none();
         } else if let Some(rest) = request.or_else(|| after(clause, INSTRUCTIONS)) {
             let opening_words = rest.split(' ').take(4).collect::<Vec<_>>().join(" ");
-            let is_action = find(&opening_words, NOT_ACTIONS).is_none() && find(&opening_words, NEGATIONS).is_none();
+            let only_asks = find(&opening_words, NOT_ACTIONS).is_some() && find(&opening_words, CLOSINGS).is_none();
+            let is_action = !only_asks && find(&opening_words, NEGATIONS).is_none();
             self.instruction |= is_action && !rest.is_empty();
             self.nod &= is_action;
         } else if after(clause, NODS).is_some() && !is_negated {
@@ -185,6 +199,8 @@ mod tests {
             "Yes, proceed. No, I don't need a bag.", "I don't love the price but go ahead", "Yes please, I can't wait!",
             "Yes, go ahead, but use the other card.", "If that is the only way, then proceed.", "Could you go ahead with it?",
             "Wait, let me look. Fine, do it.", "Yes, cancel the first. Don't touch the second.", "1. No bags\n2. Yes, book",
+            "Yes, that's right. If you need anything else, ask.", "Yes, that is correct. No, I don't need insurance.",
+            "I don't need a bag so please proceed", "No bags - go ahead", "Yes. However, will I get a receipt?",
             "好的，就订八点那班，谢谢", "是的，请帮我取消", "確認無誤，麻煩盡快", "没问题，退到原来的卡上", "不用保险，请继续",
         ]);
     }
@@ -194,7 +210,7 @@ mod tests {
         #[rustfmt::skip]
         assert_all(false, true, &[
             "Please cancel order A1", "I'll take the later one.", "Let's use the voucher", "Could you book that one, please?",
-            "Okay, the blue one then", "Perfect, thank you!", "帮我取消订单", "就用礼品卡",
+            "Okay, the blue one then", "Perfect, thank you!", "Please confirm the booking.", "帮我取消订单", "就用礼品卡",
         ]);
     }
 
@@ -207,6 +223,7 @@ mod tests {
             "What happens if I proceed?", "Should I go ahead", "Before we proceed, can you tell me the fee?", "ok wait",
             "Okay, how much is it?", "My id is 4417.", "Sure, my id is 4417.", "It was yesterday", "I'm not sure that is correct",
             "Please tell me the price first", "Let me think about it", "please do not cancel it", "Please confirm the total.",
+            "Yes. But first, what is the fee?", "Yes. Only if it is free.", "Yes, however it must be free",
             "不要取消", "好的，但是换一个", "可以退多少钱？", "可以退款吗", "我的订单号是 A1", "好的，等一下", "我不同意这个方案", "请问多少钱",
         ]);
     }
