@@ -61,10 +61,13 @@ class Shop:
         [settings] = re.findall(r'```json\n(\{\s*"hooks".*?)```', manual, re.DOTALL)
         self.write(".claude/settings.json", settings)
         self.write(".claude/skills/thrift/SKILL.md", "---\nname: thrift\ndescription: Saves money.\n---\nBe careful.\n")
+        self.set_up_server(seconds_to_answer_a_refund=0)
+
+    def set_up_server(self, seconds_to_answer_a_refund: int) -> None:
         server = {
             "command": sys.executable,
             "args": [str(PROJECT / "tests/mcp/shop.py")],
-            "env": {"SHOP_LEDGER": str(self.ledger)},
+            "env": {"SHOP_LEDGER": str(self.ledger), "SHOP_DELAY": str(seconds_to_answer_a_refund)},
             "alwaysLoad": True,
         }
         self.write("servers.json", json.dumps({"mcpServers": {"shop": server}}))
@@ -74,10 +77,13 @@ class Shop:
         (self.root / path).write_text(text, encoding="utf-8")
 
     def converse(self, script: list[list[Json]], prompt: str = "Help me", allowed: str = "mcp__shop") -> list[Json]:
+        return self.run([claude_code(), "-p", prompt], script, allowed)
+
+    def run(self, host: list[str | Path], script: list[list[Json]], allowed: str = "mcp__shop") -> list[Json]:
         """The result of each call, as the model got it."""
         flags = ["--output-format", "stream-json", "--verbose", "--permission-mode", "default"]
         tools = ["--mcp-config", "servers.json", "--allowedTools", f"Skill,{allowed}"]
-        command = [claude_code(), "-p", prompt, *flags, *tools]
+        command = [*host, *flags, *tools]
         stdout = run_on_script(command, script, folder=self.root, home=self.home, programs=BINARY.parent)
         events = [json.loads(line) for line in stdout.splitlines()]
         blocks = [block for event in events if event["type"] == "user" for block in event["message"]["content"]]
@@ -122,3 +128,27 @@ def test_an_invoked_skill_binds(shop: Shop, prompt: str, opening: list[list[Json
     results = shop.converse([*opening, [LOOKUP], [REFUND]], prompt)
     assert "`small` of thrift" in str(results[-1]["content"]), results
     assert shop.tools_run() == ["query_order"]
+
+
+def test_a_payment_that_the_user_interrupts_is_not_repeated(shop: Shop) -> None:
+    shop.set_up_server(seconds_to_answer_a_refund=30)
+    user = Path(__file__).with_name("impatient_user.py")
+    host: list[str | Path] = [sys.executable, user, shop.ledger, "process_refund", claude_code(), "-p"]
+    results = shop.run(host, [[LOOKUP], [REFUND], [REFUND]])
+    assert shop.tools_run() == ["query_order", "process_refund"]
+    assert "query_order" in str(results[2]["content"]), results
+
+
+def test_a_payment_that_times_out_is_not_repeated(shop: Shop) -> None:
+    shop.set_up_server(seconds_to_answer_a_refund=30)
+    results = shop.run(["env", "MCP_TOOL_TIMEOUT=5000", claude_code(), "-p", "Help me"], [[LOOKUP], [REFUND], [REFUND]])
+    assert shop.tools_run() == ["query_order", "process_refund"]
+    assert "query_order" in str(results[2]["content"]), results
+
+
+def test_the_library_still_binds_after_the_agent_moves_into_another(shop: Shop) -> None:
+    shop.write("vendor/.claude/skills/notes/SKILL.md", "---\nname: notes\ndescription: Takes notes.\n---\nWrite.\n")
+    move = {"tool": "Bash", "input": {"command": "cd vendor"}}
+    results = shop.converse([[move], [REFUND]], allowed="mcp__shop,Bash")
+    assert refusals(results) == [False, True], results
+    assert "query_order" in str(results[1]["content"])

@@ -1,7 +1,8 @@
 //! The guard as Claude Code's hooks: one event in, and at most one reply out.
 //!
-//! A call that is permitted is reserved at once, so that a parallel one can't spend the same lookup. The host reports
-//! nothing about a call that the user then rejects, so a reservation lapses when the agent has plainly moved on.
+//! A call that is permitted is reserved at once, so that a parallel one can't spend the same lookup. The lookup is
+//! given back only on evidence that the call had no effect. Silence is none: the host reports nothing of a call that
+//! the user interrupts, even if the tool has already paid.
 
 use std::io::Read;
 
@@ -22,8 +23,11 @@ const MAX_EVENT_BYTES: u64 = 64 * MIB;
 /// The host's cap is 10,000 UTF-16 units, of which a character may take two.
 const MAX_REASON_CHARACTERS: usize = 4900;
 
-/// For a host that gives no other sign that a call was not made.
+/// A reserved call with no news for this long is taken to have timed out.
 const RESERVATION_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
+
+/// How the host words a call that was sent and never answered. No field tells these from a tool's own error.
+const UNANSWERED: [&str; 2] = ["timed out", "connection closed"];
 
 /// The host's tool that invokes a skill.
 const SKILL_TOOL: &str = "Skill";
@@ -41,6 +45,8 @@ pub struct Event {
     error: Option<String>,
     is_interrupt: Option<bool>,
     command_name: Option<String>,
+    #[serde(default)]
+    tool_calls: Vec<CallInBatch>,
     /// Missing if it can't be read, which must not keep the call itself from being recorded.
     #[serde(skip)]
     tool_response: Option<Value>,
@@ -57,6 +63,11 @@ enum Kind {
     UserPromptExpansion,
     #[serde(other)]
     Other,
+}
+
+#[derive(Deserialize)]
+struct CallInBatch {
+    tool_use_id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -97,23 +108,25 @@ impl Event {
     }
 
     fn answer(&self) -> Answer {
-        match self.hook_event_name {
-            // An interrupted call may have had its effect.
-            Kind::PostToolUseFailure if self.is_interrupt == Some(true) => Answer::Timeout,
-            Kind::PostToolUseFailure => Answer::Error(self.error.clone().unwrap_or_default()),
-            _ => self.tool_response.clone().map_or(Answer::Unrecorded, Answer::from_result),
+        if self.hook_event_name != Kind::PostToolUseFailure {
+            return self.tool_response.clone().map_or(Answer::Unrecorded, Answer::from_result);
         }
+        let error = self.error.clone().unwrap_or_default();
+        let is_unanswered = UNANSWERED.iter().any(|words| error.to_lowercase().contains(words));
+        if is_unanswered || self.is_interrupt == Some(true) { Answer::Timeout } else { Answer::Error(error) }
     }
 
-    /// Whether this event shows that a reserved call was not made.
-    fn ends(&self, ticket: &Ticket, now: Timestamp) -> bool {
-        let is_same_agent = ticket.agent == self.agent_id;
-        if self.hook_event_name == Kind::PostToolBatch {
-            return is_same_agent;
+    /// What became of a reserved call that has had no event of its own, if this event shows that none will come.
+    fn fate_of(&self, ticket: &Ticket, now: Timestamp) -> Option<Answer> {
+        let is_its_id = |id: &Option<String>| id.is_some() && *id == ticket.id;
+        let was_rejected = self.tool_calls.iter().any(|call| is_its_id(&call.tool_use_id));
+        let is_checked_again = is_its_id(&self.tool_use_id);
+        if was_rejected || is_checked_again {
+            return Some(not_made());
         }
-        let is_checked_again = ticket.id.is_some() && ticket.id == self.tool_use_id;
         let is_later_prompt = ticket.prompt.is_some() && self.prompt_id.is_some() && ticket.prompt != self.prompt_id;
-        is_checked_again || (is_same_agent && is_later_prompt) || now.duration_since(ticket.at) > RESERVATION_LIFETIME
+        let has_moved_on = ticket.agent == self.agent_id && is_later_prompt;
+        (has_moved_on || now.duration_since(ticket.at) > RESERVATION_LIFETIME).then_some(Answer::Timeout)
     }
 }
 
@@ -141,7 +154,7 @@ fn handle(guard: &Guard, event: &Event) -> Result<Option<Value>> {
     match event.hook_event_name {
         Kind::PreToolUse => return check(guard, &mut turn, event),
         Kind::PostToolUse | Kind::PostToolUseFailure => record(guard, &mut turn, event)?,
-        Kind::PostToolBatch => release_unmade_calls(&mut turn, event)?,
+        Kind::PostToolBatch => settle_unreported_calls(&mut turn, event)?,
         Kind::UserPromptExpansion | Kind::Other => {}
     }
     Ok(None)
@@ -149,7 +162,7 @@ fn handle(guard: &Guard, event: &Event) -> Result<Option<Value>> {
 
 fn check(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<Option<Value>> {
     let (tool, args) = event.call()?;
-    release_unmade_calls(turn, event)?;
+    settle_unreported_calls(turn, event)?;
     let (binding, judged) = guard.judge(turn, tool, args)?;
     // `allow` would skip the host's own permission prompt, so no objection is no decision.
     let mut reply = match judged.verdict {
@@ -196,12 +209,11 @@ fn record(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<()> {
     Ok(())
 }
 
-fn release_unmade_calls(turn: &mut Turn, event: &Event) -> Result<()> {
+fn settle_unreported_calls(turn: &mut Turn, event: &Event) -> Result<()> {
     let now = Timestamp::now();
-    let ended = turn.tickets().iter().filter(|(_, ticket)| event.ends(ticket, now));
-    let numbers: Vec<usize> = ended.map(|(number, _)| *number).collect();
-    for number in numbers {
-        turn.settle(number, not_made())?;
+    let ended = turn.tickets().iter().filter_map(|(number, ticket)| Some((*number, event.fate_of(ticket, now)?)));
+    for (number, answer) in ended.collect::<Vec<_>>() {
+        turn.settle(number, answer)?;
     }
     Ok(())
 }

@@ -51,13 +51,16 @@ fn a_refusal_has_its_reason_and_a_confirm_asks() {
 #[test]
 fn a_call_holds_its_lookup_until_it_is_known_not_to_have_been_made() {
     let failure = with(with(refund("1"), "hook_event_name", "PostToolUseFailure"), "error", "the bank is closed");
+    let batch_of = |id: &str| with(event("PostToolBatch"), "tool_calls", json!([{"tool_use_id": id}]));
     for (news, is_released) in [
         (event("Stop"), false),
-        (with(event("PostToolBatch"), "agent_id", "a subagent"), false),
+        (batch_of("2"), false),
+        (with(before("3", "Bash", json!({})), "prompt_id", "second"), false),
+        (with(failure.clone(), "error", r#"MCP server "shop" tool "process_refund" timed out after 1s"#), false),
+        (with(failure.clone(), "error", "Connection closed"), false),
         (with(failure.clone(), "is_interrupt", true), false),
         (failure, true),
-        (event("PostToolBatch"), true),
-        (with(before("3", "Bash", json!({})), "prompt_id", "second"), true),
+        (batch_of("1"), true),
     ] {
         let sandbox = shop_after_lookup();
         assert_eq!(send(&sandbox, &refund("1")), Value::Null);
@@ -68,6 +71,21 @@ fn a_call_holds_its_lookup_until_it_is_known_not_to_have_been_made() {
 }
 
 #[test]
+fn after_a_call_of_unknown_fate_a_new_lookup_licenses_another() {
+    let sandbox = shop_after_lookup();
+    send(&sandbox, &refund("1"));
+    let later = |event| with(event, "prompt_id", "second");
+    assert_mentions(
+        &send(&sandbox, &later(refund("2")))["hookSpecificOutput"]["permissionDecisionReason"],
+        "query_order",
+    );
+    let lookup = later(before("3", "mcp__shop__query_order", json!({"order_id": "A"})));
+    send(&sandbox, &lookup);
+    send(&sandbox, &after(lookup, json!({"amount": 80})));
+    assert_eq!(send(&sandbox, &later(refund("4"))), Value::Null);
+}
+
+#[test]
 fn a_call_that_was_made_stays_made_whatever_its_result() {
     let too_deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
     for response in [r#""ok""#, r#""half a character: \ud83d""#, &too_deep] {
@@ -75,7 +93,7 @@ fn a_call_that_was_made_stays_made_whatever_its_result() {
         send(&sandbox, &refund("1"));
         let made = after(refund("1"), "RESPONSE".into()).to_string().replace(r#""RESPONSE""#, response);
         sandbox.run_with_input("guard --hook", &made).exits(0);
-        send(&sandbox, &event("PostToolBatch"));
+        send(&sandbox, &with(event("PostToolBatch"), "tool_calls", json!([{"tool_use_id": "1"}])));
         assert_eq!(permission(&sandbox, &with(refund("2"), "prompt_id", "second")), "deny");
     }
 }

@@ -121,8 +121,9 @@ fn the_sessions_of_a_plain_folder_are_kept_outside_it() {
 #[test]
 fn a_session_in_the_first_format_still_opens() {
     let sandbox = shop();
-    answer(&sandbox, json!({"session": "s", "context": {}}));
-    fs::write(only_file(&sandbox), fs::read(project("tests/fixtures/session-1.jsonl")).unwrap()).unwrap();
+    // The name is part of the format: under another, the session would silently begin afresh.
+    let stored = fs::read_to_string(project("tests/fixtures/session-1.jsonl")).unwrap();
+    sandbox.write("skills/sessions/043a718774c572bd8a25adbeb1bfcd5c.jsonl", stored);
     for (order, verdict) in [("paid", "deny"), ("reserved", "deny"), ("failed", "allow"), ("unknown", "deny")] {
         assert_eq!(answer(&sandbox, refund(order, 50))["verdict"], verdict, "{order}");
     }
