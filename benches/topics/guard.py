@@ -5,7 +5,7 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from libraries import Json, Synthetic, write_library
@@ -18,18 +18,21 @@ ORDER = {
     "amount": 80,
     "items": [{"sku": f"S{n}", "price": 20, "name": "Lamp"} for n in range(4)],
 }
+# It makes the same calls as the example library's refund.
 REFUND = {
     "name": "refund",
     "description": "Refunds an order.",
-    "inputs": ["order_id", "amount"],
+    "inputs": ["order_id", "amount", "reason"],
     "steps": [
         {"type": "tool_call", "tool": "query_order", "input": {"order_id": "{{order_id}}"}, "output_key": "order"},
+        {"type": "tool_call", "tool": "query_refunds", "input": {"order_id": "{{order_id}}"}, "output_key": "refunds"},
+        {"type": "confirm", "message": "Refund it?"},
         {
             "type": "tool_call",
-            "condition": "amount <= order.amount",
+            "condition": "amount <= order.amount - refunds.total",
             "on_fail": "That is too much.",
-            "tool": "process_refund",
-            "input": {"order_id": "{{order_id}}", "amount": "{{amount}}"},
+            "tool": "issue_refund",
+            "input": {"order_id": "{{order_id}}", "amount": "{{amount}}", "reason": "{{reason}}"},
         },
     ],
 }
@@ -40,13 +43,12 @@ def run(bench: Bench) -> None:
     shutil.copytree(PROJECT / "skills/definitions", example / "skills/definitions")
     shutil.copy(PROJECT / "skills/tools.json", example / "skills")
     libraries = {
-        "1 skill": bench.scratch / "one",
+        "1 skill": write_library(bench.scratch / "one", [REFUND]),
         "the example library": example,
-        f"{SKILLS:,} skills": write_library(bench.scratch / "many", Synthetic(SKILLS).skills()),
+        f"{SKILLS:,} skills": write_library(bench.scratch / "many", [REFUND, *Synthetic(SKILLS - 1).skills()]),
     }
     against_search, by_hook, by_lines = [], [], []
     for label, library in libraries.items():
-        write_library(library, [REFUND])
         output(bench.skillbook(library, "init"))
         # Nothing is cached for files that changed a moment ago.
         time.sleep(0.2)
@@ -63,19 +65,22 @@ def row(label: str, first: float, second: float) -> list[str]:
     return [label, f"{first * 1000:.2f}", f"{second * 1000:.2f}", f"{second / first:.2f}"]
 
 
-def earlier_calls(session: str, count: int) -> Iterator[Json]:
-    """Lookups and refunds in turn. An odd count ends with the lookup of the order `last`."""
-    for number in range(count):
-        order = "last" if number == count - 1 else f"A{number // 2}"
-        if number % 2 == 0:
-            yield {"session": session, "tool": "query_order", "args": {"order_id": order}, "result": ORDER}
-        else:
-            args = {"order_id": order, "amount": 50}
-            yield {"session": session, "tool": "process_refund", "args": args, "result": {"refund_id": number}}
+def refund_of(order: str) -> Json:
+    return {"order_id": order, "amount": 50, "reason": "quality"}
+
+
+def calls_for(order: str) -> list[Json]:
+    return [
+        {"tool": "query_order", "args": {"order_id": order}, "result": ORDER},
+        {"tool": "query_refunds", "args": {"order_id": order}, "result": {"total": 0}},
+        {"tool": "issue_refund", "args": refund_of(order), "result": {"refund_id": f"R-{order}"}},
+    ]
 
 
 def record(bench: Bench, library: Path, session: str, count: int) -> None:
-    requests = "".join(json.dumps(request) + "\n" for request in earlier_calls(session, count))
+    """Refunds one order after another, and ends with the lookups of the order `last`."""
+    calls = [call for number in range(count) for call in calls_for(f"A{number:04}")] + calls_for("last")[:-1]
+    requests = "".join(json.dumps({"session": session, **call}) + "\n" for call in calls[-count:])
     assert feed(bench.skillbook(library, "guard"), requests).count('"recorded":true') == count
 
 
@@ -101,11 +106,12 @@ def processes(bench: Bench, library: Path) -> list[float]:
     def hook_after(count: int) -> Callable[[], None]:
         session = f"hook-{count}"
         record(bench, library, session, count)
-        call = {"tool_name": "mcp__shop__process_refund", "tool_input": {"order_id": "last", "amount": 50}}
+        call = {"tool_name": "mcp__shop__issue_refund", "tool_input": refund_of("last")}
         event = json.dumps({"hook_event_name": "PreToolUse", "session_id": session, "tool_use_id": "same", **call})
 
         def check() -> None:
-            assert feed(bench.skillbook(library, "guard", "--hook"), event) == ""
+            # Only a flow that was followed to its confirm gives this.
+            assert '"permissionDecision":"ask"' in feed(bench.skillbook(library, "guard", "--hook"), event)
 
         return check
 
@@ -119,12 +125,12 @@ def lines(bench: Bench, library: Path) -> list[float]:
         def check_after(count: int) -> Callable[[], None]:
             session = f"lines-{count}"
             record(bench, library, session, count)
-            request = {"session": session, "tool": "process_refund", "args": {"order_id": "last", "amount": 50}}
+            request = {"session": session, "tool": "issue_refund", "args": refund_of("last")}
 
             def check() -> None:
                 assert guard.stdin and guard.stdout
                 print(json.dumps(request), file=guard.stdin, flush=True)
-                assert json.loads(guard.stdout.readline())["verdict"] == "allow"
+                assert json.loads(guard.stdout.readline())["verdict"] == "ask"
 
             return check
 

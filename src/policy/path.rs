@@ -20,6 +20,7 @@ use crate::skill::{Expression, Place, Step, StepRef};
 pub enum Distance {
     BrokenRule = 1,
     MissingCall = 2,
+    ImpossibleAnswer = 3,
     OtherArgument = 4,
 }
 

@@ -25,12 +25,15 @@ pub struct Finding {
     objections: Vec<Objection>,
     permit: (StepRef, Licence),
     is_in_use: bool,
+    /// The step is in a skill that the flow runs. That skill's own refusal is the plainer one.
+    is_refused_in_a_callee: bool,
     distance: usize,
 }
 
 impl Finding {
     pub fn is_nearer_than(&self, other: &Self) -> bool {
-        let rank = |finding: &Self| (finding.verdict, !finding.is_in_use, finding.distance);
+        let rank =
+            |finding: &Self| (finding.verdict, !finding.is_in_use, finding.is_refused_in_a_callee, finding.distance);
         rank(self) < rank(other)
     }
 
@@ -52,7 +55,7 @@ pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>)
     if path.overlooked.borrow().iter().any(|&number| path.horizon.hides(number)) {
         return None;
     }
-    check_answers(path);
+    check_answers(case, route, path);
     if let Some(lookup) = spent_lookup(case, route.target, path, &rounds) {
         let lookup = &case.session.history.calls()[lookup];
         let message = format!(
@@ -72,8 +75,10 @@ pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>)
     let first_effect = path.calls.iter().copied().filter(|&number| calls[number].licence.is_some()).min();
     let since = path.horizon.since.or(first_effect);
     let licence = Licence { skill: route.skill.name.clone(), basis: path.basis.clone(), rounds, since };
+    let verdict = objections.iter().map(|objection| objection.verdict).max().unwrap_or(Verdict::Allow);
     Some(Finding {
-        verdict: objections.iter().map(|objection| objection.verdict).max().unwrap_or(Verdict::Allow),
+        verdict,
+        is_refused_in_a_callee: verdict == Verdict::Deny && route.skill.name != route.target.skill.name,
         objections,
         permit: (route.target.reference(), licence),
         is_in_use: case.session.skills_in_use.contains(&route.skill.name),
@@ -237,11 +242,22 @@ fn check_skipped_loops<'a>(case: &Case<'a>, path: &mut Path<'a>) {
     }
 }
 
-fn check_answers(path: &mut Path) {
-    let impossible = path.unknowns.impossible_answers().into_iter();
-    let messages =
-        impossible.map(|(judge, value, why)| (judge, format!("{} is not allowed here: {why}.", preview(value, 80))));
+fn check_answers(case: &Case, route: &Route, path: &mut Path) {
+    let messages = path.unknowns.impossible_answers().into_iter().map(|(judge, value, why)| {
+        let message = match argument_with_value(case, route, value) {
+            Some(name) => format!("{} must be an answer that this step allows: {why}.", quote(name)),
+            None => format!("{} is not allowed here: {why}.", preview(value, 80)),
+        };
+        (judge, message)
+    });
     for (judge, message) in messages.collect::<Vec<_>>() {
-        path.deny(judge, Distance::OtherArgument, message);
+        path.deny(judge, Distance::ImpossibleAnswer, message);
     }
+}
+
+/// Nothing unless just one of the call's arguments has the value.
+fn argument_with_value<'a>(case: &Case, route: &Route<'a>, value: &Value) -> Option<&'a String> {
+    let Action::ToolCall { arguments, .. } = &route.target.step.action else { return None };
+    let mut names = arguments.keys().filter(|name| equal(case.args.get(*name).unwrap_or(&Value::Null), value));
+    names.next().filter(|_| names.next().is_none())
 }

@@ -267,3 +267,24 @@ fn a_flow_with_too_many_paths_is_refused_and_does_not_hang() {
     agent.expect("pay", json!({"amount": 1}), Allow, &[]);
     agent.expect("pay", json!({"amount": 2}), Unknown, &["pay"]);
 }
+
+#[test]
+fn a_lookup_before_a_skill_call_is_sought_by_the_value_that_the_call_shows() {
+    let caller = "
+name: damage
+inputs: [order]
+steps:
+  - {id: look, type: tool_call, tool: get_order, input_mapping: {id: order}, output_key: found}
+  - {type: skill_call, skill: pay_out, input_mapping: {target: order, sum: found.total, approved: found.broken}}";
+    let callee = "
+name: pay_out
+inputs: [target, sum, approved]
+steps: [{type: tool_call, condition: approved or sum < 10, on_fail: 'No.', tool: pay, input_mapping: {id: target, amount: sum}}]";
+    let mut agent = Agent::with(&[caller, callee]);
+    // More than would be tried one by one.
+    for order in 0..300 {
+        agent.calls("get_order", json!({"id": order}), json!({"total": 50, "broken": true}));
+    }
+    agent.expect("pay", json!({"id": 0, "amount": 50}), Allow, &[]);
+    assert_ne!(agent.judge("pay", json!({"id": 300, "amount": 50})).verdict, Allow);
+}

@@ -13,7 +13,8 @@ use crate::policy::unknown::{Gap, Keys};
 use crate::report::phrase::{list, quote};
 use crate::skill::expression::{equal, preview};
 use crate::skill::template::{Piece, as_text};
-use crate::skill::{Action, Argument, Arguments, Expression, Place, Template};
+use crate::skill::variables::Admission;
+use crate::skill::{Action, Argument, Arguments, Expression, Place, Skill, Step, Template};
 
 impl<'a> Walk<'_, 'a> {
     /// The call that is being judged must have the step's arguments, and no others. A step that has none, such as
@@ -121,28 +122,59 @@ impl<'a> Walk<'_, 'a> {
     /// the way are sought with that value. Otherwise every earlier call would be tried.
     pub(super) fn learn_early(&self, path: &mut Path<'a>, name: &str) {
         let Some(link) = path.frame.names.link_of(name).cloned() else { return };
-        let skill = path.frame.names.skill;
-        let setters = skill.all_steps().filter(|step| step.output_key.as_deref() == Some(name));
-        let overwrites = setters.filter(|step| !matches!(step.action, Action::Ask { .. })).count();
-        let sources = overwrites + usize::from(path.missing_inputs.contains_key(name));
-        if sources <= 1 && path.unknowns.can_be_learnt(&link) {
-            for (keys, value) in self.shown_parts(path, name) {
+        let sources = overwrites(path.frame.names.skill, name) + usize::from(path.missing_inputs.contains_key(name));
+        if sources <= 1 && path.frame.is_on_route && path.unknowns.can_be_learnt(&link) {
+            let skill_calls = self.route.steps.iter().copied().filter(|step| step.callee().is_some());
+            let ahead: Vec<_> = skill_calls.skip(path.callers.len()).collect();
+            for (keys, value) in self.shown_through(&ahead, name) {
                 path.unknowns.learn(&link.followed_by(&keys), value);
             }
         }
     }
 
-    /// The parts of a variable that the route's last step passes as they are, and their values in the judged call.
-    pub(super) fn shown_parts(&self, path: &Path<'a>, name: &str) -> Vec<(Keys, &'a Value)> {
+    /// The parts of a variable that these skill calls hand down to the route's last step, and their values in the
+    /// judged call.
+    fn shown_through(&self, skill_calls: &[&Step], name: &str) -> Vec<(Keys, &'a Value)> {
         let mut parts = Vec::new();
-        if let Action::ToolCall { arguments, .. } = &self.route.target.step.action
-            && path.frame.is_on_route
-            && std::ptr::eq(path.frame.names.skill, self.route.target.skill)
-        {
-            collect_parts(arguments, self.case.args, name, &mut parts);
+        let Some((call, later_calls)) = skill_calls.split_first() else {
+            if let Action::ToolCall { arguments, .. } = &self.route.target.step.action {
+                collect_parts(arguments, self.case.args, name, &mut parts);
+            }
+            return parts;
+        };
+        let Action::SkillCall { arguments, .. } = &call.action else { return parts };
+        let Some(callee) = call.callee().and_then(|callee| self.case.policy.skills.get(callee)) else { return parts };
+        for (input, argument) in arguments {
+            if let Some(outer) = keys_within(argument, name)
+                && overwrites(callee, input) == 0
+                && Admission::of(callee).origin_of(input).is_some()
+            {
+                for (inner, value) in self.shown_through(later_calls, input) {
+                    parts.push(([&outer[..], &inner[..]].concat(), value));
+                }
+            }
         }
         parts
     }
+
+    /// The parts of a variable that the route's last step passes as they are, and their values in the judged call.
+    pub(super) fn shown_parts(&self, path: &Path<'a>, name: &str) -> Vec<(Keys, &'a Value)> {
+        let is_last_skill = path.frame.is_on_route && std::ptr::eq(path.frame.names.skill, self.route.target.skill);
+        if is_last_skill { self.shown_through(&[], name) } else { Vec::new() }
+    }
+}
+
+/// How many steps set the variable even if it has a value.
+fn overwrites(skill: &Skill, name: &str) -> usize {
+    let setters = skill.all_steps().filter(|step| step.output_key.as_deref() == Some(name));
+    setters.filter(|step| !matches!(step.action, Action::Ask { .. })).count()
+}
+
+/// Where the argument lies within the variable, if it is just that variable or a part of it.
+fn keys_within(argument: &Argument, name: &str) -> Option<Keys> {
+    let Argument::Expression(Expression { tree: Ok(tree), .. }) = argument else { return None };
+    let keys = plain_keys(tree)?;
+    (keys[0] == name).then(|| keys[1..].to_vec())
 }
 
 fn collect_parts<'v>(
@@ -155,11 +187,8 @@ fn collect_parts<'v>(
         let Some(value) = values.get(key) else { continue };
         if let (Argument::Map(members), Value::Object(inner)) = (argument, value) {
             collect_parts(members, inner, name, parts);
-        } else if let Argument::Expression(Expression { tree: Ok(tree), .. }) = argument
-            && let Some(keys) = plain_keys(tree)
-            && keys[0] == name
-        {
-            parts.push((keys[1..].to_vec(), value));
+        } else if let Some(keys) = keys_within(argument, name) {
+            parts.push((keys, value));
         }
     }
 }

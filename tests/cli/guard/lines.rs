@@ -5,6 +5,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::{REFUND, REFUND_FILE, answer, answers, assert_mentions, lookup, refund, shop, with};
+use crate::support::Sandbox;
 
 #[test]
 fn a_lookup_licenses_one_refund_of_its_own_order_in_its_own_session() {
@@ -23,6 +24,25 @@ fn a_lookup_licenses_one_refund_of_its_own_order_in_its_own_session() {
     assert_eq!(answer(&sandbox, refund("A", 50))["verdict"], "allow");
     assert_eq!(answer(&sandbox, with(refund("A", 50), "result", Value::Null)), json!({"recorded": true}));
     assert_eq!(answer(&sandbox, refund("A", 50))["verdict"], "deny");
+}
+
+#[test]
+fn among_many_flows_that_refund_the_refusal_is_that_of_the_one_meant() {
+    let sandbox = Sandbox::shipped();
+    let pay = |amount: u32, reason: &str| {
+        let args = json!({"order_id": "A1", "amount": amount, "reason": reason});
+        answer(&sandbox, json!({"session": "s", "tool": "issue_refund", "args": args}))
+    };
+    let in_own_words = pay(45, "it broke");
+    assert_eq!(in_own_words["skill"], "refund_processing");
+    assert_mentions(&in_own_words["message"], "`reason` must be");
+
+    answer(&sandbox, with(lookup("A1"), "result", json!({"status": "delivered", "amount": 45})));
+    answer(&sandbox, with(with(lookup("A1"), "tool", "query_refunds"), "result", json!({"total": 0})));
+    let too_much = pay(999_999, "other");
+    assert_eq!(too_much["skill"], "refund_processing");
+    assert!(!too_much["message"].to_string().contains("never taken"), "{too_much}");
+    assert_eq!(pay(45, "other")["verdict"], "ask");
 }
 
 #[test]
