@@ -16,12 +16,13 @@ use crate::skill::variables::LoopScope;
 use crate::skill::{Expression, Place, Step, StepRef};
 
 /// How much a fault counts against a path, when the one that came nearest to permitting a call is chosen.
+/// A broken rule counts for little: a call that is far too large breaks several in the very flow that it follows.
 #[derive(Debug, Clone, Copy)]
 pub enum Distance {
     BrokenRule = 1,
-    MissingCall = 2,
-    ImpossibleAnswer = 3,
-    OtherArgument = 4,
+    MissingCall = 4,
+    ImpossibleAnswer = 6,
+    OtherArgument = 8,
 }
 
 #[derive(Clone)]

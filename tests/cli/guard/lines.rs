@@ -41,7 +41,8 @@ fn among_many_flows_that_refund_the_refusal_is_that_of_the_one_meant() {
     answer(&sandbox, with(with(lookup("A1"), "tool", "query_refunds"), "result", json!({"total": 0})));
     let too_much = pay(999_999, "other");
     assert_eq!(too_much["skill"], "refund_processing");
-    assert!(!too_much["message"].to_string().contains("never taken"), "{too_much}");
+    assert_mentions(&too_much["message"], "Never refund more than was paid.");
+    assert!(!too_much["message"].to_string().contains("Call `query_"), "{too_much}");
     assert_eq!(pay(45, "other")["verdict"], "ask");
 }
 
