@@ -11,17 +11,20 @@ mod tools;
 use std::path::Path;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use semver::Version;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 pub use skills::Offer;
 
+use super::masked_log::{MaskedLog, RUN_PREFIX};
 use super::model::Model;
 use super::session::Sessions;
 use crate::report::phrase::{list, quote};
 use crate::report::{Error, Result};
 use crate::run::{Cause, Machine, Outcome, Response, Role};
+use crate::trace::Trace;
 use driver::{Driver, Halt};
 use store::{Slot, StoredRun, UnknownCall};
 use tools::ToolServers;
@@ -93,6 +96,9 @@ impl<'a> Runner<'a> {
             show(&report)?;
             self.slot.write(&run.shown())?;
         } else {
+            if let Err(error) = self.log(&run) {
+                (self.options.warn)(&error);
+            }
             show(&report)?;
             self.slot.clear()?;
         }
@@ -174,6 +180,19 @@ impl<'a> Runner<'a> {
             }
             hints.push(format!("to go on, send {} again", quote(run.message.as_deref().unwrap_or_default())));
             error.hint(hints.join("; "))
+        })
+    }
+
+    fn log(&self, run: &StoredRun) -> Result<()> {
+        if !self.offer.loader.keeps_logs() {
+            return Ok(());
+        }
+        MaskedLog::new(self.offer.layout()).append(Trace {
+            // The same each time, so that a run which is logged again after a kill can be told from a second one.
+            id: Some(format!("{RUN_PREFIX}{}", run.began.as_nanosecond())),
+            at: Some(Timestamp::now()),
+            session: Some(self.options.session.into()),
+            ..Trace::from(run.machine.run())
         })
     }
 }

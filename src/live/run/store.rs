@@ -140,7 +140,8 @@ impl Slot {
 
     pub fn read(&self, warn: fn(&Error)) -> Result<Option<StoredRun>> {
         if fs::metadata(&self.path).is_ok_and(|file| has_expired(&file)) {
-            warn(&Error::new("this session's run has expired, after 7 days without a message"));
+            let warning = Error::new("this session's run has expired, after 7 days without a message");
+            warn(&warning.hint("if its last message got no answer, find out which of its calls took effect"));
             self.clear()?;
         }
         if let Some(folder) = self.path.parent() {

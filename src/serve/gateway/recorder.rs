@@ -1,8 +1,6 @@
 //! Gathers each session's calls into traces. A long session becomes several, which `audit` joins by `session`.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Write};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -10,18 +8,15 @@ use serde::Serialize;
 
 use super::caller::random_id;
 use crate::library::Layout;
+use crate::live::masked_log::{GATEWAY_PREFIX, MaskedLog};
 use crate::live::session::Turn;
 use crate::load::{Loaded, Reason};
 use crate::policy::Answer;
+use crate::report::Result;
 use crate::report::phrase::shorten;
-use crate::report::{Error, Result};
 use crate::run::{self, Role};
 use crate::serve::live::lock;
-use crate::trace::mask::Mask;
-use crate::trace::{Call, Log, Timestamp, Trace};
-
-/// Marks the traces that rotation may delete. Those that a user put in the log are kept.
-const ID_PREFIX: &str = "gateway-";
+use crate::trace::{Call, Timestamp, Trace};
 
 const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
 
@@ -35,10 +30,9 @@ const MAX_RESULT_BYTES: usize = 256 << 10;
 const MAX_INPUT_CHARACTERS: usize = 4096;
 
 pub struct Recorder {
-    layout: Layout,
     open: Mutex<HashMap<String, Part>>,
-    /// Held from taking a part until it is written, so that a session's traces are in order. The first write fills it.
-    writing: Mutex<Option<Mask>>,
+    /// Held from taking a part until it is written, so that a session's traces are in order.
+    writing: Mutex<MaskedLog>,
 }
 
 /// What a session has done since its last trace was written.
@@ -72,7 +66,7 @@ impl Part {
 
 impl Recorder {
     pub fn new(layout: &Layout) -> Self {
-        Self { layout: layout.clone(), open: Mutex::default(), writing: Mutex::default() }
+        Self { open: Mutex::default(), writing: Mutex::new(MaskedLog::new(layout)) }
     }
 
     /// The trace is of the first message, and of the first skill that was chosen for it.
@@ -135,12 +129,12 @@ impl Recorder {
 
     /// Writes a finished task. The calls that were seen replace any that the model lists.
     pub fn finish(&self, session: &str, mut reported: Trace) -> Result<()> {
-        let mut mask = lock(&self.writing);
+        let mut log = lock(&self.writing);
         let part = lock(&self.open).remove(session);
         if let Some(Part { trace: seen, .. }) = part.filter(Part::has_calls) {
             reported = Trace { calls: seen.calls, turns: seen.turns, context: seen.context, ..reported };
         }
-        self.append(reported, &mut mask)
+        append(&mut log, reported)
     }
 
     pub fn write_session(&self, session: &str) -> Result<()> {
@@ -157,31 +151,15 @@ impl Recorder {
 
     /// One that fails does not stop the rest.
     fn write_where(&self, is_due: impl Fn(&str, &Part) -> bool) -> Result<()> {
-        let mut mask = lock(&self.writing);
+        let mut log = lock(&self.writing);
         let due: Vec<_> = lock(&self.open).extract_if(|session, part| is_due(session, part)).collect();
         let mut written = Ok(());
         for (_, part) in due {
             if part.has_calls() {
-                written = written.and(self.append(part.trace, &mut mask));
+                written = written.and(append(&mut log, part.trace));
             }
         }
         written
-    }
-
-    fn append(&self, mut trace: Trace, mask: &mut Option<Mask>) -> Result<()> {
-        if self.layout.is_plain() {
-            return Ok(());
-        }
-        let mask = match mask {
-            Some(mask) => mask,
-            None => mask.insert(Mask::with_stand_ins(mask_key(&self.layout)?)),
-        };
-        trace.id = Some(format!("{ID_PREFIX}{}", random_id()));
-        mask.trace(&mut trace);
-        let log = Log::of(&self.layout);
-        // The trace is written even if the log cannot be rotated.
-        let rotated = log.rotate_if_full(|old: &Trace| old.id.as_ref().is_some_and(|id| id.starts_with(ID_PREFIX)));
-        log.append(&trace).and(rotated)
     }
 
     fn edit(&self, session: &str, change: impl FnOnce(&mut Part)) {
@@ -192,20 +170,8 @@ impl Recorder {
     }
 }
 
-/// It is stored, so that a value keeps its stand-in after a restart, and not with the log, which may be passed around.
-fn mask_key(layout: &Layout) -> Result<String> {
-    let path = layout.private_folder("sessions")?.join("mask.key");
-    let read_or_make = || -> io::Result<String> {
-        let mut file = File::options().read(true).append(true).create(true).open(&path)?;
-        file.lock()?;
-        let mut key = io::read_to_string(&file)?;
-        if key.is_empty() {
-            key = random_id();
-            file.write_all(key.as_bytes())?;
-        }
-        Ok(key)
-    };
-    read_or_make().map_err(|cause| Error::io("open", &path, &cause))
+fn append(log: &mut MaskedLog, trace: Trace) -> Result<()> {
+    log.append(Trace { id: Some(format!("{GATEWAY_PREFIX}{}", random_id())), ..trace })
 }
 
 fn size(value: &impl Serialize) -> usize {

@@ -50,7 +50,7 @@ fn ledger(sandbox: &Sandbox) -> Vec<String> {
 }
 
 #[test]
-fn a_run_pauses_for_the_user_and_pays() {
+fn a_run_pauses_for_the_user_pays_and_is_logged_masked() {
     let sandbox = shop(REFUND);
     let step = |outcome, reply, tools: &[&str]| json!({"skill": "refund", "version": "1.0.0", "outcome": outcome, "replies": [reply], "tools": tools});
     let first = say(&sandbox, "'a refund for someone@example.com' --format json").exits(0);
@@ -59,6 +59,12 @@ fn a_run_pauses_for_the_user_and_pays() {
     assert_eq!(say(&sandbox, "yes --format json").exits(0).json(), step("completed", "Paid: R-A1", &["pay"]));
     say(&sandbox, "yes").exits(1).complains("the message triggers no skill");
     assert_eq!(ledger(&sandbox), ["look A1", "pay A1"]);
+
+    let trace = sandbox.read_json("skills/logs/traces.jsonl");
+    assert_eq!([&trace["session"], &trace["outcome"], &trace["calls"][1]["tool"]], ["chat", "success", "pay"]);
+    assert!(!trace.to_string().contains("someone@"), "{trace}");
+    let audit = sandbox.run("audit --format json").exits(0).json();
+    assert_eq!([&audit["calls"], &audit["violations"]], [&json!(2), &json!([])]);
 }
 
 #[test]
