@@ -10,7 +10,8 @@ use crate::report::Result;
 
 /// Serve skills to agents over MCP, on stdio or HTTP
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillbook serve --http 127.0.0.1:8750 --profile support\n
+#[command(after_help = "Examples:\n  skillbook serve --http 127.0.0.1:8750 --profile support
+  skillbook serve --upstream servers.json --guard warn\n
 With SKILLBOOK_TOKEN set, HTTP requests must carry it as a bearer token. Any address but loopback needs one.")]
 pub struct Args {
     /// Serve streamable HTTP at /mcp on this HOST:PORT, or on this port of loopback
