@@ -1,4 +1,4 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::options::{FormatOption, LibraryOption};
 use super::{Verdict, complete, list, output};
@@ -43,6 +43,14 @@ impl Args {
         shown["file"] = display_path(&definition.path).into();
         shown["description"] = json!(skill.description);
         shown["definition"] = skill.document.value()?;
+        if let Some(sidecar) = &skill.sidecar {
+            shown["sidecar"] = display_path(&sidecar.source.path).into();
+            if let Value::Object(fields) = sidecar.value()? {
+                for (key, value) in fields {
+                    shown["definition"][key] = value;
+                }
+            }
+        }
         shown["history"] = json!(history);
         self.format.print(&shown, || heading(library, definition) + &body(skill) + &history_table(history))?;
         Ok(Verdict::Pass)

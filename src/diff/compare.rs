@@ -150,16 +150,43 @@ impl Comparison<'_> {
             (Some(old), Some(new)) => changes_with_files(old, new)?,
         };
         let text = self.with_text.then(|| {
-            let [from, to] = [old, new].map(|it| Some(it?.skill.as_ref()?.document.source.text.replace("\r\n", "\n")));
-            let [from_path, to_path] = [(past, old), (self.library, new)]
-                .map(|(library, it)| it.map_or("/dev/null".into(), |it| display_path(within(library, &it.path))));
-            let lines = similar::TextDiff::from_lines(from.unwrap_or_default(), to.unwrap_or_default());
-            lines.unified_diff().header(&from_path, &to_path).to_string()
+            let sides = [(past, old), (self.library, new)];
+            let definitions = sides.map(|(library, definition)| Some(FileText::of_definition(library, definition?)));
+            let sidecars = sides.map(|(library, definition)| FileText::of_sidecar(library, definition?));
+            unified_diff(definitions) + &unified_diff(sidecars)
         });
         let [from, to] = [old, new].map(|it| it.map(|it| it.version.clone()));
         let name = new.or(old).map(|it| it.name.clone()).unwrap_or_default();
         Ok(SkillDiff { name, from, to, release, required_bump: required_bump(&changes), changes, text })
     }
+}
+
+/// One side of a diff by lines.
+struct FileText {
+    path: String,
+    text: String,
+}
+
+impl FileText {
+    fn new(library: &Library, path: &Path, text: &str) -> Self {
+        Self { path: display_path(within(library, path)), text: text.replace("\r\n", "\n") }
+    }
+
+    fn of_definition(library: &Library, definition: &Definition) -> Self {
+        let text = definition.skill.as_ref().map_or("", |skill| skill.document.source.text.as_str());
+        Self::new(library, &definition.path, text)
+    }
+
+    fn of_sidecar(library: &Library, definition: &Definition) -> Option<Self> {
+        let source = &definition.skill.as_ref()?.sidecar.as_ref()?.source;
+        Some(Self::new(library, &source.path, &source.text))
+    }
+}
+
+/// Empty when the two are the same.
+fn unified_diff(sides: [Option<FileText>; 2]) -> String {
+    let [from, to] = sides.map(|side| side.unwrap_or(FileText { path: "/dev/null".into(), text: String::new() }));
+    similar::TextDiff::from_lines(&from.text, &to.text).unified_diff().header(&from.path, &to.path).to_string()
 }
 
 /// The stable or the latest definitions. In a plain folder that is all of them, even two with one name.

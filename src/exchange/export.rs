@@ -13,7 +13,7 @@ use crate::library::write::replace_file;
 use crate::library::{Library, View, hash};
 use crate::report::phrase::quote;
 use crate::report::{Error, Location, Result, display_path};
-use crate::skill::{Skill, markdown};
+use crate::skill::{Skill, markdown, sidecar};
 
 const MANIFEST: &str = ".skillbook-export.json";
 
@@ -72,7 +72,11 @@ pub fn export(
     let (mut report, mut work) = (Vec::new(), Vec::new());
     for (name, (skill, files)) in &wanted {
         let folder = Folder { path: &target.join(name), owned: stored.folders.get(name), files };
-        let (stale, obstacles) = folder.compare()?;
+        let (mut stale, obstacles) = folder.compare()?;
+        let rendered = skill.filter(|skill| skill.folder().is_none());
+        if mode == Mode::Check && rendered.is_some() && obstacles.is_empty() && folder.predates_sidecars(&stale) {
+            stale.clear();
+        }
         let status = match (skill, folder.owned) {
             _ if !obstacles.is_empty() && mode != Mode::Force => Status::Blocked,
             (None, _) => Status::Removed,
@@ -80,6 +84,9 @@ pub fn export(
             (Some(_), None) => Status::Added,
             (Some(_), Some(_)) => Status::Updated,
         };
+        if mode != Mode::Check && matches!(status, Status::Added | Status::Updated) {
+            warnings.extend(rendered.and_then(super::sidecar::left_out));
+        }
         if status != Status::Blocked {
             // A file that happens to be the same as ours is still its owner's, unless --force takes it over.
             let is_ours = |path: &String| mode == Mode::Force || stale.contains(path) || folder.hashes(path).is_some();
@@ -134,12 +141,23 @@ fn bundles<'a>(
                 let root =
                     library.layout.root.canonicalize().into_iter().chain(folder.canonicalize()).collect::<Vec<_>>();
                 let admits = |real: &Path| root.iter().any(|root| real.starts_with(root));
-                (super::folder_name(&skill.name), bundle::read(folder, &admits, warnings)?)
+                let files = bundle::read(folder, &admits, warnings)?;
+                if let Some(document) = &skill.sidecar
+                    && !files.contains_key(Path::new(sidecar::FILE_NAME))
+                {
+                    return Err(super::sidecar::linked_outside(&document.source.path));
+                }
+                (super::folder_name(&skill.name), files)
             }
             None => {
                 let name = super::slug(&skill.name);
-                let file = File { bytes: super::render::skill_md(skill, &name).into(), runnable: false };
-                (name, Bundle::from([(markdown::FILE_NAME.into(), file)]))
+                let file = |text: String| File { bytes: text.into(), runnable: false };
+                let mut files =
+                    Bundle::from([(markdown::FILE_NAME.into(), file(super::render::skill_md(skill, &name)))]);
+                if let Some(text) = super::sidecar::text(skill, library)? {
+                    files.insert(sidecar::FILE_NAME.into(), file(text));
+                }
+                (name, files)
             }
         };
         if let Some(other) = claimants.insert(name.to_lowercase(), &skill.name) {
@@ -190,6 +208,11 @@ impl Folder<'_> {
         }
         obstacles.dedup();
         Ok((stale, obstacles))
+    }
+
+    /// Whether all that it lacks is a sidecar that it never had. Upgrading skillbook must not fail a user's `--check`.
+    fn predates_sidecars(&self, stale: &BTreeSet<String>) -> bool {
+        self.hashes(sidecar::FILE_NAME).is_none() && stale.iter().all(|name| name == sidecar::FILE_NAME)
     }
 
     fn owns_under(&self, name: &str) -> bool {

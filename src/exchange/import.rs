@@ -17,7 +17,7 @@ use crate::library::write::{Lock, replace_file};
 use crate::library::{Definition, Library, discover, hash};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Result, display_path};
-use crate::skill::{Skill, markdown};
+use crate::skill::{Skill, markdown, sidecar};
 
 #[derive(Default)]
 pub struct Import {
@@ -61,6 +61,15 @@ pub fn import(library: &Library, typed: &str, _lock: &Lock) -> Result<Import> {
         let error = Error::new(format!("there is no {} in {}", markdown::FILE_NAME, quote(&source.label())));
         return Err(error.hint("name a skill's folder, a folder of such folders, or a git repository"));
     }
+    let mut errors = Vec::new();
+    found.files.retain(|(file, _)| {
+        let sidecar = file.with_file_name(sidecar::FILE_NAME);
+        let leads_out = sidecar.canonicalize().is_ok_and(|real| !admits(&real));
+        if leads_out {
+            errors.push(super::sidecar::linked_outside(&sidecar));
+        }
+        !leads_out
+    });
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     for definition in Definition::read_all(found.files) {
         by_name.entry(definition.name.clone()).or_default().push(definition);
@@ -70,7 +79,8 @@ pub fn import(library: &Library, typed: &str, _lock: &Lock) -> Result<Import> {
     let mut by_slug = HashMap::<_, Vec<_>>::new();
     library.names().for_each(|name| by_slug.entry(super::slug(name)).or_default().push(name));
     let mut importer = Importer { library, source, admits, taken, by_slug, warnings: found.strays };
-    let mut import = Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), ..Import::default() };
+    let mut import =
+        Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), errors, ..Import::default() };
     for (name, definitions) in by_name {
         let result = match &definitions[..] {
             [definition] => importer.add(definition),
@@ -114,9 +124,20 @@ impl Importer<'_> {
 
     /// The JSON or YAML skill of which these files are the export.
     fn exported_as(&self, name: &str, files: &Bundle) -> Option<&Definition> {
-        let [file] = Vec::from_iter(files.values())[..] else { return None };
+        let file = files.get(Path::new(markdown::FILE_NAME))?;
+        let sidecar = files.get(Path::new(sidecar::FILE_NAME));
+        if files.len() > 1 + usize::from(sidecar.is_some()) {
+            return None;
+        }
         let versions = self.by_slug.get(name)?.iter().flat_map(|name| self.library.versions_of(name));
-        let same = |skill: &Arc<Skill>| hash::of_file(skill_md(skill, name).as_bytes()) == hash::of_file(&file.bytes);
+        let reads = |file: &bundle::File, text: String| hash::of_file(text.as_bytes()) == hash::of_file(&file.bytes);
+        // The exports of earlier releases have no sidecar.
+        let same = |skill: &Arc<Skill>| {
+            reads(file, skill_md(skill, name))
+                && sidecar.is_none_or(|file| {
+                    super::sidecar::text(skill, self.library).is_ok_and(|text| reads(file, text.unwrap_or_default()))
+                })
+        };
         versions.rev().find(|it| it.bundle().is_none() && it.skill.as_ref().is_some_and(same))
     }
 

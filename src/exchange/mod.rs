@@ -4,6 +4,7 @@ pub mod bundle;
 pub mod export;
 pub mod import;
 pub mod render;
+mod sidecar;
 mod source;
 
 use unicode_normalization::UnicodeNormalization;

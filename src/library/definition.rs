@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use regex::Regex;
 use semver::Version;
 
-use crate::document::{Problem, Syntax, read_source};
+use super::sidecar;
+use crate::document::{Problem, ProblemKind, Syntax, read_source};
 use crate::report::{Error, Location, Result};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Reading, Skill};
 
@@ -45,9 +46,7 @@ impl Definition {
     }
 
     pub(super) fn read(path: PathBuf, version: Option<Version>) -> Self {
-        let source = read_source(&path, MAX_DEFINITION_BYTES);
-        let Reading { name, skill, mut problems } =
-            source.map_or_else(Reading::unreadable, |source| skill::read(source, version.clone()));
+        let Reading { name, skill, mut problems } = read_files(&path, version.clone());
         for problem in &mut problems {
             problem.error.location.get_or_insert_with(|| Location::of_file(&path));
         }
@@ -91,5 +90,28 @@ impl Definition {
     /// Its `name`, or the file when it is broken.
     pub fn location(&self) -> Location {
         self.skill.as_ref().map_or_else(|| Location::of_file(&self.path), |skill| skill.locate(&"/name".into()))
+    }
+
+    /// A broken or misnamed one counts.
+    pub(super) fn has_sidecar(&self) -> bool {
+        sidecar::files_beside(&self.path).is_ok_and(|files| !files.is_empty())
+    }
+}
+
+/// Reads a definition file together with its sidecar.
+fn read_files(path: &Path, version: Option<Version>) -> Reading {
+    let source = match read_source(path, MAX_DEFINITION_BYTES) {
+        Ok(source) => source,
+        Err(error) => return Reading::unreadable(error),
+    };
+    match sidecar::read(path) {
+        Ok(sidecar) => skill::read_with_sidecar(source, sidecar, version),
+        Err(error) => {
+            // The SKILL.md still gives the name, but must not be used without its constraints.
+            let mut reading = skill::read(source, version);
+            reading.skill = None;
+            reading.problems.push(Problem::new(ProblemKind::Unreadable, error));
+            reading
+        }
     }
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use walkdir::{DirEntry, WalkDir};
 
+use super::sidecar;
 use crate::document::{Syntax, read_source};
 use crate::report::{Error, Location, display_path};
 use crate::skill::{MAX_DEFINITION_BYTES, markdown, version};
@@ -71,6 +72,8 @@ pub fn versioned(folder: &Path) -> Discovery {
             }
         } else if let Some(version) = Syntax::of(path).and_then(|_| version_named(path.file_stem())) {
             found.files.push((entry.into_path(), Some(version)));
+        } else if let Some(orphan) = sidecar::orphan(path) {
+            found.strays.push(orphan);
         } else if resembles_definition(path) {
             let error = Error::new("this file is not read, because its name is not that of a version");
             let hint = "name it like v1.0.0.json, v1.0.0.yaml or v1.0.0/SKILL.md, or move it away";
@@ -104,6 +107,8 @@ pub fn plain_within(folders: &[PathBuf], boundary: &Path) -> Discovery {
                 found.strays.push(Error::new(message));
             } else if is_skill_md(&entry) {
                 found.files.push((entry.into_path(), None));
+            } else if !is_folder {
+                found.strays.extend(sidecar::orphan(entry.path()));
             }
             // Links that fan out could make the walk exponential if each were followed.
             if is_folder && (escapes || target.is_some_and(|target| !visited.insert(target))) {

@@ -9,10 +9,13 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::write::replace_derived_file;
-use super::{Definition, Layout, Library, Standing, hash};
+use super::{Definition, Layout, Library, Standing, hash, sidecar};
 use crate::document::{Syntax, read_source};
 use crate::report::{Error, Result, Source};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Skill, markdown};
+
+/// Of the copy of a sidecar, which stands beside the copy of its SKILL.md.
+const SIDECAR_EXTENSION: &str = "sidecar";
 
 /// Enough to read one version again without the rest of the library.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -100,7 +103,11 @@ impl Edition {
             // A copy of a SKILL.md alone stands in for it among its other files.
             Some(path) if file == slot.with_extension("md") => {
                 let source = Source::new(path, read_source(&file, MAX_DEFINITION_BYTES)?.text.clone());
-                skill::read(source, version).skill.map(Arc::new).ok_or_else(|| Error::new("the copy is damaged"))
+                let sidecar = read_sidecar_copy(&slot, path)?;
+                skill::read_with_sidecar(source, sidecar, version)
+                    .skill
+                    .map(Arc::new)
+                    .ok_or_else(|| Error::new("the copy is damaged"))
             }
             _ => self.verify(&Definition::read(file, version)),
         }
@@ -116,7 +123,10 @@ impl Edition {
             None if whole_folder.is_some() => slot.join(markdown::FILE_NAME),
             None => slot.with_extension("md"),
         };
-        if fs::read(&file).is_ok_and(|kept| kept == source.text.as_bytes()) {
+        if skill.folder().is_some() && whole_folder.is_none() {
+            keep_sidecar_copy(&slot, skill)?;
+        }
+        if holds(&file, &source.text) {
             return Some(());
         }
         if let Some(folder) = whole_folder {
@@ -152,6 +162,34 @@ impl Edition {
             None => hash::file_name(&format!("{} {}", self.label(), self.hash.as_deref().unwrap_or_default())),
         }
     }
+}
+
+/// The sidecar that was kept with the copy of the SKILL.md at `definition`.
+fn read_sidecar_copy(slot: &Path, definition: &Path) -> Result<Option<Arc<Source>>> {
+    let copy = slot.with_extension(SIDECAR_EXTENSION);
+    if copy.is_file() {
+        let text = read_source(&copy, MAX_DEFINITION_BYTES)?.text.clone();
+        return Ok(Some(Source::new(definition.with_file_name(skill::sidecar::FILE_NAME), text)));
+    }
+    // A copy from before the skill had a sidecar would serve it without its constraints.
+    if sidecar::files_beside(definition).is_ok_and(|files| !files.is_empty()) {
+        return Err(Error::new("the copy is older than the skill's sidecar"));
+    }
+    Ok(None)
+}
+
+fn keep_sidecar_copy(slot: &Path, skill: &Skill) -> Option<()> {
+    let copy = slot.with_extension(SIDECAR_EXTENSION);
+    match &skill.sidecar {
+        Some(sidecar) if holds(&copy, &sidecar.source.text) => Some(()),
+        Some(sidecar) => replace_derived_file(&copy, sidecar.source.text.as_bytes()).ok(),
+        None if copy.exists() => fs::remove_file(&copy).ok(),
+        None => Some(()),
+    }
+}
+
+fn holds(file: &Path, text: &str) -> bool {
+    fs::read(file).is_ok_and(|kept| kept == text.as_bytes())
 }
 
 impl Layout {

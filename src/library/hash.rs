@@ -13,7 +13,7 @@ use super::{Definition, Library};
 use crate::document::{Document, Syntax, read_source};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
-use crate::skill::MAX_DEFINITION_BYTES;
+use crate::skill::{MAX_DEFINITION_BYTES, sidecar};
 
 impl Definition {
     /// Of the content as written, so that layout, key order and line ends don't count, and neither do our defaults.
@@ -28,6 +28,7 @@ impl Definition {
     }
 
     /// The content of each file that comes with a SKILL.md, by its path from there. A nested skill keeps its own.
+    /// The sidecar is part of the definition, and so not among them.
     pub fn bundled_files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
         let Some(folder) = self.bundle() else { return Ok(BTreeMap::new()) };
         let folder = Path::new(".").join(folder);
@@ -35,6 +36,7 @@ impl Definition {
             files_in(&folder)?.into_iter().partition(|file| file.file_name() == self.path.file_name());
         let nested: Vec<_> = skills.iter().filter_map(|file| file.parent()).filter(|it| *it != Path::new("")).collect();
         let own = files.iter().filter(|file| !nested.iter().any(|inner| file.starts_with(inner)));
+        let own = own.filter(|file| *file != Path::new(sidecar::FILE_NAME));
         own.map(|file| Ok((display_path(file), content(&folder.join(file))?))).collect()
     }
 }

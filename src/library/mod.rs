@@ -13,6 +13,7 @@ pub mod mode;
 mod registry;
 pub mod scaffold;
 mod select;
+pub mod sidecar;
 mod stamp;
 mod state;
 pub mod tools;
@@ -93,7 +94,10 @@ impl Library {
         for definition in definitions {
             skills.entry(definition.name.clone()).or_default().push(definition);
         }
-        skills.values_mut().for_each(|versions| versions.sort_by(|a, b| a.version.cmp(&b.version)));
+        // Of two copies of one version the first is used, and that must be the one with the constraints.
+        for versions in skills.values_mut() {
+            versions.sort_by(|a, b| a.version.cmp(&b.version).then_with(|| b.has_sidecar().cmp(&a.has_sidecar())));
+        }
         Ok(Self { state: state?, layout, config, strays, skills, by_folder: OnceLock::new(), tools: OnceLock::new() })
     }
 

@@ -74,7 +74,12 @@ impl Layout {
     pub fn fingerprint(&self) -> u64 {
         let mut paths = vec![self.state_file(), self.config_file(), self.tools_file()];
         match self.is_plain() {
-            true => paths.extend(super::discover::plain(&self.plain_folders).files.into_iter().map(|(path, _)| path)),
+            true => {
+                for (definition, _) in super::discover::plain(&self.plain_folders).files {
+                    paths.extend(super::sidecar::files_beside(&definition).unwrap_or_default());
+                    paths.push(definition);
+                }
+            }
             false => paths.extend(visible_entries(&self.definitions()).flatten().map(walkdir::DirEntry::into_path)),
         }
         digest(&paths.iter().map(|path| FileState::of(path)).collect::<Vec<_>>())

@@ -39,10 +39,18 @@ impl View {
         self.get(name).map(Arc::as_ref)
     }
 
-    /// Like `get`, but an agent may know a skill by the name that `export` gives it.
+    /// Like `get`, but an agent may know a skill by the name that `export` gives it, by its folder, or as `plugin:name`.
     pub fn known_to_agents_as(&self, name: &str) -> Option<&Arc<Skill>> {
         let exported = |name: &str| name.replace('_', "-").to_ascii_lowercase();
-        self.get(name).or_else(|| self.skills.iter().find(|skill| exported(&skill.name) == exported(name)))
+        let bare = name.rsplit(':').next().unwrap_or(name);
+        self.get(name)
+            .or_else(|| self.get(bare))
+            .or_else(|| self.skills.iter().find(|skill| exported(&skill.name) == exported(bare)))
+            .or_else(|| {
+                self.skills
+                    .iter()
+                    .find(|skill| skill.folder().is_some_and(|folder| folder.file_name() == Some(bare.as_ref())))
+            })
     }
 
     pub fn persistent(&self) -> Vec<&Skill> {

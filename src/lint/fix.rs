@@ -85,7 +85,10 @@ fn edited(before: &Definition, edits: &[Edit], bytes_read: &Cell<usize>) -> Opti
 fn source_of(definition: &Definition) -> Option<&Arc<Source>> {
     match &definition.skill {
         Some(skill) => Some(&skill.document.source),
-        None => definition.problems.iter().find_map(|problem| Some(&problem.error.location.as_ref()?.source)),
+        None => {
+            let mut places = definition.problems.iter().filter_map(|problem| problem.error.location.as_ref());
+            places.find(|place| place.source.path == definition.path).map(|place| &place.source)
+        }
     }
 }
 

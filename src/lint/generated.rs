@@ -4,7 +4,7 @@ use super::{GROUPS, Rule};
 use crate::generated::assert_current;
 use crate::library::config;
 use crate::replay::scenario;
-use crate::skill::written;
+use crate::skill::{sidecar, written};
 
 #[test]
 fn the_rules_page_is_current() {
@@ -30,6 +30,8 @@ fn the_schemas_are_current() {
     // The reader passes over `$schema`, with which a JSON file points its editor here.
     let mut skill = written::SHAPE.schema().clone();
     skill["properties"]["$schema"] = serde_json::json!({"type": "string"});
+    let mut fields = sidecar::SHAPE.schema().clone();
+    fields["type"] = serde_json::json!(["object", "null"]);
     // A scenario file holds one scenario, a list of them, or such a list under `scenarios`.
     let mut one = scenario::SHAPE.schema().as_object().unwrap().clone();
     let [dialect, mut definitions] = ["$schema", "$defs"].map(|key| one.shift_remove(key).unwrap());
@@ -42,7 +44,9 @@ fn the_schemas_are_current() {
         "anyOf": [list, reference, {"type": "object", "required": ["scenarios"], "properties": {"scenarios": list}}],
         "$defs": definitions,
     });
-    for (name, schema) in [("skill", &skill), ("scenarios", &scenarios), ("config", config::SHAPE.schema())] {
+    let schemas =
+        [("skill", &skill), ("sidecar", &fields), ("scenarios", &scenarios), ("config", config::SHAPE.schema())];
+    for (name, schema) in schemas {
         assert_current(&format!("schemas/{name}.json"), &format!("{schema:#}\n"));
     }
 }

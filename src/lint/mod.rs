@@ -121,6 +121,10 @@ fn raise(
         }
         for mut fault in faults.finish() {
             let keeps_hash = |edit: &Edit| edit.keeps_value && definition.bundle().is_none();
+            // `--fix` rewrites the definition file alone, never its sidecar.
+            if fault.location.source.path != definition.path {
+                fault.edit = None;
+            }
             let edit = fault.edit.take().filter(|edit| keeps_hash(edit) || !is_released(library, definition));
             if let Some(hint) = fault.hint.as_mut().filter(|_| edit.is_some()) {
                 *hint += " (try `skillbook lint --fix`)";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Report, fix};
 use crate::library::config::RuleLevel;
-use crate::library::{Config, Definition, Layout, Library, discover};
+use crate::library::{Config, Definition, Layout, Library, discover, sidecar};
 use crate::report::{Error, Result, display_path};
 
 /// A library, and the part of it that is checked.
@@ -26,6 +26,7 @@ impl Scope {
     pub fn of_paths(paths: &[PathBuf], given: Option<&Layout>) -> Result<Vec<Self>> {
         let mut scopes: Vec<Self> = Vec::new();
         for path in paths {
+            let path = &sidecar::owner_or_self(path);
             let real = path.canonicalize().map_err(|cause| Error::io("open", path, &cause))?;
             let known = scopes.iter().filter_map(|scope| scope.layout.as_ref()).find(|layout| layout.reads(&real));
             let layout = given.or(known).cloned().or_else(|| Layout::around(path));
@@ -66,7 +67,9 @@ impl Scope {
         }
         let mut report = super::check(library, &self.chosen(library));
         let covered = |finding: &crate::report::Finding| {
-            std::iter::once(&finding.location).chain(&finding.related).any(|at| self.covers(&at.source.path))
+            std::iter::once(&finding.location)
+                .chain(&finding.related)
+                .any(|at| self.covers(&sidecar::owner_or_self(&at.source.path)))
         };
         report.findings.retain(covered);
         let (loose, view) = (self.loose_definitions()?, library.latest());

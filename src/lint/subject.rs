@@ -10,7 +10,7 @@ use crate::library::{Definition, Library, Tools, View};
 use crate::report::Location;
 use crate::skill::flow::Flow;
 use crate::skill::flow::variables::{self, Unset};
-use crate::skill::{Action, Arguments, Expression, Skill, Step, Template, markdown};
+use crate::skill::{Action, Arguments, Expression, Skill, Step, Template, Triggers, markdown};
 
 pub(super) struct Subject<'a> {
     pub library: &'a Library,
@@ -43,6 +43,7 @@ impl<'a> Subject<'a> {
         let flow = Flow::of(skill);
         let expressions: Vec<_> = skill.expressions().collect();
         let (prose_expressions, front_matter) = match definition.bundle() {
+            Some(_) if skill.sidecar.is_some() => (prose_expressions(skill), markdown::front_matter(skill)),
             Some(_) => (Vec::new(), markdown::front_matter(skill)),
             None => (prose_expressions(skill), None),
         };
@@ -99,6 +100,11 @@ impl<'a> Subject<'a> {
         self.front_matter.is_some()
     }
 
+    /// Whether it is a SKILL.md that leaves its routing to its description.
+    pub fn routes_by_description(&self) -> bool {
+        self.is_markdown() && self.skill.triggers == Triggers::default()
+    }
+
     /// Whether it has to be chosen for an input, rather than being always loaded or called by hand.
     pub fn competes(&self) -> bool {
         !(self.skill.persistent || self.is_markdown() && markdown::is_manual(self.skill))
@@ -106,7 +112,8 @@ impl<'a> Subject<'a> {
 
     /// A key at the top level.
     pub fn key_at(&self, key: &str) -> Location {
-        self.skill.document.locate_key(&Pointer::root().key(key))
+        let at = Pointer::root().key(key);
+        self.skill.document_at(&at).locate_key(&at)
     }
 
     pub fn triggers_at(&self) -> Location {
@@ -131,7 +138,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn has(&self, pointer: &Pointer) -> bool {
-        self.skill.document.has(pointer)
+        self.skill.document_at(pointer).has(pointer)
     }
 }
 

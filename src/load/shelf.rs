@@ -121,7 +121,7 @@ impl Contents {
 
     /// The least recently used make room.
     fn add(&mut self, key: Key, skill: Arc<Skill>, capacity: usize) {
-        let weight = |skill: &Skill| skill.document.source.text.len();
+        let weight = |skill: &Skill| skill.documents().map(|document| document.source.text.len()).sum::<usize>();
         self.bytes += weight(&skill);
         self.ready.insert(key, (skill, Instant::now()));
         while self.bytes > capacity

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use super::read::interpret;
 use super::written::TextOrList;
-use super::{Reading, Skill, version, written};
+use super::{Reading, Skill, sidecar, version, written};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Shape, Syntax};
 use crate::report::phrase::{is_slip_for, quote};
 use crate::report::{Error, Location, Result, Source};
@@ -93,7 +93,7 @@ pub fn folder_of(definition: &Path) -> Option<&Path> {
     definition.parent().filter(|_| Syntax::of(definition).is_none())
 }
 
-pub(super) fn read(source: Arc<Source>, version: Option<Version>) -> Result<Reading> {
+pub(super) fn read(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: Option<Version>) -> Result<Reading> {
     let (front, body) = split(&source)?;
     let instructions = source.text[body].trim().replace("\r\n", "\n");
     let document = Arc::new(Document::within(source, Syntax::Yaml, front));
@@ -102,13 +102,17 @@ pub(super) fn read(source: Arc<Source>, version: Option<Version>) -> Result<Read
     problems.extend(misspelt_keys(&value, &document));
     let mut name = value.get("name").and_then(Value::as_str).map(String::from);
     let declared_version = declared_version(&value, &document);
+    let sidecar = sidecar.map(|source| Arc::new(Document::new(source, Syntax::Yaml)));
+    let fields = sidecar.as_ref().and_then(|sidecar| sidecar::read(sidecar, &mut problems));
     let skill = SHAPE.read(value, &document, &Pointer::root(), &mut problems).and_then(|front| {
         let mut written = written::Definition::default();
         written.name = front.name.unwrap_or_else(|| folder_name(&document.source, version.is_some()));
         written.description = front.description;
         name = Some(written.name.clone());
         written.instructions = Some(instructions).filter(|text| !text.is_empty());
-        let skill = interpret(written, version.or_else(|| declared_version.clone()), &document, &mut problems)?;
+        fields.unwrap_or_default().add_to(&mut written);
+        let version = version.or_else(|| declared_version.clone());
+        let skill = interpret(written, version, &document, sidecar.as_ref(), &mut problems)?;
         let allowed_tools = match front.allowed_tools {
             Some(TextOrList::Text(text)) => split_tools(&text),
             Some(TextOrList::List(tools)) => tools,

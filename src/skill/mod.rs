@@ -11,6 +11,7 @@ mod place;
 mod properties;
 pub mod prose;
 mod read;
+pub mod sidecar;
 mod step;
 pub mod template;
 pub mod variables;
@@ -30,7 +31,7 @@ use serde_json::{Map, Value};
 
 pub use expression::Expression;
 pub use place::{Lookup, Place, StepRef};
-pub use read::{Reading, read};
+pub use read::{Reading, read, read_with_sidecar};
 pub use step::{Action, Arguments, Gate, Step, walk};
 pub use template::{Argument, Template};
 
@@ -71,6 +72,8 @@ pub struct Skill {
     pub fallback: Fallback,
     pub auto_generated: bool,
     pub document: Arc<Document>,
+    /// The SKILL.skillbook.yaml beside a SKILL.md.
+    pub sidecar: Option<Arc<Document>>,
 }
 
 impl Skill {
@@ -85,7 +88,17 @@ impl Skill {
     }
 
     pub fn locate(&self, at: &Pointer) -> Location {
-        self.document.locate(at)
+        self.document_at(at).locate(at)
+    }
+
+    /// The file that holds the value at `at`: the definition, or its sidecar.
+    pub fn document_at(&self, at: &Pointer) -> &Document {
+        sidecar::holder(&self.document, self.sidecar.as_deref(), at)
+    }
+
+    /// The definition, then its sidecar if it has one.
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        std::iter::once(&*self.document).chain(self.sidecar.as_deref())
     }
 
     /// Every step, nested ones included, in reading order.

@@ -8,7 +8,7 @@ use semver::Version;
 use serde_json::Value;
 
 use super::written::{self, TextOrList, TriggerForm};
-use super::{Check, Constraint, Skill, Triggers, markdown, template, version};
+use super::{Check, Constraint, Skill, Triggers, markdown, sidecar, template, version};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Syntax};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
@@ -31,9 +31,14 @@ impl Reading {
 
 /// Reads a definition in the form that its extension names. `version` is the one in the file's name, if any.
 pub fn read(source: Arc<Source>, version: Option<Version>) -> Reading {
+    read_with_sidecar(source, None, version)
+}
+
+/// Like `read`, for a SKILL.md that may have a SKILL.skillbook.yaml.
+pub fn read_with_sidecar(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: Option<Version>) -> Reading {
     let reading = match Syntax::of(&source.path) {
         Some(syntax) => read_structured(Arc::new(Document::new(source, syntax)), version),
-        None => markdown::read(source, version),
+        None => markdown::read(source, sidecar, version),
     };
     reading.unwrap_or_else(Reading::unreadable)
 }
@@ -43,7 +48,7 @@ fn read_structured(document: Arc<Document>, version: Option<Version>) -> Result<
     let value = document.parse(&mut problems)?;
     let name = value.get("name").and_then(Value::as_str).map(String::from);
     let definition = written::SHAPE.read(value, &document, &Pointer::root(), &mut problems);
-    let skill = definition.and_then(|definition| interpret(definition, version, &document, &mut problems));
+    let skill = definition.and_then(|definition| interpret(definition, version, &document, None, &mut problems));
     Ok(Reading { name, skill, problems })
 }
 
@@ -52,10 +57,12 @@ pub(super) fn interpret(
     written: written::Definition,
     version: Option<Version>,
     document: &Arc<Document>,
+    sidecar: Option<&Arc<Document>>,
     problems: &mut Vec<Problem>,
 ) -> Option<Skill> {
     let variables = steps::declared_variables(written.inputs.as_deref().unwrap_or_default(), &written.steps);
-    let mut reader = Reader { document, problems, is_variable: &|name| variables.contains(name) };
+    let mut reader =
+        Reader { document, sidecar: sidecar.map(Arc::as_ref), problems, is_variable: &|name| variables.contains(name) };
     for (key, text) in [("name", &written.name), ("description", &written.description)] {
         if text.trim().is_empty() {
             reader.refuse::<()>(&Pointer::root().key(key), format!("`{key}` is empty"), "fill it in");
@@ -95,12 +102,14 @@ pub(super) fn interpret(
         fallback: written.fallback.unwrap_or_default(),
         auto_generated: written.auto_generated,
         document: Arc::clone(document),
+        sidecar: sidecar.cloned(),
     };
     (!problems.iter().any(Problem::is_fatal)).then_some(skill)
 }
 
 struct Reader<'a> {
     document: &'a Document,
+    sidecar: Option<&'a Document>,
     problems: &'a mut Vec<Problem>,
     is_variable: &'a dyn Fn(&str) -> bool,
 }
@@ -141,7 +150,7 @@ impl Reader<'_> {
 
     /// Records a fatal problem, and gives nothing.
     fn refuse<T>(&mut self, at: &Pointer, message: String, hint: &str) -> Option<T> {
-        let error = Error::new(message).hint(hint).at(self.document.locate(at));
+        let error = Error::new(message).hint(hint).at(sidecar::holder(self.document, self.sidecar, at).locate(at));
         self.problems.push(Problem::new(ProblemKind::Schema, error));
         None
     }

@@ -179,6 +179,9 @@ fn the_schemas_take_the_example_library_and_refuse_a_slip() {
         }
         assert!(!validator.is_valid(&slip));
     }
+    let sidecar = validator("schemas/sidecar.json");
+    assert!(sidecar.is_valid(&json!({"constraints": [{"before": "Bash", "require": "false"}], "persistent": true})));
+    assert!(!sidecar.is_valid(&json!({"constraint": []})));
     let config = validator("schemas/config.json");
     assert!(config.is_valid(&json!({"lint": {"rules": {"secret": "off"}}})));
     assert!(!config.is_valid(&json!({"lint": {"rules": {"secret": "never"}}})));

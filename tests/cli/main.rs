@@ -30,6 +30,7 @@ mod replay;
 mod run;
 mod search;
 mod serve;
+mod sidecar;
 mod start;
 mod state;
 mod step_kinds;

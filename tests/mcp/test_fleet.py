@@ -61,6 +61,19 @@ def test_a_reader_gets_what_is_released_and_no_draft(library: Folder, url: str, 
     assert library.json("publish", url)["uploaded"] == 1
 
 
+def test_a_sidecar_is_published_in_a_format_that_older_readers_refuse(
+    library: Folder, url: str, reader: Folder, store: Seaweed
+) -> None:
+    library.run("publish", url)
+    assert json.loads(store.read(key(url, "manifest.json")))["format"] == 1
+    library.write("skills/definitions/pdf/v1.0.0/SKILL.md", "---\nname: pdf\ndescription: pdf\n---\nRun it.")
+    library.write("skills/definitions/pdf/v1.0.0/SKILL.skillbook.yaml", "triggers: [staple]\nconstraints: [Be brief.]")
+    library.run("promote", "pdf", "--force", "--reason", "test")
+    library.run("publish", url)
+    assert json.loads(store.read(key(url, "manifest.json")))["format"] == 2
+    assert "Be brief." in reader.run("load", "staple", "--from", url).stdout
+
+
 async def test_two_servers_follow_a_release_and_its_rollback(
     library: Folder, url: str, reader: Folder, store: Seaweed
 ) -> None:
@@ -142,7 +155,7 @@ def test_a_damaged_release_is_not_taken_in_part(library: Folder, url: str, reade
     assert is_passed_over("fails its hash")
     store.write(key(url, "manifest.json"), json.dumps(manifest | {"files": {"definitions/../../x": file}}).encode())
     assert is_passed_over("no file of a library")
-    store.write(key(url, "manifest.json"), b'{"format": 2}')
+    store.write(key(url, "manifest.json"), b'{"format": 3}')
     assert is_passed_over("newer format")
     library.run("publish", url, "--force")
     assert labels(reader.json("load", "refund", "--from", url)) == ["refund@1.1.0"]

@@ -167,7 +167,7 @@ fn unless_separated(a: &Rival, b: &Rival, certainty: Certainty) -> Certainty {
 /// Where a keyword or an example stands, in either form of `triggers`.
 fn trigger_at(skill: &Skill, key: &str, position: usize) -> Pointer {
     let is_list = skill.triggers.keywords == skill.triggers.examples
-        && skill.document.value().is_ok_and(|written| written["triggers"].is_array());
+        && skill.document_at(&"/triggers".into()).value().is_ok_and(|written| written["triggers"].is_array());
     if is_list {
         Pointer::from("/triggers").index(position)
     } else {

@@ -59,6 +59,12 @@ fn fault(subject: &Subject, name: &str, expression: &Expression, may_be_supplied
         suggestion(name, declared(skill).chain(["input", "params", "context"]))
     };
     let doubtful = has_no_inputs || (may_be_supplied && meant.is_none());
-    let hint = meant.unwrap_or_else(|| "list it in `inputs`, or make it the `output_key` of an earlier step".into());
+    let hint = match meant {
+        Some(meant) => meant,
+        None if subject.is_markdown() => {
+            "a SKILL.md has neither: read `args`, `params`, `context` or `result()`".into()
+        }
+        None => "list it in `inputs`, or make it the `output_key` of an earlier step".into(),
+    };
     Fault::new(at, format!("{} is neither an input nor set by a step", quote(name)), hint).doubtful_if(doubtful)
 }

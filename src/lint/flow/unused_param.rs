@@ -26,7 +26,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
     let Some(used) = reads.map(|it| it.field()).collect::<Option<HashSet<_>>>() else { return };
     for name in params.keys().filter(|name| !used.contains(name.as_str())) {
         faults.add(|| {
-            let at = subject.skill.document.locate_key(&Pointer::from("/params").key(name));
+            let param = Pointer::from("/params").key(name);
+            let at = subject.skill.document_at(&param).locate_key(&param);
             Fault::new(at, format!("nothing reads the param {}", quote(name)), "use it, or remove it")
         });
     }

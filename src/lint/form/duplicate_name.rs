@@ -37,7 +37,7 @@ fn check(library: &Library, definition: &Definition, faults: &mut Faults) {
     } else if apart.len() > 1 && !are_copies_for_hosts(&apart) {
         let message = format!("{name} is the name of skills in several folders");
         faults.add(|| fault(&apart, message, "give each its own `name`, or remove one"));
-    } else if apart.iter().any(|copy| text(copy) != text(apart[0])) {
+    } else if apart.iter().any(|copy| texts(copy) != texts(apart[0])) {
         let message = format!("the copies of {name} for different hosts differ");
         faults.add(|| fault(&apart, message, "bring them in line, or make one a link to the other").doubtful_if(true));
     }
@@ -57,6 +57,7 @@ fn host(definition: &Definition) -> Option<&OsStr> {
     definition.folder.iter().rfind(|part| part.as_encoded_bytes().starts_with(b".") && *part != "." && *part != "..")
 }
 
-fn text(definition: &Definition) -> Option<&str> {
-    definition.skill.as_ref().map(|skill| skill.document.source.text.as_str())
+fn texts(definition: &Definition) -> Vec<&str> {
+    let documents = definition.skill.iter().flat_map(|skill| skill.documents());
+    documents.map(|document| document.source.text.as_str()).collect()
 }

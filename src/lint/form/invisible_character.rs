@@ -2,6 +2,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::document::Document;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::{Location, Severity};
@@ -26,7 +27,12 @@ static SUSPECTS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let document = &subject.skill.document;
+    for document in subject.skill.documents() {
+        check_file(document, faults);
+    }
+}
+
+fn check_file(document: &Document, faults: &mut Faults) {
     let text = &document.source.text;
     let right_to_left = std::cell::LazyCell::new(|| text.contains(|c| ('\u{590}'..='\u{8ff}').contains(&c)));
     for found in SUSPECTS.find_iter(text) {

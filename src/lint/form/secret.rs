@@ -23,7 +23,12 @@ shows the line with the secret masked.",
 const SHOWN: usize = 4;
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let source = &subject.skill.document.source;
+    for document in subject.skill.documents() {
+        check_file(&document.source, faults);
+    }
+}
+
+fn check_file(source: &Source, faults: &mut Faults) {
     let starts_word =
         |token: &regex::Match| !source.text[..token.start()].ends_with(|c: char| c.is_ascii_alphanumeric());
     let tokens = TOKENS.find_iter(&source.text).filter(starts_word);

@@ -1,4 +1,4 @@
-use crate::document::{Pointer, Syntax};
+use crate::document::{Document, Pointer, Syntax};
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::phrase::quote;
@@ -16,8 +16,7 @@ unless it breaks off a description in mid-sentence."#,
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let document = &subject.skill.document;
-    if document.syntax != Syntax::Yaml || !document.source.text[document.range.clone()].contains(" #") {
+    if !subject.skill.documents().any(may_hold_comment) {
         return;
     }
     for pointer in texts(subject).filter(|pointer| subject.has(pointer)) {
@@ -41,6 +40,10 @@ fn check(subject: &Subject, faults: &mut Faults) {
             faults.add(|| Fault::new(at, message, "put the whole text in quotes"));
         }
     }
+}
+
+fn may_hold_comment(document: &Document) -> bool {
+    document.syntax == Syntax::Yaml && document.source.text[document.range.clone()].contains(" #")
 }
 
 /// The places where a definition may hold prose.

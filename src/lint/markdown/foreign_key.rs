@@ -1,8 +1,10 @@
+use crate::document::Pointer;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Severity;
 use crate::report::phrase::{list, quote, shorten};
 use crate::skill::markdown::nearest_key;
+use crate::skill::sidecar;
 
 pub const RULE: Rule = Rule {
     name: "foreign-key",
@@ -11,6 +13,7 @@ pub const RULE: Rule = Rule {
     explanation: "A SKILL.md has keys that neither the specification nor a host that skillbook knows defines.
 
 Hosts pass over them, but the specification's validator refuses them. Keys of your own belong under `metadata`.
+`constraints`, `triggers` and skillbook's other fields belong in SKILL.skillbook.yaml, and do nothing here.
 
 | defined by | keys |
 |---|---|
@@ -26,5 +29,12 @@ fn check(subject: &Subject, faults: &mut Faults) {
     let foreign: Vec<_> = keys.filter(|key| nearest_key(key).is_none()).collect();
     let Some(first) = foreign.first() else { return };
     let message = format!("no known host reads {}", shorten(&list(foreign.iter().map(|key| quote(key))), 200));
-    faults.add(|| Fault::new(subject.key_at(first), message, "move keys of your own under `metadata`"));
+    let misplaced: Vec<_> = foreign.iter().filter(|key| sidecar::KEYS.contains(&key.as_str())).collect();
+    let mut hint = String::from("move keys of your own under `metadata`");
+    if !misplaced.is_empty() {
+        let keys = list(misplaced.iter().map(|key| quote(key)));
+        hint += &format!("; skillbook reads {keys} only from {}", sidecar::FILE_NAME);
+    }
+    // Not `key_at`, which would give the sidecar's key of the same name.
+    faults.add(|| Fault::new(subject.skill.document.locate_key(&Pointer::root().key(first)), message, hint));
 }

@@ -9,7 +9,8 @@ pub const RULE: Rule = Rule {
     explanation: "A file looks like a definition but is not read, or a folder or link cannot be opened.
 
 A version is named like `v1.2.0.json`, `v1.2.0.yaml` or `v1.2.0/SKILL.md`. `1.2.0.json` and `v1.2.0 copy.json` are not,
-so what they hold reaches no agent. Editors' backups and hidden files are passed over.",
+so what they hold reaches no agent. Nor does a SKILL.skillbook.yaml with no SKILL.md beside it.
+Editors' backups and hidden files are passed over.",
 };
 
 fn check(library: &Library, faults: &mut Faults) {

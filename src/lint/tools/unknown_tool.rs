@@ -12,12 +12,14 @@ pub const RULE: Rule = Rule {
 
 Correct the name, or save your server's `tools/list` result again. Without a tools.json, any name is accepted.
 For a constraint's `before` this is a warning, since it may name a tool of the host's own. So it is in `calls()` and
-`result()`, unless the name is close to a listed one.",
+`result()`, unless the name is close to a listed one. In the sidecar of a SKILL.md, a `before` is reported only
+if it is close to a listed name.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let Some(tools) = subject.tools else { return };
     let is_unknown = |name: &str| !tools.0.contains_key(name);
+    let is_slip = |name: &str| did_you_mean(name, tools.0.keys().map(String::as_str)).is_some();
     for step in subject.steps() {
         if let Some(name) = step.tool()
             && is_unknown(name)
@@ -26,17 +28,15 @@ fn check(subject: &Subject, faults: &mut Faults) {
         }
     }
     for (name, at) in subject.constrained_tools() {
-        if is_unknown(name) {
+        // The constraints of a SKILL.md are mostly on the host's own tools.
+        if is_unknown(name) && (!subject.is_markdown() || is_slip(name)) {
             // The catalogue may leave out a host's own tools, which a constraint can still bind.
             faults.add(|| fault(name, subject.skill.locate(&at), tools).doubtful_if(true));
         }
     }
     for expression in &subject.expressions {
         for name in expression.tools_read().filter(|name| is_unknown(name)) {
-            faults.add(|| {
-                let is_slip = did_you_mean(name, tools.0.keys().map(String::as_str)).is_some();
-                fault(name, subject.word_at(&expression.at, name), tools).doubtful_if(!is_slip)
-            });
+            faults.add(|| fault(name, subject.word_at(&expression.at, name), tools).doubtful_if(!is_slip(name)));
         }
     }
 }

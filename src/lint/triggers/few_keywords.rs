@@ -17,7 +17,7 @@ const LEAST: usize = 3;
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let number = subject.skill.triggers.keywords.len();
-    if number < LEAST && !subject.is_markdown() && subject.competes() {
+    if number < LEAST && !subject.routes_by_description() && subject.competes() {
         let message = format!("the skill has {}", count(number, "keyword"));
         faults.add(|| Fault::new(subject.triggers_at(), message, format!("give `triggers.keywords` at least {LEAST}")));
     }

@@ -22,8 +22,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         ("keyword", "/triggers/keywords", &triggers.keywords),
         ("exclusion", "/triggers/exclusions", &triggers.exclusions),
     ];
-    // Those of a SKILL.md are quotations from its description.
-    for (kind, at, phrases) in lists.into_iter().filter(|_| !subject.is_markdown()) {
+    for (kind, at, phrases) in lists {
         for (position, phrase) in phrases.iter().enumerate() {
             let parts: Vec<_> = phrase.split(SEPARATORS).map(str::trim).filter(|part| !part.is_empty()).collect();
             // `1,000 points` is one phrase.

@@ -13,7 +13,7 @@ compete. Five to ten real messages are enough.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    if subject.skill.triggers.examples.is_empty() && !subject.is_markdown() && subject.competes() {
+    if subject.skill.triggers.examples.is_empty() && !subject.routes_by_description() && subject.competes() {
         let hint = "add messages to `triggers.examples`, as users write them";
         faults.add(|| Fault::new(subject.triggers_at(), "the skill has no examples", hint));
     }

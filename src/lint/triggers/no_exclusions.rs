@@ -15,7 +15,7 @@ Near misses cause most wrong routing: "what is your refund policy?" is no reques
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let skill = subject.skill;
-    let lacks_them = skill.triggers.exclusions.is_empty() && !subject.is_markdown() && subject.competes();
+    let lacks_them = skill.triggers.exclusions.is_empty() && !subject.routes_by_description() && subject.competes();
     if lacks_them && Description::parse(&skill.description).not_for.is_empty() {
         let hint = "add phrases to `triggers.exclusions`, or \"Not for …\" to the description";
         faults.add(|| Fault::new(subject.triggers_at(), "the skill does not say what it is not for", hint));

@@ -13,6 +13,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::Selection;
+use crate::exchange::slug;
 use crate::library::write::replace_derived_file;
 use crate::library::{Edition, FileState, Layout, Library, Stamp, View, hash};
 use crate::load::{Lineup, find_profile};
@@ -30,6 +31,8 @@ pub struct Index {
     pub unlisted: Unlisted,
     pub read_only: HashSet<String>,
     skills: BTreeMap<String, Listing>,
+    /// The skills with constraints, by each other name under which a host may invoke them.
+    aliases: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -67,7 +70,8 @@ impl Index {
         let read_only = tools.filter(|(_, tool)| tool.read_only).map(|(name, _)| name.clone()).collect();
         let skills = list_skills(&library, selection)?;
         let unlisted = library.config.guard.unlisted;
-        let index = Self { root: layout.root.clone(), stamp, settings_digest, unlisted, read_only, skills };
+        let aliases = list_aliases(&library);
+        let index = Self { root: layout.root.clone(), stamp, settings_digest, unlisted, read_only, skills, aliases };
 
         // A cache that can't be written costs time, and leaves less to fall back on.
         index.skills.par_iter().flat_map_iter(|(_, listing)| &listing.versions).for_each(|entry| {
@@ -79,6 +83,12 @@ impl Index {
             replace_derived_file(&file, &bytes).ok();
         }
         Ok(index)
+    }
+
+    /// The skills that a host means by these names, where those are not the skills' own.
+    pub fn meant_by(&self, names: &BTreeSet<String>) -> Vec<&String> {
+        let foreign = names.iter().filter(|name| !self.skills.contains_key(*name));
+        foreign.filter_map(|name| self.aliases.get(name)).flatten().collect()
     }
 
     /// Those of a session's versions that are not the current ones, and that it may still have.
@@ -204,6 +214,21 @@ fn list_skills(library: &Library, selection: &Selection) -> Result<BTreeMap<Stri
         }
     }
     Ok(skills)
+}
+
+/// A host knows a skill by its folder, which `export` or the user may have named otherwise.
+fn list_aliases(library: &Library) -> BTreeMap<String, BTreeSet<String>> {
+    let mut aliases = BTreeMap::<String, BTreeSet<String>>::new();
+    for definition in library.definitions() {
+        if definition.skill.as_ref().is_none_or(|skill| skill.constraints.is_empty()) {
+            continue;
+        }
+        let folder = definition.folder.file_name().map(|name| name.to_string_lossy().into_owned());
+        for alias in folder.into_iter().chain([slug(&definition.name)]).filter(|alias| *alias != definition.name) {
+            aliases.entry(alias).or_default().insert(definition.name.clone());
+        }
+    }
+    aliases
 }
 
 fn intact(library: &Library, edition: &Edition) -> Result<Arc<Skill>> {

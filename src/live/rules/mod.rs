@@ -81,6 +81,9 @@ impl Rules {
         if let Some(given) = Given::read(&self.layout, self.selection.profile.as_deref(), turn.id()) {
             turn.set_given(Given { versions: index.differing(given.versions), ..given })?;
         }
+        for name in index.meant_by(&turn.session().skills_in_use) {
+            turn.use_skill(name)?;
+        }
         let key = (index.differing(turn.given().versions.clone()), tool.map(String::from));
         if let Some(binding) = bindings.get(&key) {
             return Ok(Arc::clone(binding));

@@ -19,7 +19,9 @@ use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
 
 pub const MANIFEST: &str = "manifest.json";
-const FORMAT: u64 = 1;
+const FIRST_FORMAT: u64 = 1;
+/// Of a release that holds a sidecar. A reader of the first format would serve that skill without its constraints.
+const SIDECAR_FORMAT: u64 = 2;
 
 /// Requests spend their time waiting, so far more of them run at once than there are cores.
 const TRANSFERS: usize = 16;
@@ -56,7 +58,8 @@ pub enum Fetched {
 
 impl Manifest {
     pub fn new(state: &State, files: BTreeMap<String, File>) -> Self {
-        Self { format: FORMAT, state: state.to_json(), files }
+        let has_sidecar = files.keys().any(|path| path.rsplit('/').next() == Some(crate::skill::sidecar::FILE_NAME));
+        Self { format: if has_sidecar { SIDECAR_FORMAT } else { FIRST_FORMAT }, state: state.to_json(), files }
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
@@ -65,7 +68,7 @@ impl Manifest {
                 .hint("check the URL, or replace what is there with `skillbook publish --force`")
         };
         let value: Value = serde_json::from_slice(bytes).map_err(|cause| damaged(cause.to_string()))?;
-        if value["format"].as_u64() > Some(FORMAT) {
+        if value["format"].as_u64() > Some(SIDECAR_FORMAT) {
             return Err(Error::new("the published manifest is in a newer format").hint("upgrade skillbook"));
         }
         let manifest: Self = serde_json::from_value(value).map_err(|cause| damaged(cause.to_string()))?;

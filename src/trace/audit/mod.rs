@@ -7,6 +7,7 @@ use serde::Serialize;
 
 pub use recording::Recording;
 
+use super::import::Invocation;
 use super::import::{Imported, made_up_id};
 use super::{Call, Place, Timestamp};
 use crate::library::View;
@@ -72,8 +73,14 @@ impl<'a> Audit<'a> {
         Ok(violations)
     }
 
+    fn put_in_use(&self, recording: &mut Recording, invocation: &Invocation) {
+        if let Some(skill) = self.view.known_to_agents_as(&invocation.skill) {
+            recording.session.skills_in_use.insert(skill.name.clone());
+        }
+    }
+
     fn judge_in(&mut self, recording: &mut Recording, run: Imported) -> Vec<Violation> {
-        let Imported { trace, place, has_messages, content } = run;
+        let Imported { trace, place, has_messages, content, mut invocations } = run;
         // Equal lines are not counted as they are in the log, since that would take memory for every line.
         let id = trace.id.or(content.map(|content| made_up_id(content, 1))).unwrap_or_default();
         let began = if trace.undated { None } else { trace.at };
@@ -85,15 +92,19 @@ impl<'a> Audit<'a> {
         let session = &mut recording.session;
         session.input = if trace.input.is_empty() { None } else { Some(trace.input) };
         session.context.extend(trace.context);
-        if let Some(skill) = trace.skill.and_then(|name| self.view.known_to_agents_as(&name)) {
-            session.skills_in_use.insert(skill.name.clone());
+        if invocations.is_empty() {
+            invocations.extend(trace.skill.map(|skill| Invocation { skill, after_calls: 0 }));
         }
+        let mut invocations = invocations.into_iter().peekable();
 
         let mut violations = Vec::new();
         let mut turns = trace.turns.into_iter().peekable();
         for (number, mut call) in trace.calls.into_iter().enumerate() {
             while let Some(turn) = turns.next_if(|turn| turn.after_calls <= number) {
                 recording.hear(turn.role, &turn.text);
+            }
+            while let Some(invocation) = invocations.next_if(|invocation| invocation.after_calls <= number) {
+                self.put_in_use(recording, &invocation);
             }
             let answer = take_answer(&mut call);
             let objections =
@@ -118,6 +129,9 @@ impl<'a> Audit<'a> {
                     rule_location: objection.location,
                 });
             }
+        }
+        for invocation in invocations {
+            self.put_in_use(recording, &invocation);
         }
         // The session's next trace may answer these.
         for turn in turns {

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::Imported;
 use super::chat::{Calls, user_text};
+use super::{Imported, Invocation};
 use crate::trace::{Call, Line, Place, Timestamp, Trace, time};
 
 /// How user entries that nobody typed begin.
@@ -75,10 +75,17 @@ impl Turn {
         for turn in &mut trace.turns {
             turn.after_calls -= load_positions.partition_point(|&position| position < turn.after_calls);
         }
+        let typed = trace.input.strip_prefix('/').and_then(|command| command.split_whitespace().next());
+        let mut invocations = Vec::from_iter(typed.map(|skill| Invocation { skill: skill.into(), after_calls: 0 }));
+        for (earlier_loads, position) in load_positions.iter().enumerate() {
+            if let Some(skill) = self.calls.list[*position].args.get("skill").and_then(Value::as_str) {
+                invocations.push(Invocation { skill: skill.into(), after_calls: position - earlier_loads });
+            }
+        }
         let loads: Vec<_>;
         (loads, trace.calls) = self.calls.list.into_iter().partition(is_load);
         trace.skill = loads.iter().find_map(|load| Some(load.args.get("skill")?.as_str()?.into()));
-        Some(Imported { trace, place: self.place, has_messages: true, content: None })
+        Some(Imported { trace, place: self.place, has_messages: true, content: None, invocations })
     }
 }
 

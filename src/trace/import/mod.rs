@@ -25,6 +25,15 @@ pub struct Imported {
     pub has_messages: bool,
     /// For a record with no id: a hash of it, from which [`made_up_id`] makes one.
     pub content: Option<u128>,
+    /// In order. Empty where the format tells only the trace's one `skill`.
+    pub invocations: Vec<Invocation>,
+}
+
+/// A skill that the model or the user started, under the host's name for it.
+pub struct Invocation {
+    pub skill: String,
+    /// How many of the trace's calls came before.
+    pub after_calls: usize,
 }
 
 /// The id of a record that has none. `repeat` counts the equal records of a file, from 1.
@@ -115,7 +124,7 @@ impl Importer {
         };
         trace.outcome = outcome;
         let has_messages = is_chat || !trace.turns.is_empty();
-        Ok(vec![Imported { trace, place: line.place(), has_messages, content }])
+        Ok(vec![Imported { trace, place: line.place(), has_messages, content, invocations: Vec::new() }])
     }
 
     fn note_dropped(&mut self, path: &serde_ignored::Path) {

@@ -144,7 +144,7 @@ impl Run {
             ..Trace::default()
         };
         let has_messages = !trace.input.is_empty();
-        Some(Imported { trace, place: self.place, has_messages, content: None })
+        Some(Imported { trace, place: self.place, has_messages, content: None, invocations: Vec::new() })
     }
 }
 
