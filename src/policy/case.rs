@@ -1,6 +1,7 @@
 //! The judging of one call.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};
@@ -11,7 +12,7 @@ use super::settle::{Finding, false_constraints, settle_constraints};
 use super::walk::{MAX_STEPS, nearest_path};
 use super::{Decision, Objection, Policy, Session, Situation, Verdict};
 use crate::skill::expression::Effort;
-use crate::skill::{Action, Skill, StepRef};
+use crate::skill::{Action, Expression, Skill, StepRef};
 
 /// How many of a flow's latest side effects a call may be the sequel to.
 const MAX_PASSES_UNDER_WAY: usize = 4;
@@ -62,9 +63,13 @@ impl<'a> Case<'a> {
             Some(target) if has_side_effects => match self.nearest(routes) {
                 Some(finding) if finding.verdict <= Verdict::Ask || !self.has_given_up() => finding.into_decision(),
                 _ => {
-                    let message = "the flow has too many paths to try. Split it, or shorten its lists.".into();
+                    let (verdict, message) = if self.has_given_up() {
+                        (Verdict::Unknown, "the flow has too many paths to try. Split it, or shorten its lists.")
+                    } else {
+                        (Verdict::Deny, "no run of the flow comes to this call. Tell the user that it can't be done.")
+                    };
                     let mut objections = self.binding_objections();
-                    objections.push(Objection::by_step(Verdict::Unknown, target, message));
+                    objections.push(Objection::by_step(verdict, target, message.into()));
                     Decision::new(objections, None)
                 }
             },
@@ -92,23 +97,31 @@ impl<'a> Case<'a> {
         nearest
     }
 
-    /// Tries the call as a later step of a pass through the flow that has already had side effects.
+    /// Tries the call as a later step of a pass through the flow whose own calls have changed what its guards read.
     fn as_a_sequel(&self, route: &Route<'a>) -> Option<Finding> {
+        let starts = self.starts_of_passes(route).into_iter();
+        let mut findings = starts.filter_map(|since| nearest_path(self, route, Horizon::at(Some(since))));
+        findings.find(|finding| finding.verdict <= Verdict::Ask)
+    }
+
+    /// The calls with which such a pass may have begun: a side effect, or a lookup that the flow counts with `calls()`.
+    fn starts_of_passes(&self, route: &Route<'a>) -> Vec<usize> {
         let history = &self.session.history;
-        let mut tried = Vec::new();
+        let mut starts = Vec::new();
         for &number in history.licensed_by(&route.skill.name).iter().rev().take(MAX_PASSES_UNDER_WAY) {
             let call = &history.calls()[number];
             let since = call.licence.as_ref().and_then(|licence| licence.since).unwrap_or(number);
-            if tried.contains(&since) || !may_follow(call.step.as_ref(), route) {
-                continue;
-            }
-            tried.push(since);
-            let finding = nearest_path(self, route, Horizon::at(Some(since)));
-            if finding.as_ref().is_some_and(|finding| finding.verdict <= Verdict::Ask) {
-                return finding;
+            if !starts.contains(&since) && may_follow(call.step.as_ref(), route) {
+                starts.push(since);
             }
         }
-        None
+        let counted: BTreeSet<_> = route.skill.expressions().flat_map(Expression::tools_read).collect();
+        for tool in counted {
+            if !self.policy.has_side_effects(tool) && self.policy.reaches(route.skill, tool) {
+                starts.extend(history.matching(tool, &Map::new()).take(MAX_PASSES_UNDER_WAY).map(|(number, _)| number));
+            }
+        }
+        starts
     }
 
     fn binding_objections(&self) -> Vec<Objection> {
@@ -136,8 +149,12 @@ impl<'a> Case<'a> {
 
     /// False once the limit is reached.
     pub fn take_step(&self) -> bool {
-        self.steps_left.set(self.steps_left.get().saturating_sub(1));
+        self.spend(1);
         !self.has_given_up()
+    }
+
+    pub fn spend(&self, steps: usize) {
+        self.steps_left.set(self.steps_left.get().saturating_sub(steps));
     }
 
     pub fn give_up(&self) {

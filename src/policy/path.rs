@@ -12,6 +12,7 @@ use super::names::{Horizon, Moment, Names};
 use super::reader::{Reader, Reading};
 use super::unknown::{Link, Unknowns};
 use super::{Case, Objection, Verdict};
+use crate::skill::expression::Node;
 use crate::skill::variables::LoopScope;
 use crate::skill::{Expression, Place, Step, StepRef};
 
@@ -39,6 +40,8 @@ pub struct Path<'a> {
     pub horizon: Horizon,
     pub overlooked: RefCell<Vec<usize>>,
     pub conditions: Vec<Condition<'a>>,
+    /// The way taken at each fork whose question has one answer all along the path.
+    pub answers: Vec<(Rc<Node>, bool)>,
     /// Each confirm that was passed, and whether every path on this route passes it.
     pub confirms: Vec<(Place<'a>, Moment<'a>, bool)>,
     /// The earlier calls that stand for the path's steps.
@@ -118,6 +121,7 @@ impl<'a> Path<'a> {
             horizon,
             overlooked: RefCell::default(),
             conditions: Vec::new(),
+            answers: Vec::new(),
             confirms: Vec::new(),
             calls: Vec::new(),
             basis: Vec::new(),

@@ -91,6 +91,17 @@ impl Reader<'_, '_> {
         link_in(&self.resolve(expression.tree.as_ref().ok()?))
     }
 
+    /// The resolved condition, if it reads only unknown values. No later step can change its answer.
+    pub fn lasting_question(&self, condition: &Expression) -> Option<Node> {
+        let tree = self.resolve(condition.tree.as_ref().ok()?);
+        let may_change = tree.descendants().any(|node| match node {
+            Node::Variable(variable) => unknown_number(&variable.name).is_none(),
+            Node::History(_) => true,
+            _ => false,
+        });
+        if may_change { None } else { Some(tree) }
+    }
+
     /// A copy in which each linked variable is what has been learnt of it, or else a numbered unknown.
     pub fn resolve(&self, tree: &Node) -> Node {
         let mut tree = tree.clone();
@@ -139,8 +150,7 @@ impl Reader<'_, '_> {
         let result = tree.evaluate(&probe);
         for link in probe.unknowns_read.take() {
             let gap = &self.unknowns.get(&link).gap;
-            let is_simply_undefined =
-                self.is_final && matches!(gap, Gap::Input(_)) && self.unknowns.partial_value(&link).is_none();
+            let is_simply_undefined = self.is_final && self.unknowns.is_missing_input(&link);
             if result.is_err() || !is_simply_undefined {
                 return Reading::Open(gap.clone());
             }

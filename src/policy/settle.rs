@@ -181,6 +181,8 @@ fn settle_conditions<'a>(case: &Case<'a>, path: &mut Path<'a>) -> bool {
     for condition in &conditions {
         let reader = Reader { is_final: true, ..path.reader(case, &condition.moment) };
         let (ways, error) = ways_of(condition, reader);
+        // Each condition is tried against all that were met before it, which is where a wide flow's time goes.
+        case.spend(met.len());
         let objection = match standing(ways, &mut met) {
             Standing::Met => continue,
             Standing::InDoubt(why) => condition.in_doubt(&why),

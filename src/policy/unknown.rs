@@ -95,6 +95,11 @@ impl<'a> Unknowns<'a> {
         matches!(self.get(link).gap, Gap::Free | Gap::Input(_))
     }
 
+    /// Whether it is an input that the context lacks, and that no call has shown.
+    pub fn is_missing_input(&self, link: &Link) -> bool {
+        matches!(self.get(link).gap, Gap::Input(_)) && self.partial_value(link).is_none()
+    }
+
     /// Takes the value for this part, unless that contradicts what is known.
     pub fn learn(&mut self, link: &Link, value: &Value) -> bool {
         let unknown = self.get_mut(link);

@@ -44,7 +44,10 @@ fn check_path(skills: &[Skill], run: &Run) -> Result<(), TestCaseError> {
 }
 
 fn check_variables(skill: &Skill, flow: &Flow, run: &Run) -> Result<(), TestCaseError> {
-    let Some(Cause::Expression(EvalError { kind: ErrorKind::Undefined { name }, message })) = &run.ending.cause else {
+    let Some(Cause::Expression(error)) = &run.ending.cause else {
+        return Ok(());
+    };
+    let EvalError { kind: ErrorKind::Undefined { name }, message } = &**error else {
         return Ok(());
     };
     if !skill.all_steps().any(|step| run.ending.step == Some(Place { skill, step }.reference())) {

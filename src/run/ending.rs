@@ -45,8 +45,8 @@ pub enum Cause {
     ToolTimedOut {
         tool: String,
     },
-    Violation(Violation),
-    Expression(EvalError),
+    Violation(Box<Violation>),
+    Expression(Box<EvalError>),
     /// An `ask` whose pattern does not compile.
     Pattern {
         why: String,
@@ -114,7 +114,7 @@ impl From<Cause> for Ending {
 
 impl From<EvalError> for Ending {
     fn from(error: EvalError) -> Self {
-        Cause::Expression(error).into()
+        Cause::Expression(Box::new(error)).into()
     }
 }
 
@@ -149,7 +149,8 @@ impl fmt::Display for Cause {
             Self::UnclearAnswers => f.write_str("the user gave three unclear answers"),
             Self::ToolFailed { tool, error } => write!(f, "{tool} failed: {error}"),
             Self::ToolTimedOut { tool } => write!(f, "{tool} timed out"),
-            Self::Violation(Violation { skill, tool, require }) => {
+            Self::Violation(violation) => {
+                let Violation { skill, tool, require } = &**violation;
                 write!(f, "calling {tool} would break the constraint {} of {skill}", quote(require))
             }
             Self::Expression(error) => write!(f, "{error}"),

@@ -1,5 +1,6 @@
 //! Matches the arguments that a step would pass with those of a real call, and learns unknown values from them.
 
+use std::ptr;
 use std::rc::Rc;
 
 use serde_json::{Map, Value};
@@ -14,7 +15,7 @@ use crate::report::phrase::{list, quote};
 use crate::skill::expression::{equal, preview};
 use crate::skill::template::{Piece, as_text};
 use crate::skill::variables::Admission;
-use crate::skill::{Action, Argument, Arguments, Expression, Place, Skill, Step, Template};
+use crate::skill::{Action, Argument, Arguments, Expression, Place, Step, Template};
 
 impl<'a> Walk<'_, 'a> {
     /// The call that is being judged must have the step's arguments, and no others. A step that has none, such as
@@ -120,10 +121,14 @@ impl<'a> Walk<'_, 'a> {
 
     /// Gives a name that has just become unknown the value that the judged call shows for it, so that the lookups on
     /// the way are sought with that value. Otherwise every earlier call would be tried.
-    pub(super) fn learn_early(&self, path: &mut Path<'a>, name: &str) {
+    pub(super) fn learn_early(&self, path: &mut Path<'a>, name: &str, set_by: Option<&Step>) {
         let Some(link) = path.frame.names.link_of(name).cloned() else { return };
-        let sources = overwrites(path.frame.names.skill, name) + usize::from(path.missing_inputs.contains_key(name));
-        if sources <= 1 && path.frame.is_on_route && path.unknowns.can_be_learnt(&link) {
+        // A missing input may yet be asked for. An answer stays, since an `ask` skips a name that has a value.
+        let is_input = path.unknowns.is_missing_input(&link);
+        let mut others =
+            path.frame.names.skill.all_steps().filter(|step| !set_by.is_some_and(|own| ptr::eq(own, *step)));
+        let may_change = others.any(|step| overwrites(step, name) || (is_input && sets(step, name)));
+        if !may_change && path.frame.is_on_route && path.unknowns.can_be_learnt(&link) {
             let skill_calls = self.route.steps.iter().copied().filter(|step| step.callee().is_some());
             let ahead: Vec<_> = skill_calls.skip(path.callers.len()).collect();
             for (keys, value) in self.shown_through(&ahead, name) {
@@ -146,7 +151,7 @@ impl<'a> Walk<'_, 'a> {
         let Some(callee) = call.callee().and_then(|callee| self.case.policy.skills.get(callee)) else { return parts };
         for (input, argument) in arguments {
             if let Some(outer) = keys_within(argument, name)
-                && overwrites(callee, input) == 0
+                && !callee.all_steps().any(|step| overwrites(step, input))
                 && Admission::of(callee).origin_of(input).is_some()
             {
                 for (inner, value) in self.shown_through(later_calls, input) {
@@ -159,15 +164,19 @@ impl<'a> Walk<'_, 'a> {
 
     /// The parts of a variable that the route's last step passes as they are, and their values in the judged call.
     pub(super) fn shown_parts(&self, path: &Path<'a>, name: &str) -> Vec<(Keys, &'a Value)> {
-        let is_last_skill = path.frame.is_on_route && std::ptr::eq(path.frame.names.skill, self.route.target.skill);
+        let is_last_skill = path.frame.is_on_route && ptr::eq(path.frame.names.skill, self.route.target.skill);
         if is_last_skill { self.shown_through(&[], name) } else { Vec::new() }
     }
 }
 
-/// How many steps set the variable even if it has a value.
-fn overwrites(skill: &Skill, name: &str) -> usize {
-    let setters = skill.all_steps().filter(|step| step.output_key.as_deref() == Some(name));
-    setters.filter(|step| !matches!(step.action, Action::Ask { .. })).count()
+fn sets(step: &Step, name: &str) -> bool {
+    step.output_key.as_deref() == Some(name)
+}
+
+/// Whether the step sets the variable even if it has a value.
+fn overwrites(step: &Step, name: &str) -> bool {
+    let is_its_item = matches!(&step.action, Action::ForEach { name: item, .. } if item == name);
+    is_its_item || (sets(step, name) && !matches!(step.action, Action::Ask { .. }))
 }
 
 /// Where the argument lies within the variable, if it is just that variable or a part of it.

@@ -131,8 +131,11 @@ impl<'a> Walk<'_, 'a> {
             let later = history.matching(tool, args).take_while(|(number, _)| *number >= since);
             let hidden: Vec<_> = later.filter(|(number, call)| is_hidden(*number, call)).collect();
             path.overlooked.borrow_mut().extend(hidden.iter().map(|(number, _)| *number));
+            // The exception is the rounds of a loop, which an agent may take in any order.
+            let mut first_rounds = history.calls()[since].licence.iter().flat_map(|licence| &licence.rounds);
+            let began_in_this_loop = first_rounds.any(|round| path.loops_passed.contains(&round.step));
             if let Some(&(oldest, call)) = hidden.last()
-                && (oldest == since || !path.horizon.hides(since))
+                && (oldest == since || began_in_this_loop || !path.horizon.hides(since))
             {
                 return Some((oldest, call));
             }
@@ -177,11 +180,7 @@ impl<'a> Walk<'_, 'a> {
         if let Some(name) = &step.output_key {
             path.names_mut().unlink(name);
         } else {
-            for name in shape::loose_names(path.frame.names.skill) {
-                if result.get(name).is_some() && !shape::is_answered(path, name) {
-                    path.names_mut().unlink(name);
-                }
-            }
+            shape::unlink_keys_of(result, path);
         }
         path.names_mut().variables.keep(step, result.clone(), Origin::Tool);
     }

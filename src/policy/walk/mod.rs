@@ -10,6 +10,8 @@ mod loops;
 mod shape;
 mod skill_call;
 
+use std::rc::Rc;
+
 use serde_json::json;
 
 use super::condition::Role;
@@ -24,7 +26,7 @@ use crate::skill::expression::truthy;
 use crate::skill::{Action, Expression, Outcome, Place, Step, Template};
 
 /// For one call, over all its routes and paths.
-pub const MAX_STEPS: usize = 30_000;
+pub const MAX_STEPS: usize = 100_000;
 /// On one path. Each fork takes a level of the stack.
 const MAX_FORKS: usize = 100;
 
@@ -116,11 +118,18 @@ impl<'a> Walk<'_, 'a> {
                 false
             }
             Reading::Open(_) => {
+                // Without this, a loop would fork on the same question in every round.
+                let question = path.reader(self.case, &path.moment()).lasting_question(condition).map(Rc::new);
+                if let Some((_, answer)) = path.answers.iter().find(|(asked, _)| Some(asked) == question.as_ref()) {
+                    return *answer;
+                }
                 self.fork(path, |_, other| {
+                    other.answers.extend(question.clone().map(|question| (question, false)));
                     other.require(condition, false, Role::Fork(place));
                     when_false(other);
                     Next::GoesOn
                 });
+                path.answers.extend(question.map(|question| (question, true)));
                 path.require(condition, true, Role::Fork(place));
                 true
             }
@@ -198,13 +207,11 @@ impl<'a> Walk<'_, 'a> {
 
     fn ask(&mut self, path: &mut Path<'a>, step: &'a Step) {
         let Some(name) = &step.output_key else { return };
-        if let Some(link) = path.frame.names.link_of(name).cloned() {
-            // What the context lacks, the user is asked for.
-            let unknown = path.unknowns.get_mut(&link);
-            if matches!(unknown.gap, Gap::Input(_)) {
-                unknown.gap = Gap::Free;
-            }
-        } else if path.frame.names.variables.get(name).is_none_or(serde_json::Value::is_null) {
+        let is_asked = match path.frame.names.link_of(name) {
+            Some(link) => path.unknowns.is_missing_input(link),
+            None => path.frame.names.variables.get(name).is_none_or(serde_json::Value::is_null),
+        };
+        if is_asked {
             let answer = path.unknowns.add(Gap::Free, None);
             self.keep_unknown(path, step, answer);
         }
@@ -214,7 +221,7 @@ impl<'a> Walk<'_, 'a> {
     fn keep_unknown(&self, path: &mut Path<'a>, step: &'a Step, result: Link) {
         if let Some(name) = &step.output_key {
             path.names_mut().link(name, result);
-            self.learn_early(path, name);
+            self.learn_early(path, name, Some(step));
             return;
         }
         path.names_mut().variables.miss(step);

@@ -1,5 +1,7 @@
 //! What can be told of steps without any value.
 
+use serde_json::{Map, Value};
+
 use crate::policy::path::Path;
 use crate::policy::unknown::Gap;
 use crate::skill::inputs::Inputs;
@@ -73,6 +75,17 @@ pub fn loose_names(skill: &Skill) -> Vec<&str> {
     let is_declared = |name: &str| skill.inputs.iter().flatten().any(|declared| declared == name);
     let names = inputs.doubtful.iter().chain(&inputs.optional).copied();
     names.filter(|name| !inputs.required.contains(name) && !is_declared(name)).collect()
+}
+
+/// A result with no `output_key` makes known the names among its keys that have no value yet.
+pub fn unlink_keys_of(result: &Value, path: &mut Path) {
+    let loose = loose_names(path.frame.names.skill);
+    for name in result.as_object().into_iter().flat_map(Map::keys) {
+        let Some(link) = path.frame.names.link_of(name) else { continue };
+        if path.unknowns.is_missing_input(link) || (loose.contains(&name.as_str()) && !is_answered(path, name)) {
+            path.names_mut().unlink(name);
+        }
+    }
 }
 
 /// Whether a user or a judge has given the name its value, so that a result's key of that name is not new.

@@ -90,7 +90,7 @@ impl<'a> Walk<'_, 'a> {
             path.names_mut().links.insert(vec!["context".into(), name.clone()], link.clone());
             if admission.origin_of(&name).is_some() {
                 path.names_mut().link(&name, link);
-                self.learn_early(path, &name);
+                self.learn_early(path, &name, None);
             }
         }
     }
@@ -114,11 +114,7 @@ impl<'a> Walk<'_, 'a> {
                 }
             }
             None => {
-                for name in shape::loose_names(path.frame.names.skill) {
-                    if result.get(name).is_some() && !shape::is_answered(path, name) {
-                        path.names_mut().unlink(name);
-                    }
-                }
+                shape::unlink_keys_of(&result, path);
                 for (keys, link) in open {
                     if path.frame.names.variables.get(&keys[0]).is_none() && !shape::is_answered(path, &keys[0]) {
                         path.names_mut().links.insert(keys.clone(), link.clone());

@@ -82,7 +82,7 @@ impl Machine {
         let check = |skill, variables: &_| {
             let visible = Visible { situation, variables, args: Some(args), caller: Some(&self.frame.variables) };
             match constraint::broken(skill, tool, &visible)? {
-                Some(violation) => Err(Ending::from(Cause::Violation(violation))),
+                Some(violation) => Err(Ending::from(Cause::Violation(Box::new(violation)))),
                 None => Ok(()),
             }
         };
