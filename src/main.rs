@@ -20,6 +20,7 @@ mod search;
 #[cfg(feature = "serve")]
 mod serve;
 mod skill;
+mod text;
 mod trace;
 
 fn main() -> std::process::ExitCode {

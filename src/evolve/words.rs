@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::search::normalize;
+use crate::text::fold_case;
 
 /// Two messages this alike are one request in nearly the same words.
 pub const SAME_REQUEST: f64 = 0.8;
@@ -27,7 +27,7 @@ fn is_word(token: &str) -> bool {
 
 /// The phrases that could be keywords: up to three words, or two to four Chinese characters, with no value among them.
 pub fn phrases(text: &str) -> BTreeSet<String> {
-    let text = normalize(text);
+    let text = fold_case(text);
     let tokens: Vec<_> = text.unicode_word_indices().collect();
     static FILLERS: LazyLock<HashSet<&str>> = LazyLock::new(|| FILLER.split(' ').collect());
     let is_filler = |word: &str| FILLERS.contains(word);
@@ -54,7 +54,7 @@ pub fn phrases(text: &str) -> BTreeSet<String> {
 
 /// A text's words, or pairs of Chinese characters. Ids and numbers are left out.
 fn terms(text: &str) -> BTreeSet<String> {
-    let text = normalize(text);
+    let text = fold_case(text);
     let words: Vec<_> = text.unicode_words().filter(|word| is_word(word)).collect();
     let pairs = words.windows(2).filter(|pair| pair.iter().all(|word| is_unspaced(word))).map(<[_]>::concat);
     words.iter().map(|word| word.to_string()).chain(pairs).collect()

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::text::{Script, runs};
+use crate::text::{Script, runs};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Description {

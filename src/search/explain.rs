@@ -8,8 +8,8 @@ use super::decide::Candidate;
 use super::profile::similarities;
 use super::ranker::{Message, Ranker};
 use super::sparse::{Cell, weight_of};
-use super::terms::{Kind, Word, words};
-use super::text::Script;
+use super::terms::Kind;
+use crate::text::{Script, Word, words};
 
 const MOST_TERMS: usize = 12;
 

@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::description::Description;
-use super::terms::words;
-use super::text::{Script, normalize};
 use crate::skill::Skill;
+use crate::text::{Script, normalize, words};
 
 /// With this many examples a skill is as well described as it gets.
 const PLENTY_OF_EXAMPLES: f32 = 8.0;

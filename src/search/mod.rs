@@ -19,7 +19,6 @@ mod retrieve;
 mod sparse;
 pub mod store;
 mod terms;
-mod text;
 mod topics;
 mod vocabulary;
 
@@ -27,12 +26,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use crate::text::{normalize, occurs};
 pub use decide::{Candidate, order};
 pub use description::Description;
 pub use explain::Explanation;
 pub use material::is_specific;
 pub use ranker::{Message, Ranker, check_length};
-pub use text::{normalize, occurs};
 pub use topics::{Topic, topics};
 
 use crate::document::MIB;

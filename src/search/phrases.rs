@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::store::{Array, Lists, stored};
-use super::text::{is_boundary, normalize};
+use crate::text::{is_boundary, normalize};
 
 /// Sorted by normalized text and then by skill, so that a binary search can walk it like a trie.
 pub struct Phrases {

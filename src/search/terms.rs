@@ -1,18 +1,8 @@
 //! Turns text into the terms that are counted: words, pairs of words, and pieces of words.
-//!
-//! In an unspaced script each character counts as a word, which needs no dictionary.
-
-use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use bytemuck::{Pod, Zeroable};
-use rust_stemmers::{Algorithm, Stemmer};
 
-use super::text::{Script, runs};
-
-/// Words that say how something is asked for, but hardly what.
-static COMMON: LazyLock<HashSet<&str>> =
-    LazyLock::new(|| include_str!("common_words.txt").split_whitespace().collect());
+use crate::text::{Script, Word, hash, mix, words};
 
 /// A hash of the text, with the kind and the commonness in its low four bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
@@ -47,40 +37,10 @@ impl Term {
     }
 }
 
-/// The same on every machine and in every run, unlike the standard hasher.
-fn mix(state: u64, next: u64) -> u64 {
-    let product = u128::from(state ^ next ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
-    (product >> 64) as u64 ^ product as u64
-}
-
-fn hash(chars: impl Iterator<Item = char>) -> u64 {
-    chars.fold(0, |state, c| mix(state, c.into()))
-}
-
-pub struct Word<'a> {
-    pub text: &'a str,
-    pub script: Script,
-    stem: u64,
-    pub is_common: bool,
-}
-
 impl Word<'_> {
     pub fn term(&self, kind: Kind) -> Term {
         Term::new(kind, self.stem, 2 * u8::from(self.is_common))
     }
-}
-
-/// The words of a normalized text.
-pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
-    let stemmer = Stemmer::create(Algorithm::English);
-    let split =
-        |(script, run)| str::split_inclusive(run, move |_| script == Script::Unspaced).map(move |w| (script, w));
-    runs(text).flat_map(split).map(move |(script, text)| {
-        let is_common = COMMON.contains(text);
-        let stem =
-            if text.len() > 2 && text.is_ascii() { hash(stemmer.stem(text).chars()) } else { hash(text.chars()) };
-        Word { text, script, stem, is_common }
-    })
 }
 
 /// Each term of a normalized text, with the number of times that it occurs.

@@ -1,7 +1,7 @@
 //! The words that say what a text is about, for comparing skills with each other.
 
-use super::terms::{Kind, words};
-use super::text::{Script, normalize};
+use super::terms::Kind;
+use crate::text::{Script, normalize, words};
 
 /// A word, without its inflection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -9,8 +9,8 @@ use super::Usage;
 use crate::evolve::words::{self, Vector};
 use crate::library::{Library, View};
 use crate::report::phrase::{self, quote, shorten};
-use crate::search::normalize;
 use crate::skill::Step;
+use crate::text::fold_case;
 use crate::trace::Retrieval;
 use crate::trace::mask;
 
@@ -61,7 +61,7 @@ impl Signs {
     }
 
     pub fn add_untaken(&mut self, input: &str) {
-        *self.untaken.entry(normalize(&shorten(input, 100))).or_default() += 1;
+        *self.untaken.entry(fold_case(&shorten(input, 100))).or_default() += 1;
     }
 
     pub fn advice(self, library: &Library, usages: &[Usage]) -> Vec<Advice> {

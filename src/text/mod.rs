@@ -1,10 +1,23 @@
 //! What counts as the same text, and as a word, in spaced and unspaced scripts.
 
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+mod script;
+mod traditional;
+mod words;
 
-/// The text in one case and width, with plain apostrophes and single spaces.
+use unicode_normalization::UnicodeNormalization;
+
+pub use script::{Script, runs};
+pub use words::{Word, hash, mix, words};
+
+/// The form in which texts are compared: [`fold_case`], and Chinese in simplified characters.
 pub fn normalize(text: &str) -> String {
+    let folded = fold_case(text);
+    if folded.is_ascii() { folded } else { folded.chars().map(traditional::simplify).collect() }
+}
+
+/// The text in one case and width, with plain apostrophes and single spaces. It keeps its writer's characters, so it
+/// suits what is shown to them again.
+pub fn fold_case(text: &str) -> String {
     let folded = if text.is_ascii() {
         text.to_ascii_lowercase()
     } else {
@@ -14,7 +27,7 @@ pub fn normalize(text: &str) -> String {
     folded.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Whether the phrase is in the text: as whole words in spaced scripts, in any case or width.
+/// Whether the phrase is in the text: as whole words in spaced scripts, in any case, width or Chinese script.
 pub fn occurs(phrase: &str, text: &str) -> bool {
     let (phrase, text) = (normalize(phrase), normalize(text));
     let stands_at = |start: usize| {
@@ -24,42 +37,9 @@ pub fn occurs(phrase: &str, text: &str) -> bool {
 }
 
 /// Whether a phrase may start or end at this byte.
-pub(super) fn is_boundary(text: &str, at: usize) -> bool {
+pub fn is_boundary(text: &str, at: usize) -> bool {
     let in_word = |c: Option<char>| c.is_some_and(|c| Script::of(c) == Some(Script::Spaced));
     text.is_char_boundary(at) && !(in_word(text[..at].chars().next_back()) && in_word(text[at..].chars().next()))
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Script {
-    Spaced,
-    /// Chinese, Japanese, Thai and their neighbours; also Korean, which joins particles to its words.
-    Unspaced,
-}
-
-impl Script {
-    /// `None` for punctuation, symbols and spaces.
-    pub fn of(c: char) -> Option<Self> {
-        match c as u32 {
-            0..0x80 => c.is_ascii_alphanumeric().then_some(Self::Spaced),
-            0x4e00..=0x9fff => Some(Self::Unspaced),
-            _ if !c.is_alphanumeric() && !is_combining_mark(c) => None,
-            0xe00..=0xfff | 0x1000..=0x109f | 0x1780..=0x17ff | 0x3005..=0x4dbf => Some(Self::Unspaced),
-            0xac00..=0xd7af | 0xf900..=0xfaff | 0x20000..=0x3ffff => Some(Self::Unspaced),
-            _ => Some(Self::Spaced),
-        }
-    }
-}
-
-/// The words of spaced scripts and the unbroken runs of unspaced ones, in order.
-pub(super) fn runs(text: &str) -> impl Iterator<Item = (Script, &str)> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let (start, script) = rest.char_indices().find_map(|(at, c)| Some((at, Script::of(c)?)))?;
-        let from = &rest[start..];
-        let run;
-        (run, rest) = from.split_at(from.find(|c| Script::of(c) != Some(script)).unwrap_or(from.len()));
-        Some((script, run))
-    })
 }
 
 #[cfg(test)]
@@ -71,6 +51,7 @@ mod tests {
         assert!(occurs("money back", "MONEY\n  Back, please"));
         assert!(occurs("refund", "我要ＲＥＦＵＮＤ啊"));
         assert!(occurs("退款", "我要退款了"));
+        assert!(occurs("发票", "請開發票") && occurs("帳戶", "我的账户"));
         assert!(occurs("can't", "I can’t"));
         assert!(occurs("c++", "in C++17"));
         assert!(occurs("a a", "ba a a"));
