@@ -12,7 +12,7 @@ use crate::skill::expression::parse_time;
 use crate::trace::audit::{Audit, Counts, Violation};
 use crate::trace::import::{Imported, Importer, Outcomes};
 use crate::trace::{Log, Timestamp, Trace};
-use summary::Summary;
+use summary::{PassedOver, Summary};
 
 /// Find the calls in recorded conversations that the skills would have refused
 #[derive(clap::Args)]
@@ -60,10 +60,10 @@ impl Args {
         }
         importer.finish(&mut judge)?;
 
-        let bad_lines = importer.bad.count;
+        let passed_over = PassedOver { bad_lines: importer.bad.count, unread_calls: importer.unread.count };
         importer.warnings().iter().for_each(output::warn);
-        printer.finish(audit.counts, bad_lines)?;
-        Ok(Verdict::fail_if(audit.counts.denied_calls > 0 || bad_lines > 0))
+        printer.finish(audit.counts, passed_over)?;
+        Ok(Verdict::fail_if(audit.counts.denied_calls > 0 || passed_over.is_any()))
     }
 }
 
@@ -96,14 +96,16 @@ impl Printer {
         Ok(())
     }
 
-    fn finish(self, counts: Counts, bad_lines: usize) -> Result<()> {
+    fn finish(self, counts: Counts, passed_over: PassedOver) -> Result<()> {
         match self {
-            Self::Text(summary) => output::print(&summary.text(counts, bad_lines)),
+            Self::Text(summary) => output::print(&summary.text(counts, passed_over)),
             Self::Json { has_begun } => {
                 let before = if has_begun { "\n  " } else { JSON_OPENING };
                 let Counts { traces, calls, .. } = counts;
+                let PassedOver { bad_lines, unread_calls } = passed_over;
                 output::print_raw(&format!(
-                    "{before}],\n  \"traces\": {traces},\n  \"calls\": {calls},\n  \"bad_lines\": {bad_lines}\n}}\n"
+                    "{before}],\n  \"traces\": {traces},\n  \"calls\": {calls},\n  \"bad_lines\": {bad_lines},\n  \
+                     \"unread_calls\": {unread_calls}\n}}\n"
                 ))
             }
         }

@@ -21,6 +21,8 @@ pub struct Report {
     /// Runs that the log had without an outcome, and that now have one.
     pub labelled: usize,
     pub bad_lines: usize,
+    /// Calls in a form that could not be read.
+    pub unread_calls: usize,
 }
 
 /// What the log has of a run: enough to tell whether a second record of it says something else.
@@ -86,6 +88,7 @@ impl Recorder {
         store.traces.flush()?;
         store.late.flush()?;
         store.report.bad_lines = importer.bad.count + store.bad.count;
+        store.report.unread_calls = importer.unread.count;
         warnings.extend(importer.warnings());
         warnings.extend(store.bad.warnings());
         warnings.extend(store.labels.warning());
@@ -95,7 +98,8 @@ impl Recorder {
         }
         if store.without_input > 0 {
             let message = format!("no user message was found for {} of the runs", store.without_input);
-            let hint = "`evolve mine` needs one; with OpenTelemetry, turn on the capture of message content";
+            let hint =
+                "`evolve mine` needs one: log each request with its reply, or have OpenTelemetry capture content";
             warnings.push(Error::new(message).hint(hint));
         }
         Ok((store.report, warnings))

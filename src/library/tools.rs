@@ -1,5 +1,6 @@
 //! tools.json: an MCP `tools/list` result, or an OpenAI or Anthropic list of tools.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -12,10 +13,11 @@ use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
 use crate::skill::{Skill, template, version};
 
+/// The tools by name, and the places where the file stands for more than it lists.
 #[derive(Debug, Clone)]
-pub struct Tools(pub IndexMap<String, Tool>);
+pub struct Tools(pub IndexMap<String, Tool>, Vec<Error>);
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Tool {
     pub version: Option<Version>,
     pub description: Value,
@@ -34,43 +36,19 @@ impl Tools {
     pub fn parse(source: &Arc<Source>) -> Result<Self> {
         let document = Document::new(Arc::clone(source), Syntax::Json);
         let value = document.value()?;
-        let refuse = |at: &Pointer, message: String, hint: &str| Error::new(message).hint(hint).at(document.locate(at));
-        let lists = ["", "/tools", "/result/tools"].into_iter();
-        let Some((list_at, list)) = lists.filter_map(|at| Some((at, value.pointer(at)?.as_array()?))).next() else {
+        let mut reader = Reader { document: &document, tools: Self(IndexMap::new(), Vec::new()) };
+        if value.is_array() {
+            reader.list(&value, &Pointer::root())?;
+        } else if !reader.page(&value, &Pointer::root(), true)? {
             let hint = r#"write {"tools": [{"name": "query_order"}]}, or save your server's `tools/list` result here"#;
-            return Err(refuse(&Pointer::root(), "this file holds no list of tools".into(), hint));
-        };
-        let mut tools = IndexMap::new();
-        for (position, entry) in list.iter().enumerate() {
-            let at = Pointer::from(list_at).index(position);
-            let field = |key| [&entry[key], &entry["function"][key]].into_iter().find(|value| !value.is_null());
-            let Some(name) = field("name").and_then(Value::as_str) else {
-                return Err(refuse(&at, "this tool has no name".into(), "add `name`"));
-            };
-            let version = field("version").map(|written| {
-                let spelt = match written {
-                    Value::Number(_) => document.locate(&at.key("version")).text().into(),
-                    _ => template::as_text(written.clone()),
-                };
-                let message = format!("{} is not a version", quote(&spelt));
-                version::parse(&spelt).ok_or_else(|| refuse(&at.key("version"), message, "write it like 1.2.0"))
-            });
-            let read_only = match field("annotations").map(|annotations| &annotations["readOnlyHint"]) {
-                None | Some(Value::Null) => false,
-                Some(Value::Bool(flag)) => *flag,
-                Some(_) => {
-                    let at = at.key("annotations").key("readOnlyHint");
-                    return Err(refuse(&at, "`readOnlyHint` must be true or false".into(), "write it without quotes"));
-                }
-            };
-            let schema = ["inputSchema", "input_schema", "parameters"].into_iter().find_map(field);
-            let [description, schema] = [field("description"), schema].map(|value| value.cloned().unwrap_or_default());
-            let tool = Tool { version: version.transpose()?, description, read_only, schema };
-            if tools.insert(name.to_string(), tool).is_some() {
-                return Err(refuse(&at, format!("the tool {} is listed twice", quote(name)), "keep one of the two"));
-            }
+            return Err(reader.fault(&Pointer::root(), "this file holds no list of tools", hint));
         }
-        Ok(Self(tools))
+        Ok(reader.tools)
+    }
+
+    /// Why a tool that is not listed may exist all the same.
+    pub fn gaps(&self) -> &[Error] {
+        &self.1
     }
 
     /// Each tool in the skill's `requires` that this catalogue does not provide, and what is wrong.
@@ -81,12 +59,141 @@ impl Tools {
                 Some(None) if range.is_any() => return None,
                 Some(Some(version)) => format!("tools.json has {version}"),
                 Some(None) => "tools.json gives it no version".into(),
-                None => "tools.json does not list it".into(),
+                None => match self.gaps().first() {
+                    Some(gap) => format!("tools.json does not list it ({})", gap.message),
+                    None => "tools.json does not list it".into(),
+                },
             };
             Some((name.as_str(), format!("{} {range} is required, but {lack}", quote(name))))
         });
         unmet.collect()
     }
+}
+
+struct Reader<'a> {
+    document: &'a Document,
+    tools: Tools,
+}
+
+impl Reader<'_> {
+    fn fault(&self, at: &Pointer, message: impl Into<String>, hint: &str) -> Error {
+        Error::new(message).hint(hint).at(self.document.locate(at))
+    }
+
+    /// Whether the value is a `tools/list` result, or a response that holds one.
+    fn page(&mut self, value: &Value, at: &Pointer, is_last: bool) -> Result<bool> {
+        if !value["tools"].is_array() {
+            return if value["result"].is_object() {
+                self.page(&value["result"], &at.key("result"), is_last)
+            } else {
+                Ok(false)
+            };
+        }
+        self.list(&value["tools"], &at.key("tools"))?;
+        let cursor = ["nextCursor", "next_cursor"].into_iter().find(|key| value[key].is_string());
+        if let Some(key) = cursor.filter(|_| is_last) {
+            let hint = "fetch the other pages, and save all of them as one list";
+            self.tools.1.push(self.fault(&at.key(key), "the list of tools goes on in another page", hint));
+        }
+        Ok(true)
+    }
+
+    fn list(&mut self, list: &Value, at: &Pointer) -> Result<()> {
+        let entries = list.as_array().map_or(&[][..], Vec::as_slice);
+        let mut names = HashSet::new();
+        for (position, entry) in entries.iter().enumerate() {
+            let at = at.index(position);
+            let kind = entry["type"].as_str().unwrap_or_default();
+            let details = ["function", "custom"].into_iter().find(|key| entry[key].is_object());
+            let name = entry["name"].as_str().or_else(|| entry[details?]["name"].as_str());
+            match (kind, name) {
+                ("namespace", _) => self.list(&entry["tools"], &at.key("tools"))?,
+                (_, Some(name)) => {
+                    if !names.insert(name) {
+                        let message = format!("the tool {} is listed twice", quote(name));
+                        return Err(self.fault(&at, message, "keep one of the two"));
+                    }
+                    let tool = self.tool(entry, details.map_or(&Value::Null, |key| &entry[key]), &at)?;
+                    self.add(name, tool);
+                }
+                ("", None) if self.page(entry, &at, position + 1 == entries.len())? => {}
+                ("" | "function" | "custom", None) => {
+                    return Err(self.fault(&at, "this tool has no name", "add `name`"));
+                }
+                _ if kind == "mcp" || kind.contains("toolset") => self.toolset(entry, kind, &at)?,
+                _ => self.add(built_in_name(kind), Tool::default()),
+            }
+        }
+        Ok(())
+    }
+
+    /// An entry that stands for a server's tools, or for a set of the provider's. It may or may not name them.
+    fn toolset(&mut self, entry: &Value, kind: &str, at: &Pointer) -> Result<()> {
+        if entry["tools"].is_array() {
+            return self.list(&entry["tools"], &at.key("tools"));
+        }
+        let allowed = &entry["allowed_tools"];
+        let allowed = allowed.as_array().or(allowed["tool_names"].as_array());
+        let configured = entry["configs"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+        for name in allowed.into_iter().flatten().filter_map(Value::as_str).chain(configured) {
+            self.tools.0.entry(name.into()).or_default();
+        }
+        if allowed.is_none() && entry["default_config"]["enabled"] != false {
+            let label = entry["server_label"].as_str().or(entry["mcp_server_name"].as_str()).unwrap_or(kind);
+            let message = format!("the tools of {} are not listed", quote(label));
+            self.tools.1.push(self.fault(at, message, "put them in place of this entry, as `tools/list` gives them"));
+        }
+        Ok(())
+    }
+
+    /// OpenAI's chat format has a tool's fields in `details`.
+    fn tool(&self, entry: &Value, details: &Value, at: &Pointer) -> Result<Tool> {
+        let field = |key: &str| [&entry[key], &details[key]].into_iter().find(|value| !value.is_null());
+        let version = field("version").map(|written| {
+            let spelt = match written {
+                Value::Number(_) => self.document.locate(&at.key("version")).text().into(),
+                _ => template::as_text(written.clone()),
+            };
+            let message = format!("{} is not a version", quote(&spelt));
+            version::parse(&spelt).ok_or_else(|| self.fault(&at.key("version"), message, "write it like 1.2.0"))
+        });
+        let read_only = match field("annotations").map(|annotations| &annotations["readOnlyHint"]) {
+            None | Some(Value::Null) => false,
+            Some(Value::Bool(flag)) => *flag,
+            Some(_) => {
+                let at = at.key("annotations").key("readOnlyHint");
+                return Err(self.fault(&at, "`readOnlyHint` must be true or false", "write it without quotes"));
+            }
+        };
+        let schema = ["inputSchema", "input_schema", "parameters"].into_iter().find_map(field);
+        let [description, schema] = [field("description"), schema].map(|value| value.cloned().unwrap_or_default());
+        Ok(Tool { version: version.transpose()?, description, read_only, schema })
+    }
+
+    /// Two namespaces or servers may each have a tool of one name. Only what holds for both is kept.
+    fn add(&mut self, name: &str, mut tool: Tool) {
+        if let Some(other) = self.tools.0.get(name).filter(|other| !other.is_only_a_name()) {
+            tool.read_only &= other.read_only;
+            tool.version = tool.version.filter(|version| other.version.as_ref() == Some(version));
+            if tool.schema != other.schema {
+                tool.schema = Value::Null;
+            }
+        }
+        self.tools.0.insert(name.into(), tool);
+    }
+}
+
+impl Tool {
+    fn is_only_a_name(&self) -> bool {
+        !self.read_only && self.version.is_none() && self.description.is_null() && self.schema.is_null()
+    }
+}
+
+/// A provider's own tool has only a type, which may carry a revision. This is the name that its calls have in a log.
+fn built_in_name(kind: &str) -> &str {
+    let undated = kind.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '_');
+    let name = undated.trim_end_matches("_preview");
+    if name == "computer_use" { "computer" } else { name }
 }
 
 /// Any tool is taken to have side effects unless a catalogue says that it has none.

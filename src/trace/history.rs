@@ -1,13 +1,14 @@
 //! A library's traces as they now stand, with the outcomes that became known after they were stored.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{BadLines, Log, Outcome, Record, Retrieval, Trace};
-use crate::library::Layout;
+use crate::library::{Layout, Library};
+use crate::policy::tool_names;
 use crate::report::{Error, Result};
 
 /// The outcome of a trace that was stored without one. Logs are only added to, so it has a file of its own.
@@ -44,13 +45,24 @@ pub fn digest(value: &impl Serialize) -> u128 {
 /// Reads the logs as often as a job needs, since they may be larger than memory.
 pub struct History<'a> {
     layout: &'a Layout,
+    /// The names that a recorded `mcp__SERVER__NAME` may stand for.
+    known_tools: HashSet<&'a str>,
     /// By file, so that a second pass does not name them twice.
     bad: RefCell<HashMap<&'static str, BadLines>>,
 }
 
 impl<'a> History<'a> {
     pub fn of(layout: &'a Layout) -> Self {
-        Self { layout, bad: RefCell::default() }
+        Self { layout, known_tools: HashSet::new(), bad: RefCell::default() }
+    }
+
+    /// Gives each call's tool the name that the library has for it. The log keeps the host's.
+    pub fn in_terms_of(library: &'a Library) -> Self {
+        let skills = library.definitions().filter_map(|definition| definition.skill.as_deref());
+        // The jobs that need the catalogue fail on one that cannot be read.
+        let listed = library.tools().ok().flatten().into_iter().flat_map(|tools| tools.0.keys().map(String::as_str));
+        let known_tools = skills.flat_map(|skill| skill.tools_named()).chain(listed).collect();
+        Self { known_tools, ..Self::of(&library.layout) }
     }
 
     pub fn traces(&self, mut visit: impl FnMut(Trace)) -> Result<()> {
@@ -59,6 +71,12 @@ impl<'a> History<'a> {
         self.read(|mut trace: Trace| {
             if trace.outcome == Outcome::Unknown && !late.is_empty() {
                 trace.outcome = late.get(&trace.identity()).copied().unwrap_or_default();
+            }
+            for call in &mut trace.calls {
+                let known = tool_names(&call.tool).find_map(|name| self.known_tools.get(name));
+                if let Some(name) = known.filter(|name| **name != call.tool) {
+                    call.tool = (*name).into();
+                }
             }
             visit(trace);
         })

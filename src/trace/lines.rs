@@ -92,7 +92,11 @@ impl Line {
         })?;
         // Files joined with `cat` keep their byte order marks.
         let text = text.trim_start_matches('\u{feff}').trim_end();
-        serde_json::from_str(text).map_err(|cause| {
+        let parsed = serde_json::from_str(text).or_else(|cause| match without_lone_surrogates(text) {
+            Some(mended) => serde_json::from_str(&mended),
+            None => Err(cause),
+        });
+        parsed.map_err(|cause| {
             let message = cause.to_string();
             let why = shorten(message.rsplit_once(" at line ").map_or(&message, |(why, _)| why), 200);
             match cause.classify() {
@@ -115,6 +119,25 @@ impl Line {
     pub fn place(&self) -> Place {
         Place { file: display_path(&self.path), line: self.number }
     }
+}
+
+/// JavaScript writes half an emoji where it cuts a text short. JSON allows that and UTF-8 does not, so it becomes U+FFFD.
+fn without_lone_surrogates(json: &str) -> Option<String> {
+    const ESCAPE_BYTES: usize = r"\u0000".len();
+    let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE_BYTES)?.strip_prefix(r"\u")?, 16).ok();
+    let (mut mended, mut at) = (None::<String>, 0);
+    while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
+        at += offset;
+        match (unit_at(at), unit_at(at + ESCAPE_BYTES)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => at += 2 * ESCAPE_BYTES,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended.get_or_insert_with(|| json.into()).replace_range(at..at + ESCAPE_BYTES, r"\ufffd");
+                at += ESCAPE_BYTES;
+            }
+            _ => at += 2,
+        }
+    }
+    mended
 }
 
 #[derive(Debug, Clone, Default, Serialize)]

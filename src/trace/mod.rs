@@ -55,6 +55,10 @@ pub struct Trace {
     #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Map::is_empty")]
     pub context: Map<String, Value>,
     pub calls: Vec<Call>,
+    /// The kind of each call that the run's record had in a form that could not be read.
+    #[serde(default, deserialize_with = "if_readable", skip_serializing_if = "Vec::is_empty")]
+    #[serde(rename = "unread_calls")]
+    pub unread: Vec<String>,
     /// What was said after the input.
     #[serde(default, deserialize_with = "turns", skip_serializing_if = "Vec::is_empty")]
     pub turns: Vec<Turn>,

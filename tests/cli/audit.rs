@@ -164,7 +164,7 @@ fn a_broken_line_is_named_and_the_rest_are_judged() {
     odd_outcome["outcome"] = json!("won");
     sandbox.write("t.jsonl", format!("{{\"input\": \n{odd_outcome}\n"));
     let report = sandbox.run(&format!("audit t.jsonl --format json {NOW}")).exits(1).complains("t.jsonl:1").json();
-    assert_eq!(report, json!({"violations": [], "traces": 1, "calls": 2, "bad_lines": 1}));
+    assert_eq!(report, json!({"violations": [], "traces": 1, "calls": 2, "bad_lines": 1, "unread_calls": 0}));
     sandbox.run("audit t.jsonl gone.jsonl").exits(2).complains("gone.jsonl");
     sandbox.run("audit t.jsonl --now soon").exits(2).complains("write a time");
 }

@@ -18,6 +18,19 @@ pub struct Summary {
     unknown: Groups,
 }
 
+/// What could not be judged.
+#[derive(Clone, Copy)]
+pub struct PassedOver {
+    pub bad_lines: usize,
+    pub unread_calls: usize,
+}
+
+impl PassedOver {
+    pub fn is_any(self) -> bool {
+        self.bad_lines > 0 || self.unread_calls > 0
+    }
+}
+
 /// By skill and rule.
 type Groups = IndexMap<(Option<String>, String), Group>;
 
@@ -33,13 +46,13 @@ impl Summary {
         groups.entry(rule).or_insert(Group { calls: 0, example: violation }).calls += 1;
     }
 
-    pub fn text(self, counts: Counts, bad_lines: usize) -> String {
+    pub fn text(self, counts: Counts, passed_over: PassedOver) -> String {
         let mut text = section(self.denied, &paint(BAD, "deny"));
         if !self.unknown.is_empty() {
             text += "The record lacks what these rules need, so they may have been broken:\n\n";
             text += &section(self.unknown, &paint(DOUBTFUL, "unknown"));
         }
-        text + &totals(counts, bad_lines) + "\n"
+        text + &totals(counts, passed_over) + "\n"
     }
 }
 
@@ -64,7 +77,7 @@ fn section(groups: Groups, label: &str) -> String {
     text
 }
 
-fn totals(counts: Counts, bad_lines: usize) -> String {
+fn totals(counts: Counts, passed_over: PassedOver) -> String {
     let mut parts = Vec::new();
     if counts.denied_calls > 0 {
         parts.push(format!("{} denied in {}", counts.denied_calls, count(counts.traces_with_denials, "trace")));
@@ -74,12 +87,15 @@ fn totals(counts: Counts, bad_lines: usize) -> String {
     if counts.unknown_calls > 0 {
         parts.push(format!("{} unknown", counts.unknown_calls));
     }
-    if bad_lines > 0 {
-        parts.push(format!("{} passed over", count(bad_lines, "bad line")));
+    if passed_over.bad_lines > 0 {
+        parts.push(format!("{} passed over", count(passed_over.bad_lines, "bad line")));
+    }
+    if passed_over.unread_calls > 0 {
+        parts.push(format!("{} not read", count(passed_over.unread_calls, "call")));
     }
     let style = if counts.denied_calls > 0 {
         BAD
-    } else if counts.unknown_calls > 0 || bad_lines > 0 || counts.calls == 0 {
+    } else if counts.unknown_calls > 0 || passed_over.is_any() || counts.calls == 0 {
         DOUBTFUL
     } else {
         GOOD

@@ -41,7 +41,7 @@ impl Args {
         let (report, warnings) = recorder.finish()?;
         warnings.iter().for_each(output::warn);
         self.format.print(&report, || text(&report))?;
-        Ok(Verdict::fail_if(report.bad_lines > 0))
+        Ok(Verdict::fail_if(report.bad_lines > 0 || report.unread_calls > 0))
     }
 }
 
@@ -50,6 +50,7 @@ fn text(report: &Report) -> String {
         (report.duplicates, format!("{} recorded before", report.duplicates)),
         (report.labelled, format!("{} now given an outcome", report.labelled)),
         (report.bad_lines, format!("{} passed over", count(report.bad_lines, "bad line"))),
+        (report.unread_calls, format!("{} not read", count(report.unread_calls, "call"))),
     ];
     let rest: String = parts.iter().filter(|(number, _)| *number > 0).map(|(_, part)| format!(", {part}")).collect();
     let unknown = match report.unknown {

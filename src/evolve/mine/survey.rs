@@ -48,6 +48,10 @@ impl<'a> Survey<'a> {
 
     /// Nothing for the run of a skill, or of one tool alone, which is no procedure.
     fn sequence(&mut self, trace: &Trace) -> Option<Sequence> {
+        // A flow made from such a run would lack a step.
+        if !trace.unread.is_empty() {
+            return None;
+        }
         let has_skill = trace.skill.as_ref().is_some_and(|name| !self.library.versions_of(name).is_empty());
         let sequence = (!has_skill && !trace.input.trim().is_empty()).then(|| self.names.sequence(trace))?;
         (2..=MAX_STEPS).contains(&sequence.len()).then_some(sequence)

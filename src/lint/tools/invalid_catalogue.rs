@@ -9,12 +9,22 @@ pub const RULE: Rule = Rule {
     explanation: "tools.json cannot be read.
 
 Until it can, no skill is checked against it. It holds an MCP `tools/list` result, or an OpenAI or Anthropic list of
-tools.",
+tools. It is a warning if the file leaves tools out, as a first page or an entry for a whole MCP server does. Then
+`unknown-tool` only warns, and only of a name that is close to a listed one.",
 };
 
 fn check(library: &Library, faults: &mut Faults) {
     // A plain folder may be any repository, whose own tools.json is not ours.
-    if let Some(error) = library.tools().err().filter(|_| !library.layout.is_plain()) {
-        faults.add(|| Fault::of_error(&error, &library.layout.tools_file()));
+    if library.layout.is_plain() {
+        return;
+    }
+    let file = library.layout.tools_file();
+    match library.tools() {
+        Err(error) => faults.add(|| Fault::of_error(&error, &file)),
+        Ok(tools) => {
+            for gap in tools.iter().flat_map(|tools| tools.gaps()) {
+                faults.add(|| Fault::of_error(gap, &file).doubtful_if(true));
+            }
+        }
     }
 }

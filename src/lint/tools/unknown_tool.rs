@@ -18,13 +18,14 @@ if it is close to a listed name.",
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let Some(tools) = subject.tools else { return };
-    let is_unknown = |name: &str| !tools.0.contains_key(name);
     let is_slip = |name: &str| did_you_mean(name, tools.0.keys().map(String::as_str)).is_some();
+    let is_partial = !tools.gaps().is_empty();
+    let is_unknown = |name: &str| !tools.0.contains_key(name) && (!is_partial || is_slip(name));
     for step in subject.steps() {
         if let Some(name) = step.tool()
             && is_unknown(name)
         {
-            faults.add(|| fault(name, subject.tool_at(step), tools));
+            faults.add(|| fault(name, subject.tool_at(step), tools).doubtful_if(is_partial));
         }
     }
     for (name, at) in subject.constrained_tools() {
@@ -36,7 +37,9 @@ fn check(subject: &Subject, faults: &mut Faults) {
     }
     for expression in &subject.expressions {
         for name in expression.tools_read().filter(|name| is_unknown(name)) {
-            faults.add(|| fault(name, subject.word_at(&expression.at, name), tools).doubtful_if(!is_slip(name)));
+            faults.add(|| {
+                fault(name, subject.word_at(&expression.at, name), tools).doubtful_if(is_partial || !is_slip(name))
+            });
         }
     }
 }

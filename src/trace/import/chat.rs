@@ -1,178 +1,180 @@
-//! Lists of messages: OpenAI's chat and response items, Anthropic's blocks, and OpenTelemetry's parts.
+//! A record that holds a conversation: a list of messages under any key, or a request beside its reply.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashSet;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::run::{Role, Turn};
+use super::calls::Calls;
+use super::message::{assistant_text, first_of, user_text};
+use super::unread;
+use crate::report::phrase::quote;
 use crate::skill::template::as_text;
 use crate::skill::version;
-use crate::trace::{Call, Timestamp, Trace, time};
+use crate::trace::{Trace, digest, time};
 
-pub(super) fn messages(items: &[Value]) -> Option<&[Value]> {
-    Some(items).filter(|items| items.iter().any(|item| item["role"].is_string()))
+/// Tags in which some models write a call into their text.
+const CALL_TAGS: [&str; 3] = ["tool_call", "function_calls", "function_call"];
+
+pub(super) fn has_messages(items: &[Value]) -> bool {
+    items.iter().any(|item| item["role"].is_string())
 }
 
-/// The messages of a line: the line itself, or its longest list of them, whatever a logger called it.
-pub(super) fn find(line: &Value) -> Option<&[Value]> {
-    match line {
-        Value::Array(items) => messages(items),
-        Value::Object(members) => members.values().filter_map(find).max_by_key(|list| list.len()),
-        _ => None,
-    }
+fn is_call_or_answer(item: &Value) -> bool {
+    item["type"].is_string() && (unread::kind_of_call(item).is_some() || unread::is_answer(item))
 }
 
-/// A whole conversation is one run, and its first user message is the input.
-pub(super) fn trace(line: &Value, messages: &[Value]) -> Trace {
-    let text = |key: &str| line.get(key).filter(|value| !value.is_null()).cloned().map(as_text);
-    let opening = messages.iter().position(|message| user_text(message).is_some());
-    let mut calls = Calls::default();
-    for (position, message) in messages.iter().enumerate() {
-        if opening.is_some_and(|opening| position > opening) {
-            calls.add_turn(message);
-        }
-        calls.add(message, time::parse(message.get("at").unwrap_or(&message["timestamp"])));
-    }
-    Trace {
-        id: text("id").filter(|id| !id.is_empty()),
-        at: time::parse(&line["at"]),
-        session: text("session"),
-        input: messages.iter().find_map(user_text).unwrap_or_default(),
-        version: text("skill").and(text("version")).and_then(|text| version::parse(&text)),
-        skill: text("skill"),
-        context: line["context"].as_object().cloned().unwrap_or_default(),
-        calls: calls.list,
-        turns: calls.turns,
-        ..Trace::default()
-    }
+/// Messages, and the key that they are under.
+#[derive(Clone, Copy, Default)]
+struct Part<'v> {
+    key: &'v str,
+    items: &'v [Value],
 }
 
-/// What the user typed. Anthropic sends tool results as user messages too, and those are not that.
-pub(super) fn user_text(message: &Value) -> Option<String> {
-    let is_typed = message["role"] == "user" && !blocks(message).any(|block| block["type"] == "tool_result");
-    let text = is_typed.then(|| text_of(message.get("content").or(message.get("parts"))?))??;
-    Some(text).filter(|text| !text.trim().is_empty())
-}
-
-fn assistant_text(message: &Value) -> Option<String> {
-    if message["role"] != "assistant" {
-        return None;
-    }
-    text_of(message.get("content").or(message.get("parts"))?).filter(|text| !text.trim().is_empty())
-}
-
-fn blocks(message: &Value) -> impl Iterator<Item = &Value> {
-    ["content", "parts"].into_iter().filter_map(|key| message[key].as_array()).flatten()
-}
-
-/// A text, or the texts among a list of blocks.
-fn text_of(content: &Value) -> Option<String> {
-    let Value::Array(blocks) = content else { return content.as_str().map(String::from) };
-    let texts =
-        blocks.iter().filter(|block| matches!(block["type"].as_str(), Some("text" | "input_text" | "output_text")));
-    let texts: Vec<_> = texts.filter_map(|block| block["text"].as_str().or(block["content"].as_str())).collect();
-    (!texts.is_empty()).then(|| texts.join("\n"))
-}
-
-/// The calls of a conversation, each joined to its answer.
 #[derive(Default)]
-pub(super) struct Calls {
-    pub list: Vec<Call>,
-    /// The id of each in `list`.
-    pub ids: Vec<String>,
-    /// What was said between them.
-    pub turns: Vec<Turn>,
-    /// Positions in `list`, by id. Some models use one id again and again, even within a message.
-    unanswered: HashMap<String, VecDeque<usize>>,
+pub(super) struct Conversation<'v> {
+    /// The lists in which the user speaks, or that a request sends.
+    requests: Vec<Part<'v>>,
+    /// What the model gave back.
+    replies: Vec<Part<'v>>,
+    /// The user's message, where a request has it in place of a list.
+    prompt: Option<String>,
+    /// The request goes on from a conversation that the provider keeps.
+    is_continued: bool,
+    /// The kinds of the calls that lie outside any message.
+    unread: Vec<String>,
 }
 
-impl Calls {
-    /// A message's text comes before its calls, so this comes before `add`.
-    pub fn add_turn(&mut self, message: &Value) {
-        let after_calls = self.list.len();
-        if let Some(text) = user_text(message) {
-            self.turns.push(Turn { role: Role::User, text, after_calls });
-        } else if let Some(text) = assistant_text(message) {
-            self.turns.push(Turn { role: Role::Assistant, text, after_calls });
+impl<'v> Conversation<'v> {
+    pub fn find(record: &'v Value) -> Option<Self> {
+        let mut found = Self::default();
+        match record {
+            Value::Object(members) => members.iter().for_each(|(key, member)| found.gather(key, member)),
+            other => found.gather("", other),
         }
+        // One message or event of a longer log is no run.
+        let is_whole_reply = |part: &Part| {
+            found.prompt.is_some()
+                || record.get("choices").is_some()
+                || part.key == "output"
+                || part.key != "message" && part.key != "payload" && has_messages(part.items)
+        };
+        if found.requests.is_empty() && !found.replies.iter().any(is_whole_reply) { None } else { Some(found) }
     }
 
-    /// Adds the calls and answers in a message that was sent at this time.
-    pub fn add(&mut self, message: &Value, at: Option<Timestamp>) {
-        let earlier = self.list.len();
-        let tool_calls = message["tool_calls"].as_array().into_iter().flatten();
-        // An earlier message's call that never got an answer must not take the answer to one of these.
-        tool_calls.clone().for_each(|call| _ = self.unanswered.remove(call["id"].as_str().unwrap_or_default()));
-        tool_calls.for_each(|call| self.call(&call["id"], call.get("function").or(call.get("custom")).unwrap_or(call)));
-        self.call(&message["function_call"]["name"], &message["function_call"]);
-        match message["role"].as_str() {
-            Some("tool") if message.get("parts").is_none() => self.answer(&message["tool_call_id"], message, "content"),
-            Some("function") => self.answer(&message["name"], message, "content"),
+    fn gather(&mut self, key: &'v str, value: &'v Value) {
+        self.is_continued |= (key == "previous_response_id" || key == "conversation") && value.is_string();
+        if self.prompt.is_none() && (key == "input" || key == "prompt") {
+            self.prompt = value.as_str().map(String::from).or_else(|| user_text(value));
+        }
+        match value {
+            _ if unread::holds_data(key) => {}
+            _ if unread::is_call_key(key) => unread::find_under(key, value, &mut |kind, _| self.unread.push(kind)),
+            Value::Array(items) if has_messages(items) || items.iter().any(is_call_or_answer) => {
+                let is_request = key == "input" || items.iter().any(|item| item["role"] == "user");
+                if is_request { &mut self.requests } else { &mut self.replies }.push(Part { key, items });
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.gather(key, item)),
+            Value::Object(_) if value["role"] == "assistant" || is_call_or_answer(value) => {
+                self.replies.push(Part { key, items: std::slice::from_ref(value) });
+            }
+            Value::Object(members) => members.iter().for_each(|(key, member)| self.gather(key, member)),
+            // Loggers often keep a body as JSON text.
+            Value::String(text) if text.starts_with(['{', '[']) => {
+                let inner = serde_json::from_str(text).unwrap_or_default();
+                let kind = || format!("JSON text under {}", quote(key));
+                unread::find(&inner, &mut |_, _| self.unread.push(kind()));
+            }
             _ => {}
         }
-        for item in std::iter::once(message).chain(blocks(message)) {
-            match item["type"].as_str().unwrap_or_default() {
-                "function_call" | "custom_tool_call" => self.call(&item["call_id"], item),
-                "function_call_output" | "custom_tool_call_output" => self.answer(&item["call_id"], item, "output"),
-                "tool_use" | "server_tool_use" | "mcp_tool_use" | "tool_call" => self.call(&item["id"], item),
-                // The schema says `response`; the examples beside it, and so many libraries, say `result`.
-                "tool_call_response" if item.get("result").is_some() => self.answer(&item["id"], item, "result"),
-                "tool_call_response" => self.answer(&item["id"], item, "response"),
-                kind if kind.ends_with("tool_result") => self.answer(&item["tool_use_id"], item, "content"),
-                _ => {}
+    }
+
+    /// A whole conversation is one run, and its first user message is the input.
+    pub fn into_trace(mut self, record: &Value) -> Trace {
+        let longest = (0..self.requests.len()).max_by_key(|&position| self.requests[position].items.len());
+        let main = longest.map(|position| self.requests.remove(position)).unwrap_or_default();
+        let opening = main.items.iter().position(|message| user_text(message).is_some());
+        let mut calls = Calls::default();
+        for (position, message) in main.items.iter().enumerate() {
+            add_message(&mut calls, message, opening.is_some_and(|opening| position > opening));
+        }
+        self.add_other_parts(main, &mut calls);
+        if !self.is_continued {
+            let orphans = calls.answers.saturating_sub(calls.list.len() + calls.unread.len());
+            calls.unread.extend(std::iter::repeat_n("a result with no call before it".into(), orphans));
+        }
+        let text = |key: &str| record.get(key).filter(|value| !value.is_null()).cloned().map(as_text);
+        Trace {
+            id: text("id").filter(|id| !id.is_empty()),
+            at: time::parse(&record["at"]),
+            session: text("session"),
+            input: main.items.iter().find_map(user_text).or(self.prompt).unwrap_or_default(),
+            version: text("skill").and(text("version")).and_then(|text| version::parse(&text)),
+            skill: text("skill"),
+            context: record["context"].as_object().cloned().unwrap_or_default(),
+            calls: calls.list,
+            turns: calls.turns,
+            unread: calls.unread,
+            ..Trace::default()
+        }
+    }
+
+    fn add_other_parts(&mut self, main: Part, calls: &mut Calls) {
+        calls.unread.append(&mut self.unread);
+        if self.requests.is_empty() && self.replies.is_empty() {
+            return;
+        }
+        let mut known: HashSet<_> = identities(calls).collect();
+        // A list that ends where a request ends does not have the reply yet, so an equal call there is a repeat.
+        let ends_as_request = main.items.last().is_some_and(|last| last["role"] == "user" || unread::is_answer(last));
+        if ends_as_request && self.requests.is_empty() {
+            known.clear();
+        }
+        for reply in &self.replies {
+            let own = calls_of(reply.items);
+            let is_copy = !own.list.is_empty() && identities(&own).all(|call| known.contains(&call));
+            if is_copy {
+                calls.unread.extend(own.unread);
+                continue;
             }
+            for message in reply.items {
+                add_message(calls, message, true);
+            }
+            // Without an id, nothing says that an equal call in another reply is this one.
+            known.extend(identities(&own).zip(&own.ids).filter(|(_, id)| !id.is_empty()).map(|(call, _)| call));
         }
-        for call in &mut self.list[earlier..] {
-            call.at = at;
-        }
-    }
-
-    fn call(&mut self, id: &Value, call: &Value) {
-        let Some(tool) = call["name"].as_str() else { return };
-        let id = id.as_str().unwrap_or_default();
-        self.unanswered.entry(id.into()).or_default().push_back(self.list.len());
-        self.ids.push(id.into());
-        let args = arguments(call.get("arguments").unwrap_or(&call["input"]));
-        self.list.push(Call { tool: tool.into(), args, ..Call::default() });
-    }
-
-    fn answer(&mut self, id: &Value, holder: &Value, key: &str) {
-        let waiting = self.unanswered.get_mut(id.as_str().unwrap_or_default());
-        if let Some(position) = waiting.and_then(VecDeque::pop_front) {
-            set_answer(&mut self.list[position], &holder[key], holder["is_error"].as_bool());
+        known.extend(identities(calls));
+        for other in &self.requests {
+            let own = calls_of(other.items);
+            let missed = identities(&own).filter(|call| !known.contains(call)).count() + own.unread.len();
+            let kind = format!("a second conversation, under {}", quote(other.key));
+            calls.unread.extend(std::iter::repeat_n(kind, missed));
         }
     }
 }
 
-/// An object, or JSON text that holds one. A model may write anything there, which is then kept as it is.
-pub(super) fn arguments(written: &Value) -> Map<String, Value> {
-    match unpacked(written) {
-        Value::Object(members) => members,
-        Value::Null => Map::new(),
-        Value::String(text) if text.trim().is_empty() => Map::new(),
-        other => Map::from_iter([("input".into(), other)]),
+fn add_message(calls: &mut Calls, message: &Value, is_turn: bool) {
+    if is_turn {
+        calls.add_turn(message);
     }
-}
-
-/// What JSON text stands for; any other value as it is.
-pub(super) fn unpacked(value: &Value) -> Value {
-    value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
-}
-
-/// Where the format has no flag for an error, its usual spellings stand in.
-pub(super) fn set_answer(call: &mut Call, content: &Value, is_error: Option<bool>) {
-    let result = unpacked(&text_of(content).map_or_else(|| content.clone(), Value::from));
-    let reads_as_error = match &result {
-        Value::String(text) => {
-            let opening = text.trim_start().split([':', '：', '\n']).next().unwrap_or_default();
-            let is_exception = !opening.contains(' ') && (opening.ends_with("Error") || opening.ends_with("Exception"));
-            let first_word = opening.split(' ').next().unwrap_or_default().to_lowercase();
-            is_exception || ["error", "traceback", "错误"].contains(&first_word.as_str())
+    let earlier = calls.list.len();
+    calls.add(message, time::parse(first_of(message, &["at", "timestamp"])));
+    if calls.list.len() == earlier
+        && let Some(text) = assistant_text(message)
+    {
+        for tag in CALL_TAGS {
+            let written = text.matches(&format!("</{tag}>")).count();
+            calls.unread.extend((0..written).map(|_| format!("`<{tag}>` in a message's text")));
         }
-        other => !matches!(&other["error"], Value::Null | Value::Bool(false)) && other["error"] != "",
-    };
-    match is_error.unwrap_or(reads_as_error) {
-        true => call.error = Some(as_text(result)).filter(|text| !text.is_empty()).or(Some("error".into())),
-        false => call.result = result,
     }
+}
+
+fn calls_of(messages: &[Value]) -> Calls {
+    let mut calls = Calls::default();
+    messages.iter().for_each(|message| add_message(&mut calls, message, false));
+    calls
+}
+
+/// What makes a call the same in two places of one record.
+fn identities(calls: &Calls) -> impl Iterator<Item = u128> {
+    calls.ids.iter().zip(&calls.list).map(|(id, call)| digest(&(id, &call.tool, &call.args)))
 }

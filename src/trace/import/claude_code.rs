@@ -1,11 +1,17 @@
-//! Claude Code transcripts: an entry a line. A run is one prompt and all that follows, up to the next.
+//! Claude Code's transcripts and its `stream-json` output: an entry a line.
+//! A run is one prompt and all that follows, up to the next.
+
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::chat::{Calls, user_text};
+use super::calls::Calls;
+use super::message::{first_of, user_text};
+use super::unread::{self, Unread};
 use super::{Imported, Invocation};
-use crate::trace::{Call, Line, Place, Timestamp, Trace, time};
+use crate::report::phrase::quote;
+use crate::trace::{Call, Line, Place, Timestamp, Trace, digest, time};
 
 /// How user entries that nobody typed begin.
 const NOT_PROMPTS: [&str; 7] = [
@@ -19,55 +25,128 @@ const NOT_PROMPTS: [&str; 7] = [
 ];
 
 pub(super) fn is_entry(line: &Value) -> bool {
-    line["type"].is_string() && ["sessionId", "leafUuid", "messageId"].iter().any(|key| line.get(key).is_some())
+    let has = |keys: &[&str]| !first_of(line, keys).is_null();
+    let is_streamed = has(&["session_id"]) && has(&["uuid", "subtype", "message"]);
+    let is_marked = has(&["sessionId", "leafUuid", "messageId"]) || is_streamed;
+    // A chat log may have a `type` and a session too.
+    line["type"].is_string() && is_marked && !line["messages"].is_array()
 }
 
 struct Turn {
     trace: Trace,
     place: Place,
     calls: Calls,
+    /// The prompt is the user's: not missing, and not what an agent wrote to its subagent.
+    has_users_prompt: bool,
+    is_taken_up: bool,
     last_entry_at: Option<Timestamp>,
 }
 
-/// The open turn of each session, and of each subagent, whose entries may be mixed in with its parent's.
 #[derive(Default)]
-pub(super) struct Transcripts(IndexMap<String, Turn>);
+pub(super) struct Transcripts {
+    /// The open turn of each session, and of each subagent, whose entries may be mixed in with its parent's.
+    open: IndexMap<String, Turn>,
+    /// The calls that entries of other types tell of, by id. A subagent's own file may yet have them.
+    mentioned: IndexMap<String, (String, Place)>,
+    subagent_calls: HashSet<String>,
+}
 
 impl Transcripts {
-    /// Gives the run that this entry ends, if it starts another.
-    pub fn add(&mut self, entry: &Value, line: &Line) -> Option<Imported> {
-        let is_spoken = entry["type"] == "user" || entry["type"] == "assistant";
-        if !is_spoken || entry["isMeta"] == true || entry["isCompactSummary"] == true {
-            return None;
-        }
-        let thread = format!("{} {} {}", entry["sessionId"], entry["isSidechain"] == true, entry["agentId"]);
-        let at = time::parse(&entry["timestamp"]);
-        let Some(input) = user_text(&entry["message"]).and_then(|text| prompt(&text)) else {
-            let turn = self.0.get_mut(&thread)?;
-            // What is left of the user's entries is what nobody typed.
-            if entry["type"] == "assistant" {
-                turn.calls.add_turn(&entry["message"]);
+    /// Gives the run that this entry ends.
+    pub fn add(&mut self, entry: &Value, line: &Line) -> Result<Option<Imported>, String> {
+        let session = first_of(entry, &["sessionId", "session_id"]);
+        let agent = first_of(entry, &["agentId", "parent_tool_use_id"]);
+        let is_subagent = entry["isSidechain"] == true || entry["parent_tool_use_id"].is_string();
+        let thread = format!("{session} {is_subagent} {agent}");
+        let message = &entry["message"];
+        match entry["type"].as_str().unwrap_or_default() {
+            "user" | "assistant" if message.is_object() => {}
+            // These repeat a message piece by piece.
+            "stream_event" => return Ok(None),
+            "result" => return self.end(&thread, entry),
+            kind => {
+                self.note_mentions(kind, entry, line);
+                return Ok(None);
             }
-            turn.calls.add(&entry["message"], at);
-            turn.last_entry_at = at.or(turn.last_entry_at);
-            return None;
+        }
+        let is_typed = ["isMeta", "isSynthetic", "isCompactSummary"].iter().all(|flag| entry[flag] != true);
+        let input = user_text(message).filter(|_| is_typed).and_then(|text| prompt(&text));
+        let at = time::parse(&entry["timestamp"]);
+        let begin = |input: String| {
+            let (id, session) = (entry["uuid"].as_str().map(String::from), session.as_str().map(String::from));
+            Turn {
+                has_users_prompt: !input.is_empty() && !is_subagent,
+                trace: Trace { id, session, at, input, ..Trace::default() },
+                place: line.place(),
+                calls: Calls::default(),
+                is_taken_up: false,
+                last_entry_at: None,
+            }
         };
-        let text = |key: &str| entry[key].as_str().map(String::from);
-        let trace = Trace { id: text("uuid"), session: text("sessionId"), at, input, ..Trace::default() };
-        let turn = Turn { trace, place: line.place(), calls: Calls::default(), last_entry_at: None };
-        self.0.insert(thread, turn)?.finish()
+        if let Some(input) = input {
+            return Ok(self.open.insert(thread, begin(input)).and_then(Turn::finish));
+        }
+        // What is left of the user's entries is what nobody typed.
+        let turn = if entry["type"] == "assistant" {
+            // `stream-json` leaves the prompt out, and a transcript may begin after it.
+            let turn = self.open.entry(thread).or_insert_with(|| begin(String::new()));
+            turn.calls.add_turn(message);
+            turn.is_taken_up = true;
+            turn
+        } else {
+            let Some(turn) = self.open.get_mut(&thread) else { return Ok(None) };
+            turn
+        };
+        let earlier = turn.calls.ids.len();
+        turn.calls.add(message, at);
+        turn.last_entry_at = at.or(turn.last_entry_at);
+        if is_subagent {
+            self.subagent_calls.extend(turn.calls.ids[earlier..].iter().cloned());
+        }
+        Ok(None)
     }
 
+    fn end(&mut self, thread: &str, result: &Value) -> Result<Option<Imported>, String> {
+        match self.open.shift_remove(thread) {
+            Some(turn) => Ok(turn.finish()),
+            None if result["num_turns"].as_u64().is_some_and(|turns| turns > 1) => {
+                Err("this result has none of its calls: run Claude Code with `--output-format stream-json --verbose`"
+                    .into())
+            }
+            None => Ok(None),
+        }
+    }
+
+    fn note_mentions(&mut self, kind: &str, entry: &Value, line: &Line) {
+        unread::find(entry, &mut |_, call| {
+            let id = call["id"].as_str().map_or_else(|| self.mentioned.len().to_string(), String::from);
+            self.mentioned.entry(id).or_insert_with(|| (format!("an entry of the type {}", quote(kind)), line.place()));
+        });
+    }
+
+    /// The runs that the end of a file ends.
     pub fn finish(&mut self) -> Vec<Imported> {
-        self.0.drain(..).filter_map(|(_, turn)| turn.finish()).collect()
+        self.open.drain(..).filter_map(|(_, turn)| turn.finish()).collect()
+    }
+
+    /// Once every file is read.
+    pub fn count_unread(&mut self, unread: &mut Unread) {
+        for (_, (kind, place)) in self.mentioned.drain(..).filter(|(id, _)| !self.subagent_calls.contains(id)) {
+            unread.add(&kind, &place);
+        }
     }
 }
 
 impl Turn {
     /// Nothing for a prompt that the agent never took up, such as `/clear`.
     fn finish(self) -> Option<Imported> {
-        let (mut trace, end) = (self.trace, self.last_entry_at?);
-        trace.duration_ms = trace.at.map(|start| (end.as_millisecond() - start.as_millisecond()) as f64);
+        if !self.is_taken_up {
+            return None;
+        }
+        let mut trace = self.trace;
+        let period = trace.at.zip(self.last_entry_at);
+        trace.duration_ms = period.map(|(start, end)| (end.as_millisecond() - start.as_millisecond()) as f64);
+        trace.unread = self.calls.unread;
         // Loading a skill is how the run came to have one, and no step of it.
         let is_load = |call: &Call| call.tool == "Skill";
         let load_positions: Vec<usize> = (0..self.calls.list.len()).filter(|&n| is_load(&self.calls.list[n])).collect();
@@ -85,7 +164,8 @@ impl Turn {
         let loads: Vec<_>;
         (loads, trace.calls) = self.calls.list.into_iter().partition(is_load);
         trace.skill = loads.iter().find_map(|load| Some(load.args.get("skill")?.as_str()?.into()));
-        Some(Imported { trace, place: self.place, has_messages: true, content: None, invocations })
+        let content = (trace.id.is_none() && trace.input.is_empty()).then(|| digest(&trace));
+        Some(Imported { trace, place: self.place, has_messages: self.has_users_prompt, content, invocations })
     }
 }
 

@@ -1,15 +1,20 @@
 //! Reads runs from the formats in which agents leave them, a line at a time.
 
+mod calls;
 mod chat;
 mod claude_code;
+mod message;
 mod outcome;
+mod span_calls;
 mod spans;
+mod unread;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
 pub use outcome::{Labels, Outcomes};
+pub use unread::Unread;
 
 use super::{BadLines, Line, Lines, Place, Trace, digest};
 use crate::report::phrase::{list, quote, shorten};
@@ -44,6 +49,7 @@ pub fn made_up_id(content: u128, repeat: u32) -> String {
 pub struct Importer {
     outcomes: Outcomes,
     pub bad: BadLines,
+    pub unread: Unread,
     transcripts: claude_code::Transcripts,
     spans: spans::Spans,
     /// Keys that our format does not have. One may be a slip for a key that it has.
@@ -55,6 +61,7 @@ impl Importer {
         Self {
             outcomes,
             bad: BadLines::default(),
+            unread: Unread::default(),
             transcripts: claude_code::Transcripts::default(),
             spans: spans::Spans::default(),
             dropped_keys: BTreeSet::new(),
@@ -67,7 +74,7 @@ impl Importer {
         for line in first.into_iter().chain(lines) {
             let line = line?;
             let records = match line.parse() {
-                Ok(Value::Array(items)) if chat::messages(&items).is_none() => items,
+                Ok(Value::Array(items)) if !chat::has_messages(&items) => items,
                 Ok(value) => vec![value],
                 Err(error) => {
                     self.bad.add(error);
@@ -76,21 +83,32 @@ impl Importer {
             };
             for record in records {
                 match self.convert(record, &line) {
-                    Ok(runs) => runs.into_iter().try_for_each(&mut visit)?,
+                    Ok(runs) => self.hand_over(runs, &mut visit)?,
                     Err(why) => self.bad.add(line.error(&why)),
                 }
             }
         }
-        self.transcripts.finish().into_iter().try_for_each(visit)
+        let runs = self.transcripts.finish();
+        self.hand_over(runs, visit)
     }
 
     /// Visits the runs that might have gone on in another file.
     pub fn finish(&mut self, visit: impl FnMut(Imported) -> Result<()>) -> Result<()> {
-        self.spans.finish().into_iter().try_for_each(visit)
+        self.transcripts.count_unread(&mut self.unread);
+        let runs = self.spans.finish();
+        self.hand_over(runs, visit)
+    }
+
+    fn hand_over(&mut self, runs: Vec<Imported>, visit: impl FnMut(Imported) -> Result<()>) -> Result<()> {
+        for run in &runs {
+            run.trace.unread.iter().for_each(|kind| self.unread.add(kind, &run.place));
+        }
+        runs.into_iter().try_for_each(visit)
     }
 
     pub fn warnings(self) -> Vec<Error> {
-        let mut warnings: Vec<Error> = self.bad.warnings().chain(self.outcomes.warning()).collect();
+        let mut warnings: Vec<Error> =
+            self.bad.warnings().chain(self.unread.warnings()).chain(self.outcomes.warning()).collect();
         if !self.dropped_keys.is_empty() {
             let message =
                 format!("a trace has no place for these keys, so they are not kept: {}", list(&self.dropped_keys));
@@ -106,24 +124,30 @@ impl Importer {
             return self.spans.add(&value, line, &mut self.outcomes);
         }
         if !is_ours && claude_code::is_entry(&value) {
-            return Ok(self.transcripts.add(&value, line).into_iter().collect());
+            return Ok(self.transcripts.add(&value, line)?.into_iter().collect());
         }
         let outcome = self.outcomes.in_field(|path| outcome::at_path(&value, path))?;
         let lacks_id = value.get("id").is_none_or(|id| id.is_null() || id == "");
         let content = lacks_id.then(|| digest(&value));
-        let messages = if is_ours { None } else { chat::find(&value) };
-        let is_chat = messages.is_some();
-        let mut trace = match messages {
-            Some(messages) => chat::trace(&value, messages),
+        let conversation = if is_ours { None } else { chat::Conversation::find(&value) };
+        let is_chat = conversation.is_some();
+        let mut trace = match conversation {
+            Some(conversation) => conversation.into_trace(&value),
             None if is_ours || value.get("input").is_some() => {
+                let unread = unread_in_trace(&value);
                 value["outcome"] = Value::Null;
                 let trace = serde_ignored::deserialize(value, |path| self.note_dropped(&path));
-                trace.map_err(|why| shorten(&why.to_string(), 200))?
+                let mut trace: Trace = trace.map_err(|why| shorten(&why.to_string(), 200))?;
+                trace.unread.extend(unread);
+                trace
+            }
+            None if value.get("resourceLogs").is_some() => {
+                return Err("OpenTelemetry logs are not read: export spans, with the messages as attributes".into());
             }
             None => return Err("this is no trace, conversation, Claude Code entry or OpenTelemetry span".into()),
         };
         trace.outcome = outcome;
-        let has_messages = is_chat || !trace.turns.is_empty();
+        let has_messages = if is_chat { !trace.input.is_empty() } else { !trace.turns.is_empty() };
         Ok(vec![Imported { trace, place: line.place(), has_messages, content, invocations: Vec::new() }])
     }
 
@@ -135,4 +159,22 @@ impl Importer {
             self.dropped_keys.insert(quote(key));
         }
     }
+}
+
+/// The kinds of the calls that a trace of our own format has, wholly or in part, under keys that it does not keep.
+fn unread_in_trace(trace: &Value) -> Vec<String> {
+    let calls = trace["calls"].as_array().map_or(&[][..], Vec::as_slice);
+    let mut kinds = Vec::new();
+    let others = trace.as_object().into_iter().flatten().filter(|(key, _)| *key != "calls" && *key != "judge");
+    for (key, member) in others {
+        unread::find_under(key, member, &mut |_, _| kinds.push(format!("{} beside `calls`", quote(key))));
+    }
+    // As many as `calls` has may be the same ones.
+    kinds.truncate(kinds.len().saturating_sub(calls.len()));
+    for call in calls.iter().filter(|call| call["args"].is_null()) {
+        let has_arguments = |key: &&str| !message::arguments(&call[key]).is_empty();
+        let key = ["arguments", "input", "parameters", "params", "kwargs"].into_iter().find(has_arguments);
+        kinds.extend(key.map(|key| format!("`{key}` in place of `args`")));
+    }
+    kinds
 }

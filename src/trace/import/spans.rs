@@ -4,13 +4,27 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Map, Value};
 
-use super::chat::{self, Calls};
-use super::{Imported, Outcomes};
+use super::calls::Calls;
+use super::message::{self, first_of};
+use super::span_calls::{Sighting, SpanCalls};
+use super::{Imported, Outcomes, unread};
+use crate::report::phrase::quote;
 use crate::run::{Role, Turn};
 use crate::trace::{Call, Line, Outcome, Place, Timestamp, Trace};
 
 /// No span says that it is the last of its trace, so a run is closed once this many later ones have begun.
 const MAX_OPEN: usize = 10_000;
+
+/// Attributes by which other conventions mark the span of a tool, with the value that does, if only one does.
+const FOREIGN_TOOL_MARKS: [(&str, Option<&str>); 7] = [
+    ("openinference.span.kind", Some("tool")),
+    ("traceloop.span.kind", Some("tool")),
+    ("langfuse.observation.type", Some("tool")),
+    ("langsmith.span.kind", Some("tool")),
+    ("ai.toolCall.name", None),
+    ("tool.name", None),
+    ("tool_name", None),
+];
 
 pub(super) fn is_export(line: &Value) -> bool {
     line.get("resourceSpans").is_some() || line.get("traceId").is_some() && line.get("spanId").is_some()
@@ -32,15 +46,17 @@ struct Run {
     period: Option<(u64, u64)>,
     /// The last user message of each span, by its position in the conversation, and when it was first sent.
     prompts: HashMap<(usize, String), u64>,
-    /// From `execute_tool` spans: when each began, its call id, and the call.
-    executed: Vec<(u64, String, Call)>,
-    /// From the fullest conversation that a span holds.
-    spoken: Calls,
+    calls: SpanCalls,
+    /// The kind of each call that could not be read.
+    unread: Vec<String>,
+    /// The same for the calls that a model asked for, which a tool's span may tell of as well.
+    unread_requests: Vec<String>,
 }
 
 impl Spans {
     pub fn add(&mut self, export: &Value, line: &Line, outcomes: &mut Outcomes) -> Result<Vec<Imported>, String> {
-        let scopes = items(&export["resourceSpans"]).flat_map(|resource| items(&resource["scopeSpans"]));
+        let scope_keys = ["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
+        let scopes = items(&export["resourceSpans"]).flat_map(|resource| items(first_of(resource, &scope_keys)));
         let lone = Some(export).filter(|_| export.get("traceId").is_some());
         for span in scopes.flat_map(|scope| items(&scope["spans"])).chain(lone) {
             let id = span["traceId"].as_str().ok_or("a span has no `traceId`")?.to_lowercase();
@@ -71,67 +87,64 @@ impl Run {
     fn add(&mut self, span: &Value, attributes: &Map<String, Value>) {
         let get = |name: &str| attributes.get(name).unwrap_or(&Value::Null);
         let [start, end] =
-            ["startTimeUnixNano", "endTimeUnixNano"].map(|key| chat::unpacked(&span[key]).as_u64().unwrap_or(0));
+            ["startTimeUnixNano", "endTimeUnixNano"].map(|key| message::unpacked(&span[key]).as_u64().unwrap_or(0));
         self.period = Some(self.period.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
         self.is_gen_ai |= attributes.keys().any(|name| name.starts_with("gen_ai."));
         self.session = self.session.take().or(get("gen_ai.conversation.id").as_str().map(String::from));
 
-        if let Some(tool) = get("gen_ai.tool.name").as_str().filter(|_| get("gen_ai.operation.name") == "execute_tool")
-        {
-            let args = chat::arguments(get("gen_ai.tool.call.arguments"));
-            let mut call = Call { tool: tool.into(), args, at: time_of(start), ..Call::default() };
-            let status = &span["status"];
-            if status["code"] == 2 || status["code"] == "STATUS_CODE_ERROR" || !get("error.type").is_null() {
-                let why = [&status["message"], get("error.type")].into_iter().filter_map(Value::as_str);
-                call.error = why.chain(["error"]).find(|why| !why.is_empty()).map(String::from);
-            } else {
-                chat::set_answer(&mut call, get("gen_ai.tool.call.result"), None);
+        let id = |key: &str| span[key].as_str().unwrap_or_default().to_lowercase();
+        self.calls.add_parent(&id("spanId"), &id("parentSpanId"));
+        if is_tool_span(span, attributes) {
+            self.is_gen_ai = true;
+            match tool_call(span, attributes, start) {
+                Some(sighting) => self.calls.add_executed(&id("spanId"), sighting),
+                None => self.unread.push("a tool's span with no `gen_ai.tool.name`".into()),
             }
-            self.executed.push((start, get("gen_ai.tool.call.id").as_str().unwrap_or_default().into(), call));
             return;
         }
+        if let Some(mark) = foreign_tool_mark(attributes) {
+            self.is_gen_ai = true;
+            self.unread.push(format!("a span with {}", quote(mark)));
+        }
+        self.unread_requests.extend(foreign_requests(span, attributes));
+
         let [sent, received] =
-            ["gen_ai.input.messages", "gen_ai.output.messages"].map(|name| chat::unpacked(get(name)));
+            ["gen_ai.input.messages", "gen_ai.output.messages"].map(|name| message::unpacked(get(name)));
         // What precedes the last user message is the history of earlier runs.
         let sent = sent.as_array().map_or(&[][..], Vec::as_slice);
-        let prompt = sent.iter().enumerate().rev().find_map(|(at, message)| Some((at, chat::user_text(message)?)));
+        let prompt = sent.iter().enumerate().rev().find_map(|(at, message)| Some((at, message::user_text(message)?)));
         let mut calls = Calls::default();
-        for message in sent.iter().skip(prompt.as_ref().map_or(0, |it| it.0)).chain(items(&received)) {
-            calls.add(message, None);
+        sent.iter().skip(prompt.as_ref().map_or(0, |it| it.0)).for_each(|message| calls.add(message, None));
+        let (calls_sent, unread_sent) = (calls.list.len(), std::mem::take(&mut calls.unread));
+        items(&received).for_each(|message| calls.add(message, None));
+        // Each request repeats the history, in which a call may have been counted already.
+        if self.unread.is_empty() {
+            self.unread = unread_sent;
         }
-        let fullness = |calls: &Calls| (calls.list.len(), calls.list.iter().filter(|it| !it.result.is_null()).count());
-        if fullness(&calls) >= fullness(&self.spoken) {
-            self.spoken = calls;
+        self.unread.append(&mut calls.unread);
+        if received.as_str().is_some_and(|text| text.contains("tool_call")) {
+            self.unread_requests.push("`gen_ai.output.messages` that is cut short".into());
         }
+        self.calls.add_spoken(calls, calls_sent, !sent.is_empty(), [start, end]);
         if let Some((position, text)) = prompt {
             self.prompts.entry((position, text)).and_modify(|first| *first = start.min(*first)).or_insert(start);
         }
     }
 
     fn finish(mut self, id: String) -> Option<Imported> {
-        let (start, end) = self.period.filter(|_| self.is_gen_ai)?;
-        self.executed.sort_by_key(|(start, ..)| *start);
+        let (start, end) = self.period.filter(|_| self.is_gen_ai || !self.unread_requests.is_empty())?;
+        let calls = self.calls.finish();
+        let accounted_for = calls.len() + self.unread.len();
+        self.unread.extend(self.unread_requests.into_iter().skip(accounted_for));
         let mut prompts: Vec<_> = self.prompts.into_iter().map(|((_, text), sent)| (sent, text)).collect();
         prompts.sort();
         let mut prompts = prompts.into_iter();
         let input = prompts.next().map(|(_, text)| text).unwrap_or_default();
         let mut turns = Vec::new();
         for (sent, text) in prompts {
-            let after_calls = self.executed.partition_point(|(start, ..)| *start < sent);
+            let after_calls = calls.partition_point(|call| call.time < sent);
             turns.push(Turn { role: Role::User, text, after_calls });
         }
-        let spoken: HashMap<_, _> = self.spoken.ids.iter().zip(&self.spoken.list).collect();
-        // Arguments and results are opt-in on a tool's span, and the messages may have them.
-        let complete = |(_, id, mut call): (u64, String, Call)| {
-            if let Some(spoken) = spoken.get(&id).filter(|spoken| spoken.tool == call.tool) {
-                call.args = if call.args.is_empty() { spoken.args.clone() } else { call.args };
-                if call.result.is_null() && call.error.is_none() {
-                    (call.result, call.error) = (spoken.result.clone(), spoken.error.clone());
-                }
-            }
-            call
-        };
-        let executed: Vec<_> = self.executed.into_iter().map(complete).collect();
         let trace = Trace {
             id: Some(id),
             at: time_of(start),
@@ -139,13 +152,77 @@ impl Run {
             session: self.session,
             input,
             turns,
-            calls: if executed.is_empty() { self.spoken.list } else { executed },
+            calls: calls.into_iter().map(|sighting| sighting.call).collect(),
+            unread: self.unread,
             outcome: self.outcome,
             ..Trace::default()
         };
         let has_messages = !trace.input.is_empty();
         Some(Imported { trace, place: self.place, has_messages, content: None, invocations: Vec::new() })
     }
+}
+
+/// The operations that call a tool. Such a span is named by its operation, and then by the tool.
+const TOOL_OPERATIONS: [&str; 2] = ["execute_tool", "tools/call"];
+
+fn is_tool_span(span: &Value, attributes: &Map<String, Value>) -> bool {
+    let named =
+        ["gen_ai.operation.name", "mcp.method.name"].into_iter().find_map(|name| attributes.get(name)?.as_str());
+    match named {
+        Some(operation) => TOOL_OPERATIONS.contains(&operation),
+        None => attributes.contains_key("gen_ai.tool.name") || tool_in_name(span).is_some(),
+    }
+}
+
+fn tool_in_name(span: &Value) -> Option<&str> {
+    let (operation, tool) = span["name"].as_str()?.split_once(' ')?;
+    TOOL_OPERATIONS.contains(&operation).then_some(tool)
+}
+
+fn tool_call(span: &Value, attributes: &Map<String, Value>, start: u64) -> Option<Sighting> {
+    let get = |name: &str| attributes.get(name).unwrap_or(&Value::Null);
+    let tool = get("gen_ai.tool.name").as_str().or(get("mcp.tool.name").as_str()).or(tool_in_name(span))?;
+    let mut args = message::arguments(get("gen_ai.tool.call.arguments"));
+    // The first MCP conventions had an attribute for each argument.
+    for (name, value) in attributes {
+        if let Some(name) = name.strip_prefix("mcp.request.argument.") {
+            args.entry(name).or_insert_with(|| value.clone());
+        }
+    }
+    let mut call = Call { tool: tool.into(), args, at: time_of(start), ..Call::default() };
+    let status = &span["status"];
+    if status["code"] == 2 || status["code"] == "STATUS_CODE_ERROR" || !get("error.type").is_null() {
+        let why = [&status["message"], get("error.type")].into_iter().filter_map(Value::as_str);
+        call.error = why.chain(["error"]).find(|why| !why.is_empty()).map(String::from);
+    } else {
+        message::set_answer(&mut call, get("gen_ai.tool.call.result"), None);
+    }
+    Some(Sighting { time: start, id: get("gen_ai.tool.call.id").as_str().unwrap_or_default().into(), call })
+}
+
+fn foreign_tool_mark(attributes: &Map<String, Value>) -> Option<&'static str> {
+    FOREIGN_TOOL_MARKS.into_iter().find_map(|(name, wanted)| {
+        let value = attributes.get(name)?.as_str()?;
+        wanted.is_none_or(|wanted| value.eq_ignore_ascii_case(wanted)).then_some(name)
+    })
+}
+
+/// The kinds of the calls in a model's reply that older conventions spell out as attributes or as an event.
+fn foreign_requests(span: &Value, attributes: &Map<String, Value>) -> Vec<String> {
+    let mut kinds = Vec::new();
+    for name in attributes.keys().filter(|name| name.contains("_call") && name.ends_with(".name")) {
+        let reply = ["gen_ai.completion.", "llm.output_messages."].into_iter().find(|start| name.starts_with(start));
+        kinds.extend(reply.map(|start| format!("the attributes `{start}*`")));
+    }
+    for event in items(&span["events"]).filter(|event| event["name"] != "gen_ai.assistant.message") {
+        for (name, value) in key_values(&event["attributes"]) {
+            if !name.contains("input") && !name.contains("prompt") {
+                let kind = || format!("the span event {}", quote(event["name"].as_str().unwrap_or_default()));
+                unread::find_under(&name, &message::unpacked(&value), &mut |_, _| kinds.push(kind()));
+            }
+        }
+    }
+    kinds
 }
 
 /// A span that has no time says 0.
@@ -168,7 +245,7 @@ fn any_value(value: &Value) -> Value {
         Some(("arrayValue", inner)) => items(&inner["values"]).map(any_value).collect(),
         Some(("kvlistValue", inner)) => key_values(&inner["values"]).into(),
         // 64-bit integers travel as text.
-        Some(("intValue", inner)) => chat::unpacked(inner),
+        Some(("intValue", inner)) => message::unpacked(inner),
         Some((_, inner)) => inner.clone(),
         None => Value::Null,
     }

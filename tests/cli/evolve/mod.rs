@@ -1,5 +1,6 @@
 //! Learning from traces. The traces here are made up, from a seed.
 
+mod formats;
 mod mine;
 mod optimize;
 mod prune;
