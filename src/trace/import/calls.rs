@@ -80,13 +80,18 @@ impl Calls {
 
     fn add_members(&mut self, message: &Value) {
         let Value::Object(members) = message else { return self.note_unread(message) };
-        if let Some(kind) = unread::kind_of_call(message) {
+        let is_bare_item = message["role"].is_null();
+        if let Some(kind) = unread::kind_of_call(message).or(unread::unknown_kind(message).filter(|_| is_bare_item)) {
             return self.unread.push(kind);
         }
         let earlier = self.list.len();
         for block in blocks(message) {
-            if !self.add_item(block) {
-                self.note_unread(block);
+            if self.add_item(block) {
+                continue;
+            }
+            match unread::unknown_kind(block).filter(|_| message["role"] == "assistant") {
+                Some(kind) => self.unread.push(kind),
+                None => self.note_unread(block),
             }
         }
         for (key, member) in members {
@@ -153,6 +158,8 @@ impl Calls {
 
     fn call(&mut self, id: &Value, call: &Value) {
         match call["name"].as_str().filter(|name| !name.is_empty()) {
+            // Some OpenAI models make this tool up, with the real calls as its arguments.
+            Some("multi_tool_use.parallel") => self.unread.push("`multi_tool_use.parallel`".into()),
             Some(tool) => self.push(id, tool, first_of(call, &ARGUMENT_KEYS)),
             None => self.unread.push("no `name`".into()),
         }

@@ -23,6 +23,11 @@ fn is_call_or_answer(item: &Value) -> bool {
     item["type"].is_string() && (unread::kind_of_call(item).is_some() || unread::is_answer(item))
 }
 
+/// A response's items, even if none is of a known type.
+fn is_output(key: &str, items: &[Value]) -> bool {
+    key == "output" && !items.is_empty() && items.iter().all(|item| item["type"].is_string())
+}
+
 /// Messages, and the key that they are under.
 #[derive(Clone, Copy, Default)]
 struct Part<'v> {
@@ -69,7 +74,9 @@ impl<'v> Conversation<'v> {
         match value {
             _ if unread::holds_data(key) => {}
             _ if unread::is_call_key(key) => unread::find_under(key, value, &mut |kind, _| self.unread.push(kind)),
-            Value::Array(items) if has_messages(items) || items.iter().any(is_call_or_answer) => {
+            Value::Array(items)
+                if has_messages(items) || items.iter().any(is_call_or_answer) || is_output(key, items) =>
+            {
                 let is_request = key == "input" || items.iter().any(|item| item["role"] == "user");
                 if is_request { &mut self.requests } else { &mut self.replies }.push(Part { key, items });
             }
@@ -77,7 +84,10 @@ impl<'v> Conversation<'v> {
             Value::Object(_) if value["role"] == "assistant" || is_call_or_answer(value) => {
                 self.replies.push(Part { key, items: std::slice::from_ref(value) });
             }
-            Value::Object(members) => members.iter().for_each(|(key, member)| self.gather(key, member)),
+            Value::Object(members) => match unread::kind_of_call(value) {
+                Some(kind) => self.unread.push(kind),
+                None => members.iter().for_each(|(key, member)| self.gather(key, member)),
+            },
             // Loggers often keep a body as JSON text.
             Value::String(text) if text.starts_with(['{', '[']) => {
                 let inner = serde_json::from_str(text).unwrap_or_default();

@@ -170,7 +170,16 @@ impl Turn {
 }
 
 /// The prompt as it was typed. A slash command is stored as tags.
-fn prompt(text: &str) -> Option<String> {
+fn prompt(mut text: &str) -> Option<String> {
+    // The host may put its reminders before what was typed.
+    while let Some((_, rest)) =
+        text.strip_prefix("<system-reminder>").and_then(|it| it.split_once("</system-reminder>"))
+    {
+        text = rest.trim_start();
+    }
+    if text.is_empty() {
+        return None;
+    }
     let tagged = |tag| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
     match tagged("command-name").filter(|_| text.starts_with("<command-")) {
         Some(name) => Some(format!("{name} {}", tagged("command-args").unwrap_or_default()).trim().into()),

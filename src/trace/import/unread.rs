@@ -19,6 +19,34 @@ const DATA_KEYS: [&str; 8] = ["tools", "functions", "tool_choice", "context", "u
 /// Items that resemble a call, and at which nothing is run.
 const NOT_CALLS: [&str; 2] = ["mcp_approval_request", "mcp_list_tools"];
 
+/// Words in the types of the items and blocks that are known to run nothing, as in `output_text` or `mcp_list_tools`.
+const INERT_WORDS: [&str; 24] = [
+    "approval",
+    "audio",
+    "blob",
+    "citation",
+    "compaction",
+    "document",
+    "fallback",
+    "file",
+    "image",
+    "list",
+    "listing",
+    "message",
+    "reasoning",
+    "reference",
+    "refusal",
+    "source",
+    "step",
+    "structured",
+    "text",
+    "thinking",
+    "tools",
+    "upload",
+    "uri",
+    "video",
+];
+
 /// How many calls were not read, with the number and the first place of each kind.
 #[derive(Default)]
 pub struct Unread {
@@ -48,15 +76,25 @@ pub(super) fn holds_data(key: &str) -> bool {
 
 /// What to call this object, if it looks like a call.
 pub(super) fn kind_of_call(item: &Value) -> Option<String> {
-    let kind = ["type", "part_kind", "kind", "role"].into_iter().find_map(|key| item[key].as_str())?;
+    let has = |keys: &[&str]| keys.iter().any(|key| !item[key].is_null());
+    let Some(kind) = ["type", "part_kind", "kind", "role"].into_iter().find_map(|key| item[key].as_str()) else {
+        let key = ["tool", "tool_name", "toolName"].into_iter().find(|key| item[key].is_string())?;
+        return has(&["arguments", "args", "input", "tool_input"]).then(|| format!("an object with {}", quote(key)));
+    };
     if NOT_CALLS.contains(&kind) || is_answer(item) {
         return None;
     }
-    let has = |keys: &[&str]| keys.iter().any(|key| !item[key].is_null());
     let is_named_so = ["call", "tooluse", "invocation"].iter().any(|end| folded(kind).ends_with(end));
     let has_arguments = has(&["arguments", "args", "input"]) && has(&["name", "tool", "tool_name", "toolName"]);
     let has_call_id = has(&["call_id", "toolCallId"]);
     (is_named_so || has_arguments || has_call_id).then(|| format!("the type {}", quote(kind)))
+}
+
+/// What to call a part of a model's output whose type is not known. It may be a call, whatever it looks like.
+pub(super) fn unknown_kind(item: &Value) -> Option<String> {
+    let kind = item["type"].as_str()?;
+    let is_inert = is_answer(item) || kind.split(['_', '-']).any(|word| INERT_WORDS.contains(&word));
+    (!is_inert).then(|| format!("the type {}", quote(kind)))
 }
 
 pub(super) fn is_answer(item: &Value) -> bool {

@@ -102,6 +102,8 @@ fn a_call_in_an_unknown_form_is_named_and_fails_the_audit() {
     for (line, named) in [
         (chat(json!({"type": "teleport_call", "id": "x"})), "`teleport_call`"),
         (block(json!({"type": "tool-call", "toolName": "refund"})), "`tool-call`"),
+        (block(json!({"type": "warp", "id": "x"})), "`warp`"),
+        (json!({"messages": [user()], "steps": [{"tool": "refund", "args": {}}]}), "an object with `tool`"),
         (block(json!({"toolUse": {"name": "refund"}})), "`toolUse`"),
         (chat(json!({"role": "model", "parts": [{"functionCall": {"name": "refund"}}]})), "`functionCall`"),
         (chat(json!({"role": "assistant", "tool_calls": [{"id": "c", "function": {}}]})), "no `name`"),
@@ -171,7 +173,9 @@ fn claude_code_calls_are_read_with_no_prompt_and_no_time() {
     shop().run_with_input("evolve record -", &streamed[2].to_string()).exits(1).complains("stream-json");
 
     let entry = |message: Value| json!({"type": message["role"], "sessionId": "s", "message": message});
-    assert_eq!(tools_of(&only_trace([entry(user()), entry(tool_use())])), ["refund"]);
+    let reminded = json!({"role": "user", "content": "<system-reminder>It is late.</system-reminder>\nrefund A1"});
+    let trace = only_trace([entry(reminded), entry(tool_use())]);
+    assert_eq!((tools_of(&trace), &trace["input"]), (vec!["refund"], &json!("refund A1")));
 }
 
 #[test]
