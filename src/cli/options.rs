@@ -156,8 +156,17 @@ impl FindingOptions {
         match self.format {
             FindingFormat::Text => output::print(&text()),
             FindingFormat::Json => output::print_json(result),
-            FindingFormat::Sarif => output::print_json(&sarif::log(&findings())),
+            FindingFormat::Sarif => output::print_json(&sarif::log(&findings(), explanation)),
             FindingFormat::Github => output::print_raw(&github::annotations(&findings())),
         }
     }
+}
+
+/// Of a lint rule, a kind of conflict, or the one other finding that `check` has.
+fn explanation(rule: &str) -> &'static str {
+    let of_lint = crate::lint::rules().find(|it| it.name == rule).map(|it| it.explanation);
+    of_lint.or_else(|| crate::conflicts::explanation(rule)).unwrap_or(
+        "A scenario does not get what it expects.\n\n`skillbook replay` shows the run. Mend the skill, or the scenario \
+         if the change is meant.",
+    )
 }

@@ -57,6 +57,28 @@ impl Conflict {
     }
 }
 
+/// What the kind of this name means, and the way out.
+pub fn explanation(kind: &str) -> Option<&'static str> {
+    Some(match serde_json::from_value(kind.into()).ok()? {
+        Kind::TriggerOverlap => {
+            "Two skills of one priority claim the same inputs, and their flows differ.\n\n\
+             Narrow the triggers of one, or give one a higher priority."
+        }
+        Kind::Duplicate => "Two skills claim the same inputs and do the same.\n\nRetire one of them.",
+        Kind::Shadowed => {
+            "The router gives most of a skill's own examples to other skills.\n\n\
+             Make its triggers more specific, or narrow those of the others."
+        }
+        Kind::FlowOrder => {
+            "Two skills call the same two tools in opposite orders.\n\nAgree on one order, or accept the pair in the settings."
+        }
+        Kind::GuardBypass => {
+            "One skill guards a tool with side effects, and another calls it bare.\n\n\
+             Give the second the same guard, or have it call the first."
+        }
+    })
+}
+
 /// The conflicts that nobody has accepted: the gravest first, and at most one of a kind for a pair.
 pub fn find(library: &Library, view: &View, router: &Router) -> Result<Vec<Conflict>> {
     let accepted = Accepted::of(library)?;

@@ -1,13 +1,31 @@
 //! The workflow commands that GitHub Actions turns into annotations.
 
-use super::text::printable;
-use super::{Finding, Severity};
+use super::repository::RepositoryPaths;
+use super::text::{printable, tally};
+use super::{Finding, Location, Severity, display_path};
+
+/// Of each severity, in one step. The rest are only in the log.
+const MOST_SHOWN: usize = 10;
 
 pub fn annotations(findings: &[Finding]) -> String {
-    findings.iter().map(annotation).collect()
+    let mut paths = RepositoryPaths::default();
+    let annotations = findings.iter().map(|finding| annotation(finding, &mut paths));
+    overflow(findings).into_iter().chain(annotations).collect()
 }
 
-fn annotation(finding: &Finding) -> String {
+/// It goes first, so that it is among the notices that are shown.
+fn overflow(findings: &[Finding]) -> Option<String> {
+    let severities = || findings.iter().map(|finding| finding.severity);
+    let overflows = |severity| severities().filter(|it| *it == severity).count() > MOST_SHOWN;
+    let all = tally(severities())
+        .filter(|_| [Severity::Error, Severity::Warning, Severity::Note].into_iter().any(overflows))?;
+    Some(format!(
+        "::notice title=skillbook::{all}. GitHub shows {MOST_SHOWN} of each kind; the step's log has them all.\n"
+    ))
+}
+
+fn annotation(finding: &Finding, paths: &mut RepositoryPaths) -> String {
+    let mut file = |at: &Location| display_path(paths.of(&at.source.path));
     let command = match finding.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
@@ -15,9 +33,9 @@ fn annotation(finding: &Finding) -> String {
     };
     let at = &finding.location;
     let mut lines = vec![data(&finding.message)];
-    lines.extend(finding.related.iter().map(|other| format!("see also {}", data(&other.to_string()))));
+    lines.extend(finding.related.iter().map(|other| format!("see also {}:{}", data(&file(other)), other.line())));
     lines.extend(finding.hint.iter().map(|hint| format!("help: {}", data(hint))));
-    let (file, line, column) = (property(&at.file()), at.line(), at.column());
+    let (file, line, column) = (property(&file(at)), at.line(), at.column());
     format!("::{command} file={file},line={line},col={column},title={}::{}\n", finding.rule, lines.join("%0A"))
 }
 

@@ -2,10 +2,12 @@
 
 mod error;
 mod finding;
+mod fingerprint;
 pub mod github;
 pub mod junit;
 pub mod markdown;
 pub mod phrase;
+mod repository;
 pub mod sarif;
 mod source;
 pub mod text;

@@ -156,6 +156,38 @@ fn sarif_fits_its_schema() {
     sarif.validate(&Sandbox::shipped().run("lint --format sarif").exits(0).json()).unwrap();
 }
 
+#[cfg(unix)]
+#[test]
+fn code_hosts_get_described_rules_and_real_paths_from_the_root() {
+    let sandbox = Sandbox::new();
+    sandbox.git("init").exits(0);
+    sandbox.write("shared/a/SKILL.md", "---\nname: a\n---\n").write("src/main.c", "").write(".claude/skills/.keep", "");
+    std::os::unix::fs::symlink("../../shared/a", sandbox.path(".claude/skills/a")).unwrap();
+    let from_src =
+        |line| crate::support::Run::from(sandbox.command(line).current_dir(sandbox.path("src")).output().unwrap());
+    from_src("lint --format github").prints("::error file=shared/a/SKILL.md,");
+    let run = from_src("lint --format sarif").json()["runs"][0].clone();
+    let result = &run["results"][0];
+    assert_eq!(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "shared/a/SKILL.md");
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap().ends_with(":1"));
+    let rule = &run["tool"]["driver"]["rules"][0];
+    let explained = sandbox.run(&format!("lint --format json --explain {}", rule["id"].as_str().unwrap())).json();
+    let summary = explained["explanation"].as_str().unwrap().lines().next().unwrap();
+    for part in ["shortDescription", "fullDescription", "help"] {
+        assert!(rule[part]["text"].as_str().unwrap().starts_with(summary), "{rule}");
+    }
+}
+
+#[test]
+fn more_annotations_than_github_shows_are_counted() {
+    let sandbox = Sandbox::new();
+    for number in 1..=11 {
+        sandbox.write(&format!("skills/s{number}/SKILL.md"), "no front matter");
+        let printed = sandbox.run("lint --format github").exits(1).stdout;
+        assert_eq!(printed.starts_with("::notice title=skillbook::11 errors"), number == 11, "{printed}");
+    }
+}
+
 #[test]
 fn a_github_annotation_is_one_line_whatever_the_skill_says() {
     let sandbox = Sandbox::new();
