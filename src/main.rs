@@ -19,6 +19,8 @@ mod run;
 mod search;
 #[cfg(feature = "serve")]
 mod serve;
+#[cfg(unix)]
+mod signals;
 mod skill;
 mod text;
 mod trace;

@@ -55,10 +55,13 @@ impl Args {
         };
         let mut importer = Importer::new(Outcomes::ignored());
         let mut judge = |run: Imported| audit.judge(run)?.into_iter().try_for_each(|violation| printer.add(violation));
-        for file in &files {
-            importer.read(options::open_lines(file)?, &mut judge)?;
+        let read = files.iter().try_for_each(|file| importer.read(options::open_lines(file)?, &mut judge));
+        let read = read.and_then(|()| importer.finish(&mut judge));
+        if output::reader_has_left() {
+            // Only a violation is printed this early, so the verdict is known.
+            return Ok(Verdict::Fail);
         }
-        importer.finish(&mut judge)?;
+        read?;
 
         let passed_over = PassedOver { bad_lines: importer.bad.count, unread_calls: importer.unread.count };
         importer.warnings().iter().for_each(output::warn);
@@ -91,6 +94,9 @@ impl Printer {
                 let before = if *has_begun { "," } else { JSON_OPENING };
                 output::print_raw(&format!("{before}\n    {}", serde_json::json!(violation)))?;
                 *has_begun = true;
+                if output::reader_has_left() {
+                    return Err(Error::new("the output is closed"));
+                }
             }
         }
         Ok(())

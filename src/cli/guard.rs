@@ -1,4 +1,4 @@
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 use std::{panic, process, thread};
@@ -7,7 +7,7 @@ use super::options::{LibraryOption, ViewOptions};
 use super::{Verdict, output};
 use crate::live::guard::{Guard, hook, lines};
 use crate::live::rules::Selection;
-use crate::report::{Error, Result};
+use crate::report::Result;
 use crate::trace::Lines;
 
 /// The host lets a call through when its hook times out, so the hook gives up first.
@@ -41,13 +41,10 @@ impl Args {
 }
 
 fn answer_lines(guard: &Guard) -> Result<()> {
-    let mut stdout = io::stdout().lock();
     for line in Lines::new(Path::new("stdin"), io::stdin()) {
-        let answer = format!("{}\n", lines::answer(guard, &line?));
-        match stdout.write_all(answer.as_bytes()).and_then(|()| stdout.flush()) {
-            Ok(()) => {}
-            Err(cause) if cause.kind() == ErrorKind::BrokenPipe => break,
-            Err(cause) => return Err(Error::new(format!("cannot print: {cause}"))),
+        output::print_raw(&format!("{}\n", lines::answer(guard, &line?)))?;
+        if output::reader_has_left() {
+            break;
         }
     }
     Ok(())

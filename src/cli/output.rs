@@ -1,6 +1,7 @@
 //! Results go to stdout; warnings and progress go to stderr.
 
 use std::io::{self, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use comfy_table::{Attribute, Cell, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -11,6 +12,8 @@ use crate::report::{Error, Result, Severity};
 
 /// Work on fewer items than this is over before a bar could be read.
 const LONG_WORK: usize = 2000;
+
+static READER_HAS_LEFT: AtomicBool = AtomicBool::new(false);
 
 /// Styled text; colour is dropped where the stream or `NO_COLOR` says so.
 pub fn print(text: &str) -> Result<()> {
@@ -30,9 +33,16 @@ pub fn print_json(result: &impl Serialize) -> Result<()> {
 /// A reader that has seen enough, such as `head`, is no fault and does not change the verdict.
 fn written(result: io::Result<()>) -> Result<()> {
     match result {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::new(format!("cannot print: {cause}"))),
-        _ => Ok(()),
+        Ok(()) => {}
+        Err(cause) if cause.kind() == ErrorKind::BrokenPipe => READER_HAS_LEFT.store(true, Ordering::Relaxed),
+        Err(cause) => return Err(Error::new(format!("cannot print: {cause}"))),
     }
+    Ok(())
+}
+
+/// Whether a print has found stdout closed. A command that streams stops then, since its input may have no end.
+pub fn reader_has_left() -> bool {
+    READER_HAS_LEFT.load(Ordering::Relaxed)
 }
 
 pub fn eprint(text: &str) {

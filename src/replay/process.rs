@@ -1,5 +1,8 @@
 //! A child process that exchanges lines with us, and cannot hold us up past a deadline.
 
+#[cfg_attr(windows, path = "process/windows.rs")]
+mod groups;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -29,7 +32,7 @@ pub struct Process {
 
 impl Process {
     pub fn start(command: &str, timeout: Duration) -> Result<Self> {
-        let started = shell(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let started = groups::spawn(shell(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
         let mut child = started.map_err(|cause| Error::new(format!("cannot start a shell for the agent: {cause}")))?;
         let ((input, unsent), (received, output), (said, last_words)) =
             (mpsc::channel::<String>(), mpsc::sync_channel(64), mpsc::channel());
@@ -77,12 +80,10 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         if self.wait().is_none() {
-            // The shell's own children must go too.
-            let id = self.child.id();
-            let command = if cfg!(windows) { format!("taskkill /F /T /PID {id}") } else { format!("kill -9 -{id}") };
-            shell(&command).output().ok();
+            groups::kill(&self.child);
             self.child.kill().and_then(|()| self.child.wait()).ok();
         }
+        groups::forget(&self.child);
     }
 }
 
@@ -94,7 +95,7 @@ fn lines(stream: impl Read) -> impl Iterator<Item = String> {
 #[cfg(unix)]
 fn shell(command: &str) -> Command {
     let mut shell = Command::new("sh");
-    std::os::unix::process::CommandExt::process_group(shell.args(["-c", command]), 0);
+    shell.args(["-c", command]);
     shell
 }
 

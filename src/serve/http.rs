@@ -5,7 +5,9 @@ mod sessions;
 
 use std::convert::Infallible;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use http_body_util::combinators::BoxBody;
@@ -14,11 +16,11 @@ use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, StatusCode, Uri};
+use hyper::{Method, Request, StatusCode, Uri};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
 use super::live::Live;
@@ -70,7 +72,7 @@ impl Endpoint {
     }
 
     pub(super) async fn serve(self, handler: Handler) -> Result<()> {
-        let live = handler.live;
+        let Handler { live, shutdown, .. } = handler;
         let failed =
             |cause| Error::new(format!("cannot listen on {}: {cause}", self.address)).hint("try another address");
         let listener = TcpListener::bind(self.address).await.map_err(failed)?;
@@ -82,29 +84,55 @@ impl Endpoint {
             Some(gateway) => Mcp::Gateway(Box::new(WithSessions::new(handler, gateway, stateless))),
             None => Mcp::Stateless(stateless),
         };
+        tokio::select! {
+            () = shutdown.begun() => {}
+            () = self.accept(listener, mcp, handler) => {}
+        }
+        shutdown.nothing_in_hand().await;
+        Ok(())
+    }
+
+    async fn accept(self, listener: TcpListener, mcp: Mcp, handler: Handler) {
         let (shared, vacancies) = (Arc::new((self, mcp)), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
         while let Ok(vacancy) = Arc::clone(&vacancies).acquire_owned().await {
             let stream = match listener.accept().await {
                 Ok((stream, _)) => stream,
                 Err(cause) => {
-                    live.report(&[format!("cannot accept a connection: {cause}")]);
+                    handler.live.report(&[format!("cannot accept a connection: {cause}")]);
                     tokio::time::sleep(Duration::from_millis(100)).await;
                     continue;
                 }
             };
             stream.set_nodelay(true).ok();
-            let shared = Arc::clone(&shared);
+            let (shared, in_hand) = (Arc::clone(&shared), handler.shutdown.hold());
             tokio::spawn(async move {
                 let (endpoint, mcp) = &*shared;
-                let answer = |request| async { Ok::<_, Infallible>(endpoint.answer(request, mcp, live).await) };
-                let mut server = http1::Builder::new();
-                server.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
-                // A client that hangs up is no fault of the server's.
-                server.serve_connection(TokioIo::new(stream), service_fn(answer)).await.ok();
-                drop(vacancy);
+                endpoint.converse(stream, mcp, handler).await;
+                drop((vacancy, in_hand));
             });
         }
-        Ok(())
+    }
+
+    async fn converse(&self, stream: TcpStream, mcp: &Mcp, handler: Handler) {
+        let awaits_answer = AtomicBool::new(false);
+        let answer = |request: Request<Incoming>| {
+            // A GET is answered at once, or else opens a stream of notifications that has no end.
+            awaits_answer.store(request.method() != Method::GET, Ordering::Relaxed);
+            async move { Ok::<_, Infallible>(self.answer(request, mcp, handler.live).await) }
+        };
+        let mut server = http1::Builder::new();
+        server.timer(TokioTimer::new()).header_read_timeout(PATIENCE);
+        let mut connection = pin!(server.serve_connection(TokioIo::new(stream), service_fn(answer)));
+        // A client that hangs up is no fault of the server's.
+        tokio::select! {
+            biased;
+            _ = &mut connection => return,
+            () = handler.shutdown.begun() => {}
+        }
+        if awaits_answer.load(Ordering::Relaxed) {
+            connection.as_mut().graceful_shutdown();
+            connection.await.ok();
+        }
     }
 
     async fn answer(&self, request: Request<Incoming>, mcp: &Mcp, live: &Live) -> Response {

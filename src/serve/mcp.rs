@@ -7,14 +7,15 @@ use rmcp::model::{
     Implementation, ListSkillsResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
     ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 
 use super::gateway::Gateway;
 use super::live::Live;
+use super::shutdown::Shutdown;
 use super::skills;
 use super::tools::{Desk, Entry, TOOLS};
-use crate::report::phrase::{count, quote};
+use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
 const INSTRUCTIONS: &str = "Holds the procedures for this agent's tasks. Call find_skills with the user's message \
@@ -29,17 +30,7 @@ type Reply<T> = Result<T, ErrorData>;
 pub struct Handler {
     pub live: &'static Live,
     pub gateway: Option<Gateway>,
-}
-
-pub async fn serve_stdio(handler: Handler) -> Result<()> {
-    let live = handler.live;
-    (live.options.inform)(&format!("Serving {} on stdio.", count(live.latest().loader.names().count(), "skill")));
-    let ended = match handler.serve(rmcp::transport::io::stdio_pipes()).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(|cause| cause.to_string()),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(cause) => Err(cause.to_string()),
-    };
-    ended.map_err(|cause| Error::new(format!("the MCP connection failed: {cause}")))
+    pub shutdown: &'static Shutdown,
 }
 
 impl Handler {

@@ -44,10 +44,10 @@ pub fn open(path: &Path) -> Result<Lines> {
 
 pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {
     let mut failed = false;
-    loop {
+    while !output::reader_has_left() {
         let chunk = lines.next_chunk().map_err(|cause| Error::io("read", Path::new(&lines.name), &cause))?;
         if chunk.is_empty() {
-            return Ok(Verdict::fail_if(failed));
+            break;
         }
         let inputs: Vec<_> = chunk.iter().flat_map(|(_, input)| input.as_deref()).collect();
         let answer = |(input, message): (&&str, _)| serde_json::to_string(&args.answer(ranker, input, &message));
@@ -68,6 +68,7 @@ pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {
         }
         output::print_raw(&printed)?;
     }
+    Ok(Verdict::fail_if(failed))
 }
 
 impl Lines {

@@ -95,6 +95,10 @@ impl Upstreams {
         Ok(Self { servers: servers.collect(), limit, changes, started: OnceLock::new() })
     }
 
+    pub fn limit(&self) -> Duration {
+        self.limit
+    }
+
     /// Starts every server, the first time, and waits for them. One that is slow is left to go on starting.
     pub async fn start(&self) {
         let started = *self.started.get_or_init(|| {
@@ -207,19 +211,17 @@ fn full_name(server: &str, tool: &str) -> String {
 /// Ends at SIGINT, SIGTERM or SIGHUP. Children have process groups of their own, so the signal does not reach them.
 #[cfg(unix)]
 pub async fn interrupted() {
+    use std::task::Poll;
+
     use tokio::signal::unix::{SignalKind, signal};
 
-    async fn received(kind: SignalKind) {
-        match signal(kind) {
-            Ok(mut signals) => _ = signals.recv().await,
-            Err(_) => std::future::pending().await,
-        }
-    }
-    tokio::select! {
-        () = received(SignalKind::interrupt()) => {}
-        () = received(SignalKind::terminate()) => {}
-        () = received(SignalKind::hangup()) => {}
-    }
+    let listeners = crate::signals::ending().into_iter().filter_map(|number| signal(SignalKind::from_raw(number)).ok());
+    let mut listeners: Vec<_> = listeners.collect();
+    std::future::poll_fn(|context| {
+        let has_come = listeners.iter_mut().any(|listener| listener.poll_recv(context).is_ready());
+        if has_come { Poll::Ready(()) } else { Poll::Pending }
+    })
+    .await;
 }
 
 #[cfg(not(unix))]

@@ -27,6 +27,7 @@ const INPUT_KEY: &str = "confirm";
 
 const DECLINED: &str = "The user did not agree. Do not try again unless they ask for it.";
 const UNANSWERED: &str = "The user was asked, and no answer came.";
+pub const STOPPING: &str = "The gateway is stopping, and cannot wait for the user's answer.";
 const CANNOT_ASK: &str = "This client cannot ask the user, as it has no elicitation. Hand the task to a person.";
 
 pub enum Consent {

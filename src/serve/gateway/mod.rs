@@ -16,6 +16,7 @@ use tokio::task::spawn_blocking;
 pub use caller::{MCP_SESSION_HEADER, SESSION_HEADER, connection_session};
 
 use super::live::Live;
+use super::shutdown::Shutdown;
 use super::tools::TOOLS;
 use crate::live::rules::{Rules, Selection};
 use crate::live::session::Sessions;
@@ -57,6 +58,7 @@ struct Shared {
 #[derive(Clone, Copy)]
 pub struct Gateway {
     live: &'static Live,
+    shutdown: &'static Shutdown,
     shared: &'static Shared,
 }
 
@@ -69,7 +71,7 @@ struct Proposal {
 
 impl Gateway {
     /// Starts no server yet.
-    pub(super) fn new(live: &'static Live, settings: Settings) -> Self {
+    pub(super) fn new(live: &'static Live, shutdown: &'static Shutdown, settings: Settings) -> Self {
         let layout = &live.options.source.layout;
         let selection = Selection { profile: live.options.profile.clone(), ..Selection::default() };
         let shared = Shared {
@@ -82,7 +84,7 @@ impl Gateway {
             questions: Questions::default(),
             recorder: Recorder::new(layout),
         };
-        Self { live, shared: Box::leak(Box::new(shared)) }
+        Self { live, shutdown, shared: Box::leak(Box::new(shared)) }
     }
 
     pub fn upstreams(self) -> &'static Upstreams {
@@ -106,6 +108,11 @@ impl Gateway {
     pub async fn close(self) {
         self.write_traces(Recorder::write_all).await;
         self.upstreams().close().await;
+    }
+
+    /// Saves what it can of the sessions that are still waiting for a call.
+    pub async fn write_settled_traces(self) {
+        self.write_traces(Recorder::write_settled).await;
     }
 
     pub async fn end_session(self, session: String) {
@@ -163,6 +170,7 @@ impl Gateway {
         mut params: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse> {
+        let _in_hand = self.shutdown.hold();
         let route = self.upstreams().route(&params.name).await.map_err(Error::new)?;
         let caller = self.caller(&request)?;
         let proposal = Arc::new(Proposal { caller, route, args: params.arguments.take().unwrap_or_default() });
@@ -183,7 +191,11 @@ impl Gateway {
             if confirm::asks_by_result(&request) {
                 return Ok(self.shared.questions.ask_by_result(&proposal, question).into());
             }
-            consent = confirm::ask_by_request(&request, &proposal, question).await;
+            consent = tokio::select! {
+                biased;
+                () = self.shutdown.begun() => confirm::Consent::Withheld(confirm::STOPPING),
+                consent = confirm::ask_by_request(&request, &proposal, question) => consent,
+            };
         }
     }
 

@@ -54,6 +54,16 @@ impl Part {
         !self.trace.calls.is_empty()
     }
 
+    /// Takes out the calls before the first that is in flight.
+    fn take_settled(&mut self) -> Trace {
+        let settled = self.in_flight.values().min().copied().unwrap_or(self.trace.calls.len());
+        let calls = self.trace.calls.drain(..settled).collect();
+        let turns = self.trace.turns.extract_if(.., |turn| turn.after_calls < settled).collect();
+        self.trace.turns.iter_mut().for_each(|turn| turn.after_calls -= settled);
+        self.in_flight.values_mut().for_each(|place| *place -= settled);
+        Trace { calls, turns, ..self.trace.clone() }
+    }
+
     fn is_idle(&self) -> bool {
         self.in_flight.is_empty() && self.touched.elapsed() > IDLE_LIMIT
     }
@@ -147,6 +157,16 @@ impl Recorder {
 
     pub fn write_all(&self) -> Result<()> {
         self.write_where(|_, _| true)
+    }
+
+    pub fn write_settled(&self) -> Result<()> {
+        let mut log = lock(&self.writing);
+        let traces: Vec<_> = lock(&self.open).values_mut().map(Part::take_settled).collect();
+        let mut written = Ok(());
+        for trace in traces.into_iter().filter(|trace| !trace.calls.is_empty()) {
+            written = written.and(append(&mut log, trace));
+        }
+        written
     }
 
     /// One that fails does not stop the rest.
