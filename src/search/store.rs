@@ -1,20 +1,25 @@
-//! Flat arrays that are written to a file as they are and used straight from its mapping, with nothing to parse.
+//! Flat arrays that are written to a file as they are and used straight from a copy of it in memory, with nothing to parse.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
+use rayon::prelude::*;
 
 /// Every array starts at a multiple of this, which suits all element types.
 const ALIGNMENT: usize = 8;
 
+/// A larger file is read by several threads, in pieces of this size.
+const PIECE_BYTES: usize = 4 << 20;
+
 pub enum Array<T> {
     Owned(Vec<T>),
-    Mapped(Arc<Mmap>, Range<usize>),
+    /// A part of what [`load`] gave.
+    Loaded(Arc<Mmap>, Range<usize>),
 }
 
 impl<T: Pod> Deref for Array<T> {
@@ -24,7 +29,7 @@ impl<T: Pod> Deref for Array<T> {
     fn deref(&self) -> &[T] {
         match self {
             Self::Owned(items) => items,
-            Self::Mapped(file, bytes) => bytemuck::cast_slice(&file[bytes.clone()]),
+            Self::Loaded(file, bytes) => bytemuck::cast_slice(&file[bytes.clone()]),
         }
     }
 }
@@ -102,7 +107,7 @@ impl<T: Pod> Stored for Array<T> {
     fn read(reader: &mut Reader) -> Option<Self> {
         let bytes = reader.next()?;
         bytemuck::try_cast_slice::<u8, T>(reader.file.get(bytes.clone())?).ok()?;
-        Some(Self::Mapped(Arc::clone(&reader.file), bytes))
+        Some(Self::Loaded(Arc::clone(&reader.file), bytes))
     }
 }
 
@@ -148,9 +153,28 @@ pub fn write(value: &impl Stored, file: &mut impl Write) -> io::Result<()> {
 
 /// `None` if the file is missing or damaged.
 pub fn read<T: Stored>(path: &Path) -> Option<T> {
-    // SAFETY: these files are replaced by renaming and never changed in place.
-    let file = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
+    let file = load(path).ok()?;
     let (content, checksum) = file.split_last_chunk()?;
     (crc32fast::hash(content) == u32::from_le_bytes(*checksum)).then_some(())?;
     T::read(&mut Reader { file: Arc::new(file), at: 0 })
+}
+
+/// A private copy of a file, aligned for any array. Mapping the file itself would save the copying, but then whoever
+/// truncated it would kill this process, and whoever overwrote it would change data that has been checked.
+pub fn load(path: &Path) -> io::Result<Mmap> {
+    let mut file = File::open(path)?;
+    let mut memory = MmapMut::map_anon(file.metadata()?.len().try_into().map_err(io::Error::other)?)?;
+    // With small pages, the faults cost more than the copying.
+    #[cfg(target_os = "linux")]
+    memory.advise(memmap2::Advice::HugePage).ok();
+    if memory.len() <= PIECE_BYTES {
+        file.read_exact(&mut memory)?;
+    } else {
+        memory.par_chunks_mut(PIECE_BYTES).enumerate().try_for_each(|(number, piece)| {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start((number * PIECE_BYTES) as u64))?;
+            file.read_exact(piece)
+        })?;
+    }
+    memory.make_read_only()
 }

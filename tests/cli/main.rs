@@ -23,7 +23,10 @@ mod load_fallback;
 mod load_sessions;
 #[cfg(feature = "model")]
 mod model;
+#[cfg(feature = "model")]
+mod model_files;
 mod policies;
+mod processes;
 mod release;
 mod replay;
 #[cfg(all(unix, feature = "serve"))]

@@ -32,7 +32,7 @@ fn a_model_that_cannot_be_had_gives_no_answer() {
         run_apart(&library(MODEL), "search taxi", "1").exits(2).complains("cannot download").complains("config.yaml:2");
     assert_eq!(run.stdout, "");
     library("../nowhere").run("search taxi").exits(2).complains("neither a folder nor a name");
-    library("mine").write("mine/config.json", "{}").run("search taxi").exits(2).complains("1_Pooling/config.json");
+    library("mine").write("mine/config.json", "{}").run("search taxi").exits(2).complains("mine/config.json");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Prompts;
 use crate::report::{Error, Result};
 use crate::search::cache::Key;
 
@@ -17,7 +18,7 @@ pub fn find(_name: &str, _root: &Path) -> Result<(PathBuf, Key)> {
 }
 
 impl Encoder {
-    pub fn load(_folder: &Path) -> Result<Self> {
+    pub fn load(_folder: &Path, _name: &str) -> Result<(Self, Prompts)> {
         Err(refusal())
     }
 

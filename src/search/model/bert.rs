@@ -1,15 +1,15 @@
-//! BERT's forward pass, on weights that stay in their mapped file.
+//! BERT's forward pass.
 //!
 //! The tokens of all texts are stacked without padding, and each row is computed from its own text alone.
 
+use std::collections::BTreeMap;
 use std::error::Error;
-use std::fs::File;
-use std::path::Path;
 use std::sync::Arc;
 
 use memmap2::Mmap;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::search::store::Array;
 
@@ -19,6 +19,9 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Config {
+    /// The model that this one was made from.
+    #[serde(rename = "_name_or_path")]
+    pub origin: Option<String>,
     model_type: String,
     hidden_act: String,
     position_embedding_type: Option<String>,
@@ -58,22 +61,39 @@ struct Affine {
     bias: Array<f32>,
 }
 
-impl Bert {
-    pub fn load(path: &Path, config: Config) -> Result<Self> {
-        let Config { hidden_size: width, intermediate_size: wide, num_attention_heads: heads, .. } = config;
-        if config.model_type != "bert" {
-            return Err(format!("its architecture is `{}`, and skillbook runs only `bert`", config.model_type).into());
+impl Config {
+    pub fn check(&self) -> Result<()> {
+        if self.model_type != "bert" {
+            return Err(format!("its architecture is `{}`, and skillbook runs only `bert`", self.model_type).into());
         }
-        let absolute = config.position_embedding_type.as_deref().is_none_or(|kind| kind == "absolute");
-        if config.hidden_act != "gelu"
+        let absolute = self.position_embedding_type.as_deref().is_none_or(|kind| kind == "absolute");
+        if self.hidden_act != "gelu"
             || !absolute
-            || [width, wide, config.type_vocab_size].contains(&0)
-            || !width.is_multiple_of(heads)
+            || [self.hidden_size, self.intermediate_size, self.type_vocab_size].contains(&0)
+            || !self.hidden_size.is_multiple_of(self.num_attention_heads)
         {
             return Err("it is a variant of BERT that skillbook does not run".into());
         }
-        // SAFETY: a model's files are put in place whole and not written to afterwards.
-        let file = Arc::new(unsafe { Mmap::map(&File::open(path)?) }?);
+        Ok(())
+    }
+}
+
+/// Refuses weights by the JSON at the start of their file.
+pub fn check_header(header: &[u8]) -> Result<()> {
+    let tensors: BTreeMap<String, Value> = serde_json::from_slice(header)?;
+    let words = tensors.iter().find(|(name, _)| name.ends_with("embeddings.word_embeddings.weight"));
+    match words.and_then(|(_, tensor)| tensor["dtype"].as_str()) {
+        Some("F32") => Ok(()),
+        Some(other) => Err(format!("its weights are {other}, and skillbook runs only 32-bit floats").into()),
+        None => Err("its tensors are not BERT's".into()),
+    }
+}
+
+impl Bert {
+    /// `config` has been checked, and `file` is in the safetensors format.
+    pub fn new(file: Mmap, config: Config) -> Result<Self> {
+        let Config { hidden_size: width, intermediate_size: wide, .. } = config;
+        let file = Arc::new(file);
         let tensors = SafeTensors::deserialize(&file)?;
         let tensor = |name: &str, shape: &[usize]| -> Result<Array<f32>> {
             let tensor = tensors.tensor(name).or_else(|_| tensors.tensor(&format!("bert.{name}")))?;
@@ -82,7 +102,7 @@ impl Bert {
             }
             let (bytes, start) = (tensor.data(), tensor.data().as_ptr().addr() - file.as_ptr().addr());
             Ok(match start.is_multiple_of(align_of::<f32>()) {
-                true => Array::Mapped(Arc::clone(&file), start..start + bytes.len()),
+                true => Array::Loaded(Arc::clone(&file), start..start + bytes.len()),
                 false => bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect::<Vec<_>>().into(),
             })
         };

@@ -1,26 +1,21 @@
 //! From text to a vector, with a model in the layout of sentence-transformers.
 
-use std::fmt::Display;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use tokenizers::{Tokenizer, TruncationParams};
 
-use super::bert::{self, Bert};
-use super::hub;
+use super::bert::Bert;
+use super::recipe::{CONFIG, LIMITS, MODULES, POOLING, PROMPTS, Recipe, unusable};
+use super::{Prompts, download};
 use crate::library::FileState;
-use crate::report::{Error, Result, display_path};
+use crate::report::{Error, Result};
 use crate::search::cache::Key;
+use crate::search::store;
 
-const CONFIG: &str = "config.json";
-const POOLING: &str = "1_Pooling/config.json";
-const LIMITS: &str = "sentence_bert_config.json";
-const TOKENIZER: &str = "tokenizer.json";
-const WEIGHTS: &str = "model.safetensors";
-const FILES: [&str; 5] = [CONFIG, POOLING, LIMITS, TOKENIZER, WEIGHTS];
+pub const TOKENIZER: &str = "tokenizer.json";
+pub const WEIGHTS: &str = "model.safetensors";
+const FILES: [&str; 7] = [CONFIG, MODULES, PROMPTS, POOLING, LIMITS, TOKENIZER, WEIGHTS];
 
 /// Enough texts to share the cost of fetching the weights from memory.
 const BATCH: usize = 16;
@@ -38,52 +33,33 @@ pub struct Encoder {
     pools_by_first_token: bool,
 }
 
-#[derive(Deserialize)]
-struct Pooling {
-    #[serde(default)]
-    pooling_mode_cls_token: bool,
-    #[serde(default)]
-    pooling_mode_mean_tokens: bool,
-    /// Later releases of sentence-transformers write this instead.
-    pooling_mode: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Limits {
-    max_seq_length: Option<usize>,
-    #[serde(default)]
-    do_lower_case: bool,
-}
-
 /// The model's folder, downloaded if need be, and a key that changes with its files.
 pub fn find(name: &str, root: &Path) -> Result<(PathBuf, Key)> {
     let folder = root.join(name);
-    let folder = if folder.is_dir() { folder } else { hub::fetch(name, &FILES)? };
-    let key = Key::of(&FILES.map(|file| FileState::of(&folder.join(file))));
+    let folder = if folder.is_dir() { folder } else { download::fetch(name)? };
+    // The name may decide the prompts.
+    let key = Key::of(&(name, FILES.map(|file| FileState::of(&folder.join(file)))));
     Ok((folder, key))
 }
 
 impl Encoder {
-    pub fn load(folder: &Path) -> Result<Self> {
-        let config: bert::Config = read_json(&folder.join(CONFIG))?;
-        let pooling: Pooling = read_json(&folder.join(POOLING))?;
-        let limits: Limits = read_json(&folder.join(LIMITS))?;
-        let pools_by_first_token =
-            match (pooling.pooling_mode.as_deref(), pooling.pooling_mode_cls_token, pooling.pooling_mode_mean_tokens) {
-                (Some("cls"), ..) | (None, true, false) => true,
-                (Some("mean"), ..) | (None, false, true) => false,
-                _ => return Err(unusable(&folder.join(POOLING), "it pools neither by mean nor by the first token")),
-            };
-        let most_tokens = limits.max_seq_length.unwrap_or(usize::MAX).min(config.max_position_embeddings);
-        let weights = folder.join(WEIGHTS);
-        let bert = Bert::load(&weights, config).map_err(|cause| unusable(&weights, cause))?;
+    pub fn load(folder: &Path, name: &str) -> Result<(Self, Prompts)> {
+        let Recipe { config, prompts, most_tokens, lowercase, pools_by_first_token } = Recipe::read(folder, name)?;
+        let (weights, path) = (folder.join(WEIGHTS), folder.join(TOKENIZER));
+        let state = || Key::of(&FileState::of(&weights));
+        let before = state();
+        let (tokenizer, file) = rayon::join(|| Tokenizer::from_file(&path), || store::load(&weights));
+        if state() != before {
+            return Err(unusable(&weights, "it changed while it was read").hint("try again"));
+        }
+        let file = file.map_err(|cause| unusable(&weights, cause))?;
+        let bert = Bert::new(file, config).map_err(|cause| unusable(&weights, cause))?;
 
-        let path = folder.join(TOKENIZER);
-        let mut tokenizer = Tokenizer::from_file(&path).map_err(|cause| unusable(&path, cause))?;
+        let mut tokenizer = tokenizer.map_err(|cause| unusable(&path, cause))?;
         let truncation = TruncationParams { max_length: most_tokens.max(2), ..TruncationParams::default() };
         tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|cause| unusable(&path, cause))?;
         let unknown = ["[UNK]", "<unk>"].into_iter().find_map(|token| tokenizer.token_to_id(token));
-        Ok(Self { tokenizer, unknown, most_tokens, lowercase: limits.do_lower_case, bert, pools_by_first_token })
+        Ok((Self { tokenizer, unknown, most_tokens, lowercase, bert, pools_by_first_token }, prompts))
     }
 
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
@@ -121,16 +97,6 @@ impl Encoder {
     }
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = fs::read(path).map_err(|cause| unusable(path, cause))?;
-    serde_json::from_slice(&bytes).map_err(|cause| unusable(path, cause))
-}
-
-fn unusable(file: &Path, cause: impl Display) -> Error {
-    Error::new(format!("cannot use the model's {}: {cause}", display_path(file)))
-        .hint("name a BERT model saved by sentence-transformers, such as sentence-transformers/all-MiniLM-L6-v2")
-}
-
 #[cfg(test)]
 mod tests {
     use std::path::Path;
@@ -142,7 +108,7 @@ mod tests {
     #[ignore = "downloads a model"]
     fn model_vectors_match_the_reference_alone_and_in_a_batch() {
         let (folder, _) = find("sentence-transformers/all-MiniLM-L6-v2", Path::new(".")).unwrap();
-        let encoder = Encoder::load(&folder).unwrap();
+        let (encoder, _) = Encoder::load(&folder, "all-MiniLM-L6-v2").unwrap();
         let long = "Where is my café order? ".repeat(100);
         let texts = ["I would like a refund, please!", "hi", &long];
         let together = encoder.embed(&texts).unwrap();

@@ -1,9 +1,10 @@
-//! Finds a model in the cache that Hugging Face's own tools use, and downloads it there if it is missing.
+//! Hugging Face: its server, and the cache and variables that its own tools use.
 
+use std::env;
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::io::{self, Read};
+use std::path::PathBuf;
 use std::time::Duration;
-use std::{env, io};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Deserialize;
@@ -14,107 +15,203 @@ use crate::library::write::replace_file;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
-type Failure = Box<dyn std::error::Error>;
+pub type Failure = Box<dyn std::error::Error>;
 
 const PATIENCE: Duration = Duration::from_secs(30);
+const COMMIT_DIGITS: usize = 40;
 
-/// The folder that holds these files of the model. Once they are there, the network is not used again.
-pub fn fetch(name: &str, files: &[&str]) -> Result<PathBuf> {
-    let is_word = |part: &str| {
-        part.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-    };
-    if !name.split_once('/').is_some_and(|(owner, model)| is_word(owner) && is_word(model)) {
-        return Err(Error::new(format!("the model {} is neither a folder nor a name on Hugging Face", quote(name)))
-            .hint(
+/// A model at a branch, a tag or a commit.
+pub struct Repository {
+    name: String,
+    revision: String,
+    /// Its folder in the cache.
+    home: PathBuf,
+}
+
+impl Repository {
+    /// From `owner/model` or `owner/model@revision`.
+    pub fn named(typed: &str) -> Result<Self> {
+        let is_word = |part: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let (name, revision) = typed.split_once('@').unwrap_or((typed, "main"));
+        if !name.split_once('/').is_some_and(|(owner, model)| [owner, model, revision].into_iter().all(is_word)) {
+            let message = format!("the model {} is neither a folder nor a name on Hugging Face", quote(typed));
+            return Err(Error::new(message).hint(
                 "give a folder from the library's root, or a whole name such as sentence-transformers/all-MiniLM-L6-v2",
             ));
-    }
-    let home = cache_folder()?.join(format!("models--{}", name.replace('/', "--")));
-    let reference = home.join("refs").join("main");
-    let snapshot = |commit: &str| home.join("snapshots").join(commit);
-    let known = fs::read_to_string(&reference).ok().map(|commit| snapshot(commit.trim()));
-    if let Some(folder) = known.filter(|folder| files.iter().all(|file| folder.join(file).is_file())) {
-        return Ok(folder);
-    }
-    let download = || -> Result<String, Failure> {
-        let hub = Hub::new()?;
-        let commit = hub.latest_commit(name)?;
-        for file in files.iter().filter(|file| !snapshot(&commit).join(file).is_file()) {
-            let saved = hub.save(&format!("{name}/resolve/{commit}/{file}"), &snapshot(&commit).join(file));
-            saved.map_err(|cause| format!("{file}: {cause}"))?;
         }
-        Ok(commit)
-    };
-    let commit = download().map_err(|cause| {
-        Error::new(format!("cannot download the model {}: {cause}", quote(name)))
-            .hint("check the name and the network, or set `search.model` to a folder that holds the model")
-    })?;
-    replace_file(&reference, commit.as_bytes())?;
-    Ok(snapshot(&commit))
+        let home = cache_folder()?.join(format!("models--{}", name.replace('/', "--")));
+        Ok(Self { name: name.into(), revision: revision.into(), home })
+    }
+
+    pub fn cached(&self) -> Option<Snapshot<'_>> {
+        let commit =
+            if self.is_pinned() { self.revision.clone() } else { fs::read_to_string(self.reference()).ok()? };
+        Some(Snapshot { repository: self, commit: commit.trim().into() })
+    }
+
+    pub fn remember(&self, snapshot: &Snapshot) -> Result<()> {
+        if self.is_pinned() { Ok(()) } else { replace_file(&self.reference(), snapshot.commit.as_bytes()) }
+    }
+
+    fn is_pinned(&self) -> bool {
+        self.revision.len() == COMMIT_DIGITS && is_hash(&self.revision)
+    }
+
+    fn reference(&self) -> PathBuf {
+        self.home.join("refs").join(&self.revision)
+    }
+}
+
+/// The cache's files of one commit.
+pub struct Snapshot<'a> {
+    repository: &'a Repository,
+    commit: String,
+}
+
+impl Snapshot<'_> {
+    pub fn folder(&self) -> PathBuf {
+        self.repository.home.join("snapshots").join(&self.commit)
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        self.folder().join(file).is_file()
+    }
+
+    /// Whether the cache has the file, or a note that the commit has none.
+    pub fn knows(&self, file: &str) -> bool {
+        self.has(file) || self.note_of_absence(file).is_file()
+    }
+
+    fn note_of_absence(&self, file: &str) -> PathBuf {
+        self.repository.home.join(".no_exist").join(&self.commit).join(file)
+    }
+
+    /// The file appears whole or not at all.
+    pub fn store(&self, name: &str, content: impl Read, size: Option<u64>) -> Result<(), Failure> {
+        let target = self.folder().join(name);
+        let folder = target.parent().unwrap_or(&target);
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let bar = size.map_or_else(ProgressBar::no_length, ProgressBar::new).with_message(name.to_string());
+        let bar = bar.with_style(ProgressStyle::with_template("downloading {msg} {wide_bar} {bytes}/{total_bytes}")?);
+        io::copy(&mut bar.with_finish(ProgressFinish::AndClear).wrap_read(content), &mut file)?;
+        file.as_file().sync_all()?;
+        file.persist(&target)?;
+        Ok(())
+    }
+}
+
+fn is_hash(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_hexdigit())
 }
 
 fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+fn is_on(name: &str) -> bool {
+    variable(name).is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
+}
+
+/// No shell has expanded the `~` of a value from a Dockerfile or a host's settings.
+fn path_variable(name: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(variable(name)?);
+    match ["~", "$HOME", "${HOME}"].into_iter().find_map(|home| path.strip_prefix(home).ok()) {
+        Some(rest) => Some(env::home_dir()?.join(rest)),
+        None => Some(path),
+    }
+}
+
+fn home_folder() -> Option<PathBuf> {
+    let caches = || path_variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
+    path_variable("HF_HOME").or_else(|| Some(caches()?.join("huggingface")))
+}
+
 fn cache_folder() -> Result<PathBuf> {
-    let folder = |name| variable(name).map(PathBuf::from);
-    let caches = || folder("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-    let home = || folder("HF_HOME").or_else(|| Some(caches()?.join("huggingface")));
-    let hub = folder("HF_HUB_CACHE").or_else(|| Some(home()?.join("hub")));
+    let named = path_variable("HF_HUB_CACHE").or_else(|| path_variable("HUGGINGFACE_HUB_CACHE"));
+    let hub = named.or_else(|| Some(home_folder()?.join("hub")));
     hub.ok_or_else(|| Error::new("there is no home folder to keep the model in").hint("set HF_HOME to a folder"))
 }
 
-struct Hub {
+fn token() -> Option<String> {
+    if is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN") {
+        return None;
+    }
+    let saved_login = || path_variable("HF_TOKEN_PATH").or_else(|| Some(home_folder()?.join("token")));
+    let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(saved_login()?).ok())?;
+    Some(token.trim().to_string()).filter(|token| !token.is_empty())
+}
+
+pub struct Hub {
     agent: Agent,
     address: String,
 }
 
 impl Hub {
-    fn new() -> Result<Self, Failure> {
-        if variable("HF_HUB_OFFLINE").is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
-        {
-            return Err("it is not in the cache, and HF_HUB_OFFLINE is set".into());
+    /// `limit` is for the whole of each request.
+    pub fn new(limit: Option<Duration>) -> Result<Self, Failure> {
+        if let Some(name) = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name)) {
+            return Err(format!("it is not in the cache, and {name} is set").into());
         }
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-        let config = Agent::config_builder().tls_config(tls).timeout_connect(Some(PATIENCE));
+        let config = Agent::config_builder().tls_config(tls).timeout_connect(Some(PATIENCE)).timeout_global(limit);
         let address = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
         Ok(Self { agent: config.timeout_recv_response(Some(10 * PATIENCE)).build().into(), address })
     }
 
-    fn get(&self, path: &str) -> Result<Body, Failure> {
+    fn get(&self, path: &str) -> Result<Body, ureq::Error> {
         let mut request = self.agent.get(format!("{}/{path}", self.address.trim_end_matches('/')));
-        if let Some(token) = variable("HF_TOKEN") {
+        if let Some(token) = token() {
             request = request.header("Authorization", format!("Bearer {token}"));
         }
         Ok(request.call()?.into_body())
     }
 
-    fn latest_commit(&self, name: &str) -> Result<String, Failure> {
+    pub fn resolve<'a>(&self, repository: &'a Repository) -> Result<Snapshot<'a>, Failure> {
         #[derive(Deserialize)]
         struct Revision {
             sha: String,
         }
+        let Repository { name, revision, .. } = repository;
+        if repository.is_pinned() {
+            return Ok(Snapshot { repository, commit: revision.clone() });
+        }
         let Revision { sha } =
-            serde_json::from_slice(&self.get(&format!("api/models/{name}/revision/main"))?.read_to_vec()?)?;
+            serde_json::from_slice(&self.get(&format!("api/models/{name}/revision/{revision}"))?.read_to_vec()?)?;
         // It becomes the name of a folder.
-        let is_hash = !sha.is_empty() && sha.chars().all(|c| c.is_ascii_hexdigit());
-        if is_hash { Ok(sha) } else { Err("the server named no commit".into()) }
+        if is_hash(&sha) { Ok(Snapshot { repository, commit: sha }) } else { Err("the server named no commit".into()) }
     }
 
-    /// The file appears whole or not at all.
-    fn save(&self, path: &str, target: &Path) -> Result<(), Failure> {
-        let body = self.get(path)?;
-        let folder = target.parent().unwrap_or(target);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let bar = body.content_length().map_or_else(ProgressBar::no_length, ProgressBar::new);
-        let bar = bar.with_style(ProgressStyle::with_template("downloading {msg} {wide_bar} {bytes}/{total_bytes}")?);
-        let bar = bar.with_message(target.file_name().unwrap_or_default().display().to_string());
-        io::copy(&mut bar.with_finish(ProgressFinish::AndClear).wrap_read(body.into_reader()), &mut file)?;
-        file.as_file().sync_all()?;
-        file.persist(target)?;
-        Ok(())
+    /// A file's content as it arrives, and its size.
+    pub fn open(&self, snapshot: &Snapshot, file: &str) -> Result<(impl Read + use<>, Option<u64>), ureq::Error> {
+        let body = self.get(&format!("{}/resolve/{}/{file}", snapshot.repository.name, snapshot.commit))?;
+        let size = body.content_length();
+        Ok((body.into_reader(), size))
+    }
+
+    pub fn save(&self, snapshot: &Snapshot, file: &str) -> Result<(), Failure> {
+        if snapshot.has(file) {
+            return Ok(());
+        }
+        let opened = self.open(snapshot, file).map_err(Failure::from);
+        let saved = opened.and_then(|(content, size)| snapshot.store(file, content, size));
+        saved.map_err(|cause| format!("{file}: {cause}").into())
+    }
+
+    pub fn save_if_present(&self, snapshot: &Snapshot, file: &str) -> Result<(), Failure> {
+        if snapshot.knows(file) {
+            return Ok(());
+        }
+        let saved = match self.open(snapshot, file) {
+            Ok((content, size)) => snapshot.store(file, content, size),
+            Err(ureq::Error::StatusCode(404)) => {
+                replace_file(&snapshot.note_of_absence(file), b"").map_err(Failure::from)
+            }
+            Err(cause) => Err(cause.into()),
+        };
+        saved.map_err(|cause| format!("{file}: {cause}").into())
     }
 }

@@ -2,12 +2,16 @@
 
 #[cfg(feature = "model")]
 mod bert;
+#[cfg(feature = "model")]
+mod download;
 #[cfg_attr(not(feature = "model"), path = "absent.rs")]
 mod encoder;
 #[cfg(feature = "model")]
 mod hub;
+#[cfg(feature = "model")]
+mod recipe;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -38,11 +42,21 @@ const UNRELATED: [&str; 6] = [
 /// How many vectors of texts that are gone stay in the cache, for other views and branches.
 const SPARE_VECTORS: usize = 2000;
 
+/// What a model was trained to find before each kind of text.
+#[derive(Default, PartialEq)]
+pub struct Prompts {
+    /// For a user's message, and for an example of one.
+    message: String,
+    /// For all else that a skill says of itself.
+    description: String,
+}
+
 pub struct Model {
     name: String,
     /// Changes with the model's files.
     pub key: Key,
     encoder: Encoder,
+    prompts: Prompts,
     /// Where the settings name it.
     setting: Option<Location>,
 }
@@ -57,13 +71,28 @@ impl Model {
         if let Some(model) = last().clone().filter(|model| model.key == key) {
             return Ok(model);
         }
-        let encoder = Encoder::load(&folder).map_err(located)?;
-        Ok(Arc::clone(last().insert(Arc::new(Self { name: name.into(), key, encoder, setting }))))
+        let (encoder, prompts) = Encoder::load(&folder, name).map_err(located)?;
+        Ok(Arc::clone(last().insert(Arc::new(Self { name: name.into(), key, encoder, prompts, setting }))))
     }
 
-    /// A vector of length 1 for each text, which does not depend on the others.
-    pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
-        self.encoder.embed(texts)
+    /// A vector of length 1 for each message, which does not depend on the others.
+    pub fn embed(&self, messages: &[&str]) -> Result<Vec<Vec<f32>>> {
+        self.embed_prompted(messages.iter().map(|message| (&*self.prompts.message, *message)))
+    }
+
+    fn embed_prompted<'a>(&self, texts: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Vec<Vec<f32>>> {
+        let texts: Vec<String> = texts.map(|(prompt, text)| format!("{prompt}{}", text.trim())).collect();
+        self.encoder.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Each text that needs a vector, with its prompt. One that is both an example and something else counts as an example.
+    fn prompts_by_text<'a>(&'a self, skills: &'a [Material]) -> BTreeMap<&'a str, &'a str> {
+        let all = skills.iter().flat_map(|skill| skill.texts.iter().chain([&skill.not_for]));
+        let mut prompts: BTreeMap<_, _> = all.map(|text| (text.as_str(), &*self.prompts.description)).collect();
+        let examples = skills.iter().flat_map(|skill| &skill.texts[1..=skill.examples]).map(String::as_str);
+        prompts.extend(examples.chain(UNRELATED).map(|text| (text, &*self.prompts.message)));
+        prompts.remove("");
+        prompts
     }
 
     fn require_readable(&self, skill: &Material) -> Result<()> {
@@ -101,27 +130,25 @@ impl Meanings {
         let Some(model) = model else { return Ok(Self::default()) };
         let readable: Vec<_> = skills.par_iter().map(|skill| model.require_readable(skill)).collect();
         readable.into_iter().collect::<Result<()>>()?;
-        let texts = skills.iter().flat_map(|skill| skill.texts.iter().chain([&skill.not_for])).map(String::as_str);
-        let texts: BTreeSet<_> = texts.filter(|text| !text.is_empty()).chain(UNRELATED).collect();
 
         let stored: Option<StoredVectors> = cache.read(&model.key);
         let stored = stored.iter().flat_map(|it| it.texts.iter().enumerate().map(|(n, key)| (*key, it.vectors.get(n))));
         let mut known: HashMap<_, _> = stored.collect();
-        let (mut vectors, mut missing) = (HashMap::new(), Vec::new());
-        for text in texts {
-            match known.remove_entry(&Key::of(&text)) {
-                Some((key, vector)) => _ = vectors.insert(key, vector.to_vec()),
-                None => missing.push(text),
+        let (mut found, mut missing) = (Vec::new(), Vec::new());
+        for (text, prompt) in model.prompts_by_text(skills) {
+            match known.remove(&Key::of(&(prompt, text))) {
+                Some(vector) => found.push(((prompt, text), vector.to_vec())),
+                None => missing.push((prompt, text)),
             }
         }
         if !missing.is_empty() {
-            vectors.extend(missing.iter().map(Key::of).zip(model.embed(&missing)?));
-            let kept =
-                vectors.iter().map(|(key, vector)| (*key, &vector[..])).chain(known.into_iter().take(SPARE_VECTORS));
-            let (keys, lists): (Vec<_>, Vec<_>) = kept.unzip();
+            found.extend(missing.iter().copied().zip(model.embed_prompted(missing.iter().copied())?));
+            let used = found.iter().map(|(prompted, vector)| (Key::of(prompted), &vector[..]));
+            let (keys, lists): (Vec<_>, Vec<_>) = used.chain(known.into_iter().take(SPARE_VECTORS)).unzip();
             cache.write(&model.key, &StoredVectors { texts: keys.into(), vectors: lists.into_iter().collect() });
         }
 
+        let vectors = found.into_iter().map(|((_, text), vector)| (Key::of(&text), vector)).collect();
         let mut meanings = Self { vectors, background: 0.0 };
         let unrelated = UNRELATED.map(|text| meanings.of(text));
         let pairs = (0..unrelated.len()).flat_map(|a| (0..a).map(move |b| (unrelated[a], unrelated[b])));
