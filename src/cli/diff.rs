@@ -6,6 +6,8 @@ use crate::report::phrase::count;
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
 use crate::report::{Result, markdown};
 
+const EDITS_HEADING: &str = "Scenarios that may prove less";
+
 /// Show what changed in a skill's meaning and behaviour, and the version bump that it needs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -44,7 +46,7 @@ impl Args {
         let library = library.open()?;
         let suite = Suite::load(library, &[]);
         suite.errors.iter().for_each(output::warn);
-        let comparison = Comparison { library, scenarios: &suite.scenarios, with_text: self.text };
+        let comparison = Comparison { library, suite: &suite, with_text: self.text };
         let report = match &self.git {
             Some(revision) => comparison.revision(revision, self.name.as_deref())?,
             None => comparison.versions(&self.name.unwrap_or_default(), self.from.as_deref(), self.to.as_deref())?,
@@ -53,19 +55,16 @@ impl Args {
             let baseline = skill.from.as_ref().and_then(|version| library.definition(&skill.name, version));
             baseline.and_then(|it| library.edit_of(it)).iter().for_each(output::warn);
         }
-        let behaviour = match (report.scenarios.len(), suite.scenarios.len()) {
+        let behaviour = match (report.scenarios.len(), report.compared) {
             (_, 0) => "There are no scenarios, so behaviour was not compared.".into(),
             (0, total) => format!("Behaviour is the same in {}.", count(total, "scenario")),
             (changed, total) => format!("Behaviour differs in {changed} of {}:", count(total, "scenario")),
         };
+        let is_unchanged = report.skills.is_empty() && report.settings.is_empty() && report.scenario_edits.is_empty();
         match self.format {
             Format::Json => output::print_json(&report)?,
-            Format::Text if report.skills.is_empty() => {
-                output::print(&format!("{}\n", printable(&unchanged(&report))))?
-            }
-            Format::Markdown if report.skills.is_empty() => {
-                output::print_raw(&(markdown::message(&unchanged(&report)) + "\n"))?
-            }
+            Format::Text if is_unchanged => output::print(&format!("{}\n", printable(&unchanged(&report))))?,
+            Format::Markdown if is_unchanged => output::print_raw(&(markdown::message(&unchanged(&report)) + "\n"))?,
             Format::Text => output::print(&text(&report, &behaviour))?,
             Format::Markdown => output::print_raw(&pull_request(&report, &behaviour))?,
         }
@@ -94,6 +93,19 @@ fn text(report: &Report, behaviour: &str) -> String {
             lines.push(columns.join("\t"));
         }
     }
+    if !report.settings.is_empty() {
+        lines.push(paint(STRONG, "Settings"));
+        lines.extend(report.settings.iter().map(|it| format!("  {}: {}", it.file, printable(&it.difference.message))));
+        lines.push(String::new());
+    }
+    if !report.scenario_edits.is_empty() {
+        lines.push(paint(STRONG, EDITS_HEADING));
+        for edit in &report.scenario_edits {
+            let kind = paint(DOUBTFUL, format!("{:8}", edit.kind.name()));
+            lines.push(format!("  {kind}  {}: {}", printable(&edit.id), printable(&edit.difference.message)));
+        }
+        lines.push(String::new());
+    }
     lines.push(behaviour.into());
     for scenario in &report.scenarios {
         lines.push(format!("  {}", paint(STRONG, &scenario.id)));
@@ -110,6 +122,26 @@ fn pull_request(report: &Report, behaviour: &str) -> String {
         blocks.push(items.collect());
         blocks.extend(advice(skill).map(|advice| advice + "\n"));
         blocks.extend(skill.text.iter().map(|text| markdown::code_block("diff", text)));
+    }
+    if !report.settings.is_empty() {
+        blocks.push("### Settings\n".into());
+        let items = report
+            .settings
+            .iter()
+            .map(|it| format!("- {}: {}\n", markdown::code(&it.file), markdown::message(&it.difference.message)));
+        blocks.push(items.collect());
+    }
+    if !report.scenario_edits.is_empty() {
+        blocks.push(format!("### {EDITS_HEADING}\n"));
+        let items = report.scenario_edits.iter().map(|it| {
+            format!(
+                "- **{}** {}: {}\n",
+                it.kind.name(),
+                markdown::code(&it.id),
+                markdown::message(&it.difference.message)
+            )
+        });
+        blocks.push(items.collect());
     }
     blocks.push(format!("{behaviour}\n"));
     if !report.scenarios.is_empty() {

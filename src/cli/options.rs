@@ -46,7 +46,8 @@ pub fn warn_of_unread(library: &Library) -> bool {
     let live = live.flat_map(|(name, releases)| releases.live().map(move |version| (name, version)));
     let gone = live.filter(|(name, version)| library.definition(name, version).is_none());
     let gone = gone.map(|(name, version)| library.gone(name, version));
-    let unread: Vec<Error> = broken.chain(gone).chain(library.strays.iter().cloned()).collect();
+    let unread: Vec<Error> =
+        broken.chain(gone).chain(library.strays.iter().cloned()).chain(library.layout.misnamed()).collect();
     unread.iter().take(SHOWN).for_each(output::warn);
     if unread.len() > SHOWN {
         let message = format!("{} cannot be read", count(unread.len() - SHOWN, "more file"));

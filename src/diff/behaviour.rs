@@ -30,11 +30,17 @@ pub struct Behaviour {
 }
 
 /// What a scenario expects and which versions it is for do not matter here: a deliberate change must show too.
-pub(super) fn diff(library: &Library, views: [&View; 2], scenarios: &[Scenario]) -> Result<Vec<ScenarioChange>> {
-    if scenarios.is_empty() || views[0].same_as(views[1]) {
+/// `past` gives the settings of the first view.
+pub(super) fn diff(
+    [past, library]: [&Library; 2],
+    views: [&View; 2],
+    scenarios: &[&Scenario],
+) -> Result<Vec<ScenarioChange>> {
+    if scenarios.is_empty() || (views[0].same_as(views[1]) && past.config.search == library.config.search) {
         return Ok(Vec::new());
     }
-    let routers = [Router::new(library, views[0])?, Router::new(library, views[1])?];
+    // A model's folder is found from today's root, since it is not checked out with the revision.
+    let routers = [Router::of(&library.layout, &past.config, views[0])?, Router::new(library, views[1])?];
     let replays = [0, 1].map(|side| Replay::new(views[side], &routers[side]));
     let changed = scenarios.par_iter().filter_map(|scenario| {
         let [before, after] = replays.each_ref().map(|replay| {

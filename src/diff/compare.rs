@@ -9,9 +9,11 @@ use serde_json::Value;
 
 use super::align::Alignment;
 use super::behaviour::{self, ScenarioChange};
+use super::library_settings::{self, SettingChange};
+use super::scenario_edits::{self, ScenarioEdit};
 use super::{Change, Level, changes_with_files, required_bump};
 use crate::library::{Definition, Library, Standing, View, parse_version};
-use crate::replay::Scenario;
+use crate::replay::Suite;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
 
@@ -26,6 +28,12 @@ pub struct Report {
     pub changes: Vec<SkillChange>,
     pub scenarios: Vec<ScenarioChange>,
     pub skills: Vec<SkillDiff>,
+    /// These two are empty unless the comparison is with a revision.
+    pub scenario_edits: Vec<ScenarioEdit>,
+    pub settings: Vec<SettingChange>,
+    /// How many scenarios behaviour was compared in.
+    #[serde(skip)]
+    pub compared: usize,
 }
 
 #[derive(Serialize)]
@@ -57,7 +65,7 @@ fn or_none<S: Serializer>(level: &Option<Level>, serializer: S) -> Result<S::Ok,
 
 pub struct Comparison<'a> {
     pub library: &'a Library,
-    pub scenarios: &'a [Scenario],
+    pub suite: &'a Suite,
     /// Whether to compare the files line by line too.
     pub with_text: bool,
 }
@@ -91,9 +99,10 @@ impl Comparison<'_> {
         before.remove(name);
         old.into_iter().for_each(|old| before.swap_in(old));
         after.swap_in(new);
-        let scenarios = behaviour::diff(library, [&before, &after], self.scenarios)?;
+        let compared: Vec<_> = self.suite.scenarios.iter().collect();
+        let scenarios = behaviour::diff([library, library], [&before, &after], &compared)?;
         let skills = vec![self.skill(library, old, Some(new), false)?];
-        Ok(report(old.map(|old| old.version.to_string()), new.version.to_string(), skills, scenarios))
+        Ok(report(old.map(|old| old.version.to_string()), new.version.to_string(), skills, scenarios, compared.len()))
     }
 
     /// The latest versions then and now, and the released ones. `only` is one skill as typed.
@@ -102,6 +111,10 @@ impl Comparison<'_> {
         let (past, library) = (&snapshot.library, self.library);
         let only =
             only.map(|typed| library.name_of(typed).or_else(|error| past.name_of(typed).or(Err(error)))).transpose()?;
+        let past_suite = Suite::load(past, &[]);
+        let edits = scenario_edits::diff([past, library], [&past_suite, self.suite], only);
+        // A removed scenario is run too, since it may be the very one that the change breaks.
+        let compared: Vec<_> = self.suite.scenarios.iter().chain(edits.removed).collect();
         let (mut skills, mut scenarios) = (Vec::<SkillDiff>::new(), Vec::new());
         for release in [false, true].into_iter().filter(|release| !release || library.state.is_some()) {
             let [old, new] = [past, library].map(|library| current(library, release, only));
@@ -111,14 +124,14 @@ impl Comparison<'_> {
             diffs.retain(|it| {
                 !it.changes.is_empty() || it.from != it.to || it.text.as_ref().is_some_and(|text| !text.is_empty())
             });
-            if diffs.is_empty() {
+            if diffs.is_empty() && past.config.search == library.config.search {
                 continue;
             }
             let after = if release { library.stable() } else { library.latest() };
             let mut before = if only.is_some() { after.clone() } else { View::default() };
             only.into_iter().for_each(|name| before.remove(name));
             old.iter().for_each(|definition| before.swap_in(definition));
-            let mut changed = behaviour::diff(library, [&before, &after], self.scenarios)?;
+            let mut changed = behaviour::diff([past, library], [&before, &after], &compared)?;
             changed.retain(|change| !scenarios.contains(change));
             scenarios.extend(changed);
             // A version that was written and released at once is told once.
@@ -128,7 +141,8 @@ impl Comparison<'_> {
             skills.extend(diffs);
         }
         skills.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(report(Some(revision.into()), "working tree".into(), skills, scenarios))
+        let report = report(Some(revision.into()), "working tree".into(), skills, scenarios, compared.len());
+        Ok(Report { scenario_edits: edits.edits, settings: library_settings::diff(past, library), ..report })
     }
 
     fn skill(
@@ -218,10 +232,26 @@ fn within<'a>(library: &Library, path: &'a Path) -> &'a Path {
     path.strip_prefix(&library.layout.root).unwrap_or(path)
 }
 
-fn report(from: Option<String>, to: String, skills: Vec<SkillDiff>, scenarios: Vec<ScenarioChange>) -> Report {
+fn report(
+    from: Option<String>,
+    to: String,
+    skills: Vec<SkillDiff>,
+    scenarios: Vec<ScenarioChange>,
+    compared: usize,
+) -> Report {
     let changes = skills
         .iter()
         .flat_map(|it| it.changes.iter().map(|change| SkillChange { skill: it.name.clone(), change: change.clone() }));
     let required_bump = skills.iter().filter_map(|skill| skill.required_bump).max();
-    Report { from, to, required_bump, changes: changes.collect(), scenarios, skills }
+    Report {
+        from,
+        to,
+        required_bump,
+        changes: changes.collect(),
+        scenarios,
+        skills,
+        scenario_edits: Vec::new(),
+        settings: Vec::new(),
+        compared,
+    }
 }

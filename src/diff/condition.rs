@@ -6,9 +6,10 @@ use std::fmt::Display;
 use serde_json::{Map, Value};
 
 use super::Level::{Major, Minor, Patch};
+use super::direction::Direction;
 use super::{Changes, Level};
 use crate::report::phrase::quote;
-use crate::skill::expression::{Comparison, Node, Variable};
+use crate::skill::expression::{Comparison, Node, Variable, equal};
 use crate::skill::logic::{Claim, satisfiable};
 use crate::skill::{Expression, Skill};
 
@@ -16,36 +17,52 @@ use crate::skill::{Expression, Skill};
 #[derive(Clone, Copy)]
 pub(super) struct Condition<'a>(pub &'a Expression, pub &'a Skill);
 
-/// `subject` completes "… is stricter". Only a guard or a constraint `protects`: there, asking for more is an addition.
-pub(super) fn diff(
-    path: impl Display,
-    subject: &str,
-    protects: bool,
-    old: Condition,
-    new: Condition,
-    found: &mut Changes,
-) {
-    let (before, after) = (old.0.canonical(), new.0.canonical());
-    if before != after {
-        let (level, verb) = judge(old, new, protects);
-        let message = format!("{subject} {verb}: {} → {}", quote(&before), quote(&after));
-        found.add(level, path, before, after, message);
-    }
+/// What a condition decides.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    /// A guard or a constraint: what fails it is stopped, so asking for more is an addition.
+    Guard,
+    /// A branch with one arm that stops the run, which it takes when its condition has this answer.
+    StopsWhen(bool),
+    /// Any other choice of steps.
+    Choice,
 }
 
-fn judge(old: Condition, new: Condition, protects: bool) -> (Level, &'static str) {
+/// `subject` completes "… is stricter".
+pub(super) fn diff(path: impl Display, subject: &str, role: Role, old: Condition, new: Condition, found: &mut Changes) {
+    let (mut before, mut after) = (old.0.canonical(), new.0.canonical());
+    let is_rewritten = before != after;
     if old.terms(false) == new.terms(false) {
-        return (Patch, "is written another way");
+        if is_rewritten {
+            let message = format!("{subject} is written another way: {} → {}", quote(&before), quote(&after));
+            found.add(Patch, path, before, after, message);
+        }
+        return;
     }
-    let (old, new) = (old.terms(true), new.terms(true));
-    if old == new {
-        (Minor, "has another threshold")
-    } else if protects && old.is_subset(&new) {
-        (Minor, "is stricter")
-    } else if protects && new.is_subset(&old) {
-        (Major, "is weaker")
-    } else {
-        (Major, "changes")
+    let (level, verb) = judge(old, new, role);
+    if !is_rewritten {
+        // Only a param changed, and that is reported on its own.
+        if role == Role::Choice || (role != Role::Guard && level < Major) {
+            return;
+        }
+        (before, after) = (old.meaning().to_string(), new.meaning().to_string());
+    }
+    let message = format!("{subject} {verb}: {} → {}", quote(&before), quote(&after));
+    found.add(level, path, before, after, message);
+}
+
+fn judge(old: Condition, new: Condition, role: Role) -> (Level, &'static str) {
+    use Direction::{Narrower, Same, Unknown, Wider};
+    match (role, Direction::between(old.meaning(), new.meaning())) {
+        (_, Same) => (Patch, "is written another way"),
+        (Role::Guard, Narrower) => (Minor, "is stricter"),
+        (Role::Guard, Wider) => (Major, "is weaker"),
+        (Role::StopsWhen(true), Narrower) | (Role::StopsWhen(false), Wider) => (Major, "stops fewer runs"),
+        (Role::Guard | Role::StopsWhen(_), Unknown) => (Major, "changes"),
+        _ if !old.has_the_shape_of(new) => (Major, "changes"),
+        (_, Narrower) => (Minor, "has another threshold, and holds less often"),
+        (_, Wider) => (Minor, "has another threshold, and holds more often"),
+        (_, Unknown) => (Minor, "has another threshold"),
     }
 }
 
@@ -118,21 +135,42 @@ fn put_constants_right(node: &mut Node) {
 }
 
 fn fill_params(node: &mut Node, params: &Map<String, Value>) {
-    if let Some(value) = param_value(node, params) {
-        *node = Node::Literal(value.clone());
-    }
     for child in node.children_mut() {
         fill_params(child, params);
     }
+    match node {
+        Node::Variable(variable) if variable.name == "params" => *node = param_value(&variable.path, params),
+        // To be in a map is to be one of its keys.
+        Node::Compare(_, Comparison::In | Comparison::NotIn, whole) => {
+            if let Node::Literal(Value::Object(members)) = &**whole {
+                **whole = Node::Literal(members.keys().cloned().collect());
+            }
+        }
+        _ => {}
+    }
 }
 
-fn param_value<'a>(node: &Node, params: &'a Map<String, Value>) -> Option<&'a Value> {
-    match node {
-        Node::Variable(variable) if variable.name == "params" && variable.path.len() == 1 => {
-            params.get(variable.field()?)
-        }
-        _ => None,
+/// Follows the keys after `params` for as long as they are spelt out and lead somewhere.
+fn param_value(path: &[Node], params: &Map<String, Value>) -> Node {
+    let mut value: Option<&Value> = None;
+    let mut rest = path;
+    while let [Node::Literal(key), further @ ..] = rest {
+        let inner = match (value, key) {
+            (None, Value::String(key)) => params.get(key),
+            (Some(value), Value::String(key)) => value.get(key),
+            (Some(value), _) => key.as_u64().and_then(|index| value.get(index as usize)),
+            (None, _) => None,
+        };
+        let Some(inner) = inner else { break };
+        (value, rest) = (Some(inner), further);
     }
+    let known = match (value, path.first()) {
+        (Some(value), _) => Node::Literal(value.clone()),
+        // A param that does not exist.
+        (None, Some(Node::Literal(_))) => return Node::Variable(Variable { name: "params".into(), path: path.into() }),
+        (None, _) => Node::Literal(params.clone().into()),
+    };
+    if rest.is_empty() { known } else { Node::Access(known.into(), rest.into()) }
 }
 
 impl Condition<'_> {
@@ -153,29 +191,30 @@ impl Condition<'_> {
 
     /// The parts that must all hold, with params filled in, and with thresholds blanked if asked.
     fn terms(self, blank: bool) -> BTreeSet<String> {
-        match self.0.tree.as_ref().map(|tree| plain(tree, &self.1.params, blank)) {
-            Ok(Node::All(parts)) => parts.iter().map(Node::to_string).collect(),
-            Ok(node) => [node.to_string()].into(),
-            Err(_) => [self.0.text.clone()].into(),
+        match plain(&self.meaning(), blank) {
+            Node::All(parts) => parts.iter().map(Node::to_string).collect(),
+            node => [node.to_string()].into(),
         }
     }
 }
 
 /// One spelling for the conditions that mean the same.
-fn plain(node: &Node, params: &Map<String, Value>, blank: bool) -> Node {
+fn plain(node: &Node, blank: bool) -> Node {
     use Comparison::{AtLeast, AtMost, Greater, Less};
-    let inner = |node: &Node| plain(node, params, blank);
+    let inner = |node: &Node| plain(node, blank);
     let sorted = |nodes: &[Node]| {
         let mut nodes: Vec<_> = nodes.iter().map(inner).collect();
         nodes.sort_by_cached_key(Node::to_string);
         nodes
     };
-    if let Some(value) = param_value(node, params) {
-        return inner(&Node::Literal(value.clone()));
-    }
     match node {
         Node::Literal(Value::Array(items)) => inner(&Node::List(items.iter().cloned().map(Node::Literal).collect())),
-        Node::Literal(Value::Number(number)) => Node::Literal(number.as_f64().filter(|_| !blank).unwrap_or(0.0).into()),
+        Node::Literal(Value::Number(_)) if blank => Node::Literal(0.into()),
+        // 500 and 500.0 are one number, but a float would make one of two long account numbers too.
+        Node::Literal(number @ Value::Number(_)) => {
+            let float = Value::from(number.as_f64());
+            Node::Literal(if equal(&float, number) { float } else { number.clone() })
+        }
         Node::List(_) if blank => Node::List(Vec::new()),
         Node::List(items) => Node::List(sorted(items)),
         Node::All(parts) => Node::All(sorted(parts)),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Changes;
 use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
-use super::condition::{self, Condition};
+use super::condition::{self, Condition, Role};
 use super::prose::{self, Sentence};
 use crate::report::phrase::{list, quote};
 use crate::skill::{Check, Constraint, Skill};
@@ -30,10 +30,11 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
     // A check that moved to another constraint, as when two are merged into one with a list of tools, is not lost.
     let mut checked = HashSet::new();
     for check in new.iter().flat_map(|constraint| &constraint.check) {
-        let require = check.require.canonical();
+        let require = Condition(&check.require, after).meaning().to_string();
         checked.extend(tools(check).into_iter().map(|tool| (tool, require.clone())));
     }
-    let is_kept = |tool: &str, check: &Check| checked.contains(&(tool, check.require.canonical()));
+    let is_kept =
+        |tool: &str, check: &Check| checked.contains(&(tool, Condition(&check.require, before).meaning().to_string()));
 
     for lost in alignment.removed().map(|at| &old[at]) {
         let name = quote(&spell(lost));
@@ -80,7 +81,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
             (Some(old), Some(new)) if !shared.is_empty() => {
                 let subject = format!("the constraint on {shared}");
                 let (old, new) = (Condition(&old.require, before), Condition(&new.require, after));
-                condition::diff(to.at.key("require"), &subject, true, old, new, found);
+                condition::diff(to.at.key("require"), &subject, Role::Guard, old, new, found);
                 prose::diff_text(to.at.key("text"), &subject, &from.text, &to.text, found);
             }
             _ => prose::diff_rule(&to.at, "constraint", &old_texts[was], &new_texts[is], found),

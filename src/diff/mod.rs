@@ -6,13 +6,17 @@ mod bump;
 mod compare;
 mod condition;
 mod constraints;
+mod direction;
 mod files;
 mod inputs;
 mod instructions;
+mod library_settings;
 mod prose;
 mod routing;
+mod scenario_edits;
 mod settings;
 mod steps;
+mod values;
 
 use std::collections::HashSet;
 use std::fmt::Display;

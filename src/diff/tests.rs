@@ -98,6 +98,68 @@ fn guards() {
     );
 }
 
+fn guard(condition: &str) -> String {
+    format!("{{action: pay, condition: \"{condition}\", on_fail: sorry}}")
+}
+
+#[test]
+fn a_guard_is_known_to_be_weaker_or_stricter() {
+    for (strict, weak) in [
+        ("x not in ['fraud', 'blocked']", "x not in []"),
+        ("x in ['paid']", "x in ['paid', 'cancelled']"),
+        ("x == 'paid'", "x in ['paid', 'cancelled']"),
+        ("not (x in ['a', 'b'])", "not (x in ['a'])"),
+        ("x < 5", "x <= 5"),
+        ("x >= 18", "16 <= x"),
+        ("x <= params.limit", "x <= 501"),
+        ("x <= y + 10", "x <= y + 20"),
+        ("x <= y - 20", "x <= y - 10"),
+        ("x <= y * 0.5 and y", "y and x <= y * 0.9"),
+        ("x <= min(y, 100)", "x <= min(y, 200)"),
+        ("len(calls('pay')) < 1", "len(calls('pay')) < 3"),
+        ("all(it.n < 5 for it in x)", "all(it.n < 9 for it in x)"),
+        ("x < 5", "x == 'any' or x < 5"),
+    ] {
+        check_steps(&guard(strict), &guard(weak), &["major: the guard of the call of `pay` is weaker"]);
+        check_steps(&guard(weak), &guard(strict), &["minor: the guard of the call of `pay` is stricter"]);
+    }
+    for (one, other) in [
+        ("x in ['a', 'b']", "x in ['a', 'c']"),
+        ("x < 5", "x < 900 and y"),
+        ("x == 6222021234567890123", "x == 6222021234567890200"),
+    ] {
+        check_steps(&guard(one), &guard(other), &["major: the guard of the call of `pay` changes"]);
+    }
+}
+
+#[test]
+fn a_param_moves_the_guard_that_reads_it() {
+    for (condition, strict, weak) in [
+        ("x <= params.p", "100", "500"),
+        ("x not in params.p", "[a, b]", "[a]"),
+        ("x in params.p", "{a: 1}", "{a: 1, b: 1}"),
+        ("x <= params.p.gold", "{gold: 1}", "{gold: 2}"),
+        ("x <= params.p[y]", "{gold: 1, plain: 1}", "{gold: 2, plain: 1}"),
+    ] {
+        let with = |value| format!("inputs: [x, y]\nparams: {{p: {value}}}\nsteps: [{}]", guard(condition));
+        check(&with(strict), &with(weak), &["major: the guard of the call of `pay` is weaker", "minor: p "]);
+        check(&with(weak), &with(strict), &["minor: p ", "minor: the guard of the call of `pay` is stricter"]);
+    }
+}
+
+#[test]
+fn a_branch_that_refuses_is_a_guard() {
+    let refusing = |list| {
+        format!("{{action: branch, condition: 'x in {list}', then: [{{type: reply, message: m, outcome: escalated}}]}}")
+    };
+    check_steps(&refusing("[1, 2]"), &refusing("[1]"), &["major: the branch steps[0] stops fewer runs"]);
+    check_steps(
+        &refusing("[1]"),
+        &refusing("[1, 2]"),
+        &["minor: the branch steps[0] has another threshold, and holds more"],
+    );
+}
+
 const CONFIRM: &str = "{type: confirm, message: Sure}";
 
 fn confirm_if(condition: &str) -> String {
@@ -237,7 +299,8 @@ fn constraints() {
     check(&both, &format!("constraints: [{checked}]"), &["major: removes the constraint `退款只能原路退回`"]);
     check(&both, &both.replace("只能", "可以"), &["major: weakens or reverses a constraint"]);
     check(&both, &both.replace(checked, "Stay small."), &["major: no longer checks `args.n < 5` before `pay`"]);
-    check(&both, &both.replace('5', "9"), &["minor: the constraint on `pay` has another threshold"]);
+    check(&both, &both.replace('5', "9"), &["major: the constraint on `pay` is weaker"]);
+    check(&both, &both.replace('5', "3"), &["minor: the constraint on `pay` is stricter"]);
 }
 
 #[test]

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use walkdir::{DirEntry, WalkDir};
 
-use super::sidecar;
-use crate::document::{Syntax, read_source};
+use super::{misplaced, sidecar};
+use crate::document::Syntax;
 use crate::report::{Error, Location, display_path};
-use crate::skill::{MAX_DEFINITION_BYTES, markdown, version};
+use crate::skill::{markdown, version};
 
 /// Folders of other people's packages and of build output, which a search of a whole repository must not enter.
 const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", ".venv", "__pycache__", ".tox"];
@@ -39,7 +39,7 @@ pub(super) fn is_named_like_a_backup(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["bak", "orig", "tmp", "swp"].iter().any(|it| extension == *it))
 }
 
-fn is_leftover(name: &OsStr) -> bool {
+pub(super) fn is_leftover(name: &OsStr) -> bool {
     is_litter(name) || is_named_like_a_backup(name.as_ref())
 }
 
@@ -109,6 +109,11 @@ pub fn plain_within(folders: &[PathBuf], boundary: &Path) -> Discovery {
                 found.files.push((entry.into_path(), None));
             } else if !is_folder {
                 found.strays.extend(sidecar::orphan(entry.path()));
+                if misplaced::is_misnamed_skill_md(entry.path(), entry.depth() == 1 && folder.ends_with("skills")) {
+                    let error = Error::new("this file seems to hold a skill, but is not read");
+                    let hint = "name it SKILL.md, in a folder that is named for the skill";
+                    found.strays.push(error.hint(hint).at(Location::of_file(entry.path())));
+                }
             }
             // Links that fan out could make the walk exponential if each were followed.
             if is_folder && (escapes || target.is_some_and(|target| !visited.insert(target))) {
@@ -133,20 +138,13 @@ pub fn loose(path: &Path) -> Vec<(PathBuf, Option<Version>)> {
 
 /// The JSON and YAML files in a folder that are not named as versions, but read like skills.
 pub fn freely_named(folder: &Path) -> Vec<PathBuf> {
-    let is_skill = |path: &PathBuf| {
-        let text = read_source(path, MAX_DEFINITION_BYTES).map(|source| source.text.clone()).unwrap_or_default();
-        // By the look of the text, so that a skill with a syntax error is not passed over.
-        let has =
-            |key| text.contains(&format!("\"{key}\"")) || text.lines().any(|it| it.starts_with(&format!("{key}:")));
-        has("name") && has("description") && ["steps", "triggers", "instructions"].into_iter().any(has)
-    };
     // Those beside a SKILL.md are its own.
     let depth = usize::from(!folder.join(markdown::FILE_NAME).exists());
     let entries = repository_entries(WalkDir::new(folder).max_depth(depth).sort_by_file_name()).flatten();
     let files = entries.filter(|entry| entry.depth() == 1).map(DirEntry::into_path);
     files
         .filter(|path| Syntax::of(path).is_some() && version_named(path.file_stem()).is_none())
-        .filter(is_skill)
+        .filter(|path| misplaced::holds_definition(&misplaced::text_of(path)))
         .collect()
 }
 
@@ -172,7 +170,11 @@ fn version_named(name: Option<&OsStr>) -> Option<Version> {
 fn resembles_definition(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let numbered = name.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
-    numbered || name == "skill.md" || Syntax::of(path).is_some()
+    numbered
+        || name == "skill.md"
+        || misplaced::has_data_extension(path)
+        || misplaced::is_misnamed_skill_md(path, true)
+        || (!name.ends_with(".md") && misplaced::holds_definition(&misplaced::text_of(path)))
 }
 
 impl Discovery {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::Library;
+use super::{Config, Library};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
 
@@ -19,7 +19,7 @@ pub struct Snapshot {
 }
 
 impl Library {
-    /// The definitions and release state of that revision, under today's settings. Empty if it had none.
+    /// The library of that revision, empty if it had none. Where its settings cannot be read, it has today's.
     pub fn at_revision(&self, revision: &str) -> Result<Snapshot> {
         let scratch = TempDir::new().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
         let (index, tree) = (scratch.path().join("index"), scratch.path().join("tree"));
@@ -42,6 +42,8 @@ impl Library {
 
         let layout = self.layout.moved(prefix);
         let mut wanted = layout.plain_folders.clone();
+        wanted.extend([layout.scenarios(), layout.tools_file()]);
+        wanted.extend(["yaml", "yml"].map(|extension| layout.config_file().with_extension(extension)));
         if !layout.is_plain() {
             let home = layout.definitions().with_file_name("");
             wanted.push(layout.definitions());
@@ -52,7 +54,8 @@ impl Library {
 
         let mut layout = self.layout.moved(&tree.join(prefix));
         layout.plain_folders.retain(|folder| folder.is_dir());
-        let library = Self::open_with(layout, self.config.clone()).map_err(|error| {
+        let config = Config::read(&layout.config_file()).unwrap_or_else(|_| self.config.clone());
+        let library = Self::open_with(layout, config).map_err(|error| {
             Error::new(format!("cannot read the library at {}: {}", quote(revision), error.message))
         })?;
         Ok(Snapshot { library, _folder: scratch })

@@ -150,6 +150,10 @@ impl Layout {
         Err(Error::new(message).hint("start a versioned library with `skillbook init`"))
     }
 
+    pub(super) fn home(&self) -> &Path {
+        &self.home
+    }
+
     pub fn definitions(&self) -> PathBuf {
         self.home.join("definitions")
     }

@@ -6,18 +6,18 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Layout, Library, State};
+use super::{Layout, Library, State, lock};
 use crate::report::{Error, Result};
 
 const TEMPORARY_PREFIX: &str = ".skillbook-";
 
 /// The right to change the release state, or the candidates. The system frees it when the process ends, however it ends.
-pub struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
+pub struct Lock(#[expect(dead_code, reason = "held for their locks")] Vec<File>);
 
 impl Layout {
     /// Waits for other writers. Read the library after this, so that a change is judged against what it replaces.
     pub fn lock(&self) -> Result<Lock> {
-        let lock = self.lock_file("lock")?;
+        let lock = self.lock_both(self.home(), "lock")?;
         // Whoever left these was killed, since a living writer would hold the lock.
         for entry in fs::read_dir(self.state_folder()).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
@@ -29,15 +29,22 @@ impl Layout {
 
     /// Candidates have a lock of their own, so that a rollback never waits for mining to end.
     pub fn lock_candidates(&self) -> Result<Lock> {
-        self.lock_file("candidates.lock")
+        self.lock_both(&self.definitions(), "candidates.lock")
     }
 
-    fn lock_file(&self, name: &str) -> Result<Lock> {
+    /// Locks a folder, which needs no right to write and outlasts a deleted cache. Also locks a file in the cache,
+    /// which is the lock that older releases take, and the only kind that Windows has. One of the two is enough.
+    fn lock_both(&self, folder: &Path, file_name: &str) -> Result<Lock> {
         self.require_versioned()?;
-        let path = self.cache().join(name);
-        create_ignored_folder(&self.cache())?;
-        let file = File::options().create(true).append(true).open(&path).and_then(|file| file.lock().map(|()| file));
-        Ok(Lock(file.map_err(|cause| Error::io("lock", &path, &cause))?))
+        // In a new library this creates the folder too.
+        create_ignored_folder(&self.cache()).ok();
+        let on_folder = lock::wait_for_existing(folder).ok();
+        let path = self.cache().join(file_name);
+        let on_file = lock::wait_for(&path).or_else(|cause| lock::wait_for_existing(&path).map_err(|_| cause));
+        match (on_folder, on_file) {
+            (None, Err(cause)) => Err(Error::io("lock", &path, &cause)),
+            (on_folder, on_file) => Ok(Lock(on_folder.into_iter().chain(on_file).collect())),
+        }
     }
 
     pub fn save_state(&self, state: &State, _lock: &Lock) -> Result<()> {

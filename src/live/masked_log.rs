@@ -1,11 +1,10 @@
 //! Writes the traces of live traffic: masked, to a log that is rotated.
 
-use std::fs::File;
 use std::io::{self, Write};
 
 use rmcp::transport::common::server_side_http::session_id;
 
-use crate::library::Layout;
+use crate::library::{Layout, lock};
 use crate::report::{Error, Result};
 use crate::trace::mask::Mask;
 use crate::trace::{Log, Trace};
@@ -50,8 +49,7 @@ fn may_expire(trace: &Trace) -> bool {
 fn mask_key(layout: &Layout) -> Result<String> {
     let path = layout.private_folder("sessions")?.join("mask.key");
     let read_or_make = || -> io::Result<String> {
-        let mut file = File::options().read(true).append(true).create(true).open(&path)?;
-        file.lock()?;
+        let mut file = lock::wait_for_private(&path)?;
         let mut key = io::read_to_string(&file)?;
         if key.is_empty() {
             // A random UUID.

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Reason;
 use super::catalog::{Catalog, Lineup};
 use crate::library::config::LoadConfig;
+use crate::library::lock;
 use crate::library::write::replace_derived_file;
 use crate::library::{Layout, hash};
 use crate::report::{Error, Result};
@@ -117,8 +118,7 @@ impl Sessions {
     fn wait_for_turn(&self, id: &str) -> Option<File> {
         let folder = self.folder("turns").ok()?;
         fs::create_dir_all(&folder).ok()?;
-        let file = File::options().create(true).append(true).open(folder.join(&hash::file_name(id)[..2])).ok()?;
-        file.lock().ok().map(|()| file)
+        lock::wait_for(&folder.join(&hash::file_name(id)[..2])).ok()
     }
 
     /// With the versions that it began with, unless those are still the current ones.

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use super::lines::{Line, Lines, check_limits};
 use super::{Retrieval, Trace, rotation};
 use crate::library::Layout;
+use crate::library::lock;
 use crate::library::write::create_ignored_folder;
 use crate::report::{Error, Result, phrase};
 
@@ -68,8 +69,7 @@ impl<T: Record> Log<T> {
         let path = self.folder.join(T::FILE);
         let open = || -> io::Result<_> {
             // On Windows a lock on the log itself would shut readers out.
-            let lock = File::options().create(true).append(true).open(path.with_extension("lock"))?;
-            lock.lock()?;
+            let lock = lock::wait_for(&path.with_extension("lock"))?;
             let mut file = File::options().create(true).read(true).append(true).open(&path)?;
             // A writer that was killed may have left half a line, which must not swallow the next.
             let mut last = [b'\n'];

@@ -30,6 +30,7 @@ mod processes;
 mod release;
 mod replay;
 #[cfg(all(unix, feature = "serve"))]
+mod rollback;
 mod run;
 mod search;
 mod serve;
@@ -39,3 +40,4 @@ mod state;
 mod step_kinds;
 mod support;
 mod tune;
+mod unseen;

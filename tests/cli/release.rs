@@ -178,7 +178,7 @@ fn rollback_walks_back_and_never_toggles() {
 }
 
 #[test]
-fn rollback_needs_only_its_target() {
+fn no_broken_file_stops_a_rollback() {
     let sandbox = shop();
     ["refund@1.1.0", "refund@1.2.0"].iter().for_each(|label| release(&sandbox, label, ""));
     for file in [
@@ -191,8 +191,8 @@ fn rollback_needs_only_its_target() {
         sandbox.write(&format!("skills/{file}"), "{[");
     }
     sandbox.edit("skills/definitions/refund/v1.1.0.yaml", "pay", "steal");
-    sandbox.run("rollback refund").exits(2).complains("edited after its release");
-    sandbox.run("rollback refund --to 1.0.0").exits(0).prints("1.2.0 → 1.0.0");
+    sandbox.run("rollback refund").exits(0).complains("edited after its release").complains("without the settings");
+    sandbox.run("rollback refund --to 1.0.0").exits(0).prints("1.1.0 → 1.0.0");
     assert_eq!(entry(&sandbox, "refund")["withdrawn"], json!(["1.1.0", "1.2.0"]));
     assert_eq!(sandbox.read_json("registry.json")["track"]["description"], "Finds a parcel");
 }

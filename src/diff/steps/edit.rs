@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::outline::{Outline, describe};
 use super::{is_confirm, schema};
 use crate::diff::Level::{Major, Minor, Patch};
-use crate::diff::condition::{self, Condition};
+use crate::diff::condition::{self, Condition, Role};
 use crate::diff::{Changes, missing, prose};
 use crate::report::phrase::quote;
 use crate::skill::expression::Pattern;
@@ -58,9 +58,14 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
             prose::diff_text(at.key("message"), &name, &said.text, &message.text, found);
             reply_to_a_no(after, from.as_ref(), to.as_ref(), found);
         }
-        (Action::Branch { condition: from, .. }, Action::Branch { condition: to, .. }) => {
+        (Action::Branch { condition: from, then, otherwise }, Action::Branch { condition: to, .. }) => {
+            let role = match (stops_the_run(then), stops_the_run(otherwise)) {
+                (true, false) => Role::StopsWhen(true),
+                (false, true) => Role::StopsWhen(false),
+                (true, true) | (false, false) => Role::Choice,
+            };
             let (from, to) = (Condition(from, old.skill), Condition(to, new.skill));
-            condition::diff(at.key("condition"), &format!("the branch {}", after.label()), false, from, to, found);
+            condition::diff(at.key("condition"), &format!("the branch {}", after.label()), role, from, to, found);
         }
         (Action::ForEach { items: from, name: old_item, .. }, Action::ForEach { items: to, name: new_item, .. }) => {
             let is_retuned = Condition(from, old.skill).has_the_shape_of(Condition(to, new.skill));
@@ -91,6 +96,13 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
     }
     let [from, to] = [before, after].map(|step| step.output_key.clone().into());
     found.setting(Minor, at.key("output_key"), &format!("the output_key of {name}"), from, to);
+}
+
+/// Whether the arm refuses or escalates, and so does a guard's work.
+fn stops_the_run(arm: &[Step]) -> bool {
+    arm.iter().any(
+        |step| matches!(step.action, Action::Reply { outcome: Some(outcome), .. } if outcome != Outcome::Completed),
+    )
 }
 
 /// A no stops the run with or without a reply, so this is only wording.
@@ -132,7 +144,7 @@ fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes
             condition::diff(
                 path,
                 &format!("the {} of {name}", noun(before)),
-                before.on_fail.is_some(),
+                if before.on_fail.is_some() { Role::Guard } else { Role::Choice },
                 from,
                 to,
                 found,

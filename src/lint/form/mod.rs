@@ -3,6 +3,7 @@
 mod duplicate_key;
 mod duplicate_name;
 mod duplicate_step_id;
+mod inexact_number;
 mod invalid_name;
 mod invalid_threshold;
 mod invalid_value;
@@ -25,6 +26,7 @@ pub const GROUP: Group = Group {
         unknown_key::RULE,
         unquoted_template::RULE,
         truncated_text::RULE,
+        inexact_number::RULE,
         invalid_name::RULE,
         duplicate_name::RULE,
         version_mismatch::RULE,

@@ -1,7 +1,7 @@
 //! The file that holds a session's run. It is a stored format: a field may be added, but none changes its meaning.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::library::write::replace_file;
-use crate::library::{Layout, View, hash};
+use crate::library::{Layout, View, hash, lock};
 use crate::live::session::{has_expired, sweep};
 use crate::load::check_session_id;
 use crate::report::{Error, Result, Source, display_path};
@@ -176,19 +176,8 @@ impl Slot {
 
 /// Nothing if another process holds the lock.
 fn try_lock(path: &Path) -> io::Result<Option<File>> {
-    loop {
-        let file = File::options().create(true).append(true).open(path)?;
-        match file.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            Err(TryLockError::Error(cause)) => return Err(cause),
-        }
-        // A sweep may have deleted it since it was opened.
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0 {
-            continue;
-        }
-        file.set_modified(SystemTime::now())?;
-        return Ok(Some(file));
-    }
+    let Some(file) = lock::try_for(path)? else { return Ok(None) };
+    // A sweep goes by this time.
+    file.set_modified(SystemTime::now())?;
+    Ok(Some(file))
 }

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::event::{Event, State};
 use super::snapshot::{self, Snapshot};
+use crate::library::lock;
 use crate::policy::Answer;
 use crate::report::{Error, Result, display_path};
 
@@ -55,7 +56,7 @@ pub(super) struct LockedFile {
 impl LockedFile {
     /// Waits for every other holder, in this process or another.
     pub fn open(path: PathBuf) -> Result<Self> {
-        match open_and_lock(&path) {
+        match lock::wait_for_private(&path) {
             Ok(file) => Ok(Self { file, path }),
             Err(cause) => Err(Error::io("open the session", &path, &cause)),
         }
@@ -178,31 +179,15 @@ impl LockedFile {
     }
 }
 
-fn open_and_lock(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    options.read(true).write(true).create(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    loop {
-        let file = options.open(path)?;
-        file.lock()?;
-        // A sweep may have deleted it while we waited.
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0 {
-            continue;
-        }
-        return Ok(file);
-    }
-}
-
 pub fn has_expired(file: &Metadata) -> bool {
     file.modified().is_ok_and(|at| at.elapsed().is_ok_and(|idle| idle > LIFETIME))
 }
 
 /// Deletes the file if its session has expired and nobody holds it.
 pub(super) fn delete_if_expired(path: &Path) -> io::Result<()> {
-    let file = File::open(path)?;
-    if file.try_lock().is_ok() && has_expired(&file.metadata()?) {
+    if let Some(file) = lock::try_for_existing(path)?
+        && has_expired(&file.metadata()?)
+    {
         fs::remove_file(path.with_extension(snapshot::EXTENSION)).ok();
         fs::remove_file(path)?;
     }

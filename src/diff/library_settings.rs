@@ -1,0 +1,104 @@
+//! What changed around the skills: the settings, the tool catalogue and the running canaries.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::values::{Difference, differences};
+use crate::document::{Document, MIB, Syntax, read_source};
+use crate::library::Library;
+use crate::library::tools::Tool;
+use crate::report::Result;
+use crate::report::phrase::quote;
+
+#[derive(Debug, Serialize)]
+pub struct SettingChange {
+    /// Its name, without the folder.
+    pub file: String,
+    #[serde(flatten)]
+    pub difference: Difference,
+}
+
+pub(super) fn diff(past: &Library, library: &Library) -> Vec<SettingChange> {
+    let layout = &library.layout;
+    let mut changes = Vec::new();
+    let mut add = |file: &Path, found: Vec<Difference>| {
+        let file = file.file_name().unwrap_or_default().to_string_lossy();
+        changes.extend(found.into_iter().map(|difference| SettingChange { file: file.to_string(), difference }));
+    };
+    add(&layout.config_file(), settings(past, library));
+    add(&layout.tools_file(), tools(past, library));
+    add(&layout.state_file(), canaries(past, library));
+    changes
+}
+
+fn settings(past: &Library, library: &Library) -> Vec<Difference> {
+    match [past, library].map(written_settings) {
+        [Ok(old), Ok(new)] => differences(&old, &new, |_| true),
+        [_, Err(error)] => vec![Difference::of_whole(format!("cannot be read: {}", error.message))],
+        [Err(_), Ok(_)] => vec![Difference::of_whole("can be read again")],
+    }
+}
+
+fn written_settings(library: &Library) -> Result<Value> {
+    let path = library.layout.config_file();
+    if !path.exists() {
+        return Ok(json!({}));
+    }
+    let value = Document::new(read_source(&path, 4 * MIB)?, Syntax::Yaml).value()?;
+    Ok(if value.is_null() { json!({}) } else { value })
+}
+
+fn tools(past: &Library, library: &Library) -> Vec<Difference> {
+    let (old, new) = match (past.tools(), library.tools()) {
+        (Ok(Some(old)), Ok(Some(new))) => (&old.0, &new.0),
+        (Ok(None), Ok(None)) => return Vec::new(),
+        (_, Err(error)) => return vec![Difference::of_whole(format!("cannot be read: {}", error.message))],
+        (_, Ok(None)) => return vec![Difference::of_whole("is removed, so no call is checked against it")],
+        (Ok(None) | Err(_), Ok(Some(new))) => (&Default::default(), &new.0),
+    };
+    let mut found = Vec::new();
+    let whole = |name: &str, message| Difference { path: name.into(), ..Difference::of_whole(message) };
+    for (name, tool) in old {
+        match new.get(name) {
+            Some(now) => {
+                let [before, after] = [tool, now].map(|tool| json!({name: fields(tool)}));
+                let is_set = |at: &crate::document::Pointer| {
+                    at.as_str().ends_with("/required") || at.as_str().ends_with("/enum")
+                };
+                found.extend(differences(&before, &after, is_set));
+            }
+            None => found
+                .push(Difference { before: fields(tool), ..whole(name, format!("removes the tool {}", quote(name))) }),
+        }
+    }
+    for (name, tool) in new.iter().filter(|(name, _)| !old.contains_key(*name)) {
+        let hint = if tool.read_only { ", with readOnlyHint" } else { "" };
+        found.push(Difference { after: fields(tool), ..whole(name, format!("adds the tool {}{hint}", quote(name))) });
+    }
+    found
+}
+
+/// What skillbook reads of a tool, under MCP's names whichever form the catalogue has.
+fn fields(tool: &Tool) -> Value {
+    json!({
+        "readOnlyHint": tool.read_only,
+        "version": tool.version,
+        "description": tool.description,
+        "inputSchema": tool.schema,
+    })
+}
+
+fn canaries(past: &Library, library: &Library) -> Vec<Difference> {
+    let [old, new] = [past, library].map(|library| {
+        let mut running = Map::new();
+        for (name, releases) in library.state.iter().flat_map(|state| &state.skills) {
+            if let Some(canary) = &releases.canary {
+                running.insert(name.clone(), json!({"canary": format!("{} at {}%", canary.version, canary.percent)}));
+            }
+        }
+        Value::Object(running)
+    });
+    differences(&old, &new, |_| false)
+}

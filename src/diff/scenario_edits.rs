@@ -1,0 +1,178 @@
+//! The scenarios that may prove less than they did: removed, skipped, weakened or changed.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::align::Alignment;
+use super::values::{Difference, Effect, differences};
+use crate::library::{Library, View};
+use crate::replay::{Route, Scenario, Suite};
+use crate::report::phrase::list;
+
+#[derive(Debug, Serialize)]
+pub struct ScenarioEdit {
+    pub id: String,
+    pub kind: EditKind,
+    #[serde(flatten)]
+    pub difference: Difference,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EditKind {
+    Removed,
+    Skipped,
+    Weakened,
+    Changed,
+}
+
+impl EditKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Removed => "removed",
+            Self::Skipped => "skipped",
+            Self::Weakened => "weakened",
+            Self::Changed => "changed",
+        }
+    }
+}
+
+pub(super) struct Edits<'a> {
+    pub edits: Vec<ScenarioEdit>,
+    pub removed: Vec<&'a Scenario>,
+}
+
+/// A scenario, with what it sets up and expects as a value that can be compared.
+struct Content<'a> {
+    scenario: &'a Scenario,
+    value: Value,
+    /// A trigger eval has no `versions` of its own: it goes with the version that it lies beside.
+    is_eval: bool,
+}
+
+/// The libraries and their suites are the old, then the new. `only` is the one skill whose scenarios count.
+pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: Option<&str>) -> Edits<'a> {
+    let [old, new] = suites.map(contents);
+    let mut alignment = Alignment::new(old.len(), new.len());
+    // A scenario that only got another id or moved to another file proves what it did.
+    let keys: [fn(&Content) -> String; 3] =
+        [|it| format!("{} {}", it.scenario.id, it.value), |it| it.value.to_string(), |it| it.scenario.id.clone()];
+    for key in keys {
+        alignment.pair_by(|at| Some(key(&old[at])), |at| Some(key(&new[at])));
+    }
+    let stable = libraries.map(Library::stable);
+    let latest = libraries.map(Library::latest);
+
+    let mut found = Edits { edits: Vec::new(), removed: Vec::new() };
+    for (was, partner) in old.iter().zip(&alignment.forward) {
+        if only.is_some_and(|name| was.scenario.skill().is_some_and(|tested| tested != name)) {
+            continue;
+        }
+        let mut add =
+            |kind, difference| found.edits.push(ScenarioEdit { id: was.scenario.id.clone(), kind, difference });
+        let Some(is) = partner.map(|at| &new[at]) else {
+            let doubt = if suites[1].errors.is_empty() { "" } else { ", or cannot be read" };
+            let difference = Difference::of_whole(format!("the scenario is removed{doubt}"));
+            add(EditKind::Removed, Difference { before: was.value.clone(), ..difference });
+            found.removed.push(was.scenario);
+            continue;
+        };
+        for difference in
+            differences(&was.value, &is.value, |at| ["/expect/never", "/expect/loaded"].contains(&at.as_str()))
+        {
+            match (difference.path.starts_with("expect."), difference.effect) {
+                (true, Effect::Gained) => {}
+                (true, Effect::Lost) => add(EditKind::Weakened, difference),
+                (true, Effect::Changed) | (false, _) => add(EditKind::Changed, difference),
+            }
+        }
+        if was.is_eval {
+            continue;
+        }
+        let pair = [was.scenario, is.scenario];
+        if let Some((kind, difference)) = change_of_versions(pair, libraries) {
+            add(kind, difference);
+        }
+        if let Some(difference) = new_skip(pair, &stable, "stable").or_else(|| new_skip(pair, &latest, "latest")) {
+            add(EditKind::Skipped, difference);
+        }
+    }
+    found
+}
+
+fn contents(suite: &Suite) -> Vec<Content<'_>> {
+    let mut files = HashMap::new();
+    let mut contents = Vec::new();
+    for scenario in &suite.scenarios {
+        let file = files.entry(Arc::as_ptr(&scenario.document));
+        let file = file.or_insert_with(|| scenario.document.value().unwrap_or_default());
+        let written = file.pointer(scenario.at.as_str()).filter(|written| written.get("expect").is_some());
+        let value = match written {
+            Some(written) => essentials(written.clone(), scenario),
+            None => {
+                let should_trigger = matches!(scenario.route, Route::To(_));
+                json!({"input": scenario.input, "expect": {"skill": scenario.skill(), "should_trigger": should_trigger}})
+            }
+        };
+        contents.push(Content { scenario, value, is_eval: written.is_none() });
+    }
+    contents
+}
+
+/// Without what is for readers or compared apart, and with one spelling for what has two.
+fn essentials(mut written: Value, scenario: &Scenario) -> Value {
+    if let Some(members) = written.as_object_mut() {
+        members.retain(|key, _| !["id", "description", "metadata", "versions", "$schema"].contains(&key.as_str()));
+    }
+    if let Some(expect) = written.get_mut("expect").and_then(Value::as_object_mut) {
+        expect.retain(|key, value| key == "skill" || !value.is_null());
+        if let Some(name) = scenario.skill() {
+            expect.insert("skill".into(), name.into());
+        }
+        for call in expect.get_mut("tools").and_then(Value::as_array_mut).into_iter().flatten() {
+            if call.is_string() {
+                *call = json!({"tool": call.take()});
+            }
+        }
+    }
+    written.sort_all_objects();
+    written
+}
+
+fn change_of_versions([old, new]: [&Scenario; 2], libraries: [&Library; 2]) -> Option<(EditKind, Difference)> {
+    let mut demands = new.versions.iter().filter(|demand| !old.versions.contains(demand)).peekable();
+    demands.peek()?;
+    let narrows = demands.any(|(name, range)| match (old.versions.iter().find(|(known, _)| known == name), range) {
+        (Some((_, Some(earlier))), Some(range)) => {
+            let mut known = libraries.iter().flat_map(|library| library.versions_of(name));
+            known.any(|it| earlier.contains(&it.version) && !range.contains(&it.version))
+        }
+        _ => true,
+    });
+    let [before, after] = [old, new].map(spell_versions);
+    let (kind, verb) = if narrows { (EditKind::Weakened, "narrows") } else { (EditKind::Changed, "changes") };
+    let message = format!("{verb} its versions: {before} → {after}");
+    let (path, before, after) = ("versions".into(), before.into(), after.into());
+    Some((kind, Difference { path, before, after, message, effect: Effect::Changed }))
+}
+
+fn spell_versions(scenario: &Scenario) -> String {
+    if scenario.versions.is_empty() {
+        return "any".into();
+    }
+    list(scenario.versions.iter().map(|(name, range)| match range {
+        Some(range) => format!("{name} {range}"),
+        None => format!("{name} absent"),
+    }))
+}
+
+fn new_skip([old, new]: [&Scenario; 2], views: &[View; 2], view_name: &str) -> Option<Difference> {
+    if old.reason_to_skip(&views[0]).is_some() {
+        return None;
+    }
+    let reason = new.reason_to_skip(&views[1])?;
+    Some(Difference::of_whole(format!("the {view_name} view now skips it: {reason}")))
+}

@@ -1,0 +1,98 @@
+//! The differences between two JSON values, each at the deepest place that tells it.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::show;
+use crate::document::Pointer;
+use crate::report::phrase::{list, shorten};
+use crate::skill::expression::equal;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Difference {
+    /// Such as `search.threshold`. Empty where it is about the whole.
+    pub path: String,
+    pub before: Value,
+    pub after: Value,
+    pub message: String,
+    #[serde(skip)]
+    pub(super) effect: Effect,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    Gained,
+    Lost,
+    Changed,
+}
+
+impl Difference {
+    pub(super) fn of_whole(message: impl Into<String>) -> Self {
+        let (before, after) = (Value::Null, Value::Null);
+        Self { path: String::new(), before, after, message: message.into(), effect: Effect::Changed }
+    }
+}
+
+/// `is_set` says whether the order of the list at a place means nothing.
+pub(super) fn differences(old: &Value, new: &Value, is_set: fn(&Pointer) -> bool) -> Vec<Difference> {
+    let mut walk = Walk { is_set, found: Vec::new() };
+    walk.compare(&Pointer::root(), Some(old), Some(new));
+    walk.found
+}
+
+struct Walk {
+    is_set: fn(&Pointer) -> bool,
+    found: Vec<Difference>,
+}
+
+impl Walk {
+    fn compare(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>) {
+        let name = shorten(&at.to_string(), 120);
+        let (effect, message) = match (old, new) {
+            (None, None) => return,
+            (Some(old), Some(new)) if equal(old, new) => return,
+            (None | Some(Value::Object(_)), None | Some(Value::Object(_))) => return self.compare_maps(at, old, new),
+            (None | Some(Value::Array(_)), None | Some(Value::Array(_))) if (self.is_set)(at) => {
+                return self.compare_sets(at, &name, old, new);
+            }
+            (Some(Value::Array(old)), Some(Value::Array(new))) if old.len() == new.len() => {
+                for (position, (old, new)) in old.iter().zip(new).enumerate() {
+                    self.compare(&at.index(position), Some(old), Some(new));
+                }
+                return;
+            }
+            (None, Some(new)) => (Effect::Gained, format!("sets {name} to {}", show(new))),
+            (Some(old), None) => (Effect::Lost, format!("drops {name} (was {})", show(old))),
+            (Some(old), Some(new)) => (Effect::Changed, format!("{name} {} → {}", show(old), show(new))),
+        };
+        self.add(at, old, new, effect, message);
+    }
+
+    fn compare_maps(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>) {
+        let [old, new] = [old, new].map(|side| side.and_then(Value::as_object));
+        for (key, value) in old.into_iter().flatten() {
+            self.compare(&at.key(key), Some(value), new.and_then(|new| new.get(key)));
+        }
+        for (key, value) in new.into_iter().flatten() {
+            if !old.is_some_and(|old| old.contains_key(key)) {
+                self.compare(&at.key(key), None, Some(value));
+            }
+        }
+    }
+
+    fn compare_sets(&mut self, at: &Pointer, name: &str, old: Option<&Value>, new: Option<&Value>) {
+        for (these, those, effect, verb) in [(old, new, Effect::Lost, "loses"), (new, old, Effect::Gained, "gains")] {
+            let [these, those] =
+                [these, those].map(|side| side.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
+            let only_here = list(these.iter().filter(|item| !those.contains(item)).map(show));
+            if !only_here.is_empty() {
+                self.add(at, old, new, effect, format!("{name} {verb} {}", shorten(&only_here, 400)));
+            }
+        }
+    }
+
+    fn add(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>, effect: Effect, message: String) {
+        let (before, after) = (old.cloned().into(), new.cloned().into());
+        self.found.push(Difference { path: at.to_string(), before, after, message, effect });
+    }
+}
