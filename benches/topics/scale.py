@@ -1,6 +1,7 @@
 """From 1,000 to 10,000 skills, with a cold cache"""
 
 import json
+import random
 import shutil
 
 from libraries import Synthetic, drop_cache, write_library, write_lines
@@ -39,6 +40,31 @@ def costs(bench: Bench, size: int) -> dict[str, Cost]:
     return {line[0]: cost(bench.skillbook(library, *line), runs=5, before=reset, exits=(0, 1)) for line in commands}
 
 
+def asset_costs(bench: Bench, size: int) -> dict[str, Cost]:
+    """Every skill is a released SKILL.md with 1 MiB of binary data. The one that is loaded has `size` MiB."""
+    library = bench.scratch / f"assets-{size}"
+    for number in range(size):
+        folder = library / f"skills/definitions/job-{number}/v1.0.0"
+        folder.mkdir(parents=True)
+        front_matter = f'name: job-{number}\ndescription: Does a job. Use when asked to "do job {number}".'
+        (folder / "SKILL.md").write_text(f"---\n{front_matter}\n---\nDo it.\n", encoding="utf-8")
+        (folder / "asset.bin").write_bytes(random.Random(number).randbytes((1 if number else size) << 20))
+    output(bench.skillbook(library, "init"))
+    load = bench.skillbook(library, "load", "do job 0")
+    if 'name="job-0"' not in output(load):
+        raise SystemExit("the skill with the large asset was not loaded")
+    return {
+        "warm `load`": cost(load),
+        "`lint`": cost(bench.skillbook(library, "lint"), before=lambda: drop_cache(library), exits=(0, 1)),
+    }
+
+
+def print_assets(bench: Bench) -> None:
+    small, large = asset_costs(bench, 10), asset_costs(bench, 100)
+    rows = [[command, *growth(few, large[command])] for command, few in small.items()]
+    print_table(["with binary assets", "s at 10 skills", "s at 100 skills", "ratio, at most 12"], rows)
+
+
 def run(bench: Bench) -> None:
     small, large = costs(bench, 1_000), costs(bench, 10_000)
     rows = [
@@ -46,3 +72,4 @@ def run(bench: Bench) -> None:
         for (command, few), many in zip(small.items(), large.values(), strict=True)
     ]
     print_table(["command", "s at 1,000", "s at 10,000", "ratio", "MiB at 1,000", "MiB at 10,000", "ratio"], rows)
+    print_assets(bench)

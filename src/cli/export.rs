@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::ValueHint;
@@ -56,9 +57,7 @@ impl Args {
             let target = printable(&display_path(&self.target)).into_owned();
             let conclusion = match (self.check, differing) {
                 (_, 0) => format!("{target} is up to date, with {}.", count(folders.len(), "skill")),
-                _ if blocked > 0 => {
-                    "Move those files away, bring their changes in with `skillbook import`, or use --force.".into()
-                }
+                _ if blocked > 0 => advice(&folders),
                 (true, _) => format!("{target} has drifted; run `skillbook export {target}`."),
                 (false, _) => format!("Changed {} in {target}.", count(differing, "skill")),
             };
@@ -67,16 +66,16 @@ impl Args {
         Ok(Verdict::fail_if(blocked > 0 || (self.check && differing > 0)))
     }
 
-    fn line(&self, Exported { folder, version, status, obstacles, .. }: &Exported) -> Option<String> {
+    fn line(&self, Exported { folder, version, status, obstacles, other_library, .. }: &Exported) -> Option<String> {
         let word = match (status, self.check) {
             (Status::Unchanged, _) => return None,
             (Status::Blocked, _) => {
                 let files = phrase::shorten(&phrase::list(obstacles), 400);
-                return Some(format!(
-                    "{} {folder}: not written by export, or edited since: {}\n",
-                    paint(BAD, "blocked"),
-                    printable(&files)
-                ));
+                let why = match other_library {
+                    Some(root) => format!("exported by the library at {root}"),
+                    None => format!("not written by export, or edited since: {files}"),
+                };
+                return Some(format!("{} {folder}: {}\n", paint(BAD, "blocked"), printable(&why)));
             }
             (Status::Added, false) => paint(GOOD, "added  "),
             (Status::Updated, false) => paint(GOOD, "updated"),
@@ -87,4 +86,19 @@ impl Args {
         };
         Some(format!("{}\n", format!("{word} {folder} {}", phrase::list(version)).trim_end()))
     }
+}
+
+/// A line for each way in which folders are blocked.
+fn advice(folders: &[Exported]) -> String {
+    let blocked = folders.iter().filter(|folder| folder.status == Status::Blocked);
+    let lines = blocked.map(|folder| match folder {
+        Exported { other_library: Some(_), .. } => {
+            "Rename the skill in one of the libraries, or take its folder over with --force."
+        }
+        Exported { is_rendered: true, .. } => {
+            "Make edits to a JSON or YAML skill in a new version (`skillbook new NAME --from VERSION`), then use --force."
+        }
+        _ => "Move those files away, bring their changes in with `skillbook import`, or use --force.",
+    });
+    Vec::from_iter(lines.collect::<BTreeSet<_>>()).join("\n")
 }

@@ -44,6 +44,8 @@ impl Args {
             let warning = Error::new(format!("{label} has lint errors, so it stays a draft"));
             output::warn(&warning.hint("run `skillbook lint`, fix them, then `skillbook promote` it"));
         }
+        let stable = adoption.state.skills.keys().filter_map(|name| library.latest_of(name));
+        stable.flat_map(|definition| definition.files_left_out()).for_each(|warning| output::warn(&warning));
         plain.iter().flat_map(|plain| left_behind(plain, &library.layout)).for_each(|it| output::warn(&it));
         let adopted = adoption.state.skills.iter().flat_map(|(name, it)| it.live().map(move |v| format!("{name}@{v}")));
         let adopted: Vec<_> = adopted.collect();

@@ -72,6 +72,8 @@ impl GateOptions {
         let plan = Plan::new(library, promote, retire, canary)?;
         let release = release::make(library, &plan, release::stamp(self.reason.clone()), self.force, lock.as_ref())?;
         release.ruling.warnings.iter().for_each(output::warn);
+        let promoted = release.changes.iter().filter_map(|moved| library.definition(&moved.skill, moved.to.as_ref()?));
+        promoted.flat_map(|definition| definition.files_left_out()).for_each(|warning| output::warn(&warning));
         self.format.print(&release, || {
             let checks: String = release.ruling.checks.iter().map(|check| check_text(check, self.force)).collect();
             format!("{checks}\n{}", self.conclusion(&release))

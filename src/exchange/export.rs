@@ -1,30 +1,19 @@
-//! Writes a view as `DIR/<name>/SKILL.md`. A manifest in the folder tells our files from everyone else's.
+//! Writes a view as `DIR/<name>/SKILL.md`. A record in the folder tells our files from everyone else's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use semver::Version;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::bundle::{self, Bundle, File};
-use crate::document::{Document, MIB, Syntax, read_source};
-use crate::library::write::replace_file;
-use crate::library::{Library, View, hash};
-use crate::report::phrase::quote;
-use crate::report::{Error, Location, Result, display_path};
+use super::bundle::{self, Bundle};
+use super::record::{self, Owned, Record, Writer};
+use crate::library::files::{File, Files};
+use crate::library::{Definition, Library, View, hash, mode};
+use crate::report::phrase::{list, quote, shorten};
+use crate::report::{Error, Result, display_path};
 use crate::skill::{Skill, markdown, sidecar};
-
-const MANIFEST: &str = ".skillbook-export.json";
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Manifest {
-    format: u32,
-    /// For each folder, each file that we wrote and its hash. While a file is being replaced it has two.
-    folders: BTreeMap<String, Owned>,
-}
-
-type Owned = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -43,6 +32,12 @@ pub struct Exported {
     pub status: Status,
     /// The files that are not ours to replace or remove.
     pub obstacles: Vec<String>,
+    /// The library that wrote the folder, if that is another one.
+    #[serde(skip)]
+    pub other_library: Option<String>,
+    /// Whether it is written from a JSON or YAML skill, so that an edit to it can't be imported.
+    #[serde(skip)]
+    pub is_rendered: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -63,16 +58,25 @@ pub fn export(
     warnings: &mut Vec<Error>,
 ) -> Result<Vec<Exported>> {
     require_outside(library, target)?;
-    let stored = Manifest::read(target)?;
-    let mut wanted = bundles(library, view, warnings)?;
-    for folder in stored.folders.keys() {
-        wanted.entry(folder.clone()).or_default();
-    }
+    let stored = Record::read(target)?;
+    let this = record::way(target, &library.layout.root);
+    let mut wanted = bundles(library, view, &stored, warnings)?;
+    let writers: BTreeMap<_, _> = stored.folders.keys().map(|it| (it, stored.writer(it, target, &this))).collect();
+    let unwanted = writers.iter().filter(|(folder, _)| !wanted.contains_key(**folder));
+    let surplus = surplus(library, unwanted.map(|(folder, writer)| (*folder, writer)), mode, warnings);
+    wanted.extend(surplus.into_iter().map(|folder| (folder, Default::default())));
     let (mut during, mut after) = (stored.clone(), stored.clone());
     let (mut report, mut work) = (Vec::new(), Vec::new());
     for (name, (skill, files)) in &wanted {
         let folder = Folder { path: &target.join(name), owned: stored.folders.get(name), files };
-        let (mut stale, obstacles) = folder.compare()?;
+        let (mut stale, mut obstacles) = folder.compare()?;
+        let other_library = match writers.get(name) {
+            Some(Writer::Other(root)) if mode != Mode::Force => Some(display_path(root)),
+            _ => None,
+        };
+        if other_library.is_some() {
+            obstacles = stale.iter().map(|file| display_path(&folder.path.join(file))).collect();
+        }
         let rendered = skill.filter(|skill| skill.folder().is_none());
         if mode == Mode::Check && rendered.is_some() && obstacles.is_empty() && folder.predates_sidecars(&stale) {
             stale.clear();
@@ -87,7 +91,7 @@ pub fn export(
         if mode != Mode::Check && matches!(status, Status::Added | Status::Updated) {
             warnings.extend(rendered.and_then(super::sidecar::left_out));
         }
-        if status != Status::Blocked {
+        if status != Status::Blocked && other_library.is_none() {
             // A file that happens to be the same as ours is still its owner's, unless --force takes it over.
             let is_ours = |path: &String| mode == Mode::Force || stale.contains(path) || folder.hashes(path).is_some();
             let hashes =
@@ -97,12 +101,19 @@ pub fn export(
                 during.folders.entry(name.clone()).or_default().entry(path.clone()).or_default().extend(hashes.clone());
             }
             after.folders.insert(name.clone(), owned);
+            for record in [&mut during, &mut after] {
+                record.libraries.insert(name.clone(), this.clone());
+            }
             work.push((name, files, stale));
         }
         let (skill, version) = skill.map(|skill| (skill.name.clone(), skill.version.clone())).unzip();
-        report.push(Exported { folder: name.clone(), skill, version, status, obstacles });
+        let is_rendered = rendered.is_some();
+        report.push(Exported { folder: name.clone(), skill, version, status, obstacles, other_library, is_rendered });
     }
     after.folders.retain(|_, owned| !owned.is_empty());
+    for record in [&mut during, &mut after] {
+        record.libraries.retain(|name, _| record.folders.contains_key(name));
+    }
     if mode != Mode::Check {
         during.save(target, &stored)?;
         for (name, files, stale) in work {
@@ -111,6 +122,32 @@ pub fn export(
         after.save(target, &during)?;
     }
     Ok(report)
+}
+
+/// Of the recorded folders that the view lacks, those that are this library's to remove.
+fn surplus<'a>(
+    library: &Library,
+    unwanted: impl Iterator<Item = (&'a String, &'a Writer)>,
+    mode: Mode,
+    warnings: &mut Vec<Error>,
+) -> Vec<String> {
+    let released = library.state.iter().flat_map(|state| state.skills.keys().map(String::as_str));
+    let names = library.names().chain(released);
+    let known: BTreeSet<_> = names.flat_map(|name| [super::slug(name), super::folder_name(name)]).collect();
+    let (mut ours, mut doubtful) = (Vec::new(), Vec::new());
+    for (folder, writer) in unwanted {
+        match (writer, known.contains(folder)) {
+            (Writer::This, _) | (Writer::Gone | Writer::Unrecorded, true) => ours.push(folder.clone()),
+            (Writer::Unrecorded, false) if mode == Mode::Force => ours.push(folder.clone()),
+            (Writer::Unrecorded, false) | (Writer::Other(_), true) => doubtful.push(folder),
+            (Writer::Other(_) | Writer::Gone, false) => {}
+        }
+    }
+    if !doubtful.is_empty() {
+        let message = format!("kept {}, which another library may have exported", shorten(&list(doubtful), 400));
+        warnings.push(Error::new(message).hint("export from that library, or delete what is not wanted"));
+    }
+    ours
 }
 
 fn require_outside(library: &Library, target: &Path) -> Result<()> {
@@ -129,6 +166,7 @@ fn require_outside(library: &Library, target: &Path) -> Result<()> {
 fn bundles<'a>(
     library: &Library,
     view: &'a View,
+    stored: &Record,
     warnings: &mut Vec<Error>,
 ) -> Result<BTreeMap<String, (Option<&'a Skill>, Bundle)>> {
     let mut bundles = BTreeMap::new();
@@ -137,21 +175,14 @@ fn bundles<'a>(
         let definition = library.require(&skill.name, &skill.version)?;
         library.confirm_unedited(definition)?;
         let (name, files) = match definition.bundle() {
-            Some(folder) => {
-                let root =
-                    library.layout.root.canonicalize().into_iter().chain(folder.canonicalize()).collect::<Vec<_>>();
-                let admits = |real: &Path| root.iter().any(|root| real.starts_with(root));
-                let files = bundle::read(folder, &admits, warnings)?;
-                if let Some(document) = &skill.sidecar
-                    && !files.contains_key(Path::new(sidecar::FILE_NAME))
-                {
-                    return Err(super::sidecar::linked_outside(&document.source.path));
-                }
-                (super::folder_name(&skill.name), files)
+            Some(_) => {
+                let name = super::folder_name(&skill.name);
+                let files = files_of(library, definition, stored.folders.get(&name), warnings)?;
+                (name, files)
             }
             None => {
                 let name = super::slug(&skill.name);
-                let file = |text: String| File { bytes: text.into(), runnable: false };
+                let file = |text: String| File { bytes: text.into(), mode: mode::Mode::PLAIN };
                 let mut files =
                     Bundle::from([(markdown::FILE_NAME.into(), file(super::render::skill_md(skill, &name)))]);
                 if let Some(text) = super::sidecar::text(skill, library)? {
@@ -168,6 +199,29 @@ fn bundles<'a>(
         bundles.insert(name, (Some(&**skill), files));
     }
     Ok(bundles)
+}
+
+/// A host keeps a file that no longer counts as the skill's, if it was exported before and the release's hash covers it.
+fn files_of(
+    library: &Library,
+    definition: &Definition,
+    owned: Option<&Owned>,
+    warnings: &mut Vec<Error>,
+) -> Result<Bundle> {
+    let listed = Files::of(&definition.path)?;
+    warnings.extend(listed.warnings());
+    let mut files = bundle::read(&listed)?;
+    let Some(owned) = owned.filter(|owned| owned.keys().any(|path| !files.contains_key(Path::new(path)))) else {
+        return Ok(files);
+    };
+    if let Some(recorded) = library.edition(&definition.name, &definition.version).hash {
+        for path in hash::covered_by(&recorded, &definition.path)?.unwrap_or_default() {
+            if owned.contains_key(&display_path(&path)) && !files.contains_key(&path) {
+                files.insert(path.clone(), listed.read(&path)?);
+            }
+        }
+    }
+    Ok(files)
 }
 
 /// One skill's folder in the export.
@@ -191,8 +245,8 @@ impl Folder<'_> {
             let in_the_way =
                 self.obstruction(&path).or(Some(&*path).filter(|path| path.is_dir() && !self.owns_under(&name)));
             let present = (in_the_way.is_none() && path.is_file()).then(|| File::read(&path)).transpose()?;
-            let digest = |file: &File| (hash::of_file(&file.bytes), file.runnable);
-            let (found, wanted) = (present.as_ref().map(digest), self.files.get(Path::new(&name)).map(digest));
+            let found = present.as_ref().map(bundle::digest);
+            let wanted = self.files.get(Path::new(&name)).map(bundle::digest);
             if found == wanted && in_the_way.is_none() {
                 continue;
             }
@@ -237,7 +291,7 @@ impl Folder<'_> {
                 fs::remove_file(unwanted).map_err(|cause| Error::io("remove", unwanted, &cause))?;
             }
             match file {
-                Some(file) => file.write(&path)?,
+                Some(file) => bundle::write(file, &path)?,
                 // Only empty folders can be removed this way, so whatever else is there stays.
                 None => path
                     .ancestors()
@@ -246,37 +300,5 @@ impl Folder<'_> {
             }
         }
         Ok(())
-    }
-}
-
-impl Manifest {
-    fn read(target: &Path) -> Result<Self> {
-        let path = target.join(MANIFEST);
-        if !path.exists() {
-            return Ok(Self { format: 1, folders: BTreeMap::new() });
-        }
-        let value = Document::new(read_source(&path, 256 * MIB)?, Syntax::Json).value()?;
-        let refuse = |message: &str, hint: &str| Error::new(message).hint(hint).at(Location::of_file(&path));
-        if value["format"].as_u64() > Some(1) {
-            return Err(refuse("a later release wrote this export", "upgrade skillbook"));
-        }
-        let stays_inside = |path: &String| {
-            !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
-        };
-        let is_sound = |manifest: &Self| {
-            manifest
-                .folders
-                .iter()
-                .all(|(name, owned)| super::folder_name(name) == *name && owned.keys().all(stays_inside))
-        };
-        let manifest = serde_json::from_value(value).ok().filter(is_sound);
-        manifest.ok_or_else(|| refuse("the record of the last export is damaged", "delete it, and export with --force"))
-    }
-
-    fn save(&self, target: &Path, on_disk: &Self) -> Result<()> {
-        if self == on_disk {
-            return Ok(());
-        }
-        replace_file(&target.join(MANIFEST), format!("{:#}\n", serde_json::json!(self)).as_bytes())
     }
 }

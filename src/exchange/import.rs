@@ -10,9 +10,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::bundle::{self, Bundle};
-use super::render::skill_md;
+use super::record::Record;
+use super::render::{skill_md, with_bare_dollars};
 use super::source::Source;
 use crate::diff::{self, Level};
+use crate::library::files::{File, Files};
 use crate::library::write::{Lock, replace_file};
 use crate::library::{Definition, Library, discover, hash};
 use crate::report::phrase::{self, quote};
@@ -98,7 +100,9 @@ pub fn import(library: &Library, typed: &str, _lock: &Lock) -> Result<Import> {
 impl Importer<'_> {
     fn add(&mut self, incoming: &Definition) -> Result<Imported> {
         let skill = incoming.usable()?;
-        let mut files = bundle::read(&incoming.folder, self.admits, &mut self.warnings)?;
+        let listed = Files::in_source(&incoming.path, self.admits)?;
+        self.warnings.extend(listed.warnings());
+        let mut files = bundle::read(&listed)?;
         if let Some(file) = incoming.path.file_name().and_then(|name| files.remove(Path::new(name))) {
             files.insert(markdown::FILE_NAME.into(), file);
         }
@@ -109,17 +113,43 @@ impl Importer<'_> {
         if let Some(same) = recent.find(|it| holds(it, &files)).or_else(|| self.exported_as(&skill.name, &files)) {
             return Ok(Imported { skill: same.name.clone(), version: same.version.clone(), added: false });
         }
+        self.require_no_fork(incoming)?;
         let folder = existing.last().map_or_else(|| self.free_folder(&skill.name), |last| last.folder.clone());
         let failed = |cause| Error::io("write", &folder, &cause);
         // Hidden until it is whole, so that a killed import leaves no half of a version.
         let staging = folder.join(".import");
         fs::remove_dir_all(&staging).ok();
-        files.iter().try_for_each(|(path, file)| file.write(&staging.join(path)))?;
+        files.iter().try_for_each(|(path, file)| bundle::write(file, &staging.join(path)))?;
         let staged = Definition { path: staging.join(markdown::FILE_NAME), ..incoming.clone() };
         let version = self.number(&staged);
-        fs::rename(&staging, folder.join(format!("v{version}"))).map_err(failed)?;
+        let home = folder.join(format!("v{version}"));
+        fs::rename(&staging, &home).map_err(failed)?;
+        // The library's repository may ignore what the source's did not.
+        self.warnings.extend(Files::of(&home.join(markdown::FILE_NAME)).iter().flat_map(Files::warnings));
         self.record(incoming, &version, &folder)?;
         Ok(Imported { skill: skill.name.clone(), version, added: true })
+    }
+
+    /// A SKILL.md can't be turned back into the flow that it was written from, nor share that flow's folder in an export.
+    fn require_no_fork(&self, incoming: &Definition) -> Result<()> {
+        let is_new = self.library.versions_of(&incoming.name).is_empty();
+        let namesakes = self.by_slug.get(&incoming.name.to_lowercase()).into_iter().flatten();
+        let mut flows = namesakes.filter_map(|name| self.library.latest_of(name)).filter(|it| it.bundle().is_none());
+        let is_forked = |flow: &&Definition| match flow.name == incoming.name {
+            true => Record::lists(&incoming.folder),
+            false => is_new && !self.library.releases(&flow.name).is_some_and(|releases| releases.retired),
+        };
+        let Some(flow) = flows.find(is_forked) else { return Ok(()) };
+        let message = format!(
+            "{} is the exported name of {}, and a SKILL.md cannot be turned back into that",
+            quote(&incoming.name),
+            display_path(&flow.path)
+        );
+        let hint = format!(
+            "make the change in a new version, from `skillbook new {} --from {}`; if this is another skill, rename it",
+            flow.name, flow.version
+        );
+        Err(Error::new(message).hint(hint).at(incoming.location()))
     }
 
     /// The JSON or YAML skill of which these files are the export.
@@ -130,10 +160,10 @@ impl Importer<'_> {
             return None;
         }
         let versions = self.by_slug.get(name)?.iter().flat_map(|name| self.library.versions_of(name));
-        let reads = |file: &bundle::File, text: String| hash::of_file(text.as_bytes()) == hash::of_file(&file.bytes);
-        // The exports of earlier releases have no sidecar.
+        let reads = |file: &File, text: String| hash::of_file(text.as_bytes()) == hash::of_file(&file.bytes);
+        // The exports of earlier releases have no sidecar, and escape no dollar sign.
         let same = |skill: &Arc<Skill>| {
-            reads(file, skill_md(skill, name))
+            (reads(file, skill_md(skill, name)) || reads(file, with_bare_dollars(skill, name)))
                 && sidecar.is_none_or(|file| {
                     super::sidecar::text(skill, self.library).is_ok_and(|text| reads(file, text.unwrap_or_default()))
                 })
@@ -175,7 +205,7 @@ impl Importer<'_> {
                 display_path(incoming.folder.strip_prefix(&self.source.folder).unwrap_or(Path::new(""))).into();
         }
         let path = folder.join(Definition::IMPORT_LOG);
-        let mut log = if path.exists() { bundle::File::read(&path)?.bytes } else { Vec::new() };
+        let mut log = if path.exists() { File::read(&path)?.bytes } else { Vec::new() };
         log.extend(format!("{line}\n").bytes());
         replace_file(&path, &log)
     }
@@ -187,11 +217,17 @@ fn last_imported(versions: &[Definition]) -> Option<&Definition> {
     versions.iter().find(|definition| line["version"] == definition.version.to_string())
 }
 
-/// Line ends aside, since git may have changed them in either checkout.
+/// With or without what git ignores here, which need not be what it ignores in the source.
 fn holds(definition: &Definition, files: &Bundle) -> bool {
-    let held = definition.bundle().and_then(|folder| bundle::read(folder, &|_| true, &mut Vec::new()).ok());
-    let digest = |(path, file): (&PathBuf, &bundle::File)| (path.clone(), file.runnable, hash::of_file(&file.bytes));
-    held.is_some_and(|held| held == *files || held.iter().map(digest).eq(files.iter().map(digest)))
+    let is_same = |listed: Result<Files>| {
+        let Ok(listed) = listed else { return false };
+        let has = |(path, file): (&PathBuf, &File)| {
+            listed.read(path).is_ok_and(|held| bundle::digest(&held) == bundle::digest(file))
+        };
+        listed.paths().count() == files.len() && files.iter().all(has)
+    };
+    definition.bundle().is_some()
+        && (is_same(Files::with_ignored(&definition.path)) || is_same(Files::of(&definition.path)))
 }
 
 impl Source {

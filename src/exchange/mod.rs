@@ -3,6 +3,7 @@
 pub mod bundle;
 pub mod export;
 pub mod import;
+mod record;
 pub mod render;
 mod sidecar;
 mod source;

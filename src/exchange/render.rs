@@ -1,13 +1,47 @@
-//! A JSON or YAML skill as a SKILL.md.
+//! A skill as a SKILL.md that the Agent Skills specification accepts.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::Value;
 
+use crate::document::yaml;
+use crate::report::Result;
 use crate::report::phrase::{self, shorten};
-use crate::skill::{Skill, prose};
+use crate::skill::{Skill, markdown, prose};
 
-pub const MAX_DESCRIPTION_CHARS: usize = 1024;
+const MAX_DESCRIPTION_CHARS: usize = 1024;
 
 pub fn skill_md(skill: &Skill, name: &str) -> String {
+    let (front_matter, body) = parts(skill, name);
+    front_matter + &escape_dollars(&body)
+}
+
+/// As the first release wrote it.
+pub(super) fn with_bare_dollars(skill: &Skill, name: &str) -> String {
+    let (front_matter, body) = parts(skill, name);
+    front_matter + &body
+}
+
+/// A SKILL.md as written, but for a name or a description that the specification would refuse.
+#[cfg_attr(not(feature = "serve"), allow(dead_code))]
+pub fn conforming(skill: &Skill, name: &str) -> Result<String> {
+    let source = &skill.document.source;
+    let mut keys = markdown::front_matter(skill).unwrap_or_default();
+    let written = |key| keys.get(key).and_then(Value::as_str);
+    let fits = written("description").is_some_and(|it| it.chars().count() <= MAX_DESCRIPTION_CHARS);
+    if fits && written("name") == Some(name) && source.text.starts_with("---") {
+        return Ok(source.text.clone());
+    }
+    let (listed, overflow) = fit(written("description").unwrap_or(&skill.description).into());
+    keys.shift_insert(0, "name".into(), name.into());
+    keys.insert("description".into(), listed.into());
+    let (_, body) = markdown::split(source)?;
+    Ok(format!("---\n{}---\n{overflow}{}", yaml::write(&keys)?, &source.text[body]))
+}
+
+/// The front matter and the body.
+fn parts(skill: &Skill, name: &str) -> (String, String) {
     // A host routes on the description alone, so the triggers join it as far as they fit.
     let mut description = skill.description.trim().to_string();
     let quoted = |phrases: &[String]| phrase::list(phrases.iter().map(|phrase| format!("\"{phrase}\"")));
@@ -23,16 +57,28 @@ pub fn skill_md(skill: &Skill, name: &str) -> String {
             description = format!("{description} {clause}");
         }
     }
-    let (listed, overflow) = match description.chars().count() > MAX_DESCRIPTION_CHARS {
+    let (listed, overflow) = fit(description);
+    let [name_value, listed, version] = [name, &listed, &skill.version.to_string()].map(scalar);
+    (
+        format!("---\nname: {name_value}\ndescription: {listed}\nmetadata:\n  version: {version}\n---\n"),
+        format!("\n# {name}\n\n{overflow}{}\n", prose::body(skill).trim_end()),
+    )
+}
+
+/// The description as it may be listed and, if that cuts it, all of it as a paragraph for the body.
+fn fit(description: String) -> (String, String) {
+    match description.chars().count() > MAX_DESCRIPTION_CHARS {
         true => (shorten(&description, MAX_DESCRIPTION_CHARS - 1), format!("{}\n\n", prose::escape(&description))),
         false => (description, String::new()),
-    };
-    let [name_value, listed, version] = [name, &listed, &skill.version.to_string()].map(scalar);
-    let body = prose::body(skill);
-    format!(
-        "---\nname: {name_value}\ndescription: {listed}\nmetadata:\n  version: {version}\n---\n\n# {name}\n\n{overflow}{}\n",
-        body.trim_end()
-    )
+    }
+}
+
+/// Claude Code reads the `$1` of `$1.00` as an argument. Code stays as it is, since other hosts would keep the backslash.
+fn escape_dollars(body: &str) -> String {
+    static CODE_OR_AMOUNT: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"\\.|(?s:```.*?```|~~~.*?~~~)|`[^`\n]*`|\$[0-9]").ok());
+    let escape = |found: &Captures| format!("{}{}", if found[0].starts_with('$') { "\\" } else { "" }, &found[0]);
+    CODE_OR_AMOUNT.as_ref().map_or_else(|| body.into(), |pattern| pattern.replace_all(body, escape).into())
 }
 
 /// A double-quoted YAML scalar on one line. It never holds `---`, at which some readers end the front matter.

@@ -65,7 +65,7 @@ pub fn left_out(skill: &Skill) -> Option<Error> {
     Some(Error::new(message).hint("to keep a check, have it read only `args`, `params`, `context` and `result()`"))
 }
 
-/// Other links that lead out are left behind with a warning, but a skill must not travel without its constraints.
+/// Other links that lead out are left behind with a warning, but a skill must not arrive without its constraints.
 pub fn linked_outside(sidecar: &Path) -> Error {
     let error = Error::new("this link leads out of the source, and the skill is not whole without it");
     error.hint("replace the link with a copy of the file").at(Location::of_file(sidecar))

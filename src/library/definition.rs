@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use semver::Version;
 
+use super::files::Files;
 use super::sidecar;
 use crate::document::{Problem, ProblemKind, Syntax, read_source};
 use crate::report::{Error, Location, Result};
@@ -77,6 +78,12 @@ impl Definition {
     /// The folder of a SKILL.md, whose other files belong to it.
     pub fn bundle(&self) -> Option<&Path> {
         skill::markdown::folder_of(&self.path)
+    }
+
+    /// Names what is in a SKILL.md's folder, but would be no part of its release.
+    pub fn files_left_out(&self) -> Vec<Error> {
+        let files = self.bundle().and_then(|_| Files::of(&self.path).ok());
+        files.map(|files| files.warnings()).unwrap_or_default()
     }
 
     /// The skill, or the first reason why there is none.

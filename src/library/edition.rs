@@ -129,8 +129,9 @@ impl Edition {
         if holds(&file, &source.text) {
             return Some(());
         }
-        if let Some(folder) = whole_folder {
-            for inner in hash::files_in(folder).ok()?.iter().filter(|it| *it != Path::new(markdown::FILE_NAME)) {
+        if let Some((folder, recorded)) = whole_folder.zip(self.hash.as_ref()) {
+            let covered = hash::covered_by(recorded, &source.path).ok()??;
+            for inner in covered.iter().filter(|it| *it != Path::new(markdown::FILE_NAME)) {
                 fs::create_dir_all(slot.join(inner).parent()?).ok()?;
                 fs::copy(folder.join(inner), slot.join(inner)).ok()?;
             }
@@ -141,7 +142,7 @@ impl Edition {
     fn verify(&self, definition: &Definition) -> Result<Arc<Skill>> {
         let skill = definition.usable()?;
         match &self.hash {
-            Some(recorded) if *recorded != definition.hash()? => {
+            Some(recorded) if !definition.has_hash(recorded)? => {
                 let error = Error::new("it was edited after its release, and fails its hash");
                 Err(error
                     .hint("restore it from git, and release the change as a new version")

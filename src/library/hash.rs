@@ -1,14 +1,13 @@
 //! The hash that makes a release immutable. Stored libraries depend on every detail here.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
-use super::discover::{is_litter, is_named_like_a_backup};
+use super::files::{Files, first_release_listings};
 use super::{Definition, Library};
 use crate::document::{Document, Syntax, read_source};
 use crate::report::phrase::quote;
@@ -23,31 +22,46 @@ impl Definition {
             (Some(syntax), None) => {
                 of_json(Document::new(read_source(&self.path, MAX_DEFINITION_BYTES)?, syntax).value()?)
             }
-            (None, _) => of_folder(self.bundle().unwrap_or(&self.folder)),
+            (None, _) => {
+                let files = Files::of(&self.path)?;
+                Digests::new(&files).of(&files.hashed_paths())
+            }
+        }
+    }
+
+    /// Whether it is what was released with this hash. Comparing with `hash` would miss the releases whose hash covers
+    /// files that no longer count.
+    pub fn has_hash(&self, recorded: &str) -> Result<bool> {
+        match self.bundle() {
+            Some(_) => Ok(covered_by(recorded, &self.path)?.is_some()),
+            None => Ok(self.hash()? == recorded),
         }
     }
 
     /// The content of each file that comes with a SKILL.md, by its path from there. A nested skill keeps its own.
     /// The sidecar is part of the definition, and so not among them.
     pub fn bundled_files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
-        let Some(folder) = self.bundle() else { return Ok(BTreeMap::new()) };
-        let folder = Path::new(".").join(folder);
-        let (skills, files): (Vec<_>, Vec<_>) =
-            files_in(&folder)?.into_iter().partition(|file| file.file_name() == self.path.file_name());
+        if self.bundle().is_none() {
+            return Ok(BTreeMap::new());
+        }
+        let files = Files::of(&self.path)?;
+        let (skills, others): (Vec<_>, Vec<_>) =
+            files.hashed_paths().into_iter().partition(|file| file.file_name() == self.path.file_name());
         let nested: Vec<_> = skills.iter().filter_map(|file| file.parent()).filter(|it| *it != Path::new("")).collect();
-        let own = files.iter().filter(|file| !nested.iter().any(|inner| file.starts_with(inner)));
+        let own = others.iter().filter(|file| !nested.iter().any(|inner| file.starts_with(inner)));
         let own = own.filter(|file| *file != Path::new(sidecar::FILE_NAME));
-        own.map(|file| Ok((display_path(file), content(&folder.join(file))?))).collect()
+        own.map(|file| Ok((display_path(file), portable(&files.read(file)?.bytes).into_owned()))).collect()
     }
 }
 
 impl Library {
     /// The definition's hash, unless it was released with another.
     pub fn confirm_unedited(&self, definition: &Definition) -> Result<String> {
-        let hash = definition.usable().and_then(|_| definition.hash())?;
+        definition.usable()?;
         let released = self.releases(&definition.name).and_then(|releases| releases.released.get(&definition.version));
-        if released.is_none_or(|released| *released == hash) {
-            return Ok(hash);
+        let Some(released) = released else { return definition.hash() };
+        if definition.has_hash(released)? {
+            return Ok(released.clone());
         }
         let error = Error::new(format!("{} was edited after its release", quote(&definition.label())));
         Err(error.hint("restore it from git, and put the change in a new version").at(definition.location()))
@@ -95,50 +109,61 @@ fn is_ordinary(value: &Value) -> bool {
     }
 }
 
-/// Of the map from each file's path to its own hash.
-fn of_folder(folder: &Path) -> Result<String> {
-    let mut hashes = BTreeMap::new();
-    for relative in files_in(folder)? {
-        hashes.insert(display_path(&relative), of_bytes(&content(&folder.join(relative))?));
+/// The files beside a SKILL.md that have the recorded hash together, or nothing if the release was edited.
+pub fn covered_by(recorded: &str, definition: &Path) -> Result<Option<Vec<PathBuf>>> {
+    // Nearly every release matches at once, so git is seldom asked, and a rule added to .gitignore since changes nothing.
+    let files = Files::with_ignored(definition)?;
+    let mut digests = Digests::new(&files);
+    let mut matching = |paths: Vec<PathBuf>| digests.of(&paths).map(|hash| (hash == recorded).then_some(paths));
+    if let Ok(Some(paths)) = matching(files.hashed_paths()) {
+        return Ok(Some(paths));
     }
+    if let Some(paths) = matching(Files::of(definition)?.hashed_paths())? {
+        return Ok(Some(paths));
+    }
+    // What can't be read among the files that no longer count only rules out the listings that have it.
+    let listings = first_release_listings(definition).unwrap_or_default();
+    Ok(listings.into_iter().find_map(|paths| matching(paths).ok().flatten()))
+}
+
+/// The hash of a folder, from the hash of each file by its path.
+pub fn of_folder(hashes: BTreeMap<String, String>) -> Result<String> {
     of_json(hashes.into_iter().collect())
 }
 
-fn content(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).map(|bytes| portable(&bytes)).map_err(|cause| Error::io("read", path, &cause))
+/// Hashes sets of one version's files, and reads no file twice.
+struct Digests<'a> {
+    files: &'a Files,
+    known: BTreeMap<PathBuf, String>,
+}
+
+impl<'a> Digests<'a> {
+    fn new(files: &'a Files) -> Self {
+        Self { files, known: BTreeMap::new() }
+    }
+
+    fn of(&mut self, paths: &[PathBuf]) -> Result<String> {
+        for path in paths {
+            if !self.known.contains_key(path) {
+                self.known.insert(path.clone(), of_file(&self.files.read(path)?.bytes));
+            }
+        }
+        of_folder(paths.iter().map(|path| (display_path(path), self.known[path].clone())).collect())
+    }
 }
 
 /// Text without its byte order mark and with Unix line ends, as no checkout or editor can change it; other bytes as they are.
-fn portable(bytes: &[u8]) -> Vec<u8> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) if !text.contains('\0') => text.replace("\r\n", "\n").into(),
+fn portable(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let (encoding, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
+    // Giving up at the first bad byte matters: to mend each one in a picture costs many times its hash.
+    match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
+        Some(text) if !text.contains('\0') => text.replace("\r\n", "\n").into_bytes().into(),
         _ => bytes.into(),
     }
 }
 
 pub fn of_file(bytes: &[u8]) -> String {
     of_bytes(&portable(bytes))
-}
-
-/// The files that make up a SKILL.md skill, relative to its folder and sorted.
-pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut linked = HashSet::new();
-    let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(|entry| {
-        let path = entry.path();
-        let is_backup = is_named_like_a_backup(path) && path.with_extension("").is_file();
-        // Links that fan out could make the walk exponential if each were followed.
-        let is_repeat = entry.path_is_symlink() && path.is_dir() && !linked.insert(path.canonicalize().ok());
-        entry.depth() == 0 || !(is_litter(entry.file_name()) || is_backup || is_repeat)
-    });
-    let mut files = Vec::new();
-    for entry in entries {
-        match entry {
-            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.relative_path().into())),
-            Err(cause) if cause.path().is_some_and(Path::is_symlink) => {}
-            Err(cause) => return Err(Error::io("read", folder, &cause.into())),
-        }
-    }
-    Ok(files)
 }
 
 #[cfg(test)]
@@ -160,6 +185,19 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn text_is_told_from_other_bytes_as_stored_hashes_expect(
+            mark in prop::sample::select(vec![&b""[..], b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff"]),
+            rest in prop::collection::vec(prop::sample::select(b"a\r\n\0\xc3\xa9\xd8\xff".to_vec()), 0..7),
+        ) {
+            let bytes = [mark, &rest].concat();
+            let expected = match encoding_rs::UTF_8.decode(&bytes) {
+                (text, _, false) if !text.contains('\0') => text.replace("\r\n", "\n").into_bytes(),
+                _ => bytes.clone(),
+            };
+            prop_assert_eq!(portable(&bytes).into_owned(), expected);
+        }
 
         #[test]
         fn the_quick_form_is_the_canonical_one(value in any_value()) {

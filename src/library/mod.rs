@@ -5,6 +5,7 @@ pub mod config;
 mod definition;
 pub mod discover;
 mod edition;
+pub mod files;
 mod git;
 pub mod hash;
 mod layout;

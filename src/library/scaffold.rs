@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use serde_json::json;
 
+use super::files::Files;
 use super::write::create_file;
-use super::{Definition, Library, hash};
+use super::{Definition, Library};
 use crate::document::Syntax;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
@@ -99,7 +100,7 @@ impl Library {
         let folder = from.folder.join(format!("v{version}"));
         require_absent(&folder)?;
         let path = folder.join(from.path.file_name().unwrap_or_default());
-        for file in hash::files_in(bundle)?.iter().filter(|file| folder.join(file) != path) {
+        for file in Files::of(&from.path)?.hashed_paths().iter().filter(|file| folder.join(file) != path) {
             let copy = folder.join(file);
             let copied =
                 copy.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(bundle.join(file), &copy));

@@ -1,13 +1,12 @@
 //! Shares what is released through object storage: every file first, then one swap of the manifest.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::library::{Definition, Library, Releases, State, hash, mode};
-use crate::load::fleet::{Fetched, File, MANIFEST, Manifest, Store, transfer};
+use crate::library::files::{self, Files};
+use crate::library::{Definition, Library, Releases, State, hash};
+use crate::load::fleet::{Fetched, File, Hashes, MANIFEST, Manifest, Store, transfer};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Result, display_path};
 
@@ -32,8 +31,8 @@ pub enum Status {
 /// With `force`, it uploads everything and replaces whatever release it finds. It still loses a race.
 pub fn publish(library: &Library, store: &Store, force: bool, warnings: &mut Vec<Error>) -> Result<Publication> {
     let state = library.require_state()?;
-    let (files, contents) = gather(library, warnings)?;
-    let manifest = Manifest::new(state, files);
+    let Gathered { files, contents, hashes } = gather(library, warnings)?;
+    let manifest = Manifest::new(state, files, hashes);
     let bytes = serde_json::to_vec(&manifest).map_err(|cause| Error::new(cause.to_string()))?;
     let skills = state.skills.values().filter(|releases| releases.live().next().is_some()).count();
     let end = |status, uploaded, reason| Ok(Publication { status, skills, uploaded, reason });
@@ -46,27 +45,46 @@ pub fn publish(library: &Library, store: &Store, force: bool, warnings: &mut Vec
             return end(Status::Unchanged, 0, None);
         }
         let published = Manifest::parse(bytes)?;
-        if let Some(reason) = staleness(state, &published.state()?) {
+        if let Some(reason) = staleness(state, &published.library_state()?) {
             return end(Status::Refused, 0, Some(reason));
         }
         present.extend(published.files.values().map(File::object));
     }
     let lacking: Vec<_> = contents.iter().filter(|(object, _)| !present.contains(*object)).collect();
     transfer(&lacking, |(object, bytes)| store.put(object, bytes.to_vec()))?;
-    // A swap whose reply was lost is tried again, and then fails against itself.
-    match store.swap(MANIFEST, bytes.clone(), &fetched)? || is_ours(&store.get(MANIFEST, None)?) {
-        true => end(Status::Published, lacking.len(), None),
-        false => end(Status::Refused, lacking.len(), Some("another release was published at the same time".into())),
+    // Where reading was forbidden, the swap only creates, so it can't replace a release that it did not see.
+    if !store.swap(MANIFEST, bytes.clone(), &fetched)? {
+        match store.get(MANIFEST, None)? {
+            Fetched::Forbidden(error) => return Err(error),
+            // A swap whose reply was lost is tried again, and then fails against itself.
+            found if is_ours(&found) => {}
+            _ => {
+                let reason = "another release was published at the same time";
+                return end(Status::Refused, lacking.len(), Some(reason.into()));
+            }
+        }
     }
+    end(Status::Published, lacking.len(), None)
 }
 
-/// The manifest's files, and the bytes of each object.
-type Gathered = (BTreeMap<String, File>, BTreeMap<String, Vec<u8>>);
+#[derive(Default)]
+struct Gathered {
+    /// By path in the manifest.
+    files: BTreeMap<String, File>,
+    /// The bytes of each object.
+    contents: BTreeMap<String, Vec<u8>>,
+    /// Of each SKILL.md release, as a reader will find it.
+    hashes: Hashes,
+}
 
 fn gather(library: &Library, warnings: &mut Vec<Error>) -> Result<Gathered> {
     library.tools()?;
-    let settings = [("config.yaml", library.layout.config_file()), ("tools.json", library.layout.tools_file())];
-    let mut sources: Vec<_> = settings.into_iter().filter(|it| it.1.exists()).map(|it| (it.0.into(), it.1)).collect();
+    let mut gathered = Gathered::default();
+    for (name, path) in [("config.yaml", library.layout.config_file()), ("tools.json", library.layout.tools_file())] {
+        if path.exists() {
+            gathered.add(name.into(), files::File::read(&path)?);
+        }
+    }
     for edition in library.editions() {
         let is_live = library.releases(&edition.name).is_some_and(|it| it.live().any(|live| *live == edition.version));
         let about = |verdict: &str, error: Error| Error {
@@ -74,31 +92,41 @@ fn gather(library: &Library, warnings: &mut Vec<Error>) -> Result<Gathered> {
             ..error
         };
         match library.intact(&edition) {
-            Ok(definition) => sources.extend(files_of(definition)?),
+            Ok(definition) => gathered.add_version(definition, warnings)?,
             Err(error) if is_live => return Err(about("cannot publish", error)),
             Err(error) => warnings.extend(edition.path.is_some().then(|| about("left out the earlier version", error))),
         }
     }
-    let mut gathered = Gathered::default();
-    for (published, path) in sources {
-        let bytes = fs::read(&path).map_err(|cause| Error::io("read", &path, &cause))?;
-        let file = File::of(&bytes, fs::metadata(&path).is_ok_and(|it| mode::is_runnable(&it)));
-        gathered.1.insert(file.object(), bytes);
-        gathered.0.insert(published, file);
-    }
     Ok(gathered)
 }
 
-/// Each file of a version: its path in the manifest, and here.
-fn files_of(definition: &Definition) -> Result<Vec<(String, PathBuf)>> {
-    // A name may be anything, and so never becomes a path.
-    let stem = format!("definitions/{}/v{}", hash::file_name(&definition.name), definition.version);
-    let Some(folder) = definition.bundle() else {
-        let extension = definition.path.extension().unwrap_or_default().to_string_lossy();
-        return Ok(vec![(format!("{stem}.{extension}"), definition.path.clone())]);
-    };
-    let place = |inner: &Path| (format!("{stem}/{}", display_path(inner)), folder.join(inner));
-    Ok(hash::files_in(folder)?.iter().map(|inner| place(inner)).collect())
+impl Gathered {
+    fn add(&mut self, published: String, file: files::File) {
+        let entry = File::of(&file.bytes, file.mode.is_runnable());
+        self.contents.insert(entry.object(), file.bytes);
+        self.files.insert(published, entry);
+    }
+
+    fn add_version(&mut self, definition: &Definition, warnings: &mut Vec<Error>) -> Result<()> {
+        // A name may be anything, and so never becomes a path.
+        let stem = format!("definitions/{}/v{}", hash::file_name(&definition.name), definition.version);
+        if definition.bundle().is_none() {
+            let extension = definition.path.extension().unwrap_or_default().to_string_lossy();
+            self.add(format!("{stem}.{extension}"), files::File::read(&definition.path)?);
+            return Ok(());
+        }
+        let listed = Files::of(&definition.path)?;
+        warnings.extend(listed.warnings());
+        let mut hashes = BTreeMap::new();
+        for path in listed.paths() {
+            let file = listed.read(path)?;
+            hashes.insert(display_path(path), hash::of_file(&file.bytes));
+            self.add(format!("{stem}/{}", display_path(path)), file);
+        }
+        let versions = self.hashes.entry(definition.name.clone()).or_default();
+        versions.insert(definition.version.clone(), hash::of_folder(hashes)?);
+        Ok(())
+    }
 }
 
 /// Why publishing ours would undo something that is published, if it would.

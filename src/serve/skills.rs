@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::path::Path;
-use std::sync::Arc;
 
 use base64::Engine;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::model::{self, ListSkillsResult, ResourceContents, SkillResource, SkillResources};
 
 use super::live::{Live, Snapshot};
-use crate::exchange::render::{MAX_DESCRIPTION_CHARS, skill_md};
+use crate::document::MIB;
+use crate::exchange::render::{conforming, skill_md};
 use crate::exchange::{bundle, slug};
+use crate::library::files::Files;
 use crate::library::hash;
 use crate::load::Loader;
 use crate::report::phrase::quote;
@@ -20,6 +21,10 @@ use crate::skill::{self, Skill, markdown};
 
 /// The official client follows 100 pages at most.
 const PAGE: usize = 200;
+
+/// The extension lets a host refuse a larger skill.
+const ADVISED_FILES: usize = 512;
+const ADVISED_BYTES: u64 = 16 * MIB;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
@@ -73,14 +78,43 @@ pub fn get(live: &Live, uri: &str) -> Result<model::Skill> {
 pub fn read(live: &Live, uri: &str) -> Result<ResourceContents> {
     let (name, path) = split(uri).ok_or_else(|| unknown(uri))?;
     let bytes = Folder::read(live, &live.snapshot(), &name)?.files.remove(&path).ok_or_else(|| unknown(uri))?;
+    let known_type = media_type(&path);
     Ok(match String::from_utf8(bytes) {
-        Ok(text) => ResourceContents::text(text, uri).with_mime_type(if path.ends_with(".md") {
-            "text/markdown"
-        } else {
-            "text/plain"
-        }),
+        Ok(text) => ResourceContents::text(text, uri).with_mime_type(known_type.unwrap_or("text/plain")),
         Err(binary) => ResourceContents::blob(base64::prelude::BASE64_STANDARD.encode(binary.as_bytes()), uri)
-            .with_mime_type("application/octet-stream"),
+            .with_mime_type(known_type.unwrap_or("application/octet-stream")),
+    })
+}
+
+fn media_type(path: &str) -> Option<&'static str> {
+    Some(match Path::new(path).extension()?.to_str()?.to_lowercase().as_str() {
+        "md" | "markdown" => "text/markdown",
+        "html" | "htm" => "text/html",
+        "css" => "text/css",
+        "csv" => "text/csv",
+        "js" | "mjs" | "cjs" => "text/javascript",
+        "py" => "text/x-python",
+        "json" => "application/json",
+        "yaml" | "yml" => "application/yaml",
+        "xml" | "xsd" => "application/xml",
+        "pdf" => "application/pdf",
+        "zip" => "application/zip",
+        "gz" => "application/gzip",
+        "docx" => "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+        "xlsx" => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "pptx" => "application/vnd.openxmlformats-officedocument.presentationml.presentation",
+        "png" => "image/png",
+        "jpg" | "jpeg" => "image/jpeg",
+        "gif" => "image/gif",
+        "webp" => "image/webp",
+        "svg" => "image/svg+xml",
+        "ttf" => "font/ttf",
+        "otf" => "font/otf",
+        "woff" => "font/woff",
+        "woff2" => "font/woff2",
+        "mp3" => "audio/mpeg",
+        "mp4" => "video/mp4",
+        _ => return None,
     })
 }
 
@@ -97,16 +131,8 @@ impl<'a> Folder<'a> {
             skill = snapshot.loader.verify_again(&skill)?;
             files = companions(&skill, live)?;
         }
-        let written = &skill.document.source.text;
-        let conforms = skill.name == name && skill.description.chars().count() <= MAX_DESCRIPTION_CHARS;
-        let (text, described) = match is_markdown && conforms && written.starts_with("---") {
-            true => (written.clone(), Some(Arc::clone(&skill.document))),
-            false => {
-                let text = skill_md(&skill, name);
-                let reading = skill::read(Source::new(markdown::FILE_NAME, text.clone()), None);
-                (text, reading.skill.map(|it| it.document))
-            }
-        };
+        let text = if is_markdown { conforming(&skill, name)? } else { skill_md(&skill, name) };
+        let described = skill::read(Source::new(markdown::FILE_NAME, text.clone()), None).skill.map(|it| it.document);
         files.insert(markdown::FILE_NAME.into(), text.into());
         Ok(Self { name, files, front_matter: described.map(|it| it.value()).transpose()?.unwrap_or_default() })
     }
@@ -122,15 +148,16 @@ impl<'a> Folder<'a> {
     }
 }
 
-/// The files beside a SKILL.md. Its folder may be a whole repository, so hidden files and links out of it are not served.
+/// The files beside a SKILL.md.
 fn companions(skill: &Skill, live: &Live) -> Result<BTreeMap<String, Vec<u8>>> {
     let file = &skill.document.source.path;
-    let folder = Path::new(".").join(file.parent().unwrap_or(file));
-    let real = folder.canonicalize().map_err(|cause| Error::io("read", &folder, &cause))?;
-    let is_visible = |inner: &Path| !inner.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-    let mut warnings = Vec::new();
-    let files = bundle::read(&folder, &|path| path.strip_prefix(&real).is_ok_and(is_visible), &mut warnings)?;
-    live.report(&warnings.iter().map(ToString::to_string).collect::<Vec<_>>());
+    let listed = Files::of(file)?;
+    let mut warnings: Vec<_> = listed.warnings().iter().map(ToString::to_string).collect();
+    if listed.paths().count() > ADVISED_FILES || listed.size() > ADVISED_BYTES {
+        warnings.push(format!("{} has more than 512 files or 16 MiB, so a host may refuse it", skill.label()));
+    }
+    live.report(&warnings);
+    let files = bundle::read(&listed)?;
     let others = files.into_iter().filter(|(path, _)| Some(path.as_os_str()) != file.file_name());
     Ok(others.map(|(path, file)| (display_path(&path), file.bytes)).collect())
 }

@@ -13,7 +13,7 @@ fn library_with_source() -> Sandbox {
     sandbox.write("source/office/book-room/SKILL.md", ROOM).write("source/notes/SKILL.md", NOTES);
     sandbox
         .write("source/office/book-room/scripts/book.sh", "#!/bin/sh\n")
-        .write("source/notes/.logo", [0, 159, 13, 10]);
+        .write("source/notes/logo", [0, 159, 13, 10]);
     sandbox.run("init").exits(0);
     sandbox
 }
@@ -91,7 +91,7 @@ fn an_import_comes_back_byte_for_byte_and_takes_nothing_from_outside() {
     sandbox.run("import source").exits(0).prints("2 added").complains("source/notes/key: the link leads out");
     sandbox.run("export out --latest").exits(0);
     assert_eq!(sandbox.read("out/book-room/SKILL.md"), ROOM);
-    assert_eq!(std::fs::read(sandbox.path("out/notes/.logo")).unwrap(), [0, 159, 13, 10]);
+    assert_eq!(std::fs::read(sandbox.path("out/notes/logo")).unwrap(), [0, 159, 13, 10]);
     assert_ne!(sandbox.path(&format!("out/{script}")).metadata().unwrap().permissions().mode() & 0o100, 0);
     assert!(!sandbox.path("out/notes/key").exists());
 }

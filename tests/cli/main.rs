@@ -27,6 +27,8 @@ mod model;
 mod model_files;
 mod policies;
 mod processes;
+#[cfg(all(unix, feature = "s3"))]
+mod publish;
 mod release;
 mod replay;
 #[cfg(all(unix, feature = "serve"))]
@@ -35,6 +37,8 @@ mod run;
 mod search;
 mod serve;
 mod sidecar;
+#[cfg(unix)]
+mod skill_files;
 mod start;
 mod state;
 mod step_kinds;

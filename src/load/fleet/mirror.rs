@@ -39,6 +39,7 @@ impl Mirror {
         let _lock = self.layout.lock()?;
         match fetch()? {
             Fetched::Unchanged => Ok(()),
+            Fetched::Forbidden(error) => Err(error),
             Fetched::Missing => Err(Error::new(format!("nothing is published at {}", self.store.address()))
                 .hint("check the URL, or run `skillbook publish`")),
             Fetched::Found { bytes, tag } => {
@@ -58,9 +59,11 @@ impl Mirror {
         };
         let lacking: Vec<_> = manifest.files.iter().filter(|(path, file)| !is_here(path, file)).collect();
         let contents = transfer(&lacking, |(path, file)| self.download(path, file))?;
-        for ((path, file), bytes) in lacking.into_iter().zip(contents) {
+        for ((path, _), bytes) in lacking.into_iter().zip(contents) {
+            replace_derived_file(&self.layout.published_file(path), &bytes)?;
+        }
+        for (path, file) in &manifest.files {
             let path = self.layout.published_file(path);
-            replace_derived_file(&path, &bytes)?;
             mode::set_runnable(&path, file.executable).map_err(|cause| Error::io("write", &path, &cause))?;
         }
         replace_file(&self.layout.state_file(), format!("{:#}\n", state.to_json()).as_bytes())?;
@@ -82,6 +85,7 @@ impl Mirror {
             Fetched::Found { bytes, .. } if hash::of_bytes(&bytes) == file.hash => return Ok(bytes),
             Fetched::Found { .. } => "fails its hash",
             Fetched::Missing | Fetched::Unchanged => "is missing",
+            Fetched::Forbidden(_) => "is missing, or these keys may not read it",
         };
         Err(Error::new(format!("in {}, the object for {path} {fault}", self.store.address()))
             .hint("upload everything again with `skillbook publish --force`"))

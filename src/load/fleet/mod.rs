@@ -7,6 +7,7 @@ mod store;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -34,7 +35,13 @@ pub struct Manifest {
     state: Value,
     /// By path from the `skills` folder.
     pub files: BTreeMap<String, File>,
+    /// The library's own hash of each release that covers files which are not published. `state` has the hash of the rest.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    library_hashes: Hashes,
 }
+
+/// By skill and version.
+pub type Hashes = BTreeMap<String, BTreeMap<Version, String>>;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct File {
@@ -48,6 +55,8 @@ pub struct File {
 #[cfg_attr(not(feature = "s3"), allow(dead_code))]
 pub enum Fetched {
     Missing,
+    /// S3 also says this of a missing object, to a caller who may not list the bucket.
+    Forbidden(Error),
     /// It still has the tag that the caller gave.
     Unchanged,
     Found {
@@ -57,9 +66,17 @@ pub enum Fetched {
 }
 
 impl Manifest {
-    pub fn new(state: &State, files: BTreeMap<String, File>) -> Self {
+    /// `hashes` are those of the releases as they are published.
+    pub fn new(state: &State, files: BTreeMap<String, File>, hashes: Hashes) -> Self {
+        let mut state = state.clone();
+        let library_hashes = replace_hashes(&mut state, hashes);
         let has_sidecar = files.keys().any(|path| path.rsplit('/').next() == Some(crate::skill::sidecar::FILE_NAME));
-        Self { format: if has_sidecar { SIDECAR_FORMAT } else { FIRST_FORMAT }, state: state.to_json(), files }
+        Self {
+            format: if has_sidecar { SIDECAR_FORMAT } else { FIRST_FORMAT },
+            state: state.to_json(),
+            files,
+            library_hashes,
+        }
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
@@ -81,6 +98,27 @@ impl Manifest {
     pub fn state(&self) -> Result<State> {
         State::parse(Document::new(Source::new(MANIFEST, self.state.to_string()), Syntax::Json))
     }
+
+    /// The state as the publisher's library has it.
+    pub fn library_state(&self) -> Result<State> {
+        let mut state = self.state()?;
+        replace_hashes(&mut state, self.library_hashes.clone());
+        Ok(state)
+    }
+}
+
+/// Gives the recorded hashes that it changed.
+fn replace_hashes(state: &mut State, hashes: Hashes) -> Hashes {
+    let mut replaced = Hashes::new();
+    for (name, versions) in hashes {
+        for (version, hash) in versions {
+            let recorded = state.skills.get_mut(&name).and_then(|releases| releases.released.get_mut(&version));
+            if let Some(recorded) = recorded.filter(|recorded| **recorded != hash) {
+                replaced.entry(name.clone()).or_default().insert(version, std::mem::replace(recorded, hash));
+            }
+        }
+    }
+    replaced
 }
 
 impl File {

@@ -74,6 +74,12 @@ impl Store {
         match fetched {
             Err(object_store::Error::NotFound { .. }) => Ok(Fetched::Missing),
             Err(object_store::Error::NotModified { .. }) => Ok(Fetched::Unchanged),
+            Err(cause @ object_store::Error::PermissionDenied { .. }) => {
+                Ok(Fetched::Forbidden(self.failure("read", &cause).hint(
+                    "check the keys, and that they allow s3:GetObject; without s3:ListBucket, \
+                     S3 also says this when nothing is published",
+                )))
+            }
             other => other.map_err(|cause| self.failure("read", &cause)),
         }
     }
@@ -86,7 +92,7 @@ impl Store {
     pub fn swap(&self, key: &str, bytes: Vec<u8>, replaced: &Fetched) -> Result<bool> {
         let mode = match replaced {
             Fetched::Found { tag, .. } => PutMode::Update(UpdateVersion { e_tag: tag.clone(), version: None }),
-            Fetched::Missing | Fetched::Unchanged => PutMode::Create,
+            Fetched::Missing | Fetched::Forbidden(_) | Fetched::Unchanged => PutMode::Create,
         };
         match self.write(key, bytes, mode) {
             Ok(()) => Ok(true),

@@ -1,0 +1,99 @@
+//! The record in an export's folder: which files export wrote, and for which library.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::document::{Document, MIB, Syntax, read_source};
+use crate::library::write::replace_file;
+use crate::report::{Error, Location, Result, display_path};
+
+const FILE_NAME: &str = ".skillbook-export.json";
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    format: u32,
+    /// For each folder, each file that we wrote and its hash. While a file is being replaced it has two.
+    pub folders: BTreeMap<String, Owned>,
+    /// For each folder, the way from the export to the library that wrote it. The first release kept none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub libraries: BTreeMap<String, String>,
+}
+
+pub type Owned = BTreeMap<String, BTreeSet<String>>;
+
+/// Which library wrote a folder.
+#[derive(PartialEq, Eq)]
+pub enum Writer {
+    This,
+    Other(PathBuf),
+    /// It is no longer where it was, so it may be this one after a move.
+    Gone,
+    Unrecorded,
+}
+
+impl Record {
+    pub fn read(target: &Path) -> Result<Self> {
+        let path = target.join(FILE_NAME);
+        if !path.exists() {
+            return Ok(Self { format: 1, folders: BTreeMap::new(), libraries: BTreeMap::new() });
+        }
+        let value = Document::new(read_source(&path, 256 * MIB)?, Syntax::Json).value()?;
+        let refuse = |message: &str, hint: &str| Error::new(message).hint(hint).at(Location::of_file(&path));
+        if value["format"].as_u64() > Some(1) {
+            return Err(refuse("a later release wrote this export", "upgrade skillbook"));
+        }
+        let stays_inside = |path: &String| {
+            !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        let is_sound = |record: &Self| {
+            record
+                .folders
+                .iter()
+                .all(|(name, owned)| super::folder_name(name) == *name && owned.keys().all(stays_inside))
+        };
+        let record = serde_json::from_value(value).ok().filter(is_sound);
+        record.ok_or_else(|| refuse("the record of the last export is damaged", "delete it, and export with --force"))
+    }
+
+    pub fn save(&self, target: &Path, on_disk: &Self) -> Result<()> {
+        if self == on_disk {
+            return Ok(());
+        }
+        replace_file(&target.join(FILE_NAME), format!("{:#}\n", serde_json::json!(self)).as_bytes())
+    }
+
+    /// Whether export wrote this skill's folder.
+    pub fn lists(folder: &Path) -> bool {
+        let folder = real_path(folder);
+        let Some((target, name)) = folder.parent().zip(folder.file_name()) else { return false };
+        Self::read(target).is_ok_and(|record| record.folders.contains_key(&*name.to_string_lossy()))
+    }
+
+    /// `this` is the way to the library that asks.
+    pub fn writer(&self, folder: &str, target: &Path, this: &str) -> Writer {
+        match self.libraries.get(folder) {
+            None => Writer::Unrecorded,
+            Some(way) if way == this => Writer::This,
+            Some(way) => match target.join(way).canonicalize() {
+                Ok(root) if root == real_path(&target.join(this)) => Writer::This,
+                Ok(root) => Writer::Other(root),
+                Err(_) => Writer::Gone,
+            },
+        }
+    }
+}
+
+/// Relative, so that it holds in every clone of a repository that has both.
+pub fn way(target: &Path, library: &Path) -> String {
+    let library = real_path(library);
+    display_path(&pathdiff::diff_paths(&library, real_path(target)).unwrap_or(library))
+}
+
+/// With links resolved, as far as the path exists.
+fn real_path(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(Path::new(".").join(path)).unwrap_or_default();
+    let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(whole.strip_prefix(start).ok()?));
+    whole.ancestors().find_map(resolve).unwrap_or_default().components().collect()
+}
