@@ -11,7 +11,7 @@ use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
 use super::{Verdict, output};
 use crate::library::Config;
 use crate::report::{Error, Result};
-use crate::search::{Candidate, Explanation, Message, Ranker, Router, check_length};
+use crate::search::{Candidate, Explanation, Message, Question, Ranker, Router, check_length};
 
 /// Rank the skills for a message, and say which one takes it
 #[derive(clap::Args)]
@@ -29,6 +29,9 @@ pub struct Args {
     /// Show what each score is made of, and why the skill did or did not trigger
     #[arg(long)]
     explain: bool,
+    /// Go only by what a host such as Claude Code lists of a SKILL.md: its name and description
+    #[arg(long)]
+    as_host: bool,
     #[command(flatten)]
     view: ViewOptions,
     #[command(flatten)]
@@ -81,7 +84,12 @@ impl Args {
     /// From the cache without reading a skill, if no file has changed since a search that had nothing to warn of.
     fn ranker(&self, library: &LibraryOption) -> Result<Ranker> {
         let layout = library.layout()?;
-        let view_name = self.view.with.is_empty().then_some(if self.view.latest { "latest" } else { "stable" });
+        let view_name = self.view.with.is_empty().then_some(match (self.view.latest, self.as_host) {
+            (false, false) => "stable",
+            (false, true) => "stable, as a host",
+            (true, false) => "latest",
+            (true, true) => "latest, as a host",
+        });
         if let Some(name) = view_name
             && let Some((ranker, ())) = Ranker::recall(&layout, &Config::read(&layout.config_file())?, name)?
         {
@@ -95,7 +103,8 @@ impl Args {
         if has_only_drafts {
             output::warn(&Error::new("no skill is stable yet").hint("add --latest to search the drafts"));
         }
-        let router = Router::new(library, &view)?;
+        let question = if self.as_host { Question::WhatAHostPicks } else { Question::WhatToLoad };
+        let router = Router::answering(question, &library.layout, &library.config, &view)?;
         if let Some((name, stamp)) = view_name.zip(stamp).filter(|_| !warned && !has_only_drafts) {
             router.remember(name, stamp, ());
         }

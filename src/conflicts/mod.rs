@@ -127,7 +127,7 @@ impl Winners<'_> {
         if let Some(winner) = known().get(input) {
             return Ok(winner.clone());
         }
-        let winner = self.router.rank(input, 1)?.routed().map(|hit| Arc::clone(&hit.skill));
+        let winner = self.router.rank_without_bodies(input, 1)?.routed().map(|hit| Arc::clone(&hit.skill));
         known().insert(input.into(), winner.clone());
         Ok(winner)
     }

@@ -157,6 +157,7 @@ impl Finding {
         let mut routing = DefaultHasher::new();
         let triggers = serde_json::to_string(&skill.triggers).ok();
         (&skill.description, &skill.when_to_use, triggers, skill.priority, skill.persistent).hash(&mut routing);
+        crate::search::body_of(skill).hash(&mut routing);
         Some(Offer {
             edition: self.edition.clone(),
             from_copy: self.fault.is_some(),

@@ -62,7 +62,7 @@ impl<'a> Replay<'a> {
         if scenario.reason_to_skip(self.view).is_some() {
             return Ok(self.run(scenario));
         }
-        let ranking = scenario.input.as_ref().map(|input| self.router.rank(input, 10)).transpose()?;
+        let ranking = scenario.input.as_ref().map(|input| self.rank(scenario, input, 10)).transpose()?;
         let expected = scenario.skill().and_then(|name| self.view.get(name));
         let loaded = match &ranking {
             Some(ranking) => load::choose(self.view, ranking),

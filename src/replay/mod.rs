@@ -22,7 +22,7 @@ pub use suite::Suite;
 
 use crate::library::View;
 use crate::load;
-use crate::report::phrase;
+use crate::report::{Result, phrase};
 use crate::run::{Outcome, Run};
 use crate::search::{Ranking, Router};
 use crate::skill::Skill;
@@ -94,6 +94,10 @@ impl<'a> Replay<'a> {
 
     /// `done` is called after each scenario.
     pub fn run_all(&self, scenarios: &'a [Scenario], done: impl Fn() + Sync) -> Report<'a> {
+        if scenarios.iter().any(|scenario| scenario.as_host) {
+            // Or each thread would build its own. If it fails, the scenarios say so.
+            _ = self.router.as_host();
+        }
         Report::of(scenarios.par_iter().map(|scenario| self.run(scenario)).inspect(|_| done()).collect())
     }
 
@@ -138,14 +142,24 @@ impl<'a> Replay<'a> {
     fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Failure>) {
         let expected = scenario.skill().and_then(|name| self.view.get(name)).map(|skill| &**skill);
         let input = scenario.input.as_ref().filter(|_| !expected.is_some_and(|skill| skill.persistent));
-        let ranking = match input.map(|input| self.router.rank(input, 5)) {
+        let ranking = match input.map(|input| self.rank(scenario, input, 5)) {
             None => return (expected, None),
             Some(Err(error)) => return (None, Some(Failure::new(error.message))),
             Some(Ok(ranking)) => ranking,
         };
         let routed = ranking.routed().and_then(|hit| self.view.get(&hit.skill.name)).map(|skill| &**skill);
         let complaint = scenario.complaint(routed.map(|skill| skill.name.as_str()));
-        (routed, complaint.map(|message| Failure { message, notes: contenders(&ranking, scenario.skill()) }))
+        let failure = |message| {
+            let mut notes = contenders(&ranking, scenario.skill());
+            notes.extend(scenario.as_host.then(|| "judged by descriptions alone, like `search --as-host`".into()));
+            Failure { message, notes }
+        };
+        (routed, complaint.map(failure))
+    }
+
+    fn rank(&self, scenario: &Scenario, input: &str, top_k: usize) -> Result<Ranking> {
+        let router = if scenario.as_host { self.router.as_host()? } else { self.router };
+        router.rank(input, top_k)
     }
 }
 

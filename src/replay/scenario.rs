@@ -25,6 +25,8 @@ pub struct Scenario {
     pub id: String,
     pub input: Option<String>,
     pub route: Route,
+    /// Whether the input is routed by what a host lists, as for a trigger eval, and not by all of each skill.
+    pub as_host: bool,
     /// What the view must hold for the scenario to apply: a range of a skill's versions, or its absence.
     pub versions: Vec<(String, Option<version::Range>)>,
     pub context: Map<String, Value>,
@@ -231,17 +233,34 @@ impl Scenario {
         let earlier_calls = written.earlier_calls.into_iter().map(Call::from).collect();
         let Written { id, input, context, turns, mocks, judge, expect, .. } = written;
         let document = Arc::clone(document);
-        Self { id, input, route, versions, context, turns, now, earlier_calls, mocks, judge, expect, document, at }
-            .checked()
+        Self {
+            id,
+            input,
+            route,
+            as_host: false,
+            versions,
+            context,
+            turns,
+            now,
+            earlier_calls,
+            mocks,
+            judge,
+            expect,
+            document,
+            at,
+        }
+        .checked()
     }
 
     /// A scenario that checks routing alone.
+    /// A trigger eval.
     pub(super) fn of_routing(id: String, input: String, route: Route, document: &Arc<Document>, at: Pointer) -> Self {
         let (versions, context, mocks, judge, expect) = Default::default();
         Self {
             id,
             input: Some(input),
             route,
+            as_host: true,
             versions,
             context,
             turns: Vec::new(),

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use super::calibrate;
+use super::evidence::Support;
 use super::index::Index;
 use super::retrieve::{Retrieved, Source};
 use super::sparse::Cell;
@@ -42,6 +43,7 @@ impl Index {
         &self,
         text: &str,
         vector: &Vector,
+        support: &Support,
         source: Source,
         threshold: f64,
         top_k: usize,
@@ -51,7 +53,12 @@ impl Index {
         let mut named: Vec<_> = keywords.skills(if source == Source::Input { usize::MAX } else { SHORTLIST }).collect();
         named.sort_unstable();
         named.dedup();
-        let Retrieved { mut shortlist, mut rest } = self.retrieve(vector, source, SHORTLIST, &named);
+        let mut wanted: Vec<_> = support.best(SHORTLIST.max(top_k)).chain(named.iter().copied()).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        let Retrieved { mut shortlist, mut rest } = self.retrieve(vector, source, SHORTLIST, &wanted);
+        support.apply(self, &mut shortlist);
+        support.apply(self, &mut rest);
         let with_keyword = shortlist.iter_mut().filter(|cell| named.binary_search(&cell.id).is_ok());
         with_keyword.for_each(|cell| cell.weight += self.keyword_bonus());
         // The reranker has seen the library's own texts, so it can't judge them.

@@ -33,6 +33,13 @@ static CLAUSE_END: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[.!?](?:[ \t\n]|$)|[。！？\n]|[;；,，] ?(?:(?i-u:use (?:it )?(?:when|for)\b)|适用于)"));
 static REDIRECTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[;；—]| - |[,，(（] ?(?:(?i-u:(?:use|see)\b)|请?(?:改用|使用)|请用)"));
+/// "For desks, see book-desk." With "use" it must say "instead" or "skill", or it might be advice on a tool.
+static REFERRAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u:\b)For ([^.\n]+), (?:see (?:the )?[a-z0-9`_:/-]+(?:,? (?:or |and )?[a-z0-9`_:/-]+){0,2}",
+        r"|use (?:the [a-z0-9`_:/-]+ skill(?: instead)?|[a-z0-9`_:/-]+ instead))(?:\.[ \n]|\.?$)",
+    ))
+});
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
@@ -54,6 +61,11 @@ impl Description {
             rest = next;
         }
         topic.push_str(rest);
+        // Most descriptions have no referral, and need not wait for its pattern to compile.
+        if topic.contains("For ") {
+            not_for.extend(REFERRAL.captures_iter(&topic).map(|referral| referral[1].to_string()));
+            topic = REFERRAL.replace_all(&topic, "").into_owned();
+        }
         Self { quoted: quotations(&topic), topic: topic.trim().into(), not_for }
     }
 }
@@ -115,12 +127,19 @@ mod tests {
             ("Books rooms. Do NOT use this skill for desks, e.g. hot ones", "Books rooms.", "desks, e.g. hot ones"),
             ("Books rooms (not for desks) by floor", "Books rooms () by floor", "desks"),
             ("Not for desks, use when booking rooms", "use when booking rooms", "desks"),
+            ("Books rooms. For a desk, see book-desk. Sends invites.", "Books rooms. Sends invites.", "a desk"),
+            (
+                "Books rooms. For desks, chairs, or lamps, use the office skill",
+                "Books rooms.",
+                "desks, chairs, or lamps",
+            ),
             ("预订会议室。不适用于工位，请用 book-desk。通知参会人", "预订会议室。通知参会人", "工位"),
         ] {
             let description = Description::parse(text);
             assert_eq!((description.topic.as_str(), description.not_for), (topic, vec![not_for.to_string()]));
         }
         assert!(Description::parse("Ties a knot for you and does not forget").not_for.is_empty());
+        assert!(Description::parse("For scans, use tesseract. For forms, use this skill.").not_for.is_empty());
     }
 
     #[test]

@@ -21,6 +21,9 @@ pub struct Parts {
     pub keyword: f64,
     /// What the description's "Not for …" clause took away.
     pub not_for: f64,
+    /// What weighing the evidence of the whole skill added or took away. Only for a skill whose body is read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<f64>,
     pub rerank: f64,
 }
 
@@ -49,18 +52,29 @@ impl Ranker {
             true => (meaning - index.background * boost, wording + keywords),
             false => (wording, keywords),
         };
-        let keyword = keyword + candidate.keyword.map_or(0.0, |_| index.keyword_bonus());
         let not_for: f32 = weighted(&against).iter().sum();
+        let evidence = self.bodies.evidence();
+        let listing = Cell { id: candidate.skill as u32, weight: vector + keyword + not_for };
+        let body = evidence.support(&message.normalized).similarity(index, listing).map(|whole| whole - listing.weight);
+        let keyword = keyword + candidate.keyword.map_or(0.0, |_| index.keyword_bonus());
         // Up to the pivot, the score is proportional to the similarity.
         let similarity = candidate.similarity.max(index.pivot);
         let scale = calibrate::score(similarity, index.pivot) / f64::from(similarity);
         let scaled = |part: f32| (f64::from(part) * scale * 1e4).round() / 1e4 + 0.0;
-        let rerank = scaled(candidate.similarity - vector - keyword - not_for);
+        let rerank = scaled(candidate.similarity - vector - keyword - not_for - body.unwrap_or_default());
 
-        let weight =
-            |word: &Word| index.vocabulary.id(word.term(Kind::Keyword)).map_or(0.0, |id| weight_of(profile, id));
+        let weight = |word: &Word| {
+            let listed = index.vocabulary.id(word.term(Kind::Keyword)).map_or(0.0, |id| weight_of(profile, id));
+            if listed == 0.0 { evidence.weight(word, candidate.skill) } else { listed }
+        };
         Explanation {
-            parts: Parts { vector: scaled(vector), keyword: scaled(keyword), not_for: scaled(not_for), rerank },
+            parts: Parts {
+                vector: scaled(vector),
+                keyword: scaled(keyword),
+                not_for: scaled(not_for),
+                body: body.map(scaled),
+                rerank,
+            },
             terms: stretches(&message.normalized, |word| weight(word) > 0.0),
             not_for_terms: stretches(&message.normalized, |word| weight(word) < 0.0),
         }

@@ -18,7 +18,6 @@ const DESCRIPTION_BOOST: f32 = 0.25;
 
 pub struct Index {
     pub names: Lists<u8>,
-    pub versions: Lists<u8>,
     pub entries: Array<Entry>,
     pub keywords: Phrases,
     pub exclusions: Phrases,
@@ -39,7 +38,6 @@ pub struct Index {
 
 stored!(Index {
     names,
-    versions,
     entries,
     keywords,
     exclusions,
@@ -100,7 +98,6 @@ impl Index {
         };
         let mut index = Self {
             names: skills.iter().map(|skill| skill.name).collect(),
-            versions: skills.iter().map(|skill| &skill.version).collect(),
             entries: entries.into(),
             keywords: Phrases::new(skills.iter().map(|skill| &*skill.keywords)),
             exclusions: Phrases::new(skills.iter().map(|skill| skill.exclusions)),

@@ -1,11 +1,12 @@
 //! All that the router reads of a skill.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use serde::Serialize;
 
 use super::description::Description;
-use crate::skill::Skill;
+use crate::skill::{Skill, Triggers};
 use crate::text::{Script, normalize, words};
 
 /// With this many examples a skill is as well described as it gets.
@@ -14,11 +15,22 @@ const PLENTY_OF_EXAMPLES: f32 = 8.0;
 /// The reranker learns only from skills with this many examples. It would starve those with fewer.
 const ENOUGH_TO_LEARN: usize = 3;
 
-/// The cache is keyed by this, so it can't outlive a change that matters.
+/// In characters. Claude Code lists no more of a description and its `when_to_use` together.
+const LONGEST_LISTING: usize = 1536;
+
+/// Which of two questions a router answers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Question {
+    /// All of a skill counts.
+    WhatToLoad,
+    /// Only what a host lists counts, so that a good body can't hide a bad description.
+    WhatAHostPicks,
+}
+
+/// The index is keyed by this, so it can't outlive a change that matters, and outlives any other.
 #[derive(Serialize)]
 pub struct Material<'a> {
     pub name: &'a str,
-    pub version: String,
     pub priority: i64,
     pub threshold: Option<f64>,
     /// The name and description, then the examples, then perhaps the keywords as one text.
@@ -28,14 +40,28 @@ pub struct Material<'a> {
     pub not_for: String,
     pub keywords: Vec<String>,
     pub exclusions: &'a [String],
+    /// It has an index of its own, so editing it retrains nothing.
+    #[serde(skip)]
+    pub body: Option<&'a str>,
 }
 
 impl<'a> Material<'a> {
     pub fn of(skill: &'a Skill) -> Self {
-        let triggers = &skill.triggers;
-        let about = [Some(&skill.description), skill.when_to_use.as_ref()].into_iter().flatten();
-        let Description { topic, not_for, quoted } =
-            Description::parse(&about.map(String::as_str).collect::<Vec<_>>().join("\n"));
+        Self::from_parts(skill, &listing(skill), &skill.triggers)
+    }
+
+    /// What a host lists of a SKILL.md. Any other skill reaches an agent through skillbook, so it keeps its triggers.
+    pub fn listed(skill: &'a Skill) -> Self {
+        static NO_TRIGGERS: LazyLock<Triggers> = LazyLock::new(Triggers::default);
+        if skill.folder().is_none() {
+            return Self { body: None, ..Self::of(skill) };
+        }
+        let listing: String = listing(skill).chars().take(LONGEST_LISTING).collect();
+        Self { priority: 0, body: None, ..Self::from_parts(skill, &listing, &NO_TRIGGERS) }
+    }
+
+    fn from_parts(skill: &'a Skill, listing: &str, triggers: &'a Triggers) -> Self {
+        let Description { topic, not_for, quoted } = Description::parse(listing);
         // The quoted phrases are in the topic already; a second mention gives them more weight.
         let summary = format!("{}: {topic} {}", skill.name.replace(['_', '-'], " "), quoted.join(", "));
         let mut texts = vec![summary.trim_end().into()];
@@ -46,7 +72,6 @@ impl<'a> Material<'a> {
         texts.extend((!keywords.is_empty()).then(|| keywords.join(", ")));
         Self {
             name: &skill.name,
-            version: skill.version.to_string(),
             priority: skill.priority,
             threshold: triggers.semantic_threshold,
             texts,
@@ -59,12 +84,18 @@ impl<'a> Material<'a> {
                 .chain(quoted.into_iter().filter(|it| is_specific(it)))
                 .collect(),
             exclusions: &triggers.exclusions,
+            body: body_of(skill),
         }
     }
 
     /// From 0, for a description alone, to 1.
     pub fn richness(&self) -> f32 {
         (self.examples as f32 / PLENTY_OF_EXAMPLES).min(1.0)
+    }
+
+    /// From 0 to 1. Examples show better than a body how users ask, so each takes over a share.
+    pub fn reliance_on_body(&self) -> f32 {
+        if self.body.is_some() { 1.0 - self.richness() } else { 0.0 }
     }
 
     pub fn can_be_learnt(&self) -> bool {
@@ -75,6 +106,18 @@ impl<'a> Material<'a> {
     pub fn is_sample(&self, text: usize) -> bool {
         (1..=self.examples).contains(&text) && !self.keywords.contains(&self.texts[text])
     }
+}
+
+fn listing(skill: &Skill) -> String {
+    match &skill.when_to_use {
+        Some(when_to_use) => format!("{}\n{when_to_use}", skill.description),
+        None => skill.description.clone(),
+    }
+}
+
+/// The skill's instructions, if the router reads them.
+pub fn body_of(skill: &Skill) -> Option<&str> {
+    skill.instructions.as_deref().filter(|_| (skill.triggers.examples.len() as f32) < PLENTY_OF_EXAMPLES)
 }
 
 /// Whether a quoted phrase may trigger a skill by itself: two words or four unspaced characters, not all common.

@@ -1,12 +1,13 @@
 //! The router: which skill takes an input, and why.
 //!
 //! A skill's `material` becomes `terms`, vectors and a `profile` in the `index`. An input then goes through `retrieve`,
-//! `rerank`, `calibrate` and `decide`.
+//! `rerank`, `calibrate` and `decide`. A skill's body has an index of its own, which gives `evidence`.
 
 mod cache;
 mod calibrate;
 mod decide;
 mod description;
+mod evidence;
 mod explain;
 mod index;
 mod material;
@@ -22,7 +23,7 @@ mod terms;
 mod topics;
 mod vocabulary;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -30,7 +31,7 @@ pub use crate::text::{normalize, occurs};
 pub use decide::{Candidate, order};
 pub use description::Description;
 pub use explain::Explanation;
-pub use material::is_specific;
+pub use material::{Question, body_of, is_specific};
 pub use ranker::{Message, Ranker, check_length};
 pub use topics::{Topic, topics};
 
@@ -39,10 +40,11 @@ use crate::library::{Config, Layout, Library, Stamp, View};
 use crate::report::Result;
 use crate::skill::Skill;
 use cache::{Cache, Key, Shortcut};
+use evidence::{Bodies, Evidence};
 use index::Index;
 use material::Material;
 use model::Meanings;
-use ranker::Settings;
+use ranker::{Remembered, Settings};
 use retrieve::Source;
 
 pub const MAX_INPUT_BYTES: usize = MIB as usize;
@@ -54,8 +56,11 @@ pub struct Router {
     /// Those that compete, sorted by name. A persistent skill does not.
     skills: Vec<Arc<Skill>>,
     skills_key: Key,
+    question: Question,
     ranker: Ranker,
     cache: Cache,
+    /// Made when first asked for.
+    as_host: OnceLock<Box<Router>>,
 }
 
 #[derive(Debug, Clone)]
@@ -95,10 +100,27 @@ impl Router {
     }
 
     pub fn of(layout: &Layout, config: &Config, view: &View) -> Result<Self> {
-        let settings = Settings::of(layout, config)?;
-        let cache = Cache::of(layout);
-        let skills: Vec<_> = view.skills().iter().filter(|skill| !skill.persistent).cloned().collect();
-        let materials = materials(&skills);
+        Self::answering(Question::WhatToLoad, layout, config, view)
+    }
+
+    pub fn answering(question: Question, layout: &Layout, config: &Config, view: &View) -> Result<Self> {
+        let skills = view.skills().iter().filter(|skill| !skill.persistent).cloned().collect();
+        Self::build(question, skills, Settings::of(layout, config)?, Cache::of(layout))
+    }
+
+    /// The router of the same skills that says what a host would pick.
+    pub fn as_host(&self) -> Result<&Self> {
+        if let Some(router) = self.as_host.get() {
+            return Ok(router);
+        }
+        // Building uses every thread, so it can't be done while others wait for the lock.
+        let (settings, cache) = (self.ranker.settings.clone(), self.cache.clone());
+        let router = Self::build(Question::WhatAHostPicks, self.skills.clone(), settings, cache)?;
+        Ok(self.as_host.get_or_init(|| Box::new(router)))
+    }
+
+    fn build(question: Question, skills: Vec<Arc<Skill>>, settings: Settings, cache: Cache) -> Result<Self> {
+        let materials = materials(&skills, question);
         let skills_key = Key::of(&materials);
         let key = settings.index_key(skills_key);
         let index = match cache.read(&key) {
@@ -111,17 +133,29 @@ impl Router {
             }
         };
         drop(materials);
-        Ok(Self { skills, skills_key, ranker: Ranker { index, settings }, cache })
+        let bodies = match question {
+            Question::WhatToLoad => Bodies::of(&skills, &cache),
+            Question::WhatAHostPicks => Bodies::of(&[], &cache),
+        };
+        let versions = skills.iter().map(|skill| skill.version.to_string()).collect();
+        let ranker = Ranker { index, settings, bodies, versions };
+        Ok(Self { skills, skills_key, question, ranker, cache, as_host: OnceLock::new() })
     }
 
     /// The best `top_k` skills that match at all, the one that takes the input first.
     pub fn rank(&self, input: &str, top_k: usize) -> Result<Ranking> {
-        Ok(Ranking { hits: self.hits(Source::Input, &self.ranker.read(&[input])?[0], top_k) })
+        let evidence = Some(self.ranker.bodies.evidence());
+        Ok(Ranking { hits: self.hits(Source::Input, evidence, &self.ranker.read(&[input])?[0], top_k) })
+    }
+
+    /// The same by descriptions and triggers alone, which are what skills claim.
+    pub fn rank_without_bodies(&self, input: &str, top_k: usize) -> Result<Ranking> {
+        Ok(Ranking { hits: self.hits(Source::Input, None, &self.ranker.read(&[input])?[0], top_k) })
     }
 
     /// Every example, ranked with itself left out.
     pub fn held_out(&self) -> Result<Vec<HeldOut>> {
-        let materials = materials(&self.skills);
+        let materials = materials(&self.skills, self.question);
         let meanings = Meanings::of_skills(&materials, self.ranker.settings.model.as_deref(), &self.cache)?;
         let texts = materials
             .iter()
@@ -129,7 +163,7 @@ impl Router {
             .flat_map(|(skill, material)| material.texts[1..=material.examples].iter().map(move |text| (skill, text)));
         let rank = |(skill, text): (usize, &String)| {
             let message = Message { normalized: normalize(text), embedding: meanings.of(text).into() };
-            let hits = self.hits(Source::Skill(skill as u32), &message, HELD_OUT_HITS);
+            let hits = self.hits(Source::Skill(skill as u32), None, &message, HELD_OUT_HITS);
             HeldOut { skill: Arc::clone(&self.skills[skill]), text: text.clone(), hits }
         };
         Ok(texts.collect::<Vec<_>>().into_par_iter().map(rank).collect())
@@ -137,17 +171,20 @@ impl Router {
 
     /// A ranker of the same skills for each weight of vector similarity.
     pub fn reweighted(&self, vector_shares: &[f32]) -> Result<Vec<Ranker>> {
-        let (materials, settings) = (materials(&self.skills), &self.ranker.settings);
+        let (materials, settings) = (materials(&self.skills, self.question), &self.ranker.settings);
         let meanings = Meanings::of_skills(&materials, settings.model.as_deref(), &self.cache)?;
         let ranker = |&vector_share: &f32| Ranker {
             index: Index::build(&materials, vector_share, &meanings),
             settings: Settings { vector_share, ..settings.clone() },
+            bodies: self.ranker.bodies.clone(),
+            versions: self.ranker.versions.clone(),
         };
         Ok(vector_shares.iter().map(ranker).collect())
     }
 
     /// Lets [`Ranker::recall`] find this router by the name of its view, for as long as the stamp holds.
     pub fn remember(&self, view: &str, stamp: Stamp, note: impl serde::Serialize) {
+        let note = Remembered { bodies: self.ranker.bodies.key(), versions: self.ranker.versions.clone(), note };
         self.cache.leave_shortcut(view, &Shortcut { stamp, skills: self.skills_key, note });
     }
 
@@ -156,11 +193,12 @@ impl Router {
         &self.skills
     }
 
-    pub fn into_ranker(self) -> Ranker {
+    pub fn into_ranker(mut self) -> Ranker {
+        self.ranker.bodies.release_skills();
         self.ranker
     }
 
-    fn hits(&self, source: Source, message: &Message, top_k: usize) -> Vec<Hit> {
+    fn hits(&self, source: Source, evidence: Option<&Evidence>, message: &Message, top_k: usize) -> Vec<Hit> {
         let hit = |candidate: &Candidate| Hit {
             skill: Arc::clone(&self.skills[candidate.skill]),
             score: candidate.score,
@@ -168,10 +206,14 @@ impl Router {
             keyword: candidate.keyword.map(String::from),
             exclusion: candidate.exclusion.map(String::from),
         };
-        self.ranker.rank_from(source, message, top_k).iter().map(hit).collect()
+        self.ranker.rank_from(source, evidence, message, top_k).iter().map(hit).collect()
     }
 }
 
-fn materials(skills: &[Arc<Skill>]) -> Vec<Material<'_>> {
-    skills.par_iter().map(|skill| Material::of(skill)).collect()
+fn materials(skills: &[Arc<Skill>], question: Question) -> Vec<Material<'_>> {
+    let read = match question {
+        Question::WhatToLoad => Material::of,
+        Question::WhatAHostPicks => Material::listed,
+    };
+    skills.par_iter().map(|skill| read(skill)).collect()
 }

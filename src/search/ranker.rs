@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Key};
 use super::decide::Candidate;
+use super::evidence::{Bodies, Evidence};
 use super::index::Index;
 use super::model::Model;
 use super::retrieve::Source;
@@ -45,6 +47,17 @@ impl Settings {
 pub struct Ranker {
     pub(super) index: Index,
     pub(super) settings: Settings,
+    pub(super) bodies: Bodies,
+    /// Kept out of the index, which versions that route alike share.
+    pub(super) versions: Vec<String>,
+}
+
+/// What a shortcut holds besides the way to the index.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Remembered<Note> {
+    pub bodies: Option<Key>,
+    pub versions: Vec<String>,
+    pub note: Note,
 }
 
 /// An input that is ready to be ranked.
@@ -70,7 +83,9 @@ impl Ranker {
         let cache = Cache::of(layout);
         let Some(shortcut) = cache.shortcut(view).filter(|it| layout.is_as_stamped(&it.stamp)) else { return Ok(None) };
         let settings = Settings::of(layout, config)?;
-        Ok(cache.read(&settings.index_key(shortcut.skills)).map(|index| (Self { index, settings }, shortcut.note)))
+        let Remembered { bodies, versions, note } = shortcut.note;
+        let indexes = cache.read(&settings.index_key(shortcut.skills)).zip(Bodies::recall(bodies, &cache));
+        Ok(indexes.map(|(index, bodies)| (Self { index, settings, bodies, versions }, note)))
     }
 
     /// A model reads many inputs at once faster than one by one, with the same result.
@@ -89,11 +104,18 @@ impl Ranker {
 
     /// The best `top_k` skills that match at all, the one that takes the input first.
     pub fn rank(&self, message: &Message, top_k: usize) -> Vec<Candidate<'_>> {
-        self.rank_from(Source::Input, message, top_k)
+        self.rank_from(Source::Input, Some(self.bodies.evidence()), message, top_k)
     }
 
-    pub(super) fn rank_from(&self, source: Source, message: &Message, top_k: usize) -> Vec<Candidate<'_>> {
-        self.index.rank(&message.normalized, &self.vector(message), source, self.settings.threshold, top_k)
+    pub(super) fn rank_from(
+        &self,
+        source: Source,
+        evidence: Option<&Evidence>,
+        message: &Message,
+        top_k: usize,
+    ) -> Vec<Candidate<'_>> {
+        let support = evidence.map(|evidence| evidence.support(&message.normalized)).unwrap_or_default();
+        self.index.rank(&message.normalized, &self.vector(message), &support, source, self.settings.threshold, top_k)
     }
 
     pub(super) fn vector(&self, message: &Message) -> Vector {
@@ -105,6 +127,6 @@ impl Ranker {
     }
 
     pub fn version(&self, skill: usize) -> &str {
-        self.index.versions.text(skill)
+        &self.versions[skill]
     }
 }

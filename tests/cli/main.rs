@@ -35,6 +35,7 @@ mod replay;
 mod rollback;
 mod run;
 mod search;
+mod search_bodies;
 mod serve;
 mod sidecar;
 #[cfg(unix)]

@@ -51,7 +51,8 @@ fn verdict(first: &Row, others: &[Row]) -> String {
 fn explained(row: &Row, Reasons { score: why, keyword, exclusion, .. }: &Reasons) -> String {
     let parts = &why.parts;
     let mut sum = format!("{} = vector {:.2} + keyword {:.2}", score(row.score), parts.vector, parts.keyword);
-    for (name, part) in [("not for", parts.not_for), ("rerank", parts.rerank)] {
+    for (name, part) in [("not for", parts.not_for), ("body", parts.body.unwrap_or_default()), ("rerank", parts.rerank)]
+    {
         if part.abs() >= 0.005 {
             sum += &format!(" {} {name} {:.2}", if part < 0.0 { '-' } else { '+' }, part.abs());
         }

@@ -1,0 +1,77 @@
+//! The words, and the pairs of neighbouring words, that an input may share with a skill.
+
+use std::collections::HashMap;
+
+use crate::text::{Script, mix, runs, words};
+
+/// What a clue is worth, where a word of a spaced script is worth 1. Common words alone are worth nothing.
+const UNSPACED_CHARACTER: f32 = 0.35;
+const PAIR: f32 = 0.75;
+const PAIR_WITH_A_COMMON_WORD: f32 = 0.225;
+
+/// How much of a text's length a character of an unspaced script makes up, in words.
+const UNSPACED_LENGTH: f32 = 0.6;
+
+#[derive(Clone, Copy)]
+pub struct Clue {
+    pub hash: u64,
+    pub worth: f32,
+    pub is_pair: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Stem {
+    hash: u64,
+    is_common: bool,
+}
+
+/// Finds clues. It remembers each word's stem, since stemming is most of the cost of reading a library's bodies.
+#[derive(Default)]
+pub struct Finder {
+    stems: HashMap<String, Stem>,
+}
+
+impl Finder {
+    /// Reports each clue of a normalized text as often as it occurs, and returns the text's length in words.
+    pub fn find(&mut self, text: &str, mut found: impl FnMut(Clue)) -> f32 {
+        let mut length = 0.0;
+        let mut previous: Option<Stem> = None;
+        let mut add = |stem: Stem, worth: f32| {
+            if !stem.is_common {
+                found(Clue { hash: stem.hash, worth, is_pair: false });
+            }
+            if let Some(first) = previous.replace(stem).filter(|first| !(first.is_common && stem.is_common)) {
+                let worth = if first.is_common || stem.is_common { PAIR_WITH_A_COMMON_WORD } else { PAIR };
+                found(Clue { hash: mix(mix(1, first.hash), stem.hash), worth, is_pair: true });
+            }
+        };
+        for (script, run) in runs(text) {
+            if let Some(stem) = self.stems.get(run) {
+                add(*stem, 1.0);
+                length += 1.0;
+                continue;
+            }
+            for word in words(run) {
+                let stem = Stem { hash: word.stem, is_common: word.is_common };
+                if script == Script::Spaced {
+                    self.stems.insert(run.into(), stem);
+                    add(stem, 1.0);
+                    length += 1.0;
+                } else {
+                    add(stem, UNSPACED_CHARACTER);
+                    length += UNSPACED_LENGTH;
+                }
+            }
+        }
+        length
+    }
+}
+
+/// The clues of a normalized text, each once, sorted by hash.
+pub fn distinct(text: &str) -> Vec<Clue> {
+    let mut clues = Vec::new();
+    Finder::default().find(text, |clue| clues.push(clue));
+    clues.sort_unstable_by_key(|clue| clue.hash);
+    clues.dedup_by_key(|clue| clue.hash);
+    clues
+}
