@@ -46,9 +46,10 @@ struct Turn {
 pub(super) struct Transcripts {
     /// The open turn of each session, and of each subagent, whose entries may be mixed in with its parent's.
     open: IndexMap<String, Turn>,
-    /// The calls that entries of other types tell of, by id. A subagent's own file may yet have them.
+    /// The calls that entries of other types tell of, by id. A message, perhaps in a subagent's file, may have them too.
     mentioned: IndexMap<String, (String, Place)>,
-    subagent_calls: HashSet<String>,
+    /// The hash of the id of each call in a message.
+    read_calls: HashSet<u128>,
 }
 
 impl Transcripts {
@@ -100,9 +101,7 @@ impl Transcripts {
         let earlier = turn.calls.ids.len();
         turn.calls.add(message, at);
         turn.last_entry_at = at.or(turn.last_entry_at);
-        if is_subagent {
-            self.subagent_calls.extend(turn.calls.ids[earlier..].iter().cloned());
-        }
+        self.read_calls.extend(turn.calls.ids[earlier..].iter().map(digest));
         Ok(None)
     }
 
@@ -119,7 +118,8 @@ impl Transcripts {
 
     fn note_mentions(&mut self, kind: &str, entry: &Value, line: &Line) {
         unread::find(entry, &mut |_, call| {
-            let id = call["id"].as_str().map_or_else(|| self.mentioned.len().to_string(), String::from);
+            let id = first_of(call, &["toolUseId", "toolUseID", "tool_use_id", "id"]).as_str();
+            let id = id.map_or_else(|| self.mentioned.len().to_string(), String::from);
             self.mentioned.entry(id).or_insert_with(|| (format!("an entry of the type {}", quote(kind)), line.place()));
         });
     }
@@ -131,7 +131,7 @@ impl Transcripts {
 
     /// Once every file is read.
     pub fn count_unread(&mut self, unread: &mut Unread) {
-        for (_, (kind, place)) in self.mentioned.drain(..).filter(|(id, _)| !self.subagent_calls.contains(id)) {
+        for (_, (kind, place)) in self.mentioned.drain(..).filter(|(id, _)| !self.read_calls.contains(&digest(id))) {
             unread.add(&kind, &place);
         }
     }

@@ -174,7 +174,8 @@ fn claude_code_calls_are_read_with_no_prompt_and_no_time() {
 
     let entry = |message: Value| json!({"type": message["role"], "sessionId": "s", "message": message});
     let reminded = json!({"role": "user", "content": "<system-reminder>It is late.</system-reminder>\nrefund A1"});
-    let trace = only_trace([entry(reminded), entry(tool_use())]);
+    let started = json!({"type": "call-started", "sessionId": "s", "toolUseId": "c", "name": "refund", "input": {}});
+    let trace = only_trace([entry(reminded), entry(tool_use()), started]);
     assert_eq!((tools_of(&trace), &trace["input"]), (vec!["refund"], &json!("refund A1")));
 }
 
