@@ -65,8 +65,22 @@ def print_assets(bench: Bench) -> None:
     print_table(["with binary assets", "s at 10 skills", "s at 100 skills", "ratio, at most 12"], rows)
 
 
+def check_with_drafts(bench: Bench, size: int) -> Cost:
+    """Nothing is released and every skill has two drafts, as after importing a collection twice."""
+    skills = Synthetic(size).skills()
+    library = bench.scratch / f"drafts-{size}"
+    library.mkdir()
+    output(bench.skillbook(library, "init"))
+    write_library(library, skills)
+    for skill in skills:
+        write_lines(library / "skills/definitions" / skill["name"] / "v1.1.0.json", [{**skill, "tags": ["new"]}])
+    return cost(bench.skillbook(library, "check"), runs=3, before=lambda: drop_cache(library), exits=(0, 1))
+
+
 def run(bench: Bench) -> None:
     small, large = costs(bench, 1_000), costs(bench, 10_000)
+    drafts = "check, two drafts a skill"
+    small[drafts], large[drafts] = check_with_drafts(bench, 1_000), check_with_drafts(bench, 10_000)
     rows = [
         [f"`{command}`", *growth(few, many), f"{few.mib:.0f}", f"{many.mib:.0f}", f"{many.mib / few.mib:.1f}"]
         for (command, few), many in zip(small.items(), large.values(), strict=True)

@@ -22,9 +22,11 @@ impl Args {
         let library = library.open_quietly()?;
         conflicts::unknown_accepted(library).iter().for_each(output::warn);
         let suite = Suite::load(library, &[]);
-        let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library));
+        let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
         let (linted, trials) = (linted?, trials?);
-        let progress = output::progress(suite.scenarios.len() * trials.len(), "replaying");
+        let calls = check::broken_calls(library, &trials, &linted.findings);
+        let linted = linted.merged(lint::Report { files: 0, findings: calls });
+        let progress = output::progress(suite.scenarios.len() * trials.all().count(), "replaying");
         let found = check::run(library, &trials, &suite, || progress.inc(1))?;
         progress.finish_and_clear();
 
@@ -42,6 +44,7 @@ impl Args {
                 .collect()
         };
         self.output.print(&result, findings, || details(&linted, &found) + &summary(&linted, &found, failed))?;
+        trials.refusals.iter().for_each(|refusal| output::eprint(&text::error(Severity::Error, refusal)));
         if replay.total == 0 && suite.errors.is_empty() {
             let hint = format!("write some in {}", crate::report::display_path(&library.layout.scenarios()));
             output::warn(&Error::new("there are no scenarios yet, so nothing was replayed").hint(hint));

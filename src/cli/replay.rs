@@ -94,7 +94,7 @@ impl Args {
 
     fn replay<'a>(
         &self,
-        replay: &Replay<'a>,
+        replay: &Replay<'a, '_>,
         scenarios: &'a [Scenario],
         library: &Library,
         view: &View,

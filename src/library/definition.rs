@@ -57,6 +57,13 @@ impl Definition {
         Self { name: name.unwrap_or_default(), version, path, folder, skill: skill.map(Arc::new), problems }
     }
 
+    /// For a skill that is already read.
+    pub fn of(skill: &Arc<Skill>) -> Self {
+        let (name, version, path) = (skill.name.clone(), skill.version.clone(), skill.document.source.path.clone());
+        let folder = path.parent().unwrap_or(Path::new("")).into();
+        Self { name, version, path, folder, skill: Some(Arc::clone(skill)), problems: Vec::new() }
+    }
+
     fn guess_name(&self) -> String {
         static NAME: LazyLock<Option<Regex>> =
             LazyLock::new(|| Regex::new(r#"(?m)(?:^name|"name")\s*:[ \t]*["']?([^"',\s]+)"#).ok());

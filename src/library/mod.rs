@@ -104,6 +104,19 @@ impl Library {
         Ok(Self { state: state?, layout, config, strays, skills, by_folder: OnceLock::new(), tools: OnceLock::new() })
     }
 
+    /// The same files under another release state.
+    pub fn with_state(&self, state: State) -> Self {
+        Self {
+            layout: self.layout.clone(),
+            config: self.config.clone(),
+            state: Some(state),
+            strays: self.strays.clone(),
+            skills: self.skills.clone(),
+            by_folder: OnceLock::new(),
+            tools: OnceLock::new(),
+        }
+    }
+
     /// Of the skills that have a file, sorted.
     pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
         self.skills.keys().map(String::as_str)

@@ -1,5 +1,6 @@
 //! A view is one version of each skill: what an agent would have.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use semver::Version;
@@ -16,6 +17,8 @@ pub struct View {
     skills: Vec<Arc<Skill>>,
     /// Skills that belong in the view but cannot be read. A verdict must never pass over one.
     pub gaps: Vec<Gap>,
+    /// Skills that are here only because another calls them: they take no input, and are never persistent.
+    only_called: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -53,8 +56,46 @@ impl View {
             })
     }
 
+    /// Whether an agent can be given the skill for its own sake.
+    pub fn offers(&self, name: &str) -> bool {
+        self.get(name).is_some() && !self.only_called.contains(name)
+    }
+
+    fn offered(&self) -> impl Iterator<Item = &Arc<Skill>> {
+        self.skills.iter().filter(|skill| !self.only_called.contains(&skill.name))
+    }
+
     pub fn persistent(&self) -> Vec<&Skill> {
-        self.skills.iter().filter(|skill| skill.persistent).map(Arc::as_ref).collect()
+        self.offered().filter(|skill| skill.persistent).map(Arc::as_ref).collect()
+    }
+
+    /// Those that an input can be routed to, sorted by name.
+    pub fn competing(&self) -> Vec<&Arc<Skill>> {
+        self.offered().filter(|skill| !skill.persistent).collect()
+    }
+
+    /// These names, and those of all the skills that they call, directly or not.
+    pub fn reach<'a>(&'a self, names: impl IntoIterator<Item = &'a str>) -> BTreeSet<&'a str> {
+        let (mut waiting, mut reached) = (Vec::from_iter(names), BTreeSet::new());
+        while let Some(name) = waiting.pop() {
+            if reached.insert(name) {
+                waiting.extend(self.find(name).into_iter().flat_map(Skill::callees));
+            }
+        }
+        reached
+    }
+
+    /// The view of a profile that lacks these skills. One that the others call stays, for that alone.
+    pub fn without(&self, outside: &BTreeSet<String>) -> Self {
+        if outside.is_empty() {
+            return self.clone();
+        }
+        let kept = self.reach(self.skills.iter().map(|skill| &*skill.name).filter(|name| !outside.contains(*name)));
+        Self {
+            skills: kept.iter().filter_map(|name| self.get(name)).cloned().collect(),
+            gaps: self.gaps.clone(),
+            only_called: kept.into_iter().filter(|name| outside.contains(*name)).map(String::from).collect(),
+        }
     }
 
     /// What these skills allow an agent to call.

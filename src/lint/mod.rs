@@ -11,7 +11,7 @@ mod subject;
 mod tools;
 mod triggers;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -24,6 +24,7 @@ use crate::library::{Definition, Library, Standing, View};
 use crate::replay::Suite;
 use crate::report::phrase::{did_you_mean, quote};
 use crate::report::{Error, Finding, Result, Severity};
+use crate::skill::Skill;
 use rule::{Check, Edit, Fault, Faults};
 use subject::Subject;
 
@@ -101,6 +102,13 @@ fn check(library: &Library, definitions: &[&Definition]) -> Report {
 pub fn definition(library: &Library, definition: &Definition, view: &View) -> Vec<Finding> {
     let findings = raise(rules(), library, definition, view, Faults::limited).into_iter().map(|(finding, _)| finding);
     Report::new(1, findings.collect()).findings
+}
+
+/// The errors in a version's calls of the other skills of `view`. The version may be a copy, with no file in the library.
+pub fn calls(library: &Library, skill: &Arc<Skill>, view: &View) -> Vec<Finding> {
+    let rules = [&flow::unknown_skill::RULE, &flow::call_cycle::RULE];
+    let raised = raise(rules, library, &Definition::of(skill), view, Faults::limited);
+    raised.into_iter().map(|(finding, _)| finding).filter(|finding| finding.severity == Severity::Error).collect()
 }
 
 fn raise(

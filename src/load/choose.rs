@@ -3,14 +3,18 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::json;
 
+use super::session::Task;
 use crate::library::View;
 use crate::search::Ranking;
 use crate::skill::Skill;
 
-pub const MAX_TRIGGERED: usize = 3;
+const MAX_TRIGGERED: usize = 3;
+/// How many of the best matches of a message are looked at.
+pub const RANKED: usize = 5;
 
 #[derive(Debug, Clone)]
 pub struct Loaded {
@@ -57,22 +61,51 @@ impl Serialize for Loaded {
     }
 }
 
-/// The persistent skills, then the first three triggered, then the skills that those call.
+/// What a session's first message loads, where the view is what the session is served.
 pub fn choose(view: &View, ranking: &Ranking) -> Vec<Loaded> {
-    let persistent = view.skills().iter().filter(|skill| skill.persistent);
-    let persistent = persistent.map(|skill| Loaded { skill: Arc::clone(skill), reason: Reason::Persistent });
-    let triggered = ranking.hits.iter().filter(|hit| hit.triggered).take(MAX_TRIGGERED);
-    let triggered = triggered
-        .map(|hit| Loaded { skill: Arc::clone(&hit.skill), reason: Reason::triggered(hit.keyword.as_deref()) });
-    with_callees(persistent.chain(triggered).collect(), |name| view.get(name).cloned())
+    let triggered = ranking.hits.iter().filter(|hit| hit.triggered);
+    let joining: Vec<_> = triggered.map(|hit| (&*hit.skill.name, Reason::triggered(hit.keyword.as_deref()))).collect();
+    begin_task(view, |find| Task::default().join(&joining, find))
 }
 
 /// The persistent skills, this one, and the skills that those call.
 pub fn choose_named(view: &View, named: Option<&Arc<Skill>>) -> Vec<Loaded> {
-    let persistent = view.skills().iter().filter(|skill| skill.persistent).map(|skill| (skill, Reason::Persistent));
-    let all = persistent.chain(named.map(|skill| (skill, Reason::Requested)));
-    let loaded = all.map(|(skill, reason)| Loaded { skill: Arc::clone(skill), reason });
-    with_callees(loaded.collect(), |name| view.get(name).cloned())
+    let requested = named.map(|skill| Loaded { skill: Arc::clone(skill), reason: Reason::Requested });
+    begin_task(view, |_| Vec::from_iter(requested))
+}
+
+type Find<'a> = &'a dyn Fn(&str) -> Option<Arc<Skill>>;
+
+fn begin_task(view: &View, members: impl FnOnce(Find) -> Vec<Loaded>) -> Vec<Loaded> {
+    let find = |name: &str| view.get(name).cloned();
+    let mut loaded = persistent(view.persistent().into_iter().map(|skill| skill.name.as_str()), &find);
+    loaded.extend(members(&find));
+    with_callees(loaded, find)
+}
+
+pub(super) fn persistent<'a>(names: impl IntoIterator<Item = &'a str>, find: Find) -> Vec<Loaded> {
+    names.into_iter().filter_map(find).map(|skill| Loaded { skill, reason: Reason::Persistent }).collect()
+}
+
+impl Task {
+    /// Its skills once these have joined. Those triggered longest ago make room, but not the one that began it.
+    pub(super) fn join(&mut self, joining: &[(&str, Reason)], find: Find) -> Vec<Loaded> {
+        let earlier = std::mem::take(&mut self.skills);
+        let earlier: Vec<_> = earlier.iter().map(|(name, reason)| (name.as_str(), *reason)).collect();
+        let mut members = IndexMap::new();
+        for &(name, reason) in earlier.first().into_iter().chain(joining).chain(&earlier) {
+            members.entry(name).or_insert(reason);
+        }
+        let readable = members.into_iter().filter_map(|(name, reason)| Some((find(name)?, reason)));
+        let mut skills = Vec::new();
+        for (skill, first_reason) in readable.take(MAX_TRIGGERED) {
+            self.skills.extend((!skill.persistent).then(|| (skill.name.clone(), first_reason)));
+            let reason = joining.iter().find(|(name, _)| *name == skill.name).map_or(Reason::Session, |it| it.1);
+            skills.push(Loaded { skill, reason });
+        }
+        skills.sort_by_key(|it| joining.iter().position(|(name, _)| *name == it.skill.name).unwrap_or(usize::MAX));
+        skills
+    }
 }
 
 /// A model cannot follow a `skill_call` to a skill that it has not seen.

@@ -6,6 +6,7 @@
 // Part of the loader is there for the server alone.
 #![cfg_attr(not(feature = "serve"), allow(dead_code))]
 
+mod audience;
 mod catalog;
 mod choose;
 pub mod fleet;
@@ -20,8 +21,9 @@ mod strategy;
 mod survey;
 mod visit;
 
+pub use audience::{Audience, Servable};
 pub use catalog::Lineup;
-pub use choose::{Loaded, MAX_TRIGGERED, Reason, choose, choose_named};
+pub use choose::{Loaded, RANKED, Reason, choose, choose_named};
 pub use loader::{Loader, find_profile};
 pub use render::{Size, render};
 pub use request::{Answer, Request};

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::choose::{MAX_TRIGGERED, with_callees};
+use super::choose::{self, RANKED, with_callees};
 use super::render::{self, Size};
 use super::session::{Session, Task, check_session_id};
 use super::visit::Visit;
@@ -17,7 +16,6 @@ use crate::search::Candidate;
 use crate::skill::Skill;
 use crate::trace::{self, Log, Ranked, Retrieval, Timestamp};
 
-const RESULTS_LOGGED: usize = 5;
 /// Of a message, in the log and in its session. The rest is mostly pasted material.
 const CHARACTERS_KEPT: usize = 4096;
 
@@ -62,7 +60,7 @@ impl Loader {
         }
         let mut turn = Turn::begin(self, request)?;
         let ranker = self.ranker(&turn.visit.own)?;
-        let results = ranker.rank(&ranker.read(&[input])?[0], RESULTS_LOGGED);
+        let results = ranker.rank(&ranker.read(&[input])?[0], RANKED);
         let task = &turn.session.task.skills;
         // An agent that remembers never ends a task, so a margin would be against every task but its first.
         let margin = if turn.request.is_remembered { 0.0 } else { CLEAR_MARGIN };
@@ -125,28 +123,15 @@ impl<'a> Turn<'a> {
     }
 
     fn persistent(&self) -> Vec<Loaded> {
-        let skills = self.visit.persistent().into_iter().filter_map(|name| self.visit.skill(name));
-        skills.map(|skill| Loaded { skill, reason: Reason::Persistent }).collect()
+        choose::persistent(self.visit.persistent(), &|name| self.visit.skill(name))
     }
 
-    /// The task's skills once these have joined. Those triggered longest ago make room, but not the one that began it.
+    /// The task's skills once these have joined.
     fn join(&mut self, joining: &[(&str, Reason)], input: Option<&str>) -> Vec<Loaded> {
         let task = &mut self.session.task;
-        let earlier = std::mem::take(&mut task.skills);
-        let earlier: Vec<_> = earlier.iter().map(|(name, reason)| (name.as_str(), *reason)).collect();
-        let mut members = IndexMap::new();
-        for &(name, reason) in earlier.first().into_iter().chain(joining).chain(&earlier) {
-            members.entry(name).or_insert(reason);
-        }
-        let readable = members.into_iter().filter_map(|(name, reason)| Some((self.visit.skill(name)?, reason)));
-        let mut skills = Vec::new();
-        for (skill, first_reason) in readable.take(MAX_TRIGGERED) {
-            task.skills.extend((!skill.persistent).then(|| (skill.name.clone(), first_reason)));
-            let reason = joining.iter().find(|(name, _)| *name == skill.name).map_or(Reason::Session, |it| it.1);
-            skills.push(Loaded { skill, reason });
-        }
-        skills.sort_by_key(|it| joining.iter().position(|(name, _)| *name == it.skill.name).unwrap_or(usize::MAX));
-        if earlier.is_empty() {
+        let is_new = task.skills.is_empty();
+        let skills = task.join(joining, &|name| self.visit.skill(name));
+        if is_new {
             task.began = Some(SystemTime::now());
             task.input = input.filter(|_| self.loader.keeps_logs()).map(String::from).or(task.input.take());
         }

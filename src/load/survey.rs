@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use semver::Version;
 
+use super::audience::Role;
 use super::catalog::{Catalog, Offer, Trial};
 use super::render::{self, Size};
 use super::{Loaded, Reason, Settings};
@@ -17,31 +18,68 @@ use crate::report::phrase::{did_you_mean, list, quote};
 use crate::skill::Skill;
 
 /// One version, as it was found.
-struct Finding {
-    edition: Edition,
+pub(super) struct Finding {
+    pub edition: Edition,
     /// Missing if it cannot be served.
-    skill: Option<Arc<Skill>>,
+    pub skill: Option<Arc<Skill>>,
     /// With a skill, what is wrong with its own file.
-    fault: Option<String>,
+    pub fault: Option<String>,
+    /// Neither its file nor a copy is as released.
+    pub is_lost: bool,
+}
+
+pub(super) struct Surveyed<'a> {
+    pub catalog: Catalog,
+    /// What the profile routes among.
+    pub view: View,
+    /// The versions that sessions should get, whether or not they can.
+    pub wanted: Vec<(&'a Finding, Role)>,
 }
 
 /// The catalog, and the view that the profile routes among.
 pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>) -> Result<(Catalog, View)> {
     let editions = library.editions();
     library.layout.keep_only_copies_of(&editions);
-    let requires_tools = library.definitions().flat_map(|it| &it.skill).any(|it| !it.required_tools.is_empty());
-    let tools = settings.tools.as_ref().filter(|_| requires_tools).map(Tools::parse).transpose()?;
-    let mut findings: Vec<_> = editions.into_par_iter().map(|it| examine(library, it, tools.as_ref())).collect();
-    findings.sort_by(|a, b| a.edition.name.cmp(&b.edition.name).then(b.edition.version.cmp(&a.edition.version)));
+    let tools = settings.tools.as_ref().filter(|_| requires_tools(library)).map(Tools::parse).transpose()?;
+    let keep_copy = |edition: &Edition, skill: &Skill| _ = edition.keep_copy(&library.layout, skill);
+    let findings = examine_all(library, editions, tools.as_ref(), keep_copy);
+    let Surveyed { mut catalog, view, .. } = list_all(library, &findings, profile);
+    catalog.lineup_id = hash::file_name(&format!("{:?}", catalog.lineup()));
+    let cost =
+        |skill: &Arc<Skill>| Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: Reason::Score }));
+    catalog.tokens = view.skills().par_iter().map(|skill| cost(skill).tokens).sum::<usize>() + render::frame().tokens;
+    Ok((catalog, view))
+}
 
-    let mut survey =
-        Survey { library, profile, catalog: Catalog::default(), view: View::default(), named: HashMap::new() };
+pub(super) fn requires_tools(library: &Library) -> bool {
+    library.definitions().flat_map(|it| &it.skill).any(|it| !it.required_tools.is_empty())
+}
+
+/// Sorted by name, and then from the highest version down.
+pub(super) fn examine_all(
+    library: &Library,
+    editions: Vec<Edition>,
+    tools: Option<&Tools>,
+    if_intact: impl Fn(&Edition, &Skill) + Sync,
+) -> Vec<Finding> {
+    let mut findings: Vec<_> = editions.into_par_iter().map(|it| examine(library, it, tools, &if_intact)).collect();
+    findings.sort_by(|a, b| a.edition.name.cmp(&b.edition.name).then(b.edition.version.cmp(&a.edition.version)));
+    findings
+}
+
+pub(super) fn list_all<'a>(
+    library: &'a Library,
+    findings: &'a [Finding],
+    profile: Option<&'a Profile>,
+) -> Surveyed<'a> {
+    let (catalog, view, named, wanted) = Default::default();
+    let mut survey = Survey { library, profile, catalog, view, named, wanted };
     survey.read_profile();
     let mut failed_canaries = HashSet::new();
     for versions in findings.chunk_by(|a, b| a.edition.name == b.edition.name) {
         failed_canaries.extend(survey.list(versions));
     }
-    let Survey { mut catalog, view, .. } = survey;
+    let Survey { mut catalog, view, wanted, .. } = survey;
     // Skills that were released together are tried together or not at all.
     for suspended in catalog.canaries.extract_if(.., |trial| failed_canaries.contains(&trial.key)) {
         let listing = catalog.skills.entry(suspended.skill).or_default();
@@ -50,26 +88,29 @@ pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>)
     // With a release state, a file that is not read matters only if it is live, and is then reported as gone.
     catalog.degraded.extend(library.strays.iter().filter(|_| library.state.is_none()).map(ToString::to_string));
     catalog.persistent = view.skills().iter().filter(|it| it.persistent).map(|it| it.name.clone()).collect();
-    catalog.lineup_id = hash::file_name(&format!("{:?}", catalog.lineup()));
-    let cost =
-        |skill: &Arc<Skill>| Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: Reason::Score }));
-    catalog.tokens = view.skills().par_iter().map(|skill| cost(skill).tokens).sum::<usize>() + render::frame().tokens;
-    Ok((catalog, view))
+    Surveyed { catalog, view, wanted }
 }
 
-fn examine(library: &Library, mut edition: Edition, tools: Option<&Tools>) -> Finding {
+fn examine(
+    library: &Library,
+    mut edition: Edition,
+    tools: Option<&Tools>,
+    if_intact: impl Fn(&Edition, &Skill),
+) -> Finding {
     let (skill, fault) = match library.intact(&edition).and_then(|definition| definition.usable()) {
         Ok(skill) => {
-            edition.keep_copy(&library.layout, skill);
+            if_intact(&edition, skill);
             (Some(Arc::clone(skill)), None)
         }
         Err(error) => (edition.read_copy(&library.layout).ok(), Some(error.to_string())),
     };
-    let Some(skill) = skill else { return Finding { edition, skill: None, fault } };
+    let Some(skill) = skill else { return Finding { edition, skill: None, fault, is_lost: true } };
     (edition.name, edition.version) = (skill.name.clone(), skill.version.clone());
     match tools.map(|tools| tools.unmet(&skill)).filter(|unmet| !unmet.is_empty()) {
-        Some(unmet) => Finding { edition, skill: None, fault: Some(list(unmet.into_iter().map(|(_, why)| why))) },
-        None => Finding { edition, skill: Some(skill), fault },
+        Some(unmet) => {
+            Finding { edition, skill: None, fault: Some(list(unmet.into_iter().map(|(_, why)| why))), is_lost: false }
+        }
+        None => Finding { edition, skill: Some(skill), fault, is_lost: false },
     }
 }
 
@@ -80,9 +121,10 @@ struct Survey<'a> {
     named: HashMap<&'a str, Option<Version>>,
     catalog: Catalog,
     view: View,
+    wanted: Vec<(&'a Finding, Role)>,
 }
 
-impl Survey<'_> {
+impl<'a> Survey<'a> {
     /// A slip in a profile costs the agent that skill, and not all the others.
     fn read_profile(&mut self) {
         let Some(profile) = self.profile else { return };
@@ -101,7 +143,7 @@ impl Survey<'_> {
     }
 
     /// Lists one skill, given its versions from the highest down. Gives the key of its canary, if that can't be served.
-    fn list(&mut self, versions: &[Finding]) -> Option<String> {
+    fn list(&mut self, versions: &'a [Finding]) -> Option<String> {
         let name = &versions.first()?.edition.name;
         let releases = self.library.releases(name);
         let stable = releases.map_or(Some(&versions[0].edition.version), |releases| releases.stable.as_ref());
@@ -123,6 +165,7 @@ impl Survey<'_> {
         listing.offers = versions.iter().filter_map(|it| it.offer(was_stable(&it.edition.version))).collect();
         let wanted = pinned.or_else(|| find(stable?));
         if let Some(wanted) = wanted {
+            self.wanted.push((wanted, if pinned.is_some() { Role::Pinned } else { Role::Stable }));
             let current = listing.chain(&wanted.edition.version).next().map(|offer| offer.edition.version.clone());
             degraded.extend(wanted.complaint(current.as_ref()));
             (listing.current, listing.is_substitute) = (current, wanted.skill.is_none());
@@ -140,6 +183,7 @@ impl Survey<'_> {
         if let Some((canary, finding)) = canary.and_then(|canary| Some((canary, find(&canary.version)?))) {
             let (version, key) = (canary.version.clone(), canary.key(name));
             degraded.extend(finding.complaint(listing.current.as_ref()));
+            self.wanted.push((finding, Role::Canary));
             failed_canary = finding.skill.is_none().then(|| key.clone());
             self.catalog.canaries.push(Trial { skill: name.clone(), version, key, percent: canary.percent });
         }

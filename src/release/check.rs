@@ -1,20 +1,36 @@
 //! The CI step: conflicts and replay on everything that is live or may become so.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::combination::{Combination, Live, placed};
+use super::contact::{self, Change};
 use crate::conflicts::{self, Conflict};
-use crate::library::{Library, Standing, View};
-use crate::replay::{Replay, Report, Status, Suite};
-use crate::report::Result;
+use crate::library::{Definition, Library, Standing, View};
+use crate::replay::{Report, Status, Suite};
+use crate::report::{Error, Finding, Result};
 use crate::search::Router;
 
-/// A view to try, with its router.
-pub struct Trial {
-    pub name: String,
-    pub view: View,
-    router: Router,
+const MOST_VIEWS_OF_DRAFTS: usize = 256;
+
+/// The views to try.
+pub struct Trials {
+    /// What sessions can be given today.
+    live: Vec<Combination>,
+    /// What they may be given once drafts are released.
+    waiting: Vec<Combination>,
+    /// Where there are too many views to try them all.
+    pub refusals: Vec<Error>,
+    /// Whether every skill could be read.
+    is_whole: bool,
+}
+
+impl Trials {
+    pub fn all(&self) -> impl Iterator<Item = &Combination> {
+        self.live.iter().chain(&self.waiting)
+    }
 }
 
 /// What the trials found, with each conflict and scenario once.
@@ -22,8 +38,8 @@ pub struct Findings<'a> {
     pub conflicts: Vec<Conflict>,
     /// A scenario has failed if it did in any view, and is skipped only if it is in all.
     pub replay: Report<'a>,
-    pub views: Vec<Tally<'a>>,
-    /// Whether every skill and every scenario could be read.
+    pub views: Vec<Tally>,
+    /// Whether every skill and every scenario could be read, and every view tried.
     is_whole: bool,
 }
 
@@ -39,64 +55,95 @@ impl Findings<'_> {
 }
 
 #[derive(Serialize)]
-pub struct Tally<'a> {
-    pub name: &'a str,
+pub struct Tally {
+    pub name: String,
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
 }
 
-/// Stable, latest, and a view for each waiting version that a higher one hides. Equal views are tried once.
-pub fn trials(library: &Library) -> Result<Vec<Trial>> {
-    let (stable, latest) = (library.stable(), library.latest());
-    let mut views = match stable.same_as(&latest) {
-        true => vec![("stable and latest".to_string(), latest.clone())],
-        false => vec![("stable".into(), stable.clone()), ("latest".into(), latest.clone())],
-    };
-    for name in library.names() {
-        let highest = library.latest_of(name).map(|definition| &definition.version);
-        for hidden in library.waiting(name).filter(|it| highest.is_some_and(|highest| *highest != it.version)) {
-            let (base, mut view) = match library.standing(hidden) {
-                Standing::Canary => ("stable", with_companions(library, stable.clone(), name)),
-                _ => ("latest", latest.clone()),
-            };
-            view.swap_in(hidden);
-            if !views.iter().any(|(_, tried)| tried.same_as(&view)) {
-                views.push((format!("{base} with {}", hidden.label()), view));
-            }
-        }
+/// What sessions can be given, latest, and latest with the drafts that a higher version hides.
+pub fn trials(library: &Library, suite: &Suite) -> Result<Trials> {
+    let Live { combinations: mut live, mut refusals, .. } = Live::of(library, &suite.scenarios)?;
+    let latest = library.latest();
+    let mut waiting = Vec::new();
+    match live.first_mut().filter(|stable| stable.view.same_as(&latest)) {
+        Some(stable) => stable.base = "stable and latest".into(),
+        None => waiting.push(Combination::of("latest".into(), &latest, Vec::new())),
     }
-    views.into_iter().map(|(name, view)| Ok(Trial { router: Router::new(library, &view)?, name, view })).collect()
+    let is_hidden = |it: &&Definition| {
+        library.standing(it) == Standing::Draft
+            && library.latest_of(&it.name).is_some_and(|highest| highest.version != it.version)
+    };
+    let hidden: Vec<_> = library.definitions().filter(is_hidden).collect();
+    let is_whole =
+        library.stable().gaps.is_empty() && latest.gaps.is_empty() && hidden.iter().all(|it| it.skill.is_some());
+    let drafts: Vec<Change> = hidden.iter().flat_map(|it| &it.skill).map(|skill| vec![Arc::clone(skill)]).collect();
+    let mut together = in_groups_that_do_not_touch(library, &latest, drafts, suite)?;
+    if let Some(first) = together.get(MOST_VIEWS_OF_DRAFTS).and_then(|drafts| drafts.first()) {
+        let message = format!(
+            "the drafts that touch each other pass the limit of {MOST_VIEWS_OF_DRAFTS} at {}, so they were not tried",
+            first.label()
+        );
+        refusals.push(Error::new(message).hint("delete the drafts that a later one has replaced"));
+        together.clear();
+    }
+    waiting.extend(together.into_iter().map(|drafts| Combination::of("latest".into(), &latest, drafts)));
+    Ok(Trials { live, waiting, refusals, is_whole })
 }
 
-/// Adds the canaries that were released together with this skill's.
-fn with_companions(library: &Library, mut view: View, name: &str) -> View {
-    let canary = |name| library.releases(name)?.canary.as_ref();
-    let key = canary(name).map(|canary| canary.key(name));
-    for other in library.names() {
-        let companion = canary(other).filter(|canary| Some(canary.key(other)) == key);
-        companion.and_then(|canary| library.definition(other, &canary.version)).inspect(|it| view.swap_in(it));
+/// Each draft is to be tried against the latest version of whatever it touches, so the others can share its view.
+fn in_groups_that_do_not_touch(
+    library: &Library,
+    latest: &View,
+    drafts: Vec<Change>,
+    suite: &Suite,
+) -> Result<Vec<Change>> {
+    let lanes = contact::lanes(library, latest, &drafts, &suite.scenarios, View::clone)?;
+    let mut groups = vec![Vec::new(); lanes.iter().max().map_or(0, |highest| highest + 1)];
+    drafts.into_iter().zip(lanes).for_each(|(draft, lane)| groups[lane].extend(draft));
+    Ok(groups)
+}
+
+/// The errors in calls that only some sessions meet, and that are not among those `known` to lint.
+pub fn broken_calls(library: &Library, trials: &Trials, known: &[Finding]) -> Vec<Finding> {
+    let identity =
+        |finding: &Finding| (finding.location.source.path.clone(), finding.location.span.start, finding.rule);
+    let mut seen: HashSet<_> = known.iter().map(identity).collect();
+    let mut findings = Vec::new();
+    for trial in &trials.live {
+        for (caller, finding) in trial.broken_calls(library).into_iter().filter(|(_, it)| seen.insert(identity(it))) {
+            findings.push(Finding { message: placed(&trial.name_for([&*caller.name]), &finding.message), ..finding });
+        }
     }
-    view
+    findings
 }
 
 /// `done` is called after each scenario of each trial.
 pub fn run<'a>(
     library: &Library,
-    trials: &'a [Trial],
+    trials: &'a Trials,
     suite: &'a Suite,
     done: impl Fn() + Sync,
 ) -> Result<Findings<'a>> {
     let (mut conflicts, mut views, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
     let mut seen = HashSet::new();
-    for Trial { name, view, router } in trials {
-        let replay = || Replay::new(view, router).run_all(&suite.scenarios, &done);
-        let (found, mut report) = rayon::join(|| conflicts::find(library, view, router), replay);
-        conflicts.extend(found?.into_iter().filter(|conflict| seen.insert((conflict.identity(), conflict.severity))));
-        views.push(Tally { name, passed: report.passed, failed: report.failed, skipped: report.skipped });
-        for failure in report.scenarios.iter_mut().filter_map(|it| it.failures.first_mut()).filter(|_| trials.len() > 1)
-        {
-            failure.message = format!("in {name}, {}", failure.message);
+    let has_several = trials.all().count() > 1;
+    for trial in trials.all() {
+        let router = Router::new(library, &trial.view)?;
+        let replay = || trial.replay(&router, &suite.scenarios, &done);
+        let (found, mut report) = rayon::join(|| conflicts::find(library, &trial.view, &router), replay);
+        for mut conflict in found?.into_iter().filter(|it| seen.insert((it.identity(), it.severity))) {
+            let name = trial.name_for_conflict(&conflict);
+            if name != "latest" {
+                conflict.message = placed(&name, &conflict.message);
+            }
+            conflicts.push(conflict);
+        }
+        views.push(Tally { name: trial.name(), passed: report.passed, failed: report.failed, skipped: report.skipped });
+        for verdict in report.scenarios.iter_mut().filter(|it| has_several && it.status == Status::Failed) {
+            let name = trial.name_for_verdict(verdict);
+            verdict.failures.iter_mut().take(1).for_each(|it| it.message = format!("in {name}, {}", it.message));
         }
         if verdicts.is_empty() {
             verdicts = report.scenarios;
@@ -108,6 +155,6 @@ pub fn run<'a>(
             }
         }
     }
-    let is_whole = suite.errors.is_empty() && trials.iter().all(|trial| trial.view.gaps.is_empty());
+    let is_whole = suite.errors.is_empty() && trials.is_whole && trials.refusals.is_empty();
     Ok(Findings { conflicts, replay: Report::of(verdicts), views, is_whole })
 }

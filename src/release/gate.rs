@@ -1,17 +1,14 @@
 //! What a release must pass. Problems that other skills already had do not count against it.
 
-use std::cell::LazyCell;
-use std::collections::HashSet;
-
 use serde::Serialize;
 
 use super::Plan;
+use super::regressions::{self, Regressions};
 use crate::library::{Definition, Event, Library, View};
-use crate::replay::{Replay, Status, Suite, Verdict};
+use crate::replay::Suite;
 use crate::report::phrase::{self, count, shorten};
 use crate::report::{Error, Result, Severity};
-use crate::search::Router;
-use crate::{conflicts, diff, lint};
+use crate::{diff, lint};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Check {
@@ -52,36 +49,55 @@ struct Gate<'a> {
     warnings: Vec<Error>,
 }
 
-/// The router of the stable view, which only a failure needs: to tell whether it is new.
-type OldRouter<'a> = dyn Fn() -> Result<&'a Router> + 'a;
-
 pub fn judge(library: &Library, plan: &Plan) -> Result<Ruling> {
     let (before, after) = (&library.stable(), &plan.view());
     let mut gate = Gate { library, plan, before, after, warnings: Vec::new() };
-    let mut checks = vec![gate.lint()];
     // Whatever else was checked would be checked without the very skill in question.
-    if plan.promotions.iter().all(|definition| definition.skill.is_some()) {
-        let router = Router::new(library, after)?;
-        let old_router = LazyCell::new(|| Router::new(library, before));
-        let old_router = || old_router.as_ref().map_err(Clone::clone);
-        if !plan.promotions.is_empty() {
-            checks.extend([gate.tools()?, gate.version()]);
-        }
-        checks.extend((!plan.retirements.is_empty()).then(|| gate.callers()));
-        checks.extend([gate.conflicts(&router, &old_router)?, gate.scenarios(&router, &old_router)?]);
-        checks.extend(super::evidence::check(library, plan, &mut gate.warnings)?);
+    if plan.promotions.iter().any(|definition| definition.skill.is_none()) {
+        return Ok(Ruling { checks: vec![gate.lint(&Regressions::default())], warnings: Vec::new() });
     }
+    let state = match plan.apply(&Event::default()) {
+        Ok(state) => state,
+        // No session can be given a release that can't be made. Lint says why, unless its rule is off.
+        Err(error) => {
+            let lint = gate.lint(&Regressions::default());
+            return if lint.passed { Err(error) } else { Ok(Ruling { checks: vec![lint], warnings: Vec::new() }) };
+        }
+    };
+    let suite = Suite::load(library, &[]);
+    let mut found = regressions::find(library, &library.with_state(state), plan, &suite.scenarios)?;
+    gate.warnings.append(&mut found.warnings);
+    let mut checks = vec![gate.lint(&found)];
+    if !plan.promotions.is_empty() {
+        checks.extend([gate.tools()?, gate.version()]);
+    }
+    if !plan.retirements.is_empty() {
+        let faults = found.calls_of_retired.values().cloned().collect();
+        checks.push(Check::new("callers", faults, "no live skill calls what is retired"));
+        gate.warn_of_profiles();
+    }
+    checks.push(Check::new("conflicts", found.conflicts.values().cloned().collect(), "none is new"));
+    checks.push(gate.scenarios(&suite, &found));
+    if !found.untried.is_empty() {
+        checks.push(Check { name: "coverage", passed: false, details: found.untried });
+    }
+    checks.extend(super::evidence::check(library, plan, &mut gate.warnings)?);
     Ok(Ruling { checks, warnings: gate.warnings })
 }
 
 impl Gate<'_> {
-    fn lint(&self) -> Check {
+    fn lint(&self, found: &Regressions) -> Check {
         let findings = self.plan.promotions.iter().flat_map(|it| lint::definition(self.library, it, self.after));
         let errors = findings.filter(|it| it.severity == Severity::Error && it.rule != "unmet-requirement");
-        let mut faults: Vec<_> = errors.map(|it| format!("{}: {} [{}]", it.location, it.message, it.rule)).collect();
+        let (mut calls, mut faults) = (found.calls.clone(), Vec::new());
+        for error in errors {
+            calls.shift_remove(&(error.location.to_string(), error.rule));
+            faults.push(format!("{}: {} [{}]", error.location, error.message, error.rule));
+        }
         let has_findings = !faults.is_empty();
         let gaps = self.after.gaps.iter().filter(|gap| !(has_findings && self.plan.promotes(&gap.name)));
         faults.extend(gaps.map(|gap| format!("{} cannot be read: {}", gap.name, gap.error)));
+        faults.extend(calls.into_values());
         Check::new("lint", faults, "no error")
     }
 
@@ -131,100 +147,33 @@ impl Gate<'_> {
         std::iter::once(headline).chain(reasons).collect()
     }
 
-    /// Canaries are live too, so their calls count.
-    fn callers(&self) -> Check {
-        let staying = self.library.names().filter(|name| !self.plan.retirements.contains(name));
-        let canaries = staying.filter_map(|name| {
-            let canary = self.library.releases(name)?.canary.as_ref()?;
-            let is_replaced = self.after.get(name).is_some_and(|skill| skill.version >= canary.version);
-            self.library.definition(name, &canary.version).filter(|_| !is_replaced)?.skill.as_ref()
-        });
-        let faults = self.after.skills().iter().chain(canaries).flat_map(|skill| {
-            let calls = skill.all_steps().filter_map(|step| Some((step, step.callee()?)));
-            let broken = calls.filter(|(_, callee)| self.plan.retirements.contains(callee));
-            broken.map(|(step, callee)| {
-                format!("{}: {} calls {callee}", skill.locate(&step.at.key("skill")), skill.label())
-            })
-        });
-        Check::new("callers", faults.collect(), "no live skill calls what is retired")
-    }
-
-    fn conflicts(&self, router: &Router, old_router: &OldRouter) -> Result<Check> {
-        let errors = |view, router| -> Result<Vec<_>> {
-            let all = conflicts::find(self.library, view, router)?;
-            Ok(all.into_iter().filter(|conflict| conflict.severity == Severity::Error).collect())
-        };
-        let mut new = errors(self.after, router)?;
-        if !new.is_empty() {
-            let old: HashSet<_> =
-                errors(self.before, old_router()?)?.iter().map(conflicts::Conflict::identity).collect();
-            new.retain(|conflict| !old.contains(&conflict.identity()));
-        }
-        let findings = new.iter().map(conflicts::Conflict::finding);
-        Ok(Check::new("conflicts", findings.map(|it| format!("{} [{}]", it.message, it.rule)).collect(), "none is new"))
-    }
-
-    fn scenarios(&mut self, router: &Router, old_router: &OldRouter) -> Result<Check> {
-        let suite = Suite::load(self.library, &[]);
-        let report = Replay::new(self.after, router).run_all(&suite.scenarios, || {});
-        let mut faults: Vec<_> = suite.errors.iter().map(Error::to_string).collect();
-        let mut failed_before = 0;
-        for verdict in report.with_status(Status::Failed) {
-            if !self.is_own(verdict)
-                && Replay::new(self.before, old_router()?).run(verdict.scenario).status == Status::Failed
-            {
-                failed_before += 1;
-                continue;
+    fn warn_of_profiles(&mut self) {
+        for (profile, settings) in &self.library.config.profiles {
+            let named = settings.skills.iter().filter_map(|typed| self.library.target(typed).ok());
+            for (name, _) in named.filter(|(name, _)| self.plan.retirements.contains(name)) {
+                let warning = Error::new(format!("the profile {profile} names {name}, and loses it"));
+                self.warnings.push(warning.hint("take it out of the profile; a pin does not outlast a retirement"));
             }
-            faults.extend(describe(verdict, ""));
         }
-        if faults.is_empty() {
-            faults = self.broken_for_canaries(&suite)?;
-        }
-        let tested: HashSet<_> = report.scenarios.iter().filter_map(|verdict| verdict.skill).collect();
-        for untested in self.plan.promotions.iter().filter(|definition| !tested.contains(definition.name.as_str())) {
+    }
+
+    fn scenarios(&mut self, suite: &Suite, found: &Regressions) -> Check {
+        let mut faults: Vec<_> = suite.errors.iter().map(Error::to_string).collect();
+        faults.extend(found.scenarios.values().flatten().cloned());
+        for untested in self.plan.promotions.iter().filter(|definition| !found.tested.contains(&definition.label())) {
             let warning = Error::new(format!("no scenario tests {}", untested.label()));
             self.warnings.push(warning.hint("add one, so that the gate can tell when the skill breaks"));
         }
-        let mut check = Check::new("scenarios", faults, format!("{} passed", count(report.passed, "scenario")));
+        let passed = count(found.passed.difference(&found.failed_before).count(), "scenario");
+        let mut check = Check::new("scenarios", faults, format!("{passed} passed"));
+        let failed_before = found.failed_before.iter().filter(|id| !found.scenarios.contains_key(*id)).count();
         if failed_before > 0 {
             check.details.push(format!("{} of other skills failed before too", count(failed_before, "scenario")));
         }
-        let lapsed = report.with_status(Status::Skipped).filter(|it| it.scenario.reason_to_skip(self.before).is_none());
-        let lapsed = phrase::list(lapsed.map(|verdict| shorten(verdict.id, 200)));
+        let skipped = suite.scenarios.iter().filter(|it| it.reason_to_skip(self.after).is_some());
+        let lapsed = skipped.filter(|it| it.reason_to_skip(self.before).is_none());
+        let lapsed = phrase::list(lapsed.map(|scenario| shorten(&scenario.id, 200)));
         check.details.extend((!lapsed.is_empty()).then(|| format!("no longer applying: {lapsed}")));
-        Ok(check)
+        check
     }
-
-    /// Sessions in a running canary get the release too, beside other versions than the stable ones.
-    fn broken_for_canaries(&self, suite: &Suite) -> Result<Vec<String>> {
-        let Ok(state) = self.plan.apply(&Event::default()) else { return Ok(Vec::new()) };
-        let after = self.library.canaries_in(&state);
-        if after.same_as(self.after) {
-            return Ok(Vec::new());
-        }
-        let router = Router::new(self.library, &after)?;
-        let report = Replay::new(&after, &router).run_all(&suite.scenarios, || {});
-        if report.failed == 0 {
-            return Ok(Vec::new());
-        }
-        let before = self.library.canaries_in(self.library.require_state()?);
-        let old_router = Router::new(self.library, &before)?;
-        let is_new = |it: &&Verdict| Replay::new(&before, &old_router).run(it.scenario).status != Status::Failed;
-        let broken = report.with_status(Status::Failed).filter(is_new);
-        Ok(broken.flat_map(|verdict| describe(verdict, "with the running canaries, ")).collect())
-    }
-
-    fn is_own(&self, verdict: &Verdict) -> bool {
-        verdict
-            .scenario
-            .skill()
-            .or(verdict.run.as_ref().and(verdict.skill))
-            .is_some_and(|name| self.plan.promotes(name))
-    }
-}
-
-fn describe(failed: &Verdict, setting: &str) -> [String; 2] {
-    let why = failed.failures.first().map(|failure| failure.message.as_str()).unwrap_or_default();
-    [format!("{} ({})", failed.id, failed.scenario.location()), format!("  {setting}{why}")]
 }

@@ -2,10 +2,13 @@
 
 pub mod adopt;
 pub mod check;
+mod combination;
+mod contact;
 mod evidence;
 pub mod gate;
 mod plan;
 pub mod publish;
+mod regressions;
 pub mod rollback;
 
 use std::process::Command;

@@ -6,6 +6,7 @@ use super::Move;
 use crate::library::{Canary, Definition, Event, Library, Releases, State, View, hash};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Result};
+use crate::skill::Skill;
 
 #[derive(Debug)]
 pub struct Plan<'a> {
@@ -57,7 +58,12 @@ impl<'a> Plan<'a> {
         self.promotions.iter().any(|definition| definition.name == name)
     }
 
-    /// What a session gets once the release is made; for a canary, one of the sessions chosen.
+    /// Whether this very version is among the promotions.
+    pub fn releases(&self, skill: &Skill) -> bool {
+        self.promotions.iter().any(|definition| definition.name == skill.name && definition.version == skill.version)
+    }
+
+    /// The stable files with the release made on top, whatever the loader would serve for them.
     pub fn view(&self) -> View {
         let mut view = self.library.stable();
         self.promotions.iter().for_each(|definition| view.swap_in(definition));

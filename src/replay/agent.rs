@@ -56,13 +56,13 @@ enum Message {
     },
 }
 
-impl<'a> Replay<'a> {
+impl<'a> Replay<'a, '_> {
     /// A scenario passes only if every run does. The verdict shown is that of the first run that failed.
     pub fn run_with_agent(&self, scenario: &'a Scenario, agent: &Agent) -> Result<Verdict<'a>> {
         if scenario.reason_to_skip(self.view).is_some() {
             return Ok(self.run(scenario));
         }
-        let ranking = scenario.input.as_ref().map(|input| self.rank(scenario, input, 10)).transpose()?;
+        let ranking = scenario.input.as_ref().map(|input| self.rank(scenario, input, load::RANKED)).transpose()?;
         let expected = scenario.skill().and_then(|name| self.view.get(name));
         let loaded = match &ranking {
             Some(ranking) => load::choose(self.view, ranking),

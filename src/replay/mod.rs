@@ -28,9 +28,9 @@ use crate::search::{Ranking, Router};
 use crate::skill::Skill;
 
 /// Runs scenarios against one view.
-pub struct Replay<'a> {
+pub struct Replay<'a, 'r> {
     view: &'a View,
-    router: &'a Router,
+    router: &'r Router,
     persistent: Vec<&'a Skill>,
 }
 
@@ -87,8 +87,8 @@ impl<'a> Report<'a> {
     }
 }
 
-impl<'a> Replay<'a> {
-    pub fn new(view: &'a View, router: &'a Router) -> Self {
+impl<'a, 'r> Replay<'a, 'r> {
+    pub fn new(view: &'a View, router: &'r Router) -> Self {
         Self { view, router, persistent: view.persistent() }
     }
 
@@ -103,11 +103,7 @@ impl<'a> Replay<'a> {
 
     pub fn run(&self, scenario: &'a Scenario) -> Verdict<'a> {
         if let Some(reason) = scenario.reason_to_skip(self.view) {
-            return Verdict {
-                status: Status::Skipped,
-                reason: Some(reason),
-                ..Verdict::new(scenario, None, None, vec![])
-            };
+            return Verdict::skipped(scenario, reason);
         }
         let (skill, run, misrouted) = self.observe(scenario);
         let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, self.view, &|_| false));
@@ -119,7 +115,7 @@ impl<'a> Replay<'a> {
     fn unloaded(&self, scenario: &Scenario) -> Option<Failure> {
         let expected = Some(&scenario.expect.loaded).filter(|names| !names.is_empty())?;
         let loaded = match &scenario.input {
-            Some(input) => load::choose(self.view, &self.router.rank(input, load::MAX_TRIGGERED).ok()?),
+            Some(input) => load::choose(self.view, &self.router.rank(input, load::RANKED).ok()?),
             None => load::choose_named(self.view, scenario.skill().and_then(|name| self.view.get(name))),
         };
         let names: Vec<_> = loaded.iter().map(|it| &it.skill.name).collect();
@@ -139,10 +135,10 @@ impl<'a> Replay<'a> {
     }
 
     /// The skill that takes the scenario's input, and what is wrong with that.
-    fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Failure>) {
+    pub fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Failure>) {
         let expected = scenario.skill().and_then(|name| self.view.get(name)).map(|skill| &**skill);
         let input = scenario.input.as_ref().filter(|_| !expected.is_some_and(|skill| skill.persistent));
-        let ranking = match input.map(|input| self.rank(scenario, input, 5)) {
+        let ranking = match input.map(|input| self.rank(scenario, input, load::RANKED)) {
             None => return (expected, None),
             Some(Err(error)) => return (None, Some(Failure::new(error.message))),
             Some(Ok(ranking)) => ranking,
@@ -179,6 +175,10 @@ fn contenders(ranking: &Ranking, expected: Option<&str>) -> Vec<String> {
 }
 
 impl<'a> Verdict<'a> {
+    pub fn skipped(scenario: &'a Scenario, reason: String) -> Self {
+        Self { status: Status::Skipped, reason: Some(reason), ..Self::new(scenario, None, None, Vec::new()) }
+    }
+
     fn new(scenario: &'a Scenario, skill: Option<&'a Skill>, run: Option<Run>, failures: Vec<Failure>) -> Self {
         Self {
             id: &scenario.id,

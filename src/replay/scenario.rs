@@ -325,6 +325,12 @@ impl Scenario {
         self.route.complaint(taker).filter(|_| self.route != Route::Anywhere || self.expect.concerns_the_flow())
     }
 
+    /// The skills that it expects, or whose versions decide whether it applies.
+    pub fn named_skills(&self) -> impl Iterator<Item = &str> {
+        let others = self.expect.loaded.iter().chain(self.versions.iter().map(|(name, _)| name));
+        self.skill().into_iter().chain(others.map(String::as_str))
+    }
+
     pub fn location(&self) -> Location {
         self.document.locate(&self.at.key("id"))
     }
@@ -332,8 +338,8 @@ impl Scenario {
     /// Why it does not apply to the view, if it doesn't.
     pub fn reason_to_skip(&self, view: &View) -> Option<String> {
         let outside = |name: &str| format!("{name} is not in this view");
-        let mut needed = self.skill().into_iter().chain(self.expect.loaded.iter().map(String::as_str));
-        if let Some(name) = needed.find(|name| view.get(name).is_none()) {
+        let not_loaded = || self.expect.loaded.iter().map(String::as_str).find(|name| view.get(name).is_none());
+        if let Some(name) = self.skill().filter(|name| !view.offers(name)).or_else(not_loaded) {
             return Some(outside(name));
         }
         self.versions.iter().find_map(|(name, range)| match (view.get(name), range) {

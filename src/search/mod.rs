@@ -104,7 +104,7 @@ impl Router {
     }
 
     pub fn answering(question: Question, layout: &Layout, config: &Config, view: &View) -> Result<Self> {
-        let skills = view.skills().iter().filter(|skill| !skill.persistent).cloned().collect();
+        let skills = view.competing().into_iter().cloned().collect();
         Self::build(question, skills, Settings::of(layout, config)?, Cache::of(layout))
     }
 

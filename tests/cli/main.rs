@@ -3,6 +3,7 @@
 
 mod agent;
 mod audit;
+mod combinations;
 mod conflicts;
 mod diff;
 mod docs;

@@ -244,7 +244,7 @@ fn running_canaries_count_as_callers() {
     sandbox.run("promote closer --canary 10").exits(0);
     sandbox.edit("skills/scenarios/all.yaml", "id: pays,", "id: pays, versions: '<2',");
     sandbox.skill("refund@2.0.0", &REFUND.replace("{action: check}, ", ""));
-    sandbox.run("promote refund").exits(1).prints("with the running canaries, call 1 should be check");
+    sandbox.run("promote refund").exits(1).prints("in stable with closer@1.0.0, call 1 should be check");
     sandbox.run("rollback refund").exits(0).complains("called by closer@1.0.0");
 }
 

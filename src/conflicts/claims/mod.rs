@@ -75,7 +75,7 @@ pub(super) fn find<'a>(
     held_out: &[HeldOut],
     accepted: &Accepted,
 ) -> Result<Vec<Claim<'a>>> {
-    let competing = view.skills().par_iter().filter(|skill| !skill.persistent);
+    let competing = view.competing().into_par_iter();
     let rivals = Rivals(competing.map(|skill| Rival::of(skill)).collect());
     let mut claims = phrases::find(&rivals, winners, held_out, accepted)?;
     claims.extend(examples::find(&rivals, held_out));

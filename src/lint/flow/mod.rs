@@ -1,7 +1,7 @@
 //! What the steps of a skill do.
 
 mod bare_word;
-mod call_cycle;
+pub(super) mod call_cycle;
 mod idle_constraint;
 mod impossible_choice;
 mod invalid_expression;
@@ -12,7 +12,7 @@ mod quoted_number;
 pub(super) mod too_many_steps;
 mod undefined_variable;
 mod unknown_param;
-mod unknown_skill;
+pub(super) mod unknown_skill;
 mod unreachable_step;
 mod unsafe_retry;
 mod unused_param;

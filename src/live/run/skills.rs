@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::library::{Layout, Library, State, Tools, View};
-use crate::load::{self, Loaded, Loader, MAX_TRIGGERED, Reason, Request, Size};
+use crate::load::{self, Loaded, Loader, RANKED, Reason, Request, Size};
 use crate::policy::{Policy, Session};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
@@ -34,9 +34,7 @@ impl Offer {
             (Some((library, view)), Some(name)) => {
                 load::choose_named(view, Some(view.get(name).ok_or_else(|| library.unknown_skill(name))?))
             }
-            (Some((library, view)), None) => {
-                load::choose(view, &Router::new(library, view)?.rank(message, MAX_TRIGGERED)?)
-            }
+            (Some((library, view)), None) => load::choose(view, &Router::new(library, view)?.rank(message, RANKED)?),
             (None, _) => self.load(message, named, session, warn)?,
         };
         let is_chosen = |loaded: &&Loaded| match named {
