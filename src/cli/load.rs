@@ -72,6 +72,7 @@ fn excuse_hook(error: &Error) {
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        crate::search::expect_one_message();
         if self.hook {
             self.run_hook(library).unwrap_or_else(|error| excuse_hook(&error));
             return Ok(Verdict::Pass);

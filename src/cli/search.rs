@@ -74,6 +74,7 @@ impl Args {
         }
         let input = self.text.as_deref().unwrap_or_default();
         check(input)?;
+        crate::search::expect_one_message();
         let ranker = self.ranker(library)?;
         let messages = ranker.read(&[input])?;
         let answer = self.answer(&ranker, input, &messages[0]);

@@ -1,4 +1,4 @@
-//! The router's files in the library's cache. Each is named for all that it was made from, so none can be stale.
+//! The router's files in the library's cache, or in the user's for a plain folder. Each is named for all that it was made from, so none can be stale.
 //!
 //! A cache that can't be written, as in a read-only checkout, costs time and changes no answer.
 
@@ -23,8 +23,10 @@ const LARGE_FILE: u64 = 64 * MIB;
 
 #[derive(Clone)]
 pub struct Cache {
-    /// Missing for a plain folder, into which nothing is written.
+    /// Missing if the user has no cache folder that can be written.
     root: Option<PathBuf>,
+    /// Within the root. Only the files of one folder push each other out.
+    folder: &'static str,
     /// Tells this build from others, which may index differently under the same version number.
     build: Key,
 }
@@ -51,11 +53,17 @@ pub struct Shortcut<Note> {
 
 impl Cache {
     pub fn of(layout: &Layout) -> Self {
+        Self::at(if layout.is_plain() { layout.loader_cache().ok() } else { Some(layout.cache()) })
+    }
+
+    pub fn at(root: Option<PathBuf>) -> Self {
         let program = env::current_exe().ok().and_then(|program| FileState::of(&program));
-        Self {
-            root: (!layout.is_plain()).then(|| layout.cache()),
-            build: Key::of(&(env!("CARGO_PKG_VERSION"), program)),
-        }
+        Self { root, folder: "search", build: Key::of(&(env!("CARGO_PKG_VERSION"), program)) }
+    }
+
+    /// For a model's vectors and tokenizer, which cost far more to make again than an index.
+    pub fn for_models(&self) -> Self {
+        Self { folder: "model", ..self.clone() }
     }
 
     /// `name` is whatever the file was made from.
@@ -77,7 +85,7 @@ impl Cache {
 
     fn path(&self, name: &impl Serialize) -> Option<PathBuf> {
         let Key(key) = Key::of(&(self.build, name));
-        Some(self.root.as_ref()?.join("search").join(format!("{:032x}", u128::from_be_bytes(key))))
+        Some(self.root.as_ref()?.join(self.folder).join(format!("{:032x}", u128::from_be_bytes(key))))
     }
 
     fn replace(

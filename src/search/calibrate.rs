@@ -1,5 +1,7 @@
 //! Turns similarities, whose range differs from library to library, into scores that one threshold suits.
 
+use super::calibration::Calibration;
+
 /// The score of an input that is just similar enough.
 const PIVOT_SCORE: f64 = 0.7;
 
@@ -7,15 +9,14 @@ const PIVOT_SCORE: f64 = 0.7;
 const ASSUMED_SAMPLES: f32 = 20.0;
 
 /// The similarity that about nine in ten valid inputs reach. `samples` are those of the examples, each left out in turn.
-pub fn pivot(mut samples: Vec<f32>, richness: f32, has_model: bool) -> f32 {
-    // A model keeps valid inputs further from the others, so it can let more of them through.
-    let (lowest, highest, refused) = if has_model { (0.27, 0.55, 0.06) } else { (0.15, 0.4, 0.1) };
-    let assumed = lowest + 0.05 * richness;
+pub fn pivot(mut samples: Vec<f32>, richness: f32, calibration: &Calibration) -> f32 {
+    let assumed = (calibration.lowest_pivot + 0.05 * richness).min(calibration.highest_pivot);
     samples.sort_unstable_by(f32::total_cmp);
     let count = samples.len() as f32;
-    let Some(measured) = samples.get((count * refused) as usize) else { return assumed };
+    let Some(measured) = samples.get((count * calibration.refused_share) as usize) else { return assumed };
     // Examples with nothing in common would let anything through, and examples made from one template nothing.
-    ((measured * count + assumed * ASSUMED_SAMPLES) / (count + ASSUMED_SAMPLES)).clamp(assumed, highest)
+    ((measured * count + assumed * ASSUMED_SAMPLES) / (count + ASSUMED_SAMPLES))
+        .clamp(assumed, calibration.highest_pivot)
 }
 
 /// From 0 to 1, to four places. It keeps rising fast past the pivot, so that a skill that barely triggers does not

@@ -57,6 +57,9 @@ impl Index {
         wanted.sort_unstable();
         wanted.dedup();
         let Retrieved { mut shortlist, mut rest } = self.retrieve(vector, source, SHORTLIST, &wanted);
+        if source == Source::Input {
+            self.match_tokens(vector, &mut shortlist, |skill| exclusions.of(skill).is_none());
+        }
         support.apply(self, &mut shortlist);
         support.apply(self, &mut rest);
         let with_keyword = shortlist.iter_mut().filter(|cell| named.binary_search(&cell.id).is_ok());

@@ -40,14 +40,15 @@ impl Ranker {
     pub fn explain<'a>(&self, message: &'a Message, candidate: &Candidate) -> Explanation<'a> {
         let (index, vector) = (&self.index, self.vector(message));
         let profile = index.profiles.get(candidate.skill);
-        let is_against = |cell: &Cell| cell.weight < 0.0 && (cell.id as usize) < index.vocabulary.len();
+        let is_against = |cell: &Cell| cell.weight < 0.0;
         let (against, topic): (Vec<Cell>, Vec<Cell>) = profile.iter().partition(|cell| is_against(cell));
         let boost = index.entries[candidate.skill].boost;
         let weighted = |cells: &[Cell]| {
             let parts = similarities(cells, &vector);
-            std::array::from_fn::<_, 3, _>(|part| parts[part] * index.mix[part] * boost)
+            std::array::from_fn::<_, 2, _>(|part| parts[part] * index.mix[part] * boost)
         };
-        let [wording, keywords, meaning] = weighted(&topic);
+        let [wording, keywords] = weighted(&topic);
+        let meaning = index.meaning_similarity(candidate.skill, &vector) * index.mix[2] * boost;
         let (vector, keyword) = match index.has_model() {
             true => (meaning - index.background * boost, wording + keywords),
             false => (wording, keywords),

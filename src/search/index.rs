@@ -3,13 +3,16 @@
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
+use super::calibration::Calibration;
 use super::material::Material;
 use super::model::Meanings;
 use super::phrases::Phrases;
 use super::profile::{self, Norms};
+use super::rerank::Corrections;
 use super::retrieve::Source;
 use super::sparse::{Cell, transpose};
 use super::store::{Array, Lists, stored};
+use super::tokens::Tokens;
 use super::vocabulary::{Vector, Vocabulary};
 use super::{calibrate, normalize, rerank, terms};
 
@@ -26,9 +29,12 @@ pub struct Index {
     pub profiles: Lists<Cell>,
     /// For each term, its skills.
     pub postings: Lists<Cell>,
-    /// For each skill, what the reranker has learnt.
-    pub corrections: Lists<Cell>,
-    /// The weight of each part of a [`Vector`].
+    /// The model's part of the profiles: a row for each skill.
+    pub centroids: Lists<f32>,
+    pub disclaimed: Lists<f32>,
+    pub corrections: Corrections,
+    pub tokens: Tokens,
+    /// The weights of wording, keywords and meaning.
     pub mix: Array<f32>,
     /// The similarity that the model's part gives to texts that have nothing in common.
     pub background: f32,
@@ -44,7 +50,10 @@ stored!(Index {
     vocabulary,
     profiles,
     postings,
+    centroids,
+    disclaimed,
     corrections,
+    tokens,
     mix,
     background,
     pivot
@@ -83,38 +92,39 @@ impl Index {
         let mean_length = mean(texts.iter().map(|texts| profile::word_count(texts)).sum()).max(1.0);
         let describe = |((skill, texts), not_for): ((&Material, &Vec<_>), _)| {
             let not_for = vocabulary.vector(&not_for, meanings.of(&skill.not_for));
-            let (cells, norms) = profile::build(texts, &not_for, profile::word_count(texts) / mean_length, &vocabulary);
+            let profile = profile::build(texts, &not_for, profile::word_count(texts) / mean_length, &vocabulary);
             let boost = 1.0 + DESCRIPTION_BOOST * (1.0 - skill.richness());
-            (cells, Entry { priority: skill.priority, threshold: skill.threshold.unwrap_or(f64::NAN), norms, boost })
+            let (threshold, norms) = (skill.threshold.unwrap_or(f64::NAN), profile.norms);
+            (profile, Entry { priority: skill.priority, threshold, norms, boost })
         };
         let (profiles, entries): (Vec<_>, Vec<_>) = skills.par_iter().zip(&texts).zip(not_for).map(describe).unzip();
-        let profiles: Lists<Cell> = profiles.into_iter().collect();
+        let centroids = profiles.iter().map(|profile| &profile.centroid).collect();
+        let disclaimed = profiles.iter().map(|profile| &profile.disclaimed).collect();
+        let profiles: Lists<Cell> = profiles.into_iter().map(|profile| profile.cells).collect();
 
-        let rest = 1.0 - vector_share;
-        // A model's vectors take the place of the built-in ones, which then count with the keywords.
-        let mix = match meanings.dimensions() {
-            0 => [vector_share, rest, 0.0],
-            _ => [rest / 2.0, rest / 2.0, vector_share / (1.0 - meanings.background)],
-        };
+        let mix = mix(vector_share, richness, meanings);
         let mut index = Self {
             names: skills.iter().map(|skill| skill.name).collect(),
             entries: entries.into(),
             keywords: Phrases::new(skills.iter().map(|skill| &*skill.keywords)),
             exclusions: Phrases::new(skills.iter().map(|skill| skill.exclusions)),
-            postings: transpose(&profiles, vocabulary.len() + meanings.dimensions()),
+            postings: transpose(&profiles, vocabulary.len()),
             profiles,
             vocabulary,
-            corrections: Lists::from_iter([[]]),
+            centroids,
+            disclaimed,
+            corrections: rerank::train(&[], 0, 0, &meanings.calibration),
+            tokens: Tokens::new(skills, meanings),
             mix: mix.to_vec().into(),
             background: mix[2] * meanings.background,
             pivot: 0.0,
         };
-        index.learn(skills, &texts, richness);
+        index.learn(skills, &texts, richness, &meanings.calibration);
         index
     }
 
     /// Routes the library's own examples, each left out in turn, and learns from where they go.
-    fn learn(&mut self, skills: &[Material], texts: &[Vec<Vector>], richness: f32) {
+    fn learn(&mut self, skills: &[Material], texts: &[Vec<Vector>], richness: f32, calibration: &Calibration) {
         let learnt = skills.iter().enumerate().filter(|(_, skill)| skill.can_be_learnt());
         let rows: Vec<_> = learnt.flat_map(|(n, skill)| (0..skill.texts.len()).map(move |text| (n, text))).collect();
         let rivals = rerank::rivals_per_lesson(rows.len());
@@ -126,11 +136,22 @@ impl Index {
             (rerank::Lesson { vector, skill: skill as u32, candidates: found }, best)
         };
         let (lessons, samples): (Vec<_>, Vec<_>) = rows.par_iter().map(route).unzip();
-        self.pivot = calibrate::pivot(samples.into_iter().flatten().collect(), richness, self.has_model());
-        self.corrections = rerank::train(&lessons, skills.len(), self.postings.len());
+        self.pivot = calibrate::pivot(samples.into_iter().flatten().collect(), richness, calibration);
+        self.corrections = rerank::train(&lessons, skills.len(), self.postings.len(), calibration);
     }
 
     pub fn has_model(&self) -> bool {
-        self.postings.len() > self.vocabulary.len()
+        !self.centroids.items.is_empty()
     }
+}
+
+/// The weights of wording, keywords and meaning.
+fn mix(vector_share: f32, richness: f32, meanings: &Meanings) -> [f32; 3] {
+    let rest = 1.0 - vector_share;
+    if meanings.dimensions() == 0 {
+        return [vector_share, rest, 0.0];
+    }
+    // A model's vectors take the place of the built-in ones, which then count with the keywords.
+    let trusted = vector_share * (1.0 + (meanings.calibration.trust - 1.0) * richness);
+    [rest / 2.0, rest / 2.0, trusted / (1.0 - meanings.background)].map(|weight| weight / (trusted + rest))
 }

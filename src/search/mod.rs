@@ -5,7 +5,9 @@
 
 mod cache;
 mod calibrate;
+mod calibration;
 mod decide;
+mod dense;
 mod description;
 mod evidence;
 mod explain;
@@ -20,8 +22,10 @@ mod retrieve;
 mod sparse;
 pub mod store;
 mod terms;
+mod tokens;
 mod topics;
 mod vocabulary;
+mod whitening;
 
 use std::sync::{Arc, OnceLock};
 
@@ -32,6 +36,7 @@ pub use decide::{Candidate, order};
 pub use description::Description;
 pub use explain::Explanation;
 pub use material::{Question, body_of, is_specific};
+pub use model::expect_one_message;
 pub use ranker::{Message, Ranker, check_length};
 pub use topics::{Topic, topics};
 
@@ -162,7 +167,7 @@ impl Router {
             .enumerate()
             .flat_map(|(skill, material)| material.texts[1..=material.examples].iter().map(move |text| (skill, text)));
         let rank = |(skill, text): (usize, &String)| {
-            let message = Message { normalized: normalize(text), embedding: meanings.of(text).into() };
+            let message = Message { normalized: normalize(text), embedding: meanings.of(text).clone() };
             let hits = self.hits(Source::Skill(skill as u32), None, &message, HELD_OUT_HITS);
             HeldOut { skill: Arc::clone(&self.skills[skill]), text: text.clone(), hits }
         };

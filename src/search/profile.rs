@@ -1,7 +1,9 @@
-//! A skill's texts summed into one sparse vector, so that its similarity to an input is a dot product.
+//! A skill's texts summed into one sparse vector and, with a model, one dense one, so that its similarity to an input is a
+//! dot product.
 
 use bytemuck::{Pod, Zeroable};
 
+use super::dense;
 use super::sparse::{Cell, Sum, length, weight_of};
 use super::terms::Kind;
 use super::vocabulary::{Vector, Vocabulary};
@@ -23,27 +25,34 @@ pub struct Norms {
     half_saturation: f32,
 }
 
+pub struct Profile {
+    /// Sorted by id.
+    pub cells: Vec<Cell>,
+    /// The mean of the model's vectors, with a length of 1.
+    pub centroid: Vec<f32>,
+    /// What a "Not for …" clause adds to the centroid. Empty if there is none.
+    pub disclaimed: Vec<f32>,
+    pub norms: Norms,
+}
+
 pub fn word_count(texts: &[Vector]) -> f32 {
     texts.iter().map(|text| text.keywords.len() as f32).sum()
 }
 
-/// The cells are sorted by id. `relative_length` is the skill's word count over the library's mean.
-pub fn build(texts: &[Vector], not_for: &Vector, relative_length: f32, vocabulary: &Vocabulary) -> (Vec<Cell>, Norms) {
-    let mut sum = Sum::new(vocabulary.len() + texts[0].meaning.len());
-    let mut centroid = |part: fn(&Vector) -> &[Cell]| {
-        texts.iter().for_each(|text| sum.add(part(text), 1.0));
-        let cells = sum.take();
-        let length = length(&cells);
-        (cells.into_iter().map(|cell| cell.times(length.recip())).collect::<Vec<_>>(), length)
-    };
-    let (wording, meaning) = (centroid(|text| &text.wording), centroid(|text| &text.meaning));
+/// `relative_length` is the skill's word count over the library's mean.
+pub fn build(texts: &[Vector], not_for: &Vector, relative_length: f32, vocabulary: &Vocabulary) -> Profile {
+    let mut sum = Sum::new(vocabulary.len());
+    texts.iter().for_each(|text| sum.add(&text.wording, 1.0));
+    let wording = sum.take();
+    let wording_length = length(&wording);
     let half_saturation = SATURATION * (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length);
     let words: Vec<_> =
         texts.iter().flat_map(|text| &text.keywords).map(|cell| Cell { weight: 1.0, ..*cell }).collect();
     sum.add(&words, 1.0);
     let bm25 = |cell: Cell| Cell { weight: cell.weight / (cell.weight + half_saturation), ..cell };
     let keywords: Vec<_> = sum.take().into_iter().map(bm25).collect();
-    [&wording.0, &keywords, &meaning.0].into_iter().for_each(|part| sum.add(part, 1.0));
+    sum.add(&wording, wording_length.max(f32::MIN_POSITIVE).recip());
+    sum.add(&keywords, 1.0);
 
     // Only what sets the disclaimed topic apart counts against the skill: "desks", but not "booking", for one that books rooms.
     let sets_apart = |cell: &&Cell| {
@@ -53,23 +62,34 @@ pub fn build(texts: &[Vector], not_for: &Vector, relative_length: f32, vocabular
     let words = not_for.keywords.iter().filter(sets_apart).map(|cell| Cell { weight: 1.0, ..*cell });
     let against: Vec<_> = not_for.wording.iter().filter(sets_apart).copied().chain(words).collect();
     sum.add(&against, -DISCLAIMED);
-    let shared = sum.dot(&not_for.meaning);
-    sum.add(&not_for.meaning, -DISCLAIMED);
-    sum.add(&meaning.0, DISCLAIMED * shared);
-
     let mut cells = sum.take();
     cells.sort_unstable_by_key(|cell| cell.id);
-    (cells, Norms { wording: wording.1, meaning: meaning.1, half_saturation })
+
+    let meaning = dense::sum(texts.iter().map(|text| &*text.embedding.meaning));
+    let norms = Norms { wording: wording_length, meaning: dense::length(&meaning), half_saturation };
+    let (centroid, mut disclaimed) = (dense::unit(meaning), Vec::new());
+    if !not_for.embedding.meaning.is_empty() {
+        dense::add(&mut disclaimed, &not_for.embedding.meaning, -DISCLAIMED);
+        dense::add(&mut disclaimed, &centroid, DISCLAIMED * dense::dot(&centroid, &not_for.embedding.meaning));
+    }
+    Profile { cells, centroid, disclaimed, norms }
 }
 
-/// The similarity of each part of a text to a profile.
-pub fn similarities(profile: &[Cell], text: &Vector) -> [f32; 3] {
-    text.parts().map(|part| part.iter().map(|cell| cell.weight * weight_of(profile, cell.id)).sum())
+/// The similarity of a text's wording and of its keywords to a profile's cells.
+pub fn similarities(cells: &[Cell], text: &Vector) -> [f32; 2] {
+    text.parts().map(|part| part.iter().map(|cell| cell.weight * weight_of(cells, cell.id)).sum())
 }
 
-/// The same for one of the skill's own texts, as if the profile had been made without it.
-pub fn similarities_without(profile: &[Cell], norms: Norms, text: &Vector) -> [f32; 3] {
-    let [wording, _, meaning] = similarities(profile, text);
+/// Those and that of its meaning, with nothing taken away for a "Not for …" clause.
+pub fn topic_similarities(cells: &[Cell], centroid: &[f32], text: &Vector) -> [f32; 3] {
+    let [wording, keywords] =
+        text.parts().map(|part| part.iter().map(|cell| cell.weight * weight_of(cells, cell.id).max(0.0)).sum());
+    [wording, keywords, dense::dot(centroid, &text.embedding.meaning)]
+}
+
+/// All three for one of the skill's own texts, as if the profile had been made without it.
+pub fn similarities_without(profile: &[Cell], centroid: &[f32], norms: Norms, text: &Vector) -> [f32; 3] {
+    let ([wording, _], meaning) = (similarities(profile, text), dense::dot(centroid, &text.embedding.meaning));
     let cosine = |with: f32, norm: f32| {
         let rest_squared = norm * norm - 2.0 * with * norm + 1.0;
         // Every text has length 1, so much less than that is rounding: there was no other text.

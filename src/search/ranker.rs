@@ -9,7 +9,7 @@ use super::cache::{Cache, Key};
 use super::decide::Candidate;
 use super::evidence::{Bodies, Evidence};
 use super::index::Index;
-use super::model::Model;
+use super::model::{Embedding, Model};
 use super::retrieve::Source;
 use super::vocabulary::Vector;
 use super::{MAX_INPUT_BYTES, normalize, terms};
@@ -33,8 +33,8 @@ impl Settings {
             let error = Error::new("both weights are 0, so nothing could match").hint("the defaults are 0.6 and 0.4");
             return Err(Error { location: at("/search/vector_weight"), ..error });
         }
-        let model =
-            search.model.as_ref().map(|name| Model::load(name, &layout.root, at("/search/model"))).transpose()?;
+        let load = |name: &String| Model::load(name, &layout.root, &Cache::of(layout), at("/search/model"));
+        let model = search.model.as_ref().map(load).transpose()?;
         Ok(Self { model, vector_share: (search.vector_weight / total) as f32, threshold: search.threshold })
     }
 
@@ -63,7 +63,7 @@ pub(super) struct Remembered<Note> {
 /// An input that is ready to be ranked.
 pub struct Message {
     pub(super) normalized: String,
-    pub(super) embedding: Vec<f32>,
+    pub(super) embedding: Embedding,
 }
 
 pub fn check_length(input: &str) -> Result<()> {
@@ -93,7 +93,7 @@ impl Ranker {
         inputs.iter().try_for_each(|input| check_length(input))?;
         let embeddings = match &self.settings.model {
             Some(model) => model.embed(inputs)?,
-            None => vec![Vec::new(); inputs.len()],
+            None => vec![Embedding::default(); inputs.len()],
         };
         Ok(inputs
             .iter()

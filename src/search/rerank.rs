@@ -5,11 +5,14 @@
 
 use rayon::prelude::*;
 
+use super::calibration::Calibration;
+use super::dense;
 use super::index::Index;
 use super::retrieve::best_first;
 use super::sparse::{Cell, Sum};
-use super::store::Lists;
+use super::store::{Lists, stored};
 use super::vocabulary::Vector;
+use super::whitening::Whitening;
 
 const PASSES: usize = 6;
 const STEP: f32 = 3.0;
@@ -45,11 +48,31 @@ struct Meeting {
     share: f32,
 }
 
-/// Each skill's correction, in units of similarity. `size` is the number of ids in the vectors.
-pub fn train(lessons: &[Lesson], skills: usize, size: usize) -> Lists<Cell> {
-    // Logits per unit of similarity, and the weight of each part of a vector. A model's similarities deserve more trust.
-    let has_model = lessons.first().is_some_and(|lesson| !lesson.vector.meaning.is_empty());
-    let (sharpness, part) = if has_model { (18.0, 0.5) } else { (12.0, 1.0) };
+/// What the reranker has learnt: for each skill a correction, in units of similarity.
+pub struct Corrections {
+    /// Empty for a skill that takes no part.
+    wording: Lists<Cell>,
+    /// For the model's vector, once it is whitened.
+    detail: Lists<f32>,
+    whitening: Whitening,
+}
+
+stored!(Corrections { wording, detail, whitening });
+
+/// One skill's correction while it is learnt, in logits.
+struct Weights {
+    wording: Sum,
+    detail: Vec<f32>,
+}
+
+/// Those of one skill stand together in `lessons`. `size` is the number of terms.
+pub fn train(lessons: &[Lesson], skills: usize, size: usize, calibration: &Calibration) -> Corrections {
+    let Calibration { sharpness, wording_share, .. } = *calibration;
+    let by_skill = lessons.chunk_by(|a, b| a.skill == b.skill);
+    let by_skill = by_skill.map(|lessons| lessons.iter().map(|lesson| lesson.vector.embedding.detail()).collect());
+    let whitening = Whitening::fit(&by_skill.collect::<Vec<_>>());
+    let details: Vec<_> = lessons.par_iter().map(|lesson| whitening.apply(lesson.vector.embedding.detail())).collect();
+
     let mut meetings: Vec<Vec<Meeting>> = (0..skills).map(|_| Vec::new()).collect();
     for (lesson, Lesson { candidates, .. }) in lessons.iter().enumerate() {
         for candidate in candidates {
@@ -57,13 +80,12 @@ pub fn train(lessons: &[Lesson], skills: usize, size: usize) -> Lists<Cell> {
             meetings[candidate.id as usize].push(Meeting { lesson, prior, logit: prior, share: 0.0 });
         }
     }
-    let add = |weights: &mut Sum, meeting: &Meeting, share: f32| {
-        let vector = lessons[meeting.lesson].vector;
-        weights.add(&vector.wording, part * share);
-        weights.add(&vector.meaning, part * share);
+    let add = |weights: &mut Weights, meeting: &Meeting, share: f32| {
+        weights.wording.add(&lessons[meeting.lesson].vector.wording, wording_share * share);
+        dense::add(&mut weights.detail, &details[meeting.lesson], (1.0 - wording_share) * share);
     };
     let weights_from = |meetings: &[Meeting]| {
-        let mut weights = Sum::new(size);
+        let mut weights = Weights { wording: Sum::new(size), detail: Vec::new() };
         meetings.iter().filter(|it| it.share != 0.0).for_each(|meeting| add(&mut weights, meeting, meeting.share));
         weights
     };
@@ -76,7 +98,8 @@ pub fn train(lessons: &[Lesson], skills: usize, size: usize) -> Lists<Cell> {
             for meeting in meetings {
                 let Lesson { vector, skill: owner, .. } = lessons[meeting.lesson];
                 let rivals = (totals[meeting.lesson] - f64::from(meeting.logit).exp()).max(1e-9);
-                meeting.logit = meeting.prior + weights.dot(&vector.wording) + weights.dot(&vector.meaning);
+                let detail = dense::dot(&weights.detail, &details[meeting.lesson]);
+                meeting.logit = meeting.prior + weights.wording.dot(&vector.wording) + detail;
                 let chance = 1.0 / (1.0 + rivals * f64::from(-meeting.logit).exp()) as f32;
                 let step = STEP * (f32::from(owner as usize == skill) - chance - meeting.share / C);
                 if step.abs() >= SMALLEST_STEP {
@@ -88,38 +111,54 @@ pub fn train(lessons: &[Lesson], skills: usize, size: usize) -> Lists<Cell> {
         });
     }
     let correction = |meetings: Vec<Meeting>| {
-        let kept =
-            weights_from(&meetings).take().into_iter().filter(|cell| cell.weight.abs() >= part * SMALLEST_WEIGHT);
+        let Weights { mut wording, detail } = weights_from(&meetings);
+        let kept = wording.take().into_iter().filter(|cell| cell.weight.abs() >= wording_share * SMALLEST_WEIGHT);
         let mut cells: Vec<_> = kept.map(|cell| cell.times(1.0 / sharpness)).collect();
         // An empty correction marks a skill that takes no part in reranking.
         cells.extend((cells.is_empty() && !meetings.is_empty()).then_some(Cell { id: 0, weight: 0.0 }));
         cells.shrink_to_fit();
-        cells
+        (cells, Vec::from_iter(detail.into_iter().map(|weight| weight / sharpness)))
     };
-    meetings.into_par_iter().map(correction).collect::<Vec<_>>().into_iter().collect()
+    let (wording, detail): (Vec<_>, Vec<_>) = meetings.into_par_iter().map(correction).unzip();
+    Corrections { wording: wording.into_iter().collect(), detail: detail.into_iter().collect(), whitening }
 }
 
 impl Index {
-    /// Reorders the best skills that have examples. The winner gets the best of their similarities, so reranking changes
-    /// neither whether an input is taken nor how they stand against the skills without examples.
+    /// Reorders the best skills that have examples.
     pub(super) fn rerank(&self, text: &Vector, shortlist: &mut [Cell], may_win: impl Fn(u32) -> bool) {
-        shortlist.sort_unstable_by(best_first);
-        let learnt = shortlist.iter_mut().filter(|cell| !self.corrections.get(cell.id as usize).is_empty());
-        let mut rivals: Vec<_> = learnt.filter(|cell| cell.weight > 0.0 && may_win(cell.id)).take(RERANKED).collect();
-        let Some(best) = rivals.first().map(|best| best.weight) else { return };
-        rivals.retain(|cell| cell.weight >= best - WITHIN_REACH);
-        if rivals.len() < 2 {
-            return;
-        }
-        let mut dense = Sum::new(self.postings.len());
-        dense.add(&text.wording, 1.0);
-        dense.add(&text.meaning, 1.0);
-        let corrected: Vec<_> =
-            rivals.iter().map(|cell| cell.weight + dense.dot(self.corrections.get(cell.id as usize))).collect();
-        let winner = corrected.iter().copied().fold(f32::MIN, f32::max);
-        for (cell, corrected) in rivals.into_iter().zip(corrected) {
-            cell.weight = (best - (winner - corrected)).max(cell.weight / 10.0);
-        }
-        shortlist.sort_unstable_by(best_first);
+        let learnt = &self.corrections;
+        let takes_part = |skill: u32| !learnt.wording.get(skill as usize).is_empty() && may_win(skill);
+        reorder(shortlist, takes_part, || {
+            let mut wording = Sum::new(self.postings.len());
+            wording.add(&text.wording, 1.0);
+            let detail = learnt.whitening.apply(text.embedding.detail());
+            move |skill| wording.dot(learnt.wording.get(skill)) + dense::dot(&detail, learnt.detail.get(skill))
+        });
     }
+}
+
+/// Reorders the best skills that take part by a correction, which is prepared only if there are several.
+///
+/// The winner gets the best of their similarities, so this changes neither whether an input is taken nor how they stand
+/// against the other skills.
+pub fn reorder<Correction: Fn(usize) -> f32>(
+    shortlist: &mut [Cell],
+    takes_part: impl Fn(u32) -> bool,
+    prepare: impl FnOnce() -> Correction,
+) {
+    shortlist.sort_unstable_by(best_first);
+    let mut rivals: Vec<_> =
+        shortlist.iter_mut().filter(|cell| cell.weight > 0.0 && takes_part(cell.id)).take(RERANKED).collect();
+    let Some(best) = rivals.first().map(|best| best.weight) else { return };
+    rivals.retain(|cell| cell.weight >= best - WITHIN_REACH);
+    if rivals.len() < 2 {
+        return;
+    }
+    let correction = prepare();
+    let corrected: Vec<_> = rivals.iter().map(|cell| cell.weight + correction(cell.id as usize)).collect();
+    let winner = corrected.iter().copied().fold(f32::MIN, f32::max);
+    for (cell, corrected) in rivals.into_iter().zip(corrected) {
+        cell.weight = (best - (winner - corrected)).max(cell.weight / 10.0);
+    }
+    shortlist.sort_unstable_by(best_first);
 }

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::index::Index;
-use super::profile;
 use super::sparse::{Cell, Sum};
 use super::terms::Kind;
 use super::vocabulary::Vector;
+use super::{dense, profile};
 
 /// How many postings are read for each place on the shortlist: for an input, and for one of the library's own texts.
 const INPUT_BUDGET: usize = 128;
@@ -59,12 +59,11 @@ impl Index {
         let budget = count * if source == Source::Input { INPUT_BUDGET } else { OWN_TEXT_BUDGET };
         let mut complete = self.add_terms(text, budget, &mut sums);
         let scan = source == Source::Input || entries.len() <= MOST_SKILLS_TO_SCAN;
-        if scan {
-            text.meaning
-                .iter()
-                .for_each(|cell| sums.add(self.postings.get(cell.id as usize), cell.weight * self.mix[2]));
+        let meaning = |id: u32| self.mix[2] * self.meaning_similarity(id as usize, text);
+        if scan && self.has_model() {
+            sums.add(&Vec::from_iter((0..entries.len() as u32).map(|id| Cell { id, weight: meaning(id) })), 1.0);
         }
-        complete &= scan || text.meaning.is_empty();
+        complete &= scan || !self.has_model();
 
         let mut asked: Vec<_> = wanted.iter().map(|&id| Cell { id, weight: sums.remove(id) }).collect();
         if let Source::Skill(id) = source {
@@ -83,13 +82,16 @@ impl Index {
             let mut weighted = Sum::new(self.postings.len());
             text.parts().into_iter().zip(&*self.mix).for_each(|(part, share)| weighted.add(part, *share));
             for cell in shortlist.iter_mut().take(completed) {
-                cell.weight = weighted.dot(self.profiles.get(cell.id as usize));
+                cell.weight = weighted.dot(self.profiles.get(cell.id as usize)) + meaning(cell.id);
                 finish(cell);
             }
         }
         if let Source::Skill(id) = source {
-            let parts = profile::similarities_without(self.profiles.get(id as usize), entries[id as usize].norms, text);
-            let mut own = Cell { id, weight: parts.iter().zip(&*self.mix).map(|(part, share)| part * share).sum() };
+            let skill = id as usize;
+            let (cells, centroid) = (self.profiles.get(skill), self.centroids.get(skill));
+            let mut parts = profile::similarities_without(cells, centroid, entries[skill].norms, text);
+            parts[2] += dense::dot(self.disclaimed.get(skill), &text.embedding.meaning);
+            let mut own = Cell { id, weight: self.mixed(parts) };
             finish(&mut own);
             shortlist.push(own);
         }
@@ -97,9 +99,22 @@ impl Index {
         Retrieved { shortlist, rest }
     }
 
+    /// The model's part, before it is weighted.
+    pub fn meaning_similarity(&self, skill: usize, text: &Vector) -> f32 {
+        [&self.centroids, &self.disclaimed]
+            .map(|rows| dense::dot(rows.get(skill), &text.embedding.meaning))
+            .iter()
+            .sum()
+    }
+
+    /// The weighted sum of the similarities of wording, keywords and meaning.
+    pub fn mixed(&self, parts: [f32; 3]) -> f32 {
+        parts.iter().zip(&*self.mix).map(|(part, share)| part * share).sum()
+    }
+
     /// Reads the postings that tell most for their length until the budget is spent, and says whether that was all.
     fn add_terms(&self, text: &Vector, mut budget: usize, sums: &mut Sum) -> bool {
-        let cells = text.parts().into_iter().zip(&*self.mix).take(2);
+        let cells = text.parts().into_iter().zip(&*self.mix);
         let cells = cells.flat_map(|(part, share)| part.iter().map(|cell| cell.times(*share)));
         let mut lists: Vec<_> = cells.map(|cell| (self.postings.get(cell.id as usize), cell)).collect();
         let complete = lists.iter().map(|(list, _)| list.len()).sum::<usize>() <= budget;

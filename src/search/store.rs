@@ -161,7 +161,12 @@ pub fn read<T: Stored>(path: &Path) -> Option<T> {
 
 /// A private copy of a file, aligned for any array. Mapping the file itself would save the copying, but then whoever
 /// truncated it would kill this process, and whoever overwrote it would change data that has been checked.
-pub fn load(path: &Path) -> io::Result<Mmap> {
+fn load(path: &Path) -> io::Result<Mmap> {
+    load_except(path, 0..0)
+}
+
+/// The same, except that the bytes in `unneeded` may be left as zeros, which take no memory.
+pub fn load_except(path: &Path, unneeded: Range<usize>) -> io::Result<Mmap> {
     let mut file = File::open(path)?;
     let mut memory = MmapMut::map_anon(file.metadata()?.len().try_into().map_err(io::Error::other)?)?;
     // With small pages, the faults cost more than the copying.
@@ -171,8 +176,12 @@ pub fn load(path: &Path) -> io::Result<Mmap> {
         file.read_exact(&mut memory)?;
     } else {
         memory.par_chunks_mut(PIECE_BYTES).enumerate().try_for_each(|(number, piece)| {
+            let start = number * PIECE_BYTES;
+            if unneeded.start <= start && start + piece.len() <= unneeded.end {
+                return Ok(());
+            }
             let mut file = File::open(path)?;
-            file.seek(SeekFrom::Start((number * PIECE_BYTES) as u64))?;
+            file.seek(SeekFrom::Start(start as u64))?;
             file.read_exact(piece)
         })?;
     }

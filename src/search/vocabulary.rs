@@ -1,5 +1,6 @@
 //! The terms that a library uses, how telling each is, and the vectors made of them.
 
+use super::model::Embedding;
 use super::sparse::{Cell, Sum};
 use super::store::{Array, stored};
 use super::terms::{Kind, Term};
@@ -25,19 +26,17 @@ pub struct Vocabulary {
 stored!(Vocabulary { slots, terms, weights, unseen, common });
 
 /// A text as the index sees it.
-#[derive(Default)]
 pub struct Vector {
     /// Words, pairs and pieces, with a length of 1 if the library knows them all.
     pub wording: Vec<Cell>,
     /// Words, with weights that add up to 1 if the library knows them all.
     pub keywords: Vec<Cell>,
-    /// The embedding, if there is a model. Its ids follow those of the terms.
-    pub meaning: Vec<Cell>,
+    pub embedding: Embedding,
 }
 
 impl Vector {
-    pub fn parts(&self) -> [&[Cell]; 3] {
-        [&self.wording, &self.keywords, &self.meaning]
+    pub fn parts(&self) -> [&[Cell]; 2] {
+        [&self.wording, &self.keywords]
     }
 }
 
@@ -91,9 +90,10 @@ impl Vocabulary {
         self.terms[id as usize]
     }
 
-    pub fn vector(&self, counts: &Counts, embedding: &[f32]) -> Vector {
+    pub fn vector(&self, counts: &Counts, embedding: &Embedding) -> Vector {
         let (slots, terms, weights) = (&*self.slots, &*self.terms, &*self.weights);
-        let mut vector = Vector { wording: Vec::with_capacity(counts.len()), ..Vector::default() };
+        let mut vector =
+            Vector { wording: Vec::with_capacity(counts.len()), keywords: Vec::new(), embedding: embedding.clone() };
         let (mut keyword_total, mut squares) = (0.0, 0.0);
         // Most terms are in their first slot. Fetching those in a loop with no branch lets the cache misses overlap.
         let first_ids: Vec<_> = counts.iter().map(|(term, _)| slots[term.hash() & (slots.len() - 1)]).collect();
@@ -118,7 +118,6 @@ impl Vocabulary {
         let (keyword_total, length) = (f32::max(keyword_total, self.unseen), f32::sqrt(squares));
         vector.keywords.iter_mut().for_each(|cell| cell.weight /= keyword_total);
         vector.wording.iter_mut().for_each(|cell| cell.weight /= length);
-        vector.meaning = (terms.len() as u32..).zip(embedding).map(|(id, &weight)| Cell { id, weight }).collect();
         vector
     }
 }

@@ -1,8 +1,10 @@
 //! What a model's files ask for, with a tiny BERT of arbitrary weights and a hub on loopback.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
@@ -184,4 +186,67 @@ fn a_running_process_keeps_its_weights_when_their_file_is_emptied() {
     sandbox.write("model/model.safetensors", "");
     assert_eq!(search.ask(json!({"input": "a cab"})), before);
     sandbox.run(SEARCH).exits(2).complains("model.safetensors");
+}
+
+const CALIBRATION: &str = "model/skillbook-calibration.json";
+
+#[test]
+fn a_calibration_beside_the_model_applies_and_a_bad_one_is_refused() {
+    let sandbox = library("model");
+    sandbox.skill("cab", "description: the cab a taxi");
+    let scores = |calibration: Value| {
+        let answer = sandbox.write(CALIBRATION, calibration.to_string()).run("search 'a taxi' --format json").json();
+        [0, 1].map(|place| answer["results"][place]["score"].as_f64().unwrap())
+    };
+    let usual = scores(json!({}));
+    assert!(scores(json!({"lowest_pivot": 0.5}))[0] < usual[0]);
+    // Matching tokens moves the skills against each other, and leaves the best score as it was.
+    let by_tokens = scores(json!({"token_share": 1}));
+    assert!(by_tokens[0] == usual[0] && by_tokens[1] != usual[1], "{by_tokens:?} {usual:?}");
+    for (content, cause) in [(r#"{"pivot": 1}"#, "`lowest_pivot`"), (r#"{"trust": 0}"#, "0.1 to 10"), ("{", "line 1")] {
+        sandbox.write(CALIBRATION, content).run(SEARCH).exits(2).complains(CALIBRATION).complains(cause);
+    }
+}
+
+#[test]
+fn one_message_gets_the_answer_that_a_batch_does() {
+    let sandbox = library("model");
+    let alone = sandbox.run(SEARCH).json();
+    sandbox.run_with_input("search --batch -", r#"{"input": "a cab"}"#).exits(0).prints(&alone.to_string());
+}
+
+#[test]
+fn many_indexes_do_not_push_the_vectors_out_of_the_cache() {
+    let sandbox = library("model");
+    let written = || {
+        let files = fs::read_dir(sandbox.path("skills/cache/model")).unwrap().flatten();
+        BTreeSet::from_iter(files.map(|file| (file.path(), file.metadata().unwrap().modified().unwrap())))
+    };
+    sandbox.run(SEARCH).exits(0);
+    let before = written();
+    assert_eq!(before.len(), 2, "the vectors and the tokenizer");
+    for weight in 10..30 {
+        sandbox.write("skills/config.yaml", format!("search: {{model: model, vector_weight: 0.{weight}}}"));
+        sandbox.run(SEARCH).exits(0);
+    }
+    assert_eq!(written(), before);
+}
+
+#[test]
+fn a_plain_folder_is_cached_outside_itself() {
+    let sandbox = library("model");
+    fs::remove_dir_all(sandbox.path("skills")).unwrap();
+    sandbox.write("skillbook.yaml", "search: {model: model}");
+    sandbox.write("taxi/SKILL.md", "---\nname: taxi\ndescription: a cab\n---\n");
+    let files = |folder: &Path| {
+        let files = walkdir::WalkDir::new(folder).into_iter().flatten().filter(|it| it.file_type().is_file());
+        BTreeSet::from_iter(files.map(|file| (file.metadata().unwrap().modified().unwrap(), file.into_path())))
+    };
+    let own = files(&sandbox.path(""));
+    let cold = sandbox.run(SEARCH).exits(0).stdout;
+    let cached = files(sandbox.user_cache.path());
+    assert!(cached.iter().any(|(_, file)| file.parent().unwrap().ends_with("model")), "{cached:?}");
+    assert_eq!(sandbox.run(SEARCH).exits(0).stdout, cold);
+    assert_eq!((files(&sandbox.path("")), files(sandbox.user_cache.path())), (own, cached));
+    assert_ne!(sandbox.edit("taxi/SKILL.md", "a cab", "the query").run(SEARCH).exits(0).stdout, cold);
 }

@@ -17,11 +17,15 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-pub struct Sandbox(TempDir);
+pub struct Sandbox {
+    folder: TempDir,
+    /// Stands for the user's cache folder.
+    pub user_cache: TempDir,
+}
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self(TempDir::new().unwrap())
+        Self { folder: TempDir::new().unwrap(), user_cache: TempDir::new().unwrap() }
     }
 
     /// With a copy of the example library.
@@ -42,7 +46,7 @@ impl Sandbox {
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.0.path().join(relative)
+        self.folder.path().join(relative)
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -76,7 +80,10 @@ impl Sandbox {
     /// A program to run in the sandbox, cut off from the developer's own settings.
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).env_remove("SKILLBOOK_LIBRARY").env_remove("CLICOLOR_FORCE");
+        command.current_dir(self.folder.path()).env_remove("SKILLBOOK_LIBRARY").env_remove("CLICOLOR_FORCE");
+        command.env("XDG_CACHE_HOME", self.user_cache.path());
+        // The tests that download a model share it.
+        command.env("HF_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("huggingface"));
         command.env("GIT_CONFIG_GLOBAL", self.path("no-gitconfig")).env("GIT_CONFIG_NOSYSTEM", "1");
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");

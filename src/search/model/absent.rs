@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Prompts;
+use super::{Embedding, Prompts};
 use crate::report::{Error, Result};
-use crate::search::cache::Key;
+use crate::search::cache::{Cache, Key};
 
 pub enum Encoder {}
 
@@ -18,11 +18,15 @@ pub fn find(_name: &str, _root: &Path) -> Result<(PathBuf, Key)> {
 }
 
 impl Encoder {
-    pub fn load(_folder: &Path, _name: &str) -> Result<(Self, Prompts)> {
+    pub fn load(_folder: &Path, _name: &str, _whole: bool, _cache: &Cache) -> Result<(Self, Prompts)> {
         Err(refusal())
     }
 
-    pub fn embed(&self, _texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+    pub fn fingerprint(&self) -> u32 {
+        match *self {}
+    }
+
+    pub fn embed(&self, _texts: &[&str], _inner_layer: usize) -> Result<Vec<Embedding>> {
         match *self {}
     }
 

@@ -11,6 +11,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::weights::{UnreadWords, WORD_TABLE};
 use crate::search::store::Array;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -38,10 +39,19 @@ pub struct Config {
 pub struct Bert {
     config: Config,
     words: Array<f32>,
+    /// If there is one, `words` is blank.
+    unread_words: Option<UnreadWords>,
     positions: Array<f32>,
     token_types: Array<f32>,
     norm: Affine,
     layers: Vec<Layer>,
+}
+
+/// The state of every token, one after another.
+pub struct States {
+    pub last: Vec<f32>,
+    /// After the layer that was asked for, or empty if there is no such layer.
+    pub inner: Vec<f32>,
 }
 
 struct Layer {
@@ -81,7 +91,7 @@ impl Config {
 /// Refuses weights by the JSON at the start of their file.
 pub fn check_header(header: &[u8]) -> Result<()> {
     let tensors: BTreeMap<String, Value> = serde_json::from_slice(header)?;
-    let words = tensors.iter().find(|(name, _)| name.ends_with("embeddings.word_embeddings.weight"));
+    let words = tensors.iter().find(|(name, _)| name.ends_with(WORD_TABLE));
     match words.and_then(|(_, tensor)| tensor["dtype"].as_str()) {
         Some("F32") => Ok(()),
         Some(other) => Err(format!("its weights are {other}, and skillbook runs only 32-bit floats").into()),
@@ -91,7 +101,7 @@ pub fn check_header(header: &[u8]) -> Result<()> {
 
 impl Bert {
     /// `config` has been checked, and `file` is in the safetensors format.
-    pub fn new(file: Mmap, config: Config) -> Result<Self> {
+    pub fn new(file: Mmap, unread_words: Option<UnreadWords>, config: Config) -> Result<Self> {
         let Config { hidden_size: width, intermediate_size: wide, .. } = config;
         let file = Arc::new(file);
         let tensors = SafeTensors::deserialize(&file)?;
@@ -128,6 +138,7 @@ impl Bert {
         let table = |name: &str, rows: usize| tensor(&format!("embeddings.{name}_embeddings.weight"), &[rows, width]);
         Ok(Self {
             words: table("word", config.vocab_size)?,
+            unread_words,
             positions: table("position", config.max_position_embeddings)?,
             token_types: table("token_type", config.type_vocab_size)?,
             norm: affine("embeddings.LayerNorm", &[width])?,
@@ -140,17 +151,25 @@ impl Bert {
         self.config.hidden_size
     }
 
-    /// The last state of every token, one after another.
-    pub fn run(&self, texts: &[Vec<u32>]) -> Result<Vec<f32>> {
+    /// Tells one training of a model from another.
+    pub fn fingerprint(&self) -> u32 {
+        crc32fast::hash(bytemuck::cast_slice(&self.norm.bias))
+    }
+
+    /// Layers count from 1.
+    pub fn run(&self, texts: &[Vec<u32>], inner_layer: usize) -> Result<States> {
         let (width, epsilon) = (self.width(), self.config.layer_norm_eps);
         let mut states = Vec::new();
         for (position, token) in texts.iter().flat_map(|text| text.iter().enumerate()) {
             let word = self.words.chunks(width).nth(*token as usize).ok_or("its tokenizer is another model's")?;
+            let read = self.unread_words.as_ref().map(|table| table.row(*token as usize, width)).transpose()?;
+            let word = read.as_deref().unwrap_or(word);
             let position = self.positions.chunks(width).nth(position).ok_or("it has too few positions")?;
             states.extend(word.iter().zip(position).zip(&*self.token_types).map(|((a, b), c)| a + b + c));
         }
         self.norm.normalize(&mut states, epsilon);
-        for layer in &self.layers {
+        let mut inner = Vec::new();
+        for (number, layer) in (1..).zip(&self.layers) {
             let attended = layer.attended.apply(&self.attend(layer, &states, texts));
             states.iter_mut().zip(attended).for_each(|(state, change)| *state += change);
             layer.attended_norm.normalize(&mut states, epsilon);
@@ -158,8 +177,11 @@ impl Bert {
             wide.iter_mut().for_each(|x| *x *= 0.5 * (1.0 + libm::erff(*x * std::f32::consts::FRAC_1_SQRT_2)));
             states.iter_mut().zip(layer.narrow.apply(&wide)).for_each(|(state, change)| *state += change);
             layer.output_norm.normalize(&mut states, epsilon);
+            if number == inner_layer {
+                inner.clone_from(&states);
+            }
         }
-        Ok(states)
+        Ok(States { last: states, inner })
     }
 
     fn attend(&self, layer: &Layer, states: &[f32], texts: &[Vec<u32>]) -> Vec<f32> {

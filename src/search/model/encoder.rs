@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use tokenizers::{Tokenizer, TruncationParams};
 
 use super::bert::Bert;
 use super::recipe::{CONFIG, LIMITS, MODULES, POOLING, PROMPTS, Recipe, unusable};
-use super::{Prompts, download};
+use super::tokenizer::Tokenizer;
+use super::{Embedding, Prompts, download, weights};
 use crate::library::FileState;
 use crate::report::{Error, Result};
-use crate::search::cache::Key;
-use crate::search::store;
+use crate::search::cache::{Cache, Key};
+use crate::search::{dense, tokens};
 
 pub const TOKENIZER: &str = "tokenizer.json";
 pub const WEIGHTS: &str = "model.safetensors";
@@ -43,31 +43,40 @@ pub fn find(name: &str, root: &Path) -> Result<(PathBuf, Key)> {
 }
 
 impl Encoder {
-    pub fn load(folder: &Path, name: &str) -> Result<(Self, Prompts)> {
+    /// Unless `whole`, the weights of each word are read from the file when a text needs them.
+    pub fn load(folder: &Path, name: &str, whole: bool, cache: &Cache) -> Result<(Self, Prompts)> {
         let Recipe { config, prompts, most_tokens, lowercase, pools_by_first_token } = Recipe::read(folder, name)?;
         let (weights, path) = (folder.join(WEIGHTS), folder.join(TOKENIZER));
         let state = || Key::of(&FileState::of(&weights));
         let before = state();
-        let (tokenizer, file) = rayon::join(|| Tokenizer::from_file(&path), || store::load(&weights));
+        let (tokenizer, file) =
+            rayon::join(|| Tokenizer::load(&path, most_tokens, cache), || weights::load(&weights, whole));
         if state() != before {
             return Err(unusable(&weights, "it changed while it was read").hint("try again"));
         }
-        let file = file.map_err(|cause| unusable(&weights, cause))?;
-        let bert = Bert::new(file, config).map_err(|cause| unusable(&weights, cause))?;
+        let (file, unread) = file.map_err(|cause| unusable(&weights, cause))?;
+        let bert = Bert::new(file, unread, config).map_err(|cause| unusable(&weights, cause))?;
 
-        let mut tokenizer = tokenizer.map_err(|cause| unusable(&path, cause))?;
-        let truncation = TruncationParams { max_length: most_tokens.max(2), ..TruncationParams::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|cause| unusable(&path, cause))?;
-        let unknown = ["[UNK]", "<unk>"].into_iter().find_map(|token| tokenizer.token_to_id(token));
+        let tokenizer = tokenizer.map_err(|cause| unusable(&path, cause))?;
+        let unknown = ["[UNK]", "<unk>"].into_iter().find_map(|token| tokenizer.id(token));
         Ok((Self { tokenizer, unknown, most_tokens, lowercase, bert, pools_by_first_token }, prompts))
     }
 
-    pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+    pub fn fingerprint(&self) -> u32 {
+        self.bert.fingerprint()
+    }
+
+    pub fn embed(&self, texts: &[&str], inner_layer: usize) -> Result<Vec<Embedding>> {
         let embed_batch = |texts: &[&str]| {
             let tokens = texts.iter().map(|text| self.tokens(text)).collect::<Result<Vec<_>>>()?;
-            let states = self.bert.run(&tokens).map_err(|cause| Error::new(format!("the model failed: {cause}")))?;
-            let mut states = states.chunks(self.bert.width());
-            Ok(tokens.iter().map(|text| self.pool(&states.by_ref().take(text.len()).collect::<Vec<_>>())).collect())
+            let states = self.bert.run(&tokens, inner_layer);
+            let states = states.map_err(|cause| Error::new(format!("the model failed: {cause}")))?;
+            let (mut last, mut inner) = (states.last.chunks(self.bert.width()), states.inner.chunks(self.bert.width()));
+            let embedding = |ids: &Vec<u32>| {
+                let [last, inner]: [Vec<_>; 2] = [&mut last, &mut inner].map(|rows| rows.take(ids.len()).collect());
+                self.pool(ids, &last, &inner)
+            };
+            Ok(tokens.iter().map(embedding).collect())
         };
         let batches: Vec<Vec<_>> = texts.par_chunks(BATCH).map(embed_batch).collect::<Result<_>>()?;
         Ok(batches.into_iter().flatten().collect())
@@ -83,17 +92,22 @@ impl Encoder {
     fn tokens(&self, text: &str) -> Result<Vec<u32>> {
         let text = text.trim();
         let text = &text[..text.floor_char_boundary(self.most_tokens.saturating_mul(MOST_BYTES_PER_TOKEN))];
-        let encoding = self.tokenizer.encode_fast(if self.lowercase { text.to_lowercase() } else { text.into() }, true);
-        Ok(encoding.map_err(|cause| Error::new(format!("the model's tokenizer failed: {cause}")))?.get_ids().into())
+        let tokens = self.tokenizer.tokens(&if self.lowercase { text.to_lowercase() } else { text.into() });
+        tokens.map_err(|cause| Error::new(format!("the model's tokenizer failed: {cause}")))
     }
 
-    fn pool(&self, states: &[&[f32]]) -> Vec<f32> {
-        let mut sum = vec![0.0; self.bert.width()];
-        for state in states.iter().take(if self.pools_by_first_token { 1 } else { usize::MAX }) {
-            sum.iter_mut().zip(*state).for_each(|(sum, value)| *sum += value);
+    fn pool(&self, ids: &[u32], last: &[&[f32]], inner: &[&[f32]]) -> Embedding {
+        let pooled = last.iter().take(if self.pools_by_first_token { 1 } else { usize::MAX });
+        let mut meaning = dense::unit(dense::sum(pooled.copied()));
+        meaning.resize(self.bert.width(), 0.0);
+        // Inside the model, the markers at both ends say nothing of the text yet.
+        let words = inner.get(1..inner.len().saturating_sub(1)).unwrap_or_default();
+        let mut with_inner = dense::unit(dense::sum(words.iter().copied()));
+        if !with_inner.is_empty() {
+            dense::add(&mut with_inner, &meaning, 1.0);
         }
-        let length = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-        sum.into_iter().map(|value| value / length).collect()
+        let tokens = ids.iter().zip(last).flat_map(|(id, state)| tokens::pack(*id, state)).collect();
+        Embedding { meaning: meaning.into(), with_inner: with_inner.into(), tokens }
     }
 }
 
@@ -101,17 +115,18 @@ impl Encoder {
 mod tests {
     use std::path::Path;
 
-    use super::{Encoder, find};
+    use super::{Cache, Encoder, find};
 
     /// The expected numbers are the first of what sentence-transformers gives for the same text.
     #[test]
     #[ignore = "downloads a model"]
     fn model_vectors_match_the_reference_alone_and_in_a_batch() {
         let (folder, _) = find("sentence-transformers/all-MiniLM-L6-v2", Path::new(".")).unwrap();
-        let (encoder, _) = Encoder::load(&folder, "all-MiniLM-L6-v2").unwrap();
+        let (encoder, _) = Encoder::load(&folder, "all-MiniLM-L6-v2", false, &Cache::at(None)).unwrap();
+        let embed = |texts: &[&str]| Vec::from_iter(encoder.embed(texts, 0).unwrap().into_iter().map(|it| it.meaning));
         let long = "Where is my café order? ".repeat(100);
         let texts = ["I would like a refund, please!", "hi", &long];
-        let together = encoder.embed(&texts).unwrap();
+        let together = embed(&texts);
         let expected: [[f32; 4]; 3] = [
             [-0.099532, -0.004981, 0.054203, 0.034211],
             [-0.090476, 0.04044, 0.023906, 0.058948],
@@ -123,7 +138,7 @@ mod tests {
                 "{:?}",
                 &vector[..4]
             );
-            assert_eq!(encoder.embed(&[text]).unwrap(), [vector]);
+            assert_eq!(embed(&[text]), [vector]);
         }
     }
 }
