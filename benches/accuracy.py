@@ -7,6 +7,8 @@ from libraries import Json, read_lines, write_library
 from measure import Bench, output, print_table
 
 SETS = ["clinc150", "banking77", "massive-zh", "toole"]
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NO_MATCH = {"skill": None, "triggered": False}
 
 
@@ -17,6 +19,10 @@ def print_accuracy(bench: Bench, models: dict[str, str]) -> None:
 
 
 def score_set(bench: Bench, name: str, model: str | None) -> list[str]:
+    return score(bench, write_set(bench, name, model), bench.data / "routing" / name / "dev.jsonl")
+
+
+def write_set(bench: Bench, name: str, model: str | None) -> Path:
     folder = bench.data / "routing" / name
     skills = [
         {"name": skill["name"], "description": skill["description"], "triggers": {"examples": skill["examples"]}}
@@ -25,13 +31,18 @@ def score_set(bench: Bench, name: str, model: str | None) -> list[str]:
     library = write_library(bench.scratch / name, skills)
     if model:
         (library / "skills/config.yaml").write_text(f"search:\n  model: {model}\n")
-    return score(bench, library, folder / "dev.jsonl")
+    return library
+
+
+def first_results(bench: Bench, library: Path, inputs: Path) -> list[tuple[str | None, Json]]:
+    """Each input's label, and the first result that it gets."""
+    answers = output(bench.skillbook(library, "search", "--batch", inputs)).splitlines()
+    firsts: list[Json] = [(json.loads(answer)["results"] or [NO_MATCH])[0] for answer in answers]
+    return list(zip((line["skill"] for line in read_lines(inputs)), firsts, strict=True))
 
 
 def score(bench: Bench, library: Path, inputs: Path) -> list[str]:
-    answers = output(bench.skillbook(library, "search", "--batch", inputs)).splitlines()
-    firsts: list[Json] = [(json.loads(answer)["results"] or [NO_MATCH])[0] for answer in answers]
-    pairs = list(zip((line["skill"] for line in read_lines(inputs)), firsts, strict=True))
+    pairs = first_results(bench, library, inputs)
     valid = [(first["skill"] == label, first["triggered"]) for label, first in pairs if label]
     return [
         percent([right for right, _ in valid]),

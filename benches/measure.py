@@ -90,5 +90,12 @@ def build_release(project: Path = PROJECT, *options: str | Path) -> Path:
     return next(Path(message["executable"]) for message in messages if message.get("executable"))
 
 
+def use_scratch_cache(scratch: Path) -> None:
+    """Plain folders are cached in the user's cache folder, so commands get another. Models stay where they are."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    os.environ.setdefault("HF_HOME", str(caches / "huggingface"))
+    os.environ["XDG_CACHE_HOME"] = str(scratch)
+
+
 def describe_machine() -> str:
     return f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"

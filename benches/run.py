@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import topics
-from measure import Bench, build_release, describe_machine
+from measure import Bench, build_release, describe_machine, use_scratch_cache
 
 
 def main() -> None:
@@ -25,7 +25,8 @@ def main() -> None:
     for name in arguments.only or names:
         topic = importlib.import_module(f"topics.{name}")
         print(f"\n## {topic.__doc__}", flush=True)
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as cache:
+            use_scratch_cache(Path(cache))
             topic.run(Bench(binary, arguments.data.resolve(), Path(scratch)))
 
 

@@ -1,10 +1,7 @@
 """Routing accuracy with a model"""
 
-from accuracy import SETS, print_accuracy
+from accuracy import ENGLISH, MULTILINGUAL, SETS, print_accuracy
 from measure import Bench
-
-ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def run(bench: Bench) -> None:
