@@ -44,6 +44,7 @@ FIELDS: list[tuple[str, Measure, bool, Sequence[float]]] = [
     ("token_share", top_1, False, [0, 0.5, 0.85]),
     ("lowest_pivot", balanced, False, [0.2, 0.24, 0.27, 0.3, 0.35]),
     ("highest_pivot", balanced, True, [0.45, 0.55, 0.7]),
+    ("conviction", balanced, True, [0, 0.5, 1]),
     ("refused_share", balanced, True, [0.04, 0.06, 0.08, 0.1]),
 ]
 

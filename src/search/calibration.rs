@@ -26,6 +26,8 @@ pub struct Calibration {
     pub sharpness: f32,
     /// How much of the reranker's learning goes to the wording. The model's vector gets the rest.
     pub wording_share: f32,
+    /// How far the reranker also decides whether an input is taken at all.
+    pub conviction: f32,
     /// The reranker also sees the states after this many layers, or none if it is 0.
     pub inner_layer: usize,
     /// For skills with few examples, how much of the similarity is replaced by matching tokens.
@@ -40,6 +42,7 @@ pub const NO_MODEL: Calibration = Calibration {
     trust: 1.0,
     sharpness: 12.0,
     wording_share: 1.0,
+    conviction: 0.0,
     inner_layer: 0,
     token_share: 0.0,
 };
@@ -52,13 +55,20 @@ const UNKNOWN_ENCODER: Calibration = Calibration {
     trust: 1.0,
     sharpness: 15.0,
     wording_share: 0.3,
+    conviction: 0.0,
     inner_layer: 0,
     token_share: 0.0,
 };
 
 /// Fitted on clinc150, banking77 and toole.
-const ALL_MINILM_L6_V2: Calibration =
-    Calibration { highest_pivot: 0.58, refused_share: 0.08, trust: 1.55, token_share: 0.85, ..UNKNOWN_ENCODER };
+const ALL_MINILM_L6_V2: Calibration = Calibration {
+    highest_pivot: 0.58,
+    refused_share: 0.08,
+    trust: 1.55,
+    conviction: 1.0,
+    token_share: 0.85,
+    ..UNKNOWN_ENCODER
+};
 
 /// Fitted on massive-zh. Its last layer keeps the gist of a text and drops details that tell close skills apart.
 const PARAPHRASE_MULTILINGUAL_MINILM_L12_V2: Calibration =
@@ -95,6 +105,7 @@ impl Calibration {
             ("trust", changed.trust, 0.1, 10.0),
             ("sharpness", changed.sharpness, 1.0, 40.0),
             ("wording_share", changed.wording_share, 0.0, 1.0),
+            ("conviction", changed.conviction, 0.0, 1.0),
             ("token_share", changed.token_share, 0.0, 1.0),
         ] {
             if !(least..=most).contains(&value) {

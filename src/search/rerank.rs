@@ -55,9 +55,11 @@ pub struct Corrections {
     /// For the model's vector, once it is whitened.
     detail: Lists<f32>,
     whitening: Whitening,
+    conviction: f32,
+    usual_lift: f32,
 }
 
-stored!(Corrections { wording, detail, whitening });
+stored!(Corrections { wording, detail, whitening, conviction, usual_lift });
 
 /// One skill's correction while it is learnt, in logits.
 struct Weights {
@@ -67,7 +69,7 @@ struct Weights {
 
 /// Those of one skill stand together in `lessons`. `size` is the number of terms.
 pub fn train(lessons: &[Lesson], skills: usize, size: usize, calibration: &Calibration) -> Corrections {
-    let Calibration { sharpness, wording_share, .. } = *calibration;
+    let Calibration { sharpness, wording_share, conviction, .. } = *calibration;
     let by_skill = lessons.chunk_by(|a, b| a.skill == b.skill);
     let by_skill = by_skill.map(|lessons| lessons.iter().map(|lesson| lesson.vector.embedding.detail()).collect());
     let whitening = Whitening::fit(&by_skill.collect::<Vec<_>>());
@@ -110,6 +112,7 @@ pub fn train(lessons: &[Lesson], skills: usize, size: usize, calibration: &Calib
             }
         });
     }
+    let usual_lift = usual_lift(&meetings, lessons.len(), calibration);
     let correction = |meetings: Vec<Meeting>| {
         let Weights { mut wording, detail } = weights_from(&meetings);
         let kept = wording.take().into_iter().filter(|cell| cell.weight.abs() >= wording_share * SMALLEST_WEIGHT);
@@ -120,45 +123,65 @@ pub fn train(lessons: &[Lesson], skills: usize, size: usize, calibration: &Calib
         (cells, Vec::from_iter(detail.into_iter().map(|weight| weight / sharpness)))
     };
     let (wording, detail): (Vec<_>, Vec<_>) = meetings.into_par_iter().map(correction).unzip();
-    Corrections { wording: wording.into_iter().collect(), detail: detail.into_iter().collect(), whitening }
+    Corrections {
+        wording: wording.into_iter().collect(),
+        detail: detail.into_iter().collect(),
+        whitening,
+        conviction,
+        usual_lift,
+    }
+}
+
+/// How much the corrections raise the similarity at which `refused_share` of the lessons are refused.
+fn usual_lift(meetings: &[Vec<Meeting>], lessons: usize, calibration: &Calibration) -> f32 {
+    let at_refusal = |logit: fn(&Meeting) -> f32| {
+        let mut bests = vec![0.0_f32; lessons];
+        meetings.iter().flatten().for_each(|meeting| bests[meeting.lesson] = bests[meeting.lesson].max(logit(meeting)));
+        bests.sort_unstable_by(f32::total_cmp);
+        bests.get((lessons as f32 * calibration.refused_share) as usize).copied().unwrap_or_default()
+    };
+    // Without its own share, a lesson is judged about as an input would be.
+    (at_refusal(|meeting| meeting.logit - meeting.share) - at_refusal(|meeting| meeting.prior)) / calibration.sharpness
 }
 
 impl Index {
-    /// Reorders the best skills that have examples.
+    /// Reorders the best skills that have examples. With conviction, they also rise or fall together by how much more or
+    /// less the input has of what tells the winner apart than the library's own examples do.
     pub(super) fn rerank(&self, text: &Vector, shortlist: &mut [Cell], may_win: impl Fn(u32) -> bool) {
         let learnt = &self.corrections;
-        let takes_part = |skill: u32| !learnt.wording.get(skill as usize).is_empty() && may_win(skill);
-        reorder(shortlist, takes_part, || {
-            let mut wording = Sum::new(self.postings.len());
-            wording.add(&text.wording, 1.0);
-            let detail = learnt.whitening.apply(text.embedding.detail());
-            move |skill| wording.dot(learnt.wording.get(skill)) + dense::dot(&detail, learnt.detail.get(skill))
-        });
+        let is_learnt = |skill: u32| !learnt.wording.get(skill as usize).is_empty();
+        let rivals = rivals(shortlist, |skill| is_learnt(skill) && may_win(skill));
+        if rivals.is_empty() || rivals.len() == 1 && learnt.conviction == 0.0 {
+            return;
+        }
+        let mut wording = Sum::new(self.postings.len());
+        wording.add(&text.wording, 1.0);
+        let detail = learnt.whitening.apply(text.embedding.detail());
+        let correction = |skill| wording.dot(learnt.wording.get(skill)) + dense::dot(&detail, learnt.detail.get(skill));
+        let change = learnt.conviction * (reorder(rivals, correction) - learnt.usual_lift);
+        shortlist.iter_mut().filter(|cell| is_learnt(cell.id)).for_each(|cell| cell.weight += change);
+        shortlist.sort_unstable_by(best_first);
     }
 }
 
-/// Reorders the best skills that take part by a correction, which is prepared only if there are several.
-///
-/// The winner gets the best of their similarities, so this changes neither whether an input is taken nor how they stand
-/// against the other skills.
-pub fn reorder<Correction: Fn(usize) -> f32>(
-    shortlist: &mut [Cell],
-    takes_part: impl Fn(u32) -> bool,
-    prepare: impl FnOnce() -> Correction,
-) {
+/// Sorts the shortlist, and gives those that take part and are near enough to the best of them.
+pub fn rivals(shortlist: &mut [Cell], takes_part: impl Fn(u32) -> bool) -> Vec<&mut Cell> {
     shortlist.sort_unstable_by(best_first);
     let mut rivals: Vec<_> =
         shortlist.iter_mut().filter(|cell| cell.weight > 0.0 && takes_part(cell.id)).take(RERANKED).collect();
-    let Some(best) = rivals.first().map(|best| best.weight) else { return };
+    let best = rivals.first().map_or(0.0, |best| best.weight);
     rivals.retain(|cell| cell.weight >= best - WITHIN_REACH);
-    if rivals.len() < 2 {
-        return;
-    }
-    let correction = prepare();
+    rivals
+}
+
+/// Corrects the rivals, and then lowers them all by what the best similarity has gained, which it returns. So this changes
+/// neither whether an input is taken nor how they stand against the other skills.
+pub fn reorder(rivals: Vec<&mut Cell>, correction: impl Fn(usize) -> f32) -> f32 {
+    let Some(best) = rivals.first().map(|best| best.weight) else { return 0.0 };
     let corrected: Vec<_> = rivals.iter().map(|cell| cell.weight + correction(cell.id as usize)).collect();
     let winner = corrected.iter().copied().fold(f32::MIN, f32::max);
     for (cell, corrected) in rivals.into_iter().zip(corrected) {
         cell.weight = (best - (winner - corrected)).max(cell.weight / 10.0);
     }
-    shortlist.sort_unstable_by(best_first);
+    winner - best
 }

@@ -11,7 +11,7 @@ use super::index::Index;
 use super::material::Material;
 use super::model::{Embedding, Meanings};
 use super::profile;
-use super::rerank::reorder;
+use super::rerank::{reorder, rivals};
 use super::sparse::{Cell, weight_of};
 use super::store::{Array, Lists, stored};
 use super::vocabulary::Vector;
@@ -97,7 +97,7 @@ impl Index {
             let replaced = self.mixed(topic) - self.background;
             tokens.share * self.entries[skill].boost * (tokens.similarity(&text.embedding, skill) - replaced)
         };
-        reorder(shortlist, takes_part, || correction);
+        reorder(rivals(shortlist, takes_part), correction);
     }
 }
 

@@ -193,9 +193,10 @@ const CALIBRATION: &str = "model/skillbook-calibration.json";
 #[test]
 fn a_calibration_beside_the_model_applies_and_a_bad_one_is_refused() {
     let sandbox = library("model");
-    sandbox.skill("cab", "description: the cab a taxi");
+    sandbox.skill("cab", "description: a taxi cab");
     let scores = |calibration: Value| {
-        let answer = sandbox.write(CALIBRATION, calibration.to_string()).run("search 'a taxi' --format json").json();
+        let answer =
+            sandbox.write(CALIBRATION, calibration.to_string()).run("search 'a cab taxi' --format json").json();
         [0, 1].map(|place| answer["results"][place]["score"].as_f64().unwrap())
     };
     let usual = scores(json!({}));
