@@ -8,8 +8,8 @@ use super::claims::{Certainty, Claim};
 use super::{Conflict, Kind, names};
 use crate::report::Severity;
 use crate::report::phrase::quote;
-use crate::search::normalize;
 use crate::skill::{Action, Argument, Skill, Step};
+use crate::text::normalize;
 
 pub(super) fn check(claim: &Claim) -> Option<Conflict> {
     let [a, b] = claim.skills;

@@ -5,13 +5,12 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use unicode_normalization::UnicodeNormalization;
-use unicode_segmentation::UnicodeSegmentation;
 
 use super::Changes;
 use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
 use crate::report::phrase::{self, quote};
+use crate::text::{is_idle, normalize, words};
 
 /// The share of their words that two sentences have in common when one is an edit of the other.
 const ALIKE: f64 = 0.45;
@@ -84,14 +83,14 @@ pub(super) struct Sentence {
 
 impl Sentence {
     pub fn new(text: &str) -> Self {
-        let folded = text.nfkc().collect::<String>().to_lowercase().replace(['*', '_'], "");
+        let folded = normalize(text).replace(['*', '_'], "");
         let numbers = numbers(&folded);
         let forces = FORCE.iter().flat_map(|force| force.captures_iter(&folded));
         let forces = forces.filter_map(|found| Some(FORCES[found.iter().skip(1).position(|kind| kind.is_some())?].0));
         // "Over" and "within" set a limit only beside a number.
         let forces =
             forces.filter(|force| !matches!(force, Force::Below | Force::Above) || !numbers.is_empty()).collect();
-        Self { text: text.into(), words: folded.unicode_words().map(String::from).collect(), numbers, forces }
+        Self { text: text.into(), words: words(&folded).map(|word| word.text.into()).collect(), numbers, forces }
     }
 
     pub fn is_rule(&self) -> bool {
@@ -109,10 +108,8 @@ impl Sentence {
 
     /// Whether the two differ by no more than articles, courtesy and spelling.
     fn reads_like(&self, other: &Self) -> bool {
-        let [these, those] = [self, other].map(|sentence| {
-            let filler = ["a", "an", "the", "please", "的", "了", "请"];
-            sentence.words.iter().filter(|word| !filler.contains(&word.as_str())).collect::<Vec<_>>()
-        });
+        let [these, those] =
+            [self, other].map(|sentence| sentence.words.iter().filter(|word| !is_idle(word)).collect::<Vec<_>>());
         let alike = |(a, b): (&&String, &&String)| a == b || (a.len() >= 5 && strsim::osa_distance(a, b) == 1);
         these.len() == those.len() && these.iter().zip(&those).all(alike)
     }

@@ -2,8 +2,9 @@
 
 use super::Level::{Major, Minor, Patch};
 use super::{Changes, missing, prose};
-use crate::search::{Description, normalize};
+use crate::search::Description;
 use crate::skill::Skill;
+use crate::text::normalize;
 
 pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
     found.setting(Major, "name", "name", before.name.as_str().into(), after.name.as_str().into());

@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 use crate::library::Tools;
-use crate::search::normalize;
 use crate::skill::RESERVED_NAMES;
 use crate::skill::expression::equal;
 use crate::skill::template::as_text;
+use crate::text::{normalize, whole_names};
 use crate::trace::Call;
 use crate::trace::mask;
 
@@ -170,10 +170,7 @@ fn mentions(text: &str, value: &Value) -> bool {
         Value::Array(items) => !items.is_empty() && items.iter().all(|item| mentions(text, item)),
         Value::String(_) | Value::Number(_) => {
             let value = normalize(&as_text(value.clone()));
-            let in_word = |c: char| c.is_ascii_alphanumeric();
-            let stands_alone =
-                |(at, _): (usize, _)| !text[..at].ends_with(in_word) && !text[at + value.len()..].starts_with(in_word);
-            !value.is_empty() && text.match_indices(&value).any(stands_alone)
+            !value.is_empty() && whole_names(text, &value, "").next().is_some()
         }
         _ => false,
     }

@@ -13,7 +13,6 @@ mod scenarios;
 mod sequence;
 pub mod shadow;
 pub mod stats;
-mod words;
 
 use semver::Version;
 

@@ -11,6 +11,7 @@ use crate::report::Location;
 use crate::skill::flow::Flow;
 use crate::skill::flow::variables::{self, Unset};
 use crate::skill::{Action, Arguments, Expression, Skill, Step, Template, Triggers, markdown};
+use crate::text::whole_names;
 
 pub(super) struct Subject<'a> {
     pub library: &'a Library,
@@ -127,7 +128,7 @@ impl<'a> Subject<'a> {
     /// A word inside a value, or the whole value where the file spells the word otherwise.
     pub fn word_at(&self, pointer: &Pointer, word: &str) -> Location {
         let value = self.skill.locate(pointer);
-        let found = whole_words(value.text(), word).next();
+        let found = whole_names(value.text(), word, "_").next();
         found.map_or_else(|| value.clone(), |span| part_of(&value, span))
     }
 
@@ -152,13 +153,6 @@ fn prose_expressions(skill: &Skill) -> Vec<Expression> {
         expressions.extend(Template::parse(text.clone(), &at, &|_| true).expressions().cloned());
     }
     expressions
-}
-
-/// Where `word` stands in `text` with no ASCII letter, digit or `_` next to it.
-pub(super) fn whole_words<'t>(text: &'t str, word: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
-    let joins = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let spans = text.match_indices(word).map(|(start, word)| start..start + word.len());
-    spans.filter(move |span| !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
 }
 
 /// `span` counts from the start of `whole`.

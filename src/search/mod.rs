@@ -23,7 +23,6 @@ mod sparse;
 pub mod store;
 mod terms;
 mod tokens;
-mod topics;
 mod vocabulary;
 mod whitening;
 
@@ -31,14 +30,13 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-pub use crate::text::{normalize, occurs};
+use crate::text::normalize;
 pub use decide::{Candidate, order};
 pub use description::Description;
 pub use explain::Explanation;
 pub use material::{Question, body_of, is_specific};
 pub use model::expect_one_message;
 pub use ranker::{Message, Ranker, check_length};
-pub use topics::{Topic, topics};
 
 use crate::document::MIB;
 use crate::library::{Config, Layout, Library, Stamp, View};

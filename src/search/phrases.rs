@@ -86,7 +86,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::Phrases;
-    use crate::search::{normalize, occurs};
+    use crate::text::{normalize, occurs};
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() })]

@@ -1,13 +1,21 @@
 //! What counts as the same text, and as a word, in spaced and unspaced scripts.
 
+mod likeness;
+mod phrases;
 mod script;
+mod topics;
 mod traditional;
 mod words;
 
+use std::ops::Range;
+
 use unicode_normalization::UnicodeNormalization;
 
+pub use likeness::{SAME_REQUEST, Vector, leaders};
+pub use phrases::phrases;
 pub use script::{Script, runs};
-pub use words::{Word, hash, mix, words};
+pub use topics::{Topic, topics};
+pub use words::{Word, hash, is_idle, mix, words};
 
 /// The form in which texts are compared: [`fold_case`], and Chinese in simplified characters.
 pub fn normalize(text: &str) -> String {
@@ -40,6 +48,13 @@ pub fn occurs(phrase: &str, text: &str) -> bool {
 pub fn is_boundary(text: &str, at: usize) -> bool {
     let in_word = |c: Option<char>| c.is_some_and(|c| Script::of(c) == Some(Script::Spaced));
     text.is_char_boundary(at) && !(in_word(text[..at].chars().next_back()) && in_word(text[at..].chars().next()))
+}
+
+/// Where a name or an id stands in the text, with no ASCII letter, digit or one of `joiners` next to it.
+pub fn whole_names<'t>(text: &'t str, name: &'t str, joiners: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
+    let joins = move |c: char| c.is_ascii_alphanumeric() || joiners.contains(c);
+    let spans = text.match_indices(name).map(|(start, name)| start..start + name.len());
+    spans.filter(move |span| !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
 }
 
 #[cfg(test)]

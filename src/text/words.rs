@@ -5,11 +5,27 @@ use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use super::normalize;
 use super::script::{Script, runs};
 
 /// Words that say how something is asked for, but hardly what.
 static COMMON: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("data/common_words.txt").split_whitespace().collect());
+
+/// Words that no keyword starts or ends with. They are fewer than the common ones: "back" is common, and ends "money back".
+static FILLER: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("data/filler_words.txt").split_whitespace().collect());
+
+/// Words that a sentence can gain or lose and still say the same.
+const IDLE: [&str; 7] = ["a", "an", "the", "please", "的", "了", "请"];
+
+pub(super) fn is_filler(word: &str) -> bool {
+    FILLER.contains(normalize(word).as_str())
+}
+
+pub fn is_idle(word: &str) -> bool {
+    IDLE.contains(&word)
+}
 
 /// The same on every machine and in every run, unlike the standard hasher.
 pub fn mix(state: u64, next: u64) -> u64 {

@@ -84,8 +84,10 @@ fn unsupported() -> [(&'static str, Value, &'static str); 7] {
     ]
 }
 
+type Requests = Arc<Mutex<Vec<String>>>;
+
 /// Serves the folder `model` as any model, and gives a way to run against it and the heads of the requests so far.
-fn hub(sandbox: &Sandbox) -> (impl Fn(&[(&str, &str)]) -> Run, Arc<Mutex<Vec<String>>>) {
+fn hub(sandbox: &Sandbox) -> (impl Fn(&[(&str, &str)]) -> Run, Requests) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (address, folder) = (format!("http://{}", listener.local_addr().unwrap()), sandbox.path("model"));
     let requests = Arc::new(Mutex::new(Vec::new()));

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Certainty::{Likely, Separated};
 use super::{Claim, Rival, Rivals, claim, unless_separated};
-use crate::search::{Topic, topics};
+use crate::text::{Topic, topics};
 
 /// A word's rarity is judged as if the library had this many more skills, which lack it.
 /// Otherwise, in a library of two, all that they share would count for nothing.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::Certainty::Likely;
 use super::{Claim, Rival, Rivals, claim, trigger_at, unless_separated};
 use crate::report::phrase::quote;
-use crate::search::{HeldOut, Topic, topics};
+use crate::search::HeldOut;
+use crate::text::{Topic, topics};
 
 /// The share of a pair's examples that must cross over, and how much more when a description tells them apart fully.
 const LEAST_CROSSING: f64 = 0.2;

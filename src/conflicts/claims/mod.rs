@@ -14,8 +14,9 @@ use crate::document::Pointer;
 use crate::library::View;
 use crate::report::phrase::{quote, shorten};
 use crate::report::{Location, Result};
-use crate::search::{Description, HeldOut, Topic, normalize, occurs, topics};
+use crate::search::{Description, HeldOut};
 use crate::skill::Skill;
+use crate::text::{Topic, normalize, occurs, topics, whole_names};
 
 const EVIDENCE_CHARS: usize = 1024;
 
@@ -113,16 +114,14 @@ impl<'a> Rival<'a> {
     /// Whether its description sends some inputs to the other skill, by name or by "Not for …", or it encloses it.
     fn defers_to(&self, other: &Self) -> bool {
         let name = normalize(&other.skill.name);
-        let is_whole = |(at, _): (usize, &str)| {
-            let (before, after) = (&self.about[..at], &self.about[at + name.len()..]);
-            let continues = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-            // A name of one word is also just a word.
-            let is_meant = name.contains(['-', '_'])
+        // A name of one word is also just a word.
+        let is_meant = |before: &str| {
+            name.contains(['-', '_'])
                 || before.ends_with(['`', '/'])
-                || ["use", "see", "用"].iter().any(|verb| before.trim_end().trim_end_matches(" the").ends_with(verb));
-            is_meant && !before.ends_with(continues) && !after.starts_with(continues)
+                || ["use", "see", "用"].iter().any(|verb| before.trim_end().trim_end_matches(" the").ends_with(verb))
         };
-        self.about.match_indices(&name).any(is_whole) || self.disclaims(other) || self.encloses(other)
+        let names_it = whole_names(&self.about, &name, "-_").any(|span| is_meant(&self.about[..span.start]));
+        names_it || self.disclaims(other) || self.encloses(other)
     }
 
     /// Whether it is "not for" something that the other skill is about and this one is not.

@@ -10,7 +10,8 @@ use crate::conflicts::{Accepted, Kind, Winners};
 use crate::document::Pointer;
 use crate::report::Result;
 use crate::report::phrase::quote;
-use crate::search::{HeldOut, is_specific, normalize, occurs};
+use crate::search::{HeldOut, is_specific};
+use crate::text::{normalize, occurs};
 
 /// When many skills share a phrase, each is paired with this many of them: the report grows with skills, not pairs.
 const PARTNERS: usize = 3;

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::arguments::{Known, StepWriter};
 use super::queue::{Candidate, Evidence, Queue};
 use super::sequence::{Sequence, ToolNames, calls_of};
-use super::{rounded, scenarios, words};
+use super::{rounded, scenarios};
 use crate::library::tools::has_side_effects;
 use crate::library::write::Lock;
 use crate::library::{Library, Standing, Tools, View};
@@ -22,6 +22,7 @@ use crate::report::{Error, Result};
 use crate::search::Router;
 use crate::skill::Skill;
 use crate::skill::flow::is_path;
+use crate::text;
 use crate::trace::mask;
 use crate::trace::{History, Tally, Trace};
 use select::{Chosen, Group, Selector};
@@ -138,7 +139,7 @@ fn draft(
     let inputs = runs.iter().map(|(_, trace)| mask::input(trace).split_whitespace().collect::<Vec<_>>().join(" "));
     let passed = runs.iter().flat_map(|(_, trace)| &trace.calls).flat_map(|call| call.args.values());
     let short_texts = passed.filter_map(Value::as_str).filter(|text| text.split(' ').count() <= 3 && text.len() <= 40);
-    let job = Job { steps, effects, inputs: inputs.collect(), values: short_texts.flat_map(words::phrases).collect() };
+    let job = Job { steps, effects, inputs: inputs.collect(), values: short_texts.flat_map(text::phrases).collect() };
     let (name, triggers) = wording.name_and_triggers(&job);
 
     let known = runs.iter().map(|(_, trace)| Known { input: trace.input.clone(), ..Known::default() }).collect();

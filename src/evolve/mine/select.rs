@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 
 use super::flow::{Flow, MAX_OPTIONAL};
 use crate::evolve::sequence::Sequence;
-use crate::evolve::words::{self, SAME_REQUEST, Vector};
 use crate::library::config::EvolveConfig;
+use crate::text::{self, SAME_REQUEST, Vector};
 use crate::trace::Tally;
 
 /// The same tools in another order are the same job, unless the requests have next to nothing in common.
@@ -61,7 +61,7 @@ impl<'a> Selector<'a> {
     ) -> Self {
         let vectors =
             Vector::of_all(groups.iter().flat_map(|it| it.successes.iter().chain(&it.failures)).map(|it| &**it));
-        let requests = words::leaders(&vectors, SAME_REQUEST);
+        let requests = text::leaders(&vectors, SAME_REQUEST);
         let (mut profiles, mut first_groups, mut shared_requests) = (Vec::new(), HashMap::new(), HashSet::new());
         let mut start = 0;
         for (position, group) in groups.iter().enumerate() {

@@ -6,12 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::evolve::arguments::identifier;
-use crate::evolve::words::{self, Vector};
 use crate::library::{Library, View};
 use crate::replay::Suite;
 use crate::report::phrase::{self, shorten};
-use crate::search::occurs;
 use crate::skill::Triggers;
+use crate::text::{self, Vector, occurs};
 
 const MAX_NAME_CHARS: usize = 60;
 const KEYWORDS: usize = 5;
@@ -77,12 +76,11 @@ impl Wording {
         let neighbours: Vec<_> = view.skills().iter().map(|skill| skill.triggers.clone()).collect();
         let suite = Suite::load(library, &[]);
         let triggers = neighbours.iter().flat_map(|it| it.keywords.iter().chain(&it.examples));
-        let reserved =
-            triggers.chain(suite.scenarios.iter().flat_map(|it| &it.input)).flat_map(|it| words::phrases(it));
+        let reserved = triggers.chain(suite.scenarios.iter().flat_map(|it| &it.input)).flat_map(|it| text::phrases(it));
         let folders = library.definitions().map(|definition| definition.folder_name());
         let names = library.names().chain(view.skills().iter().map(|skill| &*skill.name)).map(String::from);
         Self {
-            background: background.into_iter().map(|(tools, input)| (tools, words::phrases(&input))).collect(),
+            background: background.into_iter().map(|(tools, input)| (tools, text::phrases(&input))).collect(),
             reserved: reserved.collect(),
             claimed: HashSet::new(),
             names: names.chain(folders).collect(),
@@ -140,14 +138,14 @@ impl Wording {
             examples.into_iter().map(|(input, _)| input).filter(|it| self.asks_for(job, it)).take(EXAMPLES).collect();
         let triggers =
             Triggers { keywords: self.keywords(job), examples, exclusions: self.exclusions(job), ..Default::default() };
-        self.claimed.extend(triggers.examples.iter().chain(&triggers.keywords).flat_map(|it| words::phrases(it)));
+        self.claimed.extend(triggers.examples.iter().chain(&triggers.keywords).flat_map(|it| text::phrases(it)));
         self.neighbours.push(triggers.clone());
         triggers
     }
 
     /// A conversation may open with a greeting, which has no words of its own or leads to other tools as often.
     fn asks_for(&self, job: &Job, input: &str) -> bool {
-        let own = words::phrases(input);
+        let own = text::phrases(input);
         let same = self.background.iter().filter(|(tools, phrases)| !tools.is_empty() && *phrases == own);
         let (related, other): (Vec<_>, Vec<_>) =
             same.partition(|(tools, _)| job.steps.iter().any(|(step, _)| tools.iter().any(|tool| tool == step)));
@@ -156,7 +154,7 @@ impl Wording {
 
     fn keywords(&self, job: &Job) -> Vec<String> {
         let mut support = BTreeMap::<String, usize>::new();
-        let wordings: BTreeSet<_> = job.inputs.iter().map(|input| words::phrases(input)).collect();
+        let wordings: BTreeSet<_> = job.inputs.iter().map(|input| text::phrases(input)).collect();
         wordings.iter().flatten().for_each(|phrase| *support.entry(phrase.clone()).or_default() += 1);
         support.retain(|phrase, &mut users| {
             // A word that the tools have too is about the job. Any other may be one user's habit, or a name.
@@ -198,7 +196,7 @@ impl Wording {
 
     /// The keywords of the nearest skill that none of this job's users has written.
     fn exclusions(&self, job: &Job) -> Vec<String> {
-        let own: BTreeSet<_> = job.inputs.iter().flat_map(|input| words::phrases(input)).collect();
+        let own: BTreeSet<_> = job.inputs.iter().flat_map(|input| text::phrases(input)).collect();
         let is_near = |it: &&Triggers| {
             own.iter().any(|phrase| it.examples.iter().take(EXAMPLES).any(|text| text.contains(phrase)))
         };

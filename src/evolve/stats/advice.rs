@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use serde::Serialize;
 
 use super::Usage;
-use crate::evolve::words::{self, Vector};
 use crate::library::{Library, View};
 use crate::report::phrase::{self, quote, shorten};
 use crate::skill::Step;
 use crate::text::fold_case;
+use crate::text::{self, Vector};
 use crate::trace::Retrieval;
 use crate::trace::mask;
 
@@ -95,7 +95,7 @@ impl Signs {
         // Among the messages seen once, those that are compared are chosen by chance and not by the alphabet.
         inputs.sort_by_cached_key(|(input, times)| (Reverse(*times), crate::trace::digest(input)));
         inputs.truncate(COMPARED);
-        let leaders = words::leaders(&Vector::of_all(inputs.iter().map(|(input, _)| input.as_str())), SAME_TOPIC);
+        let leaders = text::leaders(&Vector::of_all(inputs.iter().map(|(input, _)| input.as_str())), SAME_TOPIC);
         let mut topics = BTreeMap::<usize, u64>::new();
         leaders.iter().zip(&inputs).for_each(|(&leader, (_, times))| *topics.entry(leader).or_default() += times);
         let mut topics: Vec<_> = topics.into_iter().filter(|&(_, times)| times >= OFTEN).collect();

@@ -2,10 +2,11 @@ use std::collections::HashSet;
 
 use crate::lint::MOST_CANDIDATES;
 use crate::lint::rule::{Check, Edit, Fault, Faults, Rule};
-use crate::lint::subject::{Subject, part_of, whole_words};
+use crate::lint::subject::{Subject, part_of};
 use crate::report::Severity;
 use crate::report::phrase::{is_slip_for, quote};
 use crate::skill::flow::variables::declared;
+use crate::text::whole_names;
 
 pub const RULE: Rule = Rule {
     name: "bare-word",
@@ -31,7 +32,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
                     let before = value.text()[..span.start].trim_end();
                     before.ends_with("==") || before.ends_with("!=")
                 };
-                let places: Vec<_> = whole_words(value.text(), word).filter(compared).collect();
+                let places: Vec<_> = whole_names(value.text(), word, "_").filter(compared).collect();
                 let at = places.first().map_or_else(|| value.clone(), |span| part_of(&value, span.clone()));
                 let message = format!("{} has no quotes, and is read as text", quote(word));
                 if let Some(meant) = variable_like(subject, word) {

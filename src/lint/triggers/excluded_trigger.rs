@@ -3,7 +3,7 @@ use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Severity;
 use crate::report::phrase::quote;
-use crate::search::{normalize, occurs};
+use crate::text::{normalize, occurs};
 
 pub const RULE: Rule = Rule {
     name: "excluded-trigger",

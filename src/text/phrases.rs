@@ -1,0 +1,53 @@
+//! The phrases of a message that could serve as keywords.
+
+use std::collections::BTreeSet;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::words::is_filler;
+use super::{Script, fold_case};
+
+fn is_unspaced(word: &str) -> bool {
+    word.starts_with(|c| Script::of(c) == Some(Script::Unspaced))
+}
+
+fn is_word(token: &str) -> bool {
+    token.chars().all(|c| c.is_alphabetic() || c == '\'')
+}
+
+/// The phrases that could be keywords: up to three words, or two to four Chinese characters, with no value among them.
+pub fn phrases(text: &str) -> BTreeSet<String> {
+    let text = fold_case(text);
+    let tokens: Vec<_> = text.unicode_word_indices().collect();
+    let mut phrases = BTreeSet::new();
+    for (first, &(start, opening)) in tokens.iter().enumerate().filter(|(_, (_, word))| !is_filler(word)) {
+        let mut end = start;
+        for &(at, word) in tokens[first..].iter().take(if is_unspaced(opening) { 4 } else { 3 }) {
+            let is_break = text[..at].ends_with('<') || ["and", "or", "but", "that", "where", "i"].contains(&word);
+            if !is_word(word)
+                || is_break
+                || !text[end..at].trim().is_empty()
+                || is_unspaced(word) != is_unspaced(opening)
+            {
+                break;
+            }
+            end = at + word.len();
+            if !is_filler(word) && text[start..end].chars().count() >= if is_unspaced(word) { 2 } else { 3 } {
+                phrases.insert(text[start..end].into());
+            }
+        }
+    }
+    phrases
+}
+
+#[cfg(test)]
+mod tests {
+    use super::phrases;
+
+    #[test]
+    fn phrases_hold_no_value_and_cross_no_punctuation() {
+        let of = |text| phrases(text).into_iter().collect::<Vec<_>>();
+        assert_eq!(of("Please track my parcel A1, to <email>"), ["parcel", "track", "track my parcel"]);
+        assert_eq!(of("我要退款，订单A1"), ["订单", "退款"]);
+    }
+}
