@@ -11,7 +11,7 @@ use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
 use super::{Verdict, output};
 use crate::library::Config;
 use crate::report::{Error, Result};
-use crate::search::{Candidate, Explanation, Message, Question, Ranker, Router, check_length};
+use crate::search::{Candidate, Explanation, HowRead, Message, Question, Ranker, Router, check_length};
 
 /// Rank the skills for a message, and say which one takes it
 #[derive(clap::Args)]
@@ -42,6 +42,8 @@ pub struct Args {
 struct Answer<'a> {
     input: &'a str,
     results: Vec<Row<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    read: Option<HowRead<'a>>,
 }
 
 #[derive(Serialize)]
@@ -61,6 +63,7 @@ struct Reasons<'a> {
     threshold: f64,
     keyword: Option<&'a str>,
     exclusion: Option<&'a str>,
+    refused: bool,
     priority: i64,
     contender: bool,
     #[serde(flatten)]
@@ -122,13 +125,15 @@ impl Args {
                 threshold: candidate.threshold,
                 keyword: candidate.keyword,
                 exclusion: candidate.exclusion,
+                refused: candidate.is_refused,
                 priority: candidate.priority,
                 contender: candidate.contends,
                 score: ranker.explain(message, &candidate),
             }),
             candidate,
         };
-        Answer { input, results: ranker.rank(message, self.top_k.get()).into_iter().map(row).collect() }
+        let results = ranker.rank(message, self.top_k.get()).into_iter().map(row).collect();
+        Answer { input, results, read: self.explain.then(|| message.how_read()) }
     }
 }
 

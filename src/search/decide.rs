@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 
 use super::calibrate;
+use super::combine::Basis;
 use super::evidence::Support;
 use super::index::Index;
+use super::phrases::Found;
 use super::retrieve::{Retrieved, Source};
 use super::sparse::Cell;
 use super::vocabulary::Vector;
@@ -28,8 +30,17 @@ pub struct Candidate<'a> {
     pub contends: bool,
     pub keyword: Option<&'a str>,
     pub exclusion: Option<&'a str>,
+    /// Whether it matches only what the message refuses.
+    pub is_refused: bool,
     /// What the score was made from, after reranking.
     pub(super) similarity: f32,
+    pub(super) basis: Basis,
+}
+
+/// The phrases that count for one text.
+pub struct Matches<'a> {
+    pub keywords: Found<'a>,
+    pub exclusions: Found<'a>,
 }
 
 impl Index {
@@ -38,17 +49,17 @@ impl Index {
         0.25 * self.mix[1]
     }
 
-    /// The best `top_k` skills that match at all. `vector` is that of the normalized `text`.
-    pub fn rank(
-        &self,
-        text: &str,
+    /// The best `top_k` skills that match at all.
+    pub fn rank<'a>(
+        &'a self,
+        matches: &Matches<'a>,
         vector: &Vector,
         support: &Support,
         source: Source,
         threshold: f64,
         top_k: usize,
-    ) -> Vec<Candidate<'_>> {
-        let (keywords, exclusions) = (self.keywords.find(text), self.exclusions.find(text));
+    ) -> Vec<Candidate<'a>> {
+        let Matches { keywords, exclusions } = matches;
         // A keyword that every skill has would make ranking all of the library's own texts quadratic.
         let mut named: Vec<_> = keywords.skills(if source == Source::Input { usize::MAX } else { SHORTLIST }).collect();
         named.sort_unstable();
@@ -89,7 +100,9 @@ impl Index {
                 contends: false,
                 keyword,
                 exclusion,
+                is_refused: false,
                 similarity: weight,
+                basis: Basis::Request,
             })
         };
         let mut candidates: Vec<_> = shortlist.into_iter().filter_map(judge).collect();
@@ -99,13 +112,15 @@ impl Index {
     }
 }
 
-/// Decides which trigger, and puts first the contenders by priority, score and name; then the other triggered skills; then the rest.
+/// Decides which trigger, and puts first the contenders by priority, score and name; then the other triggered skills; then the rest,
+/// with the refused ones last.
 pub fn order(candidates: &mut [Candidate]) {
     for it in &mut *candidates {
-        it.triggered = it.exclusion.is_none() && (it.keyword.is_some() || it.score >= it.threshold);
+        it.triggered = !it.is_refused && it.exclusion.is_none() && (it.keyword.is_some() || it.score >= it.threshold);
     }
+    let standing = |it: &Candidate| (!it.triggered, it.is_refused);
     candidates
-        .sort_by(|a, b| b.triggered.cmp(&a.triggered).then(b.score.total_cmp(&a.score)).then(a.skill.cmp(&b.skill)));
+        .sort_by(|a, b| standing(a).cmp(&standing(b)).then(b.score.total_cmp(&a.score)).then(a.skill.cmp(&b.skill)));
     let Some((best, has_keyword)) = candidates.first().map(|best| (best.score, best.keyword.is_some())) else { return };
     for candidate in &mut *candidates {
         // Scores have four places; the margin keeps a gap of exactly 0.05 inside.

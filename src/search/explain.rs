@@ -4,12 +4,14 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::calibrate;
+use super::combine::Basis;
 use super::decide::Candidate;
+use super::message::{Correction, Reason};
 use super::profile::similarities;
 use super::ranker::{Message, Ranker};
 use super::sparse::{Cell, weight_of};
 use super::terms::Kind;
-use crate::text::{Script, Word, words};
+use crate::text::{Script, Word, span_in, words};
 
 const MOST_TERMS: usize = 12;
 
@@ -34,11 +36,41 @@ pub struct Explanation<'a> {
     pub terms: Vec<&'a str>,
     /// Those that it has only in a "Not for …" clause.
     pub not_for_terms: Vec<&'a str>,
+    /// The sentence or clause that the score is for, if it is not for the whole request.
+    pub part: Option<&'a str>,
+}
+
+/// What reading changed in a message.
+#[derive(Debug, Serialize)]
+pub struct HowRead<'a> {
+    pub request: &'a str,
+    pub set_aside: Vec<SetAside<'a>>,
+    pub corrected: &'a [Correction],
+}
+
+#[derive(Debug, Serialize)]
+pub struct SetAside<'a> {
+    pub text: &'a str,
+    pub reason: Reason,
+}
+
+impl Message {
+    pub fn how_read(&self) -> HowRead<'_> {
+        let reading = &self.reading;
+        let asides =
+            reading.asides.iter().map(|it| SetAside { text: &reading.text[it.span.clone()], reason: it.reason });
+        HowRead { request: &reading.request, set_aside: asides.collect(), corrected: &reading.corrections }
+    }
 }
 
 impl Ranker {
     pub fn explain<'a>(&self, message: &'a Message, candidate: &Candidate) -> Explanation<'a> {
-        let (index, vector) = (&self.index, self.vector(message));
+        let passage = message.passage(candidate.basis);
+        let (index, vector) = (&self.index, self.vector(passage));
+        let (part, share) = match candidate.basis {
+            Basis::Part(at) => (Some(passage.normalized.as_str()), message.reading.parts[at].weight()),
+            Basis::Request | Basis::Whole => (None, 1.0),
+        };
         let profile = index.profiles.get(candidate.skill);
         let is_against = |cell: &Cell| cell.weight < 0.0;
         let (against, topic): (Vec<Cell>, Vec<Cell>) = profile.iter().partition(|cell| is_against(cell));
@@ -56,8 +88,10 @@ impl Ranker {
         let not_for: f32 = weighted(&against).iter().sum();
         let evidence = self.bodies.evidence();
         let listing = Cell { id: candidate.skill as u32, weight: vector + keyword + not_for };
-        let body = evidence.support(&message.normalized).similarity(index, listing).map(|whole| whole - listing.weight);
+        let body = evidence.support(&passage.normalized).similarity(index, listing).map(|whole| whole - listing.weight);
         let keyword = keyword + candidate.keyword.map_or(0.0, |_| index.keyword_bonus());
+        let [vector, keyword, not_for] = [vector, keyword, not_for].map(|part| part * share);
+        let body = body.map(|body| body * share);
         // Up to the pivot, the score is proportional to the similarity.
         let similarity = candidate.similarity.max(index.pivot);
         let scale = calibrate::score(similarity, index.pivot) / f64::from(similarity);
@@ -76,8 +110,9 @@ impl Ranker {
                 body: body.map(scaled),
                 rerank,
             },
-            terms: stretches(&message.normalized, |word| weight(word) > 0.0),
-            not_for_terms: stretches(&message.normalized, |word| weight(word) < 0.0),
+            terms: stretches(&passage.normalized, |word| weight(word) > 0.0),
+            not_for_terms: stretches(&passage.normalized, |word| weight(word) < 0.0),
+            part,
         }
     }
 }
@@ -86,8 +121,7 @@ impl Ranker {
 fn stretches(text: &str, passes: impl Fn(&Word) -> bool) -> Vec<&str> {
     let mut found: Vec<(std::ops::Range<usize>, Word)> = Vec::new();
     for word in words(text).filter(passes) {
-        let start = word.text.as_ptr().addr() - text.as_ptr().addr();
-        let end = start + word.text.len();
+        let std::ops::Range { start, end } = span_in(text, word.text);
         match found.last_mut() {
             Some((range, first)) if range.end == start && [first.script, word.script] == [Script::Unspaced; 2] => {
                 range.end = end;

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::calibration::Calibration;
 use super::material::Material;
+use super::message::Usage;
 use super::model::Meanings;
 use super::phrases::Phrases;
 use super::profile::{self, Norms};
@@ -24,6 +25,7 @@ pub struct Index {
     pub entries: Array<Entry>,
     pub keywords: Phrases,
     pub exclusions: Phrases,
+    pub usage: Usage,
     pub vocabulary: Vocabulary,
     /// For each skill, its terms.
     pub profiles: Lists<Cell>,
@@ -47,6 +49,7 @@ stored!(Index {
     entries,
     keywords,
     exclusions,
+    usage,
     vocabulary,
     profiles,
     postings,
@@ -108,6 +111,7 @@ impl Index {
             entries: entries.into(),
             keywords: Phrases::new(skills.iter().map(|skill| &*skill.keywords)),
             exclusions: Phrases::new(skills.iter().map(|skill| skill.exclusions)),
+            usage: Usage::of(skills),
             postings: transpose(&profiles, vocabulary.len()),
             profiles,
             vocabulary,

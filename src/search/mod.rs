@@ -1,11 +1,13 @@
 //! The router: which skill takes an input, and why.
 //!
-//! A skill's `material` becomes `terms`, vectors and a `profile` in the `index`. An input then goes through `retrieve`,
-//! `rerank`, `calibrate` and `decide`. A skill's body has an index of its own, which gives `evidence`.
+//! A skill's `material` becomes `terms`, vectors and a `profile` in the `index`. An input is read as a `message`. Its request
+//! and each part of that go through `retrieve`, `rerank`, `calibrate` and `decide`, and `combine` makes one ranking of them.
+//! A skill's body has an index of its own, which gives `evidence`.
 
 mod cache;
 mod calibrate;
 mod calibration;
+mod combine;
 mod decide;
 mod dense;
 mod description;
@@ -13,6 +15,7 @@ mod evidence;
 mod explain;
 mod index;
 mod material;
+mod message;
 mod model;
 mod phrases;
 mod profile;
@@ -33,9 +36,10 @@ use rayon::prelude::*;
 use crate::text::normalize;
 pub use decide::{Candidate, order};
 pub use description::Description;
-pub use explain::Explanation;
+pub use explain::{Explanation, HowRead};
 pub use material::{Question, body_of, is_specific};
 pub use model::expect_one_message;
+pub use message::Reason as AsideReason;
 pub use ranker::{Message, Ranker, check_length};
 
 use crate::document::MIB;
@@ -43,12 +47,11 @@ use crate::library::{Config, Layout, Library, Stamp, View};
 use crate::report::Result;
 use crate::skill::Skill;
 use cache::{Cache, Key, Shortcut};
-use evidence::{Bodies, Evidence};
+use evidence::Bodies;
 use index::Index;
 use material::Material;
 use model::Meanings;
 use ranker::{Remembered, Settings};
-use retrieve::Source;
 
 pub const MAX_INPUT_BYTES: usize = MIB as usize;
 
@@ -147,13 +150,13 @@ impl Router {
 
     /// The best `top_k` skills that match at all, the one that takes the input first.
     pub fn rank(&self, input: &str, top_k: usize) -> Result<Ranking> {
-        let evidence = Some(self.ranker.bodies.evidence());
-        Ok(Ranking { hits: self.hits(Source::Input, evidence, &self.ranker.read(&[input])?[0], top_k) })
+        Ok(Ranking { hits: self.hits(&self.ranker.rank(&self.ranker.read(&[input])?[0], top_k)) })
     }
 
     /// The same by descriptions and triggers alone, which are what skills claim.
     pub fn rank_without_bodies(&self, input: &str, top_k: usize) -> Result<Ranking> {
-        Ok(Ranking { hits: self.hits(Source::Input, None, &self.ranker.read(&[input])?[0], top_k) })
+        let message = Message { weighs_bodies: false, ..self.ranker.read(&[input])?.remove(0) };
+        Ok(Ranking { hits: self.hits(&self.ranker.rank(&message, top_k)) })
     }
 
     /// Every example, ranked with itself left out.
@@ -165,8 +168,7 @@ impl Router {
             .enumerate()
             .flat_map(|(skill, material)| material.texts[1..=material.examples].iter().map(move |text| (skill, text)));
         let rank = |(skill, text): (usize, &String)| {
-            let message = Message { normalized: normalize(text), embedding: meanings.of(text).clone() };
-            let hits = self.hits(Source::Skill(skill as u32), None, &message, HELD_OUT_HITS);
+            let hits = self.hits(&self.ranker.rank_example(skill, text, meanings.of(text), HELD_OUT_HITS));
             HeldOut { skill: Arc::clone(&self.skills[skill]), text: text.clone(), hits }
         };
         Ok(texts.collect::<Vec<_>>().into_par_iter().map(rank).collect())
@@ -201,7 +203,7 @@ impl Router {
         self.ranker
     }
 
-    fn hits(&self, source: Source, evidence: Option<&Evidence>, message: &Message, top_k: usize) -> Vec<Hit> {
+    fn hits(&self, candidates: &[Candidate]) -> Vec<Hit> {
         let hit = |candidate: &Candidate| Hit {
             skill: Arc::clone(&self.skills[candidate.skill]),
             score: candidate.score,
@@ -209,7 +211,7 @@ impl Router {
             keyword: candidate.keyword.map(String::from),
             exclusion: candidate.exclusion.map(String::from),
         };
-        self.ranker.rank_from(source, evidence, message, top_k).iter().map(hit).collect()
+        candidates.iter().map(hit).collect()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::store::{Array, Lists, stored};
+use super::store::{Array, Lists, partition_point, stored};
 use crate::text::{is_boundary, normalize};
 
 /// Sorted by normalized text and then by skill, so that a binary search can walk it like a trie.
@@ -14,6 +14,13 @@ pub struct Phrases {
 }
 
 stored!(Phrases { normalized, written, skills });
+
+/// One place at which a phrase stands in a text.
+#[derive(Clone)]
+pub struct Occurrence {
+    pub span: Range<usize>,
+    entries: Range<usize>,
+}
 
 /// The phrases that occur in an input.
 pub struct Found<'a> {
@@ -36,7 +43,23 @@ impl Phrases {
     }
 
     pub fn find(&self, normalized: &str) -> Found<'_> {
-        let mut found = BTreeSet::new();
+        self.among(&self.occurrences(normalized))
+    }
+
+    pub fn among(&self, occurrences: &[Occurrence]) -> Found<'_> {
+        let found: BTreeSet<_> =
+            occurrences.iter().map(|it| (it.span.len(), it.entries.start, it.entries.end)).collect();
+        Found { phrases: self, entries: found.into_iter().rev().map(|(_, start, end)| start..end).collect() }
+    }
+
+    /// The skills that have the phrase.
+    pub fn owners(&self, occurrence: &Occurrence) -> &[u32] {
+        &self.skills[occurrence.entries.clone()]
+    }
+
+    /// In the order of their starts.
+    pub fn occurrences(&self, normalized: &str) -> Vec<Occurrence> {
+        let mut found = Vec::new();
         let (starts, items) = (&*self.normalized.starts, &*self.normalized.items);
         let byte = |entry: usize, at: usize| items[starts[entry] as usize..starts[entry + 1] as usize].get(at);
         let searched = if self.skills.is_empty() { "" } else { normalized };
@@ -49,21 +72,13 @@ impl Phrases {
                     break;
                 }
                 if byte(range.start, depth + 1).is_none() && is_boundary(normalized, start + depth + 1) {
-                    found.insert((depth, range.start, partition_point(&range, |it| byte(it, depth + 1).is_none())));
+                    let entries = range.start..partition_point(&range, |it| byte(it, depth + 1).is_none());
+                    found.push(Occurrence { span: start..start + depth + 1, entries });
                 }
             }
         }
-        Found { phrases: self, entries: found.into_iter().rev().map(|(_, start, end)| start..end).collect() }
+        found
     }
-}
-
-fn partition_point(range: &Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
-    let Range { mut start, mut end } = *range;
-    while start < end {
-        let middle = start.midpoint(end);
-        if is_before(middle) { start = middle + 1 } else { end = middle }
-    }
-    start
 }
 
 impl<'a> Found<'a> {

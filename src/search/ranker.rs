@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Key};
+use super::combine::Basis;
 use super::decide::Candidate;
-use super::evidence::{Bodies, Evidence};
+use super::evidence::Bodies;
 use super::index::Index;
+use super::message::Reading;
 use super::model::{Embedding, Model};
+use super::phrases::Occurrence;
 use super::retrieve::Source;
 use super::vocabulary::Vector;
 use super::{MAX_INPUT_BYTES, normalize, terms};
@@ -62,8 +66,37 @@ pub(super) struct Remembered<Note> {
 
 /// An input that is ready to be ranked.
 pub struct Message {
-    pub(super) normalized: String,
-    pub(super) embedding: Embedding,
+    pub(super) reading: Reading,
+    /// What the message refuses rules no skill out.
+    pub(super) exclusions: Vec<Occurrence>,
+    pub(super) request: Passage,
+    /// One for each part of the reading, unless no skill could win one.
+    pub(super) parts: Vec<Passage>,
+    /// With what was set aside, if that may be a skill's request or should be shown as refused.
+    pub(super) whole: Option<Passage>,
+    pub(super) weighs_bodies: bool,
+}
+
+/// Text that is compared with the skills.
+pub(super) struct Passage {
+    pub normalized: String,
+    pub embedding: Embedding,
+}
+
+impl Passage {
+    fn new(normalized: &str) -> Self {
+        Self { normalized: normalized.into(), embedding: Embedding::default() }
+    }
+}
+
+impl Message {
+    pub(super) fn passage(&self, basis: Basis) -> &Passage {
+        match basis {
+            Basis::Request => &self.request,
+            Basis::Part(at) => &self.parts[at],
+            Basis::Whole => self.whole.as_ref().unwrap_or(&self.request),
+        }
+    }
 }
 
 pub fn check_length(input: &str) -> Result<()> {
@@ -91,35 +124,52 @@ impl Ranker {
     /// A model reads many inputs at once faster than one by one, with the same result.
     pub fn read(&self, inputs: &[&str]) -> Result<Vec<Message>> {
         inputs.iter().try_for_each(|input| check_length(input))?;
-        let embeddings = match &self.settings.model {
-            Some(model) => model.embed(inputs)?,
-            None => vec![Embedding::default(); inputs.len()],
+        let is_in_a_body = |word: &str| self.bodies.evidence().has_word(word);
+        let read =
+            |input: &&str| self.message(Reading::of(input, &self.index.keywords, &self.index.usage, is_in_a_body));
+        // One input is not worth starting threads for.
+        let mut messages: Vec<_> = match inputs {
+            [input] => vec![read(input)],
+            _ => inputs.par_iter().map(read).collect(),
         };
-        Ok(inputs
-            .iter()
-            .zip(embeddings)
-            .map(|(input, embedding)| Message { normalized: normalize(input), embedding })
-            .collect())
+        let Some(model) = &self.settings.model else { return Ok(messages) };
+        let (mut texts, mut passages) = (Vec::new(), Vec::new());
+        for (input, Message { reading, request, parts, whole, .. }) in inputs.iter().zip(&mut messages) {
+            for passage in parts.iter_mut().chain(whole).chain([request]).filter(|it| !it.normalized.is_empty()) {
+                // A model may know capitals, so it gets the input itself where reading changed nothing.
+                let is_unchanged = reading.corrections.is_empty() && passage.normalized == reading.text;
+                texts.push(if is_unchanged { input.to_string() } else { passage.normalized.clone() });
+                passages.push(passage);
+            }
+        }
+        let embeddings = model.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+        passages.into_iter().zip(embeddings).for_each(|(passage, embedding)| passage.embedding = embedding);
+        Ok(messages)
     }
 
-    /// The best `top_k` skills that match at all, the one that takes the input first.
-    pub fn rank(&self, message: &Message, top_k: usize) -> Vec<Candidate<'_>> {
-        self.rank_from(Source::Input, Some(self.bodies.evidence()), message, top_k)
+    fn message(&self, reading: Reading) -> Message {
+        let parts = reading.parts.iter().filter(|_| self.index.usage.any_has_examples());
+        let needs_whole = reading.request.is_empty() || reading.refusals().next().is_some();
+        Message {
+            exclusions: reading.unrefused(&self.index.exclusions),
+            request: Passage::new(&reading.request),
+            parts: parts.map(|part| Passage::new(&reading.text[part.span.clone()])).collect(),
+            whole: needs_whole.then(|| Passage::new(&reading.text)),
+            weighs_bodies: true,
+            reading,
+        }
     }
 
-    pub(super) fn rank_from(
-        &self,
-        source: Source,
-        evidence: Option<&Evidence>,
-        message: &Message,
-        top_k: usize,
-    ) -> Vec<Candidate<'_>> {
-        let support = evidence.map(|evidence| evidence.support(&message.normalized)).unwrap_or_default();
-        self.index.rank(&message.normalized, &self.vector(message), &support, source, self.settings.threshold, top_k)
+    /// Ranks one of a skill's own examples, as it stands and as if the skill did not have it.
+    pub(super) fn rank_example(&self, skill: usize, text: &str, embedding: &Embedding, top_k: usize) -> Vec<Candidate<'_>> {
+        let mut message = self.message(Reading::literal(normalize(text), &self.index.keywords));
+        message.request.embedding = embedding.clone();
+        message.weighs_bodies = false;
+        self.rank_passage(&message, &message.request, &message.reading.keywords, Source::Skill(skill as u32), top_k)
     }
 
-    pub(super) fn vector(&self, message: &Message) -> Vector {
-        self.index.vocabulary.vector(&terms::count(&message.normalized), &message.embedding)
+    pub(super) fn vector(&self, passage: &Passage) -> Vector {
+        self.index.vocabulary.vector(&terms::count(&passage.normalized), &passage.embedding)
     }
 
     pub fn name(&self, skill: usize) -> &str {

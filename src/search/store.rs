@@ -63,6 +63,22 @@ impl Lists<u8> {
     pub fn text(&self, list: usize) -> &str {
         str::from_utf8(self.get(list)).unwrap_or_default()
     }
+
+    /// Where the text is, if the lists are sorted.
+    pub fn position(&self, text: &str) -> Option<usize> {
+        let at = partition_point(&(0..self.len()), |list| self.get(list) < text.as_bytes());
+        (at < self.len() && self.get(at) == text.as_bytes()).then_some(at)
+    }
+}
+
+/// The first place in the range that is not before what is sought.
+pub fn partition_point(range: &Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+    let Range { mut start, mut end } = *range;
+    while start < end {
+        let middle = start.midpoint(end);
+        if is_before(middle) { start = middle + 1 } else { end = middle }
+    }
+    start
 }
 
 impl<T: Pod, L: AsRef<[T]>> FromIterator<L> for Lists<T> {

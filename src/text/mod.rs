@@ -2,6 +2,7 @@
 
 mod likeness;
 mod phrases;
+mod dictionary;
 mod script;
 mod topics;
 mod traditional;
@@ -13,6 +14,7 @@ use unicode_normalization::UnicodeNormalization;
 
 pub use likeness::{SAME_REQUEST, Vector, leaders};
 pub use phrases::phrases;
+pub use dictionary::{homophones, is_chinese_word, is_english_word, same_meaning, stands_alone};
 pub use script::{Script, runs};
 pub use topics::{Topic, topics};
 pub use words::{Word, hash, is_idle, mix, words};
@@ -55,6 +57,12 @@ pub fn whole_names<'t>(text: &'t str, name: &'t str, joiners: &'t str) -> impl I
     let joins = move |c: char| c.is_ascii_alphanumeric() || joiners.contains(c);
     let spans = text.match_indices(name).map(|(start, name)| start..start + name.len());
     spans.filter(move |span| !text[..span.start].ends_with(joins) && !text[span.end..].starts_with(joins))
+}
+
+/// Where a slice of the text lies in it.
+pub fn span_in(text: &str, slice: &str) -> Range<usize> {
+    let start = slice.as_ptr().addr() - text.as_ptr().addr();
+    start..start + slice.len()
 }
 
 #[cfg(test)]

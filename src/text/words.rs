@@ -27,6 +27,10 @@ pub fn is_idle(word: &str) -> bool {
     IDLE.contains(&word)
 }
 
+pub fn is_common(word: &str) -> bool {
+    COMMON.contains(word)
+}
+
 /// The same on every machine and in every run, unlike the standard hasher.
 pub fn mix(state: u64, next: u64) -> u64 {
     let product = u128::from(state ^ next ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
@@ -51,7 +55,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
     let split =
         |(script, run)| str::split_inclusive(run, move |_| script == Script::Unspaced).map(move |w| (script, w));
     runs(text).flat_map(split).map(move |(script, text)| {
-        let is_common = COMMON.contains(text);
+        let is_common = is_common(text);
         let stem =
             if text.len() > 2 && text.is_ascii() { hash(stemmer.stem(text).chars()) } else { hash(text.chars()) };
         Word { text, script, stem, is_common }

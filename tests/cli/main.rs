@@ -32,11 +32,12 @@ mod processes;
 mod publish;
 mod release;
 mod replay;
-#[cfg(all(unix, feature = "serve"))]
 mod rollback;
+#[cfg(all(unix, feature = "serve"))]
 mod run;
 mod search;
 mod search_bodies;
+mod search_messages;
 mod serve;
 mod sidecar;
 #[cfg(unix)]

@@ -72,3 +72,11 @@ fn a_model_that_cannot_read_a_skill_says_so() {
     sandbox.skill("rooms", "description: 预订会议室并通知参会人");
     sandbox.run("search taxi").exits(2).complains("cannot read the language of `rooms`").complains("multilingual");
 }
+
+#[test]
+#[ignore = "downloads a model"]
+fn a_model_is_given_the_request_without_what_it_refuses() {
+    let sandbox = library(MODEL);
+    sandbox.run("search 'I do not need a taxi, bring some food'").exits(0).prints("Routed to lunch");
+    sandbox.run("search 'I do not need a taxi'").exits(0).prints("No skill triggers");
+}

@@ -4,8 +4,24 @@ use super::{Answer, Reasons, Row};
 use crate::cli::output;
 use crate::report::phrase::{list, quote};
 use crate::report::text::{DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
+use crate::search::{AsideReason, HowRead};
 
-pub fn answer(Answer { results, .. }: &Answer) -> String {
+pub fn answer(Answer { results, read, .. }: &Answer) -> String {
+    read.as_ref().map(how_read).unwrap_or_default() + &ranking(results)
+}
+
+/// Nothing, if the message was taken as it was written.
+fn how_read(read: &HowRead) -> String {
+    let corrected = read.corrected.iter().map(|it| format!("Read {} as {}.\n", quote(&it.written), quote(&it.read)));
+    let set_aside = read.set_aside.iter().map(|it| match it.reason {
+        AsideReason::Refused => format!("Set aside {}, which refuses something.\n", quote(it.text)),
+        AsideReason::SmallTalk => format!("Set aside {}, which is small talk.\n", quote(it.text)),
+    });
+    let lines: String = corrected.chain(set_aside).collect();
+    if lines.is_empty() { lines } else { lines + "\n" }
+}
+
+fn ranking(results: &[Row]) -> String {
     let Some(first) = results.first() else { return paint(DOUBTFUL, "No skill matches.") + "\n" };
     let rows = match first.explain {
         Some(_) => {
@@ -27,6 +43,7 @@ fn score(score: f64) -> String {
 fn trigger(row: &Row) -> String {
     match (row.candidate.exclusion, row.candidate.keyword) {
         (Some(exclusion), _) => format!("no, excluded by {}", quote(exclusion)),
+        (None, _) if row.candidate.is_refused => "no, the message refuses it".into(),
         (None, Some(keyword)) => format!("yes, by the keyword {}", quote(keyword)),
         (None, None) if row.triggered => "yes, by its score".into(),
         (None, None) => format!("no, below {}", row.candidate.threshold),
@@ -63,6 +80,7 @@ fn explained(row: &Row, Reasons { score: why, keyword, exclusion, .. }: &Reasons
     let lines = [
         ("triggered", trigger(row) + &overruled.unwrap_or_default()),
         ("score", sum),
+        ("for", why.part.map(quote).unwrap_or_default()),
         ("threshold", row.candidate.threshold.to_string()),
         ("priority", format!("{}{contends}", row.candidate.priority)),
         ("terms", list(why.terms.iter().copied().map(quote))),

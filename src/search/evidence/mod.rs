@@ -17,7 +17,7 @@ use super::index::Index;
 use super::retrieve::best_first;
 use super::sparse::{Cell, weight_of};
 use super::store::{Array, Lists, stored};
-use crate::text::Word;
+use crate::text::{Word, words};
 
 /// A library is treated as having this many more skills, which share nothing. Two alone can't show which words are rare.
 const ASSUMED_RIVALS: f32 = 5.0;
@@ -79,6 +79,10 @@ impl Evidence {
     /// Positive if the word speaks for the skill, negative if against it.
     pub fn weight(&self, word: &Word, skill: usize) -> f32 {
         weight_of(self.holders(word.stem), skill as u32)
+    }
+
+    pub fn has_word(&self, word: &str) -> bool {
+        words(word).any(|word| !self.holders(word.stem).is_empty())
     }
 
     fn holders(&self, clue: u64) -> &[Cell] {

@@ -1,0 +1,186 @@
+//! Ranks a message by its request as a whole, by each of its parts, and by what was set aside.
+
+use super::calibrate;
+use super::decide::{Candidate, Matches, order};
+use super::message::{Part, Reading};
+use super::phrases::Occurrence;
+use super::ranker::{Message, Passage, Ranker};
+use super::retrieve::Source;
+
+/// The share of its similarity that a part keeps: a short text is near to a skill more easily than a whole message is.
+/// Fitted on the seen half of `benches/messages` and on the public sets.
+const ASKING_PART: f32 = 0.85;
+const OTHER_PART: f32 = 0.7;
+
+/// From this many parts and this many bytes on, a message is a story, whose keywords may be said in passing.
+const STORY_PARTS: usize = 4;
+const STORY_BYTES: usize = 150;
+
+/// How many skills each ranking gives at least, so that the first result does not depend on how many are shown.
+const COMBINED: usize = 8;
+
+/// The text of a message that a score was made from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    Request,
+    /// By its place among the message's parts.
+    Part(usize),
+    /// With what was set aside.
+    Whole,
+}
+
+impl Part {
+    pub(super) fn weight(&self) -> f32 {
+        if self.asks { ASKING_PART } else { OTHER_PART }
+    }
+}
+
+impl Ranker {
+    /// The best `top_k` skills that match at all, the one that takes the input first.
+    pub fn rank(&self, message: &Message, top_k: usize) -> Vec<Candidate<'_>> {
+        let reading = &message.reading;
+        if message.parts.is_empty() && message.whole.is_none() {
+            return self.rank_passage(message, &message.request, &reading.keywords, Source::Input, top_k);
+        }
+        let count = top_k.max(COMBINED);
+        let winners: Vec<_> = (0..message.parts.len()).filter_map(|part| self.winner_of(message, part)).collect();
+        let keywords = self.meant_keywords(message, &winners);
+        let mut candidates = self.rank_passage(message, &message.request, &keywords, Source::Input, count);
+        let named = self.index.keywords.among(&keywords);
+        let ceiling = if is_story(reading) { None } else { Ceiling::of(&candidates, &winners) };
+        for winner in winners {
+            let similarity = ceiling.as_ref().map_or(winner.similarity, |ceiling| ceiling.limit(&winner));
+            let winner = Candidate { similarity, score: calibrate::score(similarity, self.index.pivot), ..winner };
+            keep_better(&mut candidates, Candidate { keyword: named.of(winner.skill as u32), ..winner });
+        }
+        if let Some(whole) = &message.whole {
+            self.weigh_asides(
+                &message.reading,
+                self.rank_passage(message, whole, &keywords, Source::Input, count),
+                &mut candidates,
+            );
+        }
+        order(&mut candidates);
+        candidates.truncate(top_k);
+        candidates
+    }
+
+    pub(super) fn rank_passage(
+        &self,
+        message: &Message,
+        passage: &Passage,
+        keywords: &[Occurrence],
+        source: Source,
+        top_k: usize,
+    ) -> Vec<Candidate<'_>> {
+        if passage.normalized.is_empty() {
+            return Vec::new();
+        }
+        let index = &self.index;
+        let matches = Matches {
+            keywords: index.keywords.among(keywords),
+            exclusions: index.exclusions.among(&message.exclusions),
+        };
+        let support = message.weighs_bodies.then(|| self.bodies.evidence().support(&passage.normalized));
+        index.rank(
+            &matches,
+            &self.vector(passage),
+            &support.unwrap_or_default(),
+            source,
+            self.settings.threshold,
+            top_k,
+        )
+    }
+
+    /// Changes the request's ranking by that of the whole message, with what was set aside.
+    fn weigh_asides<'a>(&'a self, reading: &Reading, whole: Vec<Candidate<'a>>, candidates: &mut Vec<Candidate<'a>>) {
+        let takers = self.index.usage.takers(reading);
+        let refused_by_name = self.index.keywords.among(&reading.refused_keywords);
+        for with_asides in whole {
+            let (skill, with_asides) = (with_asides.skill as u32, Candidate { basis: Basis::Whole, ..with_asides });
+            if takers.binary_search(&skill).is_ok() {
+                keep_better(candidates, with_asides);
+            } else if let Some(candidate) = candidates.iter_mut().find(|it| it.skill == with_asides.skill) {
+                // Unless the rest asks for it all the same: "don't refund my card, credit my account".
+                let is_asked_for = candidate.keyword.is_some() || candidate.score > with_asides.score;
+                candidate.is_refused = refused_by_name.of(skill).is_some() && !is_asked_for;
+            } else if reading.refusals().next().is_some() {
+                // It stays in sight, as the rules can take a request for a refusal.
+                candidates.push(Candidate { is_refused: with_asides.keyword.is_none(), ..with_asides });
+            }
+        }
+    }
+
+    /// The skill that is nearest to one part, if it has examples: a description is no measure for a few words.
+    fn winner_of(&self, message: &Message, at: usize) -> Option<Candidate<'_>> {
+        let part = &message.reading.parts[at];
+        // What a story merely tells must be like a skill's examples by itself, with no bonus for a keyword.
+        let keywords = if part.asks || !is_story(&message.reading) { message.reading.keywords_in(part) } else { &[] };
+        let ranked = self.rank_passage(message, &message.parts[at], keywords, Source::Input, COMBINED);
+        let best = nearest(&ranked).filter(|best| self.index.usage.has_examples(best.skill))?.clone();
+        let similarity = best.similarity * part.weight();
+        Some(Candidate {
+            similarity,
+            score: calibrate::score(similarity, self.index.pivot),
+            basis: Basis::Part(at),
+            ..best
+        })
+    }
+
+    /// In a story that asks for something, a keyword of another skill is said in passing, unless its own clause asks for
+    /// that skill or is like its examples.
+    fn meant_keywords(&self, message: &Message, winners: &[Candidate]) -> Vec<Occurrence> {
+        let reading = &message.reading;
+        let mut keywords = reading.keywords.clone();
+        let asks = |winner: &Candidate| matches!(winner.basis, Basis::Part(at) if reading.parts[at].asks);
+        let is_clear =
+            |winner: &&Candidate| winner.score >= winner.threshold || winner.keyword.is_some() && asks(winner);
+        let clear: Vec<_> = winners.iter().filter(is_clear).map(|winner| winner.skill as u32).collect();
+        if !is_story(reading) || clear.is_empty() {
+            return keywords;
+        }
+        let is_asked = |keyword: &Occurrence| {
+            let around = reading.parts.iter().filter(|part| part.span.contains(&keyword.span.start));
+            around.min_by_key(|part| part.span.len()).is_none_or(|clause| clause.asks)
+        };
+        let is_in_passing = |skill: &u32| self.index.usage.has_examples(*skill as usize) && !clear.contains(skill);
+        keywords.retain(|keyword| is_asked(keyword) || !self.index.keywords.owners(keyword).iter().all(is_in_passing));
+        keywords
+    }
+}
+
+/// A short message is best judged whole. Its parts may add skills, but not outdo the one that is best for all of it.
+struct Ceiling {
+    skill: usize,
+    similarity: f32,
+}
+
+impl Ceiling {
+    fn of(whole: &[Candidate], winners: &[Candidate]) -> Option<Self> {
+        let best = nearest(whole)?;
+        let own_parts = winners.iter().filter(|winner| winner.skill == best.skill);
+        Some(Self { skill: best.skill, similarity: own_parts.map(|it| it.similarity).fold(best.similarity, f32::max) })
+    }
+
+    fn limit(&self, winner: &Candidate) -> f32 {
+        const JUST_BELOW: f32 = 0.97;
+        winner.similarity.min(if winner.skill == self.skill { self.similarity } else { JUST_BELOW * self.similarity })
+    }
+}
+
+/// By score alone, among those not excluded.
+fn nearest<'a, 'b>(candidates: &'a [Candidate<'b>]) -> Option<&'a Candidate<'b>> {
+    candidates.iter().filter(|it| it.exclusion.is_none()).min_by(|a, b| b.score.total_cmp(&a.score))
+}
+
+fn is_story(reading: &Reading) -> bool {
+    reading.parts.len() >= STORY_PARTS && reading.request.len() >= STORY_BYTES
+}
+
+fn keep_better<'a>(candidates: &mut Vec<Candidate<'a>>, new: Candidate<'a>) {
+    match candidates.iter_mut().find(|old| old.skill == new.skill) {
+        Some(old) if old.score < new.score => *old = new,
+        Some(_) => {}
+        None => candidates.push(new),
+    }
+}
