@@ -7,15 +7,14 @@ use crate::search::sparse::Cell;
 use crate::search::store::Lists;
 use crate::text::normalize;
 
-/// BM25's k1 and b for the listing, and its weight beside the body.
+/// BM25's k1 and b for the listing.
 const LISTING_SATURATION: f32 = 1.2;
 const LISTING_LENGTH_EFFECT: f32 = 0.75;
-const LISTING_WEIGHT: f32 = 0.8;
 
 /// BM25's k1 for the body, whose b is 1. It is high because one mention in a long text means little.
 const BODY_SATURATION: f32 = 4.0;
 
-/// In words. A body's length is judged against the geometric mean of this and the library's own mean.
+/// In words. It takes the place of BM25's mean length, so that evidence means the same in every library.
 const USUAL_BODY: f32 = 1500.0;
 
 /// A body shorter than this share of the usual is treated as that long, or each of its few words would be decisive.
@@ -49,14 +48,11 @@ impl Evidence {
             (0..).zip(skills).map(|(id, skill)| count(id, skill, &mut finder, &mut mentions)).collect();
         mentions.sort_unstable_by_key(|it| (it.clue.hash, it.skill));
 
-        let with_body = skills.iter().filter(|skill| skill.body.is_some()).count().max(1);
         let mean_listing = (lengths.iter().map(|it| it.listing).sum::<f32>() / skills.len() as f32).max(1.0);
-        let mean_body = (lengths.iter().map(|it| it.body).sum::<f32>() / with_body as f32).max(1.0);
-        let usual_body = (USUAL_BODY * mean_body).sqrt();
         let strengths = |it: &Mentions| {
             let length = &lengths[it.skill as usize];
             let listing_length = 1.0 - LISTING_LENGTH_EFFECT + LISTING_LENGTH_EFFECT * length.listing / mean_listing;
-            let body_length = (length.body / usual_body).max(SHORTEST_BODY);
+            let body_length = (length.body / USUAL_BODY).max(SHORTEST_BODY);
             (
                 it.listing / (it.listing + LISTING_SATURATION * listing_length),
                 it.body / (it.body + BODY_SATURATION * body_length),
@@ -72,7 +68,7 @@ impl Evidence {
             for it in holders.iter().filter(|it| skills[it.skill as usize].body.is_some()) {
                 let (listing, body) = strengths(it);
                 let against = if it.not_for > 0.0 && it.listing == 0.0 { DISCLAIMED } else { 0.0 };
-                cells.push(Cell { id: it.skill, weight: worth * (LISTING_WEIGHT * listing + body - against) });
+                cells.push(Cell { id: it.skill, weight: worth * (listing + body - against) });
             }
             if starts.last() != Some(&(cells.len() as u64)) {
                 clues.push(clue.hash);

@@ -6,8 +6,12 @@ use crate::text::{Script, mix, runs, words};
 
 /// What a clue is worth, where a word of a spaced script is worth 1. Common words alone are worth nothing.
 const UNSPACED_CHARACTER: f32 = 0.35;
-const PAIR: f32 = 0.75;
-const PAIR_WITH_A_COMMON_WORD: f32 = 0.225;
+const PAIR: f32 = 0.7;
+/// Most words of Chinese are two characters.
+const UNSPACED_PAIR: f32 = 1.0;
+
+/// The share of that which a pair keeps if one of its words is common.
+const HALF_COMMON: f32 = 0.3;
 
 /// How much of a text's length a character of an unspaced script makes up, in words.
 const UNSPACED_LENGTH: f32 = 0.6;
@@ -36,29 +40,32 @@ impl Finder {
     pub fn find(&mut self, text: &str, mut found: impl FnMut(Clue)) -> f32 {
         let mut length = 0.0;
         let mut previous: Option<Stem> = None;
-        let mut add = |stem: Stem, worth: f32| {
+        let mut add = |stem: Stem, script: Script| {
+            let (worth, pair) = match script {
+                Script::Spaced => (1.0, PAIR),
+                Script::Unspaced => (UNSPACED_CHARACTER, UNSPACED_PAIR),
+            };
             if !stem.is_common {
                 found(Clue { hash: stem.hash, worth, is_pair: false });
             }
             if let Some(first) = previous.replace(stem).filter(|first| !(first.is_common && stem.is_common)) {
-                let worth = if first.is_common || stem.is_common { PAIR_WITH_A_COMMON_WORD } else { PAIR };
+                let worth = if first.is_common || stem.is_common { HALF_COMMON * pair } else { pair };
                 found(Clue { hash: mix(mix(1, first.hash), stem.hash), worth, is_pair: true });
             }
         };
         for (script, run) in runs(text) {
             if let Some(stem) = self.stems.get(run) {
-                add(*stem, 1.0);
+                add(*stem, script);
                 length += 1.0;
                 continue;
             }
             for word in words(run) {
                 let stem = Stem { hash: word.stem, is_common: word.is_common };
+                add(stem, script);
                 if script == Script::Spaced {
                     self.stems.insert(run.into(), stem);
-                    add(stem, 1.0);
                     length += 1.0;
                 } else {
-                    add(stem, UNSPACED_CHARACTER);
                     length += UNSPACED_LENGTH;
                 }
             }
@@ -67,11 +74,10 @@ impl Finder {
     }
 }
 
-/// The clues of a normalized text, each once, sorted by hash.
-pub fn distinct(text: &str) -> Vec<Clue> {
+/// The clues of a normalized text, each with the number of times that it occurs.
+pub fn count(text: &str) -> Vec<(Clue, usize)> {
     let mut clues = Vec::new();
     Finder::default().find(text, |clue| clues.push(clue));
     clues.sort_unstable_by_key(|clue| clue.hash);
-    clues.dedup_by_key(|clue| clue.hash);
-    clues
+    clues.chunk_by(|a, b| a.hash == b.hash).map(|same| (same[0], same.len())).collect()
 }

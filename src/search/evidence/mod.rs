@@ -23,11 +23,18 @@ use crate::text::{Word, words};
 const ASSUMED_RIVALS: f32 = 5.0;
 
 /// Any long input shares something with every body. This much of the other skills' mean evidence is put down to that.
-const CHANCE: f32 = 0.6;
+const CHANCE: f32 = 0.75;
+
+/// One shared word is often a coincidence, as in "escape this SQL" for a skill about sales-qualified leads. So this much
+/// of a skill's strongest clue does not count.
+const COINCIDENCE: f32 = 0.35;
+
+/// What a clue gains from being repeated in the input, times the logarithm of its count.
+const REPETITION: f32 = 0.5;
 
 /// In a small library an input is less likely to be for any skill. Evidence is scaled by this power of the size's
 /// ratio to the usual.
-const SIZE_EFFECT: f32 = 0.06;
+const SIZE_EFFECT: f32 = 0.04;
 const USUAL_SIZE: f32 = 24.0;
 
 /// A skill triggers when the weighted sum of its listing's similarity, in pivots, and its evidence reaches 1.
@@ -60,14 +67,23 @@ impl Evidence {
         if self.reliance.is_empty() {
             return Support::default();
         }
-        let clues = clue::distinct(text);
         let mut sums = vec![0.0; self.reliance.len()];
-        for cell in clues.iter().flat_map(|clue| self.holders(clue.hash)) {
-            sums[cell.id as usize] += cell.weight;
+        let mut strongest = vec![0.0_f32; self.reliance.len()];
+        let mut words = 0.0;
+        for (clue, count) in clue::count(text) {
+            let emphasis = 1.0 + REPETITION * (count as f32).ln();
+            if !clue.is_pair {
+                words += emphasis * clue.worth;
+            }
+            for cell in self.holders(clue.hash) {
+                let skill = cell.id as usize;
+                sums[skill] += emphasis * cell.weight;
+                strongest[skill] = strongest[skill].max(cell.weight);
+            }
         }
+        sums.iter_mut().zip(strongest).for_each(|(sum, strongest)| *sum -= COINCIDENCE * strongest);
         let size = sums.len() as f32;
         let total: f32 = sums.iter().sum();
-        let words: f32 = clues.iter().filter(|clue| !clue.is_pair).map(|clue| clue.worth).sum();
         let scale = (size / USUAL_SIZE).powf(SIZE_EFFECT) / (words + 1.0).sqrt();
         for sum in &mut sums {
             let mean_of_others = ((total - *sum) / (size - 1.0 + ASSUMED_RIVALS)).max(0.0);
