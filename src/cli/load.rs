@@ -1,19 +1,23 @@
 use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
 
 use super::options::{Format, FormatOption, LibraryOption};
 use super::{Verdict, output};
 use crate::load::{Answer, Loader, Request, Settings, Size, Source, hook};
 use crate::report::phrase::{count, list};
 use crate::report::text::printable;
-use crate::report::{Error, Result};
+use crate::report::{Error, Result, display_path};
 
 /// Print the skills that a message needs, to put after it in an agent's prompt
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillbook load \"where is my parcel\" --session chat-42 --budget 2000")]
 pub struct Args {
     /// The user's message
-    #[arg(required_unless_present_any = ["done", "hook"], conflicts_with_all = ["done", "hook"])]
+    #[arg(required_unless_present_any = ["done", "hook", "skill"], conflicts_with_all = ["done", "hook", "skill"])]
     text: Option<String>,
+    /// Give this skill in full, such as one that was offered as a candidate
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["done", "hook"])]
+    skill: Option<String>,
     /// Keep skills and their versions from one message of this conversation to the next
     #[arg(long, value_name = "ID", conflicts_with = "hook")]
     session: Option<String>,
@@ -23,7 +27,7 @@ pub struct Args {
     /// Leave out whole skills to stay within this many tokens, by estimate
     #[arg(long, value_name = "TOKENS")]
     budget: Option<usize>,
-    /// Act as Claude Code's UserPromptSubmit hook: read its event on stdin, and never block the prompt
+    /// Act as Claude Code's UserPromptSubmit and SessionStart hook: read its event on stdin, and never block the prompt
     #[arg(long, conflicts_with_all = ["done", "format"])]
     hook: bool,
     #[command(flatten)]
@@ -77,7 +81,12 @@ impl Args {
             self.run_hook(library).unwrap_or_else(|error| excuse_hook(&error));
             return Ok(Verdict::Pass);
         }
-        let answer = self.answer(library, self.text.as_deref(), self.session.as_deref())?;
+        let answer =
+            self.answer(library, self.session.as_deref(), |loader, request| match (&self.text, &self.skill) {
+                (Some(input), _) => loader.find(input, request),
+                (None, Some(name)) => loader.by_name(name, request),
+                (None, None) => Ok(loader.finish(request)?.0),
+            })?;
         if self.format.format == Format::Json {
             return output::print_json(&answer).map(|()| Verdict::Pass);
         }
@@ -89,20 +98,45 @@ impl Args {
         }
         let (skills, Answer { tokens, tokens_all, .. }) = (count(answer.skills.len(), "skill"), &answer);
         output::eprint(&format!("Loaded {skills}: about {tokens} tokens, against {tokens_all} for all of them.\n"));
+        if !answer.candidates.is_empty() {
+            let candidates = count(answer.candidates.len(), "candidate");
+            output::eprint(&format!("Offered {candidates}: `load --skill NAME` gives one in full.\n"));
+        }
         Ok(Verdict::Pass)
     }
 
     fn run_hook(&self, library: &LibraryOption) -> Result<()> {
-        let event = hook::Event::read(io::stdin())?;
-        if event.prompt.trim().is_empty() {
-            return Ok(());
-        }
-        let answer =
-            self.answer(library, Some(&event.prompt), event.session_id.as_deref().filter(|id| !id.is_empty()))?;
-        output::print_json(&hook::reply(&answer, Size::budget(self.budget).tokens))
+        let Some(event) = hook::Event::read(io::stdin())? else { return Ok(()) };
+        let session = event.session.as_deref();
+        let answer = self.answer(library, session, |loader, request| event.ask(loader, request))?;
+        let command = self.command_to_load(library, session);
+        output::print_json(&event.reply(&answer, Size::budget(self.budget).tokens, &command))
     }
 
-    fn answer(&self, library: &LibraryOption, input: Option<&str>, session: Option<&str>) -> Result<Answer> {
+    /// The command that gives a skill from the same library to the same session, up to the skill's name.
+    fn command_to_load(&self, library: &LibraryOption, session: Option<&str>) -> String {
+        // The agent's shell may be in another folder by then.
+        let whole = |path: &Path| display_path(&std::path::absolute(path).unwrap_or_else(|_| path.into()));
+        let program = PathBuf::from(std::env::args_os().next().unwrap_or_else(|| "skillbook".into()));
+        let is_found_by_name = program.components().count() == 1;
+        let mut words = vec![if is_found_by_name { display_path(&program) } else { whole(&program) }, "load".into()];
+        let options = [
+            ("--library", library.folder.as_deref().map(whole)),
+            ("--from", self.origin.from.clone()),
+            ("--profile", self.origin.profile.clone()),
+            ("--session", session.map(String::from)),
+        ];
+        words.extend(options.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
+        words.push("--skill".into());
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| "skillbook load --skill".into())
+    }
+
+    fn answer(
+        &self,
+        library: &LibraryOption,
+        session: Option<&str>,
+        ask: impl FnOnce(&Loader, Request) -> Result<Answer>,
+    ) -> Result<Answer> {
         let source = self.origin.source(library)?;
         let degraded = source.sync()?.into_iter().collect();
         let _held = source.hold()?;
@@ -118,10 +152,7 @@ impl Args {
         let characters = if self.hook { hook::BLOCK_CHARACTERS } else { usize::MAX };
         let room = Size { characters, ..Size::budget(self.budget) };
         let request = Request { session, room, is_remembered: self.hook, degraded };
-        let answer = match input {
-            Some(input) => loader.find(input, request)?,
-            None => loader.finish(request)?.0,
-        };
+        let answer = ask(loader, request)?;
         warn_of(&answer);
         Ok(answer)
     }

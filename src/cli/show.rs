@@ -74,11 +74,16 @@ fn body(skill: &Skill) -> String {
     let recovery = |when: &str, recovery: Option<_>| recovery.map(|recovery| format!("{recovery} on {when}"));
     let fallbacks =
         [recovery("failure", skill.fallback.on_tool_failure), recovery("timeout", skill.fallback.on_step_timeout)];
+    let loaded = match (skill.manual, skill.persistent) {
+        (true, _) => "only when asked for by name",
+        (false, true) => "always",
+        (false, false) => "",
+    };
     let facts = [
         ("keywords", phrase::list(&skill.triggers.keywords)),
         ("exclusions", phrase::list(&skill.triggers.exclusions)),
         ("priority", if skill.priority == 0 { String::new() } else { skill.priority.to_string() }),
-        ("loaded", if skill.persistent { "always".into() } else { String::new() }),
+        ("loaded", loaded.into()),
         ("inputs", phrase::list(skill.inputs.iter().flatten())),
         ("params", phrase::list(skill.params.iter().map(|(name, value)| format!("{name} = {value}")))),
         ("requires", phrase::list(skill.required_tools.iter().map(|(tool, range)| format!("{tool} {range}")))),

@@ -9,7 +9,7 @@ use regex::Regex;
 use semver::Version;
 
 use super::files::Files;
-use super::sidecar;
+use super::{manual, sidecar};
 use crate::document::{Problem, ProblemKind, Syntax, read_source};
 use crate::report::{Error, Location, Result};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Reading, Skill};
@@ -54,7 +54,8 @@ impl Definition {
         let in_version_folder = version.is_some() && Syntax::of(&path).is_none();
         let folder = path.ancestors().nth(1 + usize::from(in_version_folder)).unwrap_or(Path::new("")).into();
         let version = version.or_else(|| Some(skill.as_ref()?.version.clone())).unwrap_or(Version::new(1, 0, 0));
-        Self { name: name.unwrap_or_default(), version, path, folder, skill: skill.map(Arc::new), problems }
+        let skill = skill.map(manual::apply_switches).map(Arc::new);
+        Self { name: name.unwrap_or_default(), version, path, folder, skill, problems }
     }
 
     /// For a skill that is already read.

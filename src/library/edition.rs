@@ -9,7 +9,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::write::replace_derived_file;
-use super::{Definition, Layout, Library, Standing, hash, sidecar};
+use super::{Definition, Layout, Library, Standing, hash, manual, sidecar};
 use crate::document::{Syntax, read_source};
 use crate::report::{Error, Result, Source};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Skill, markdown};
@@ -106,6 +106,7 @@ impl Edition {
                 let sidecar = read_sidecar_copy(&slot, path)?;
                 skill::read_with_sidecar(source, sidecar, version)
                     .skill
+                    .map(manual::apply_switches)
                     .map(Arc::new)
                     .ok_or_else(|| Error::new("the copy is damaged"))
             }

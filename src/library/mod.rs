@@ -10,6 +10,7 @@ mod git;
 pub mod hash;
 mod layout;
 pub mod lock;
+mod manual;
 mod merge;
 mod misplaced;
 pub mod mode;

@@ -77,6 +77,7 @@ impl Layout {
             true => {
                 for (definition, _) in super::discover::plain(&self.plain_folders).files {
                     paths.extend(super::sidecar::files_beside(&definition).unwrap_or_default());
+                    paths.extend(super::manual::switch_files(&definition));
                     paths.push(definition);
                 }
             }

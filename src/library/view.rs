@@ -71,7 +71,7 @@ impl View {
 
     /// Those that an input can be routed to, sorted by name.
     pub fn competing(&self) -> Vec<&Arc<Skill>> {
-        self.offered().filter(|skill| !skill.persistent).collect()
+        self.offered().filter(|skill| !skill.persistent && !skill.manual).collect()
     }
 
     /// These names, and those of all the skills that they call, directly or not.

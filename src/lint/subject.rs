@@ -108,7 +108,7 @@ impl<'a> Subject<'a> {
 
     /// Whether it has to be chosen for an input, rather than being always loaded or called by hand.
     pub fn competes(&self) -> bool {
-        !(self.skill.persistent || self.is_markdown() && markdown::is_manual(self.skill))
+        !self.skill.persistent && !self.skill.manual
     }
 
     /// A key at the top level.

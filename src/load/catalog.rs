@@ -46,6 +46,9 @@ pub struct Offer {
     /// It is or was the stable version, and so may stand in for a later one.
     pub was_stable: bool,
     pub persistent: bool,
+    pub manual: bool,
+    /// Kept here so that offering a candidate reads no skill.
+    pub summary: String,
     /// Equal for two versions that the router can't tell apart.
     pub routing: u64,
 }

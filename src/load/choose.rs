@@ -12,7 +12,7 @@ use crate::library::View;
 use crate::search::Ranking;
 use crate::skill::Skill;
 
-const MAX_TRIGGERED: usize = 3;
+pub(super) const MAX_TRIGGERED: usize = 3;
 /// How many of the best matches of a message are looked at.
 pub const RANKED: usize = 5;
 
@@ -84,7 +84,8 @@ fn begin_task(view: &View, members: impl FnOnce(Find) -> Vec<Loaded>) -> Vec<Loa
 }
 
 pub(super) fn persistent<'a>(names: impl IntoIterator<Item = &'a str>, find: Find) -> Vec<Loaded> {
-    names.into_iter().filter_map(find).map(|skill| Loaded { skill, reason: Reason::Persistent }).collect()
+    let skills = names.into_iter().filter_map(find).filter(|skill| !skill.manual);
+    skills.map(|skill| Loaded { skill, reason: Reason::Persistent }).collect()
 }
 
 impl Task {
@@ -96,7 +97,15 @@ impl Task {
         for &(name, reason) in earlier.first().into_iter().chain(joining).chain(&earlier) {
             members.entry(name).or_insert(reason);
         }
-        let readable = members.into_iter().filter_map(|(name, reason)| Some((find(name)?, reason)));
+        let readable = members.into_iter().filter_map(|(name, reason)| {
+            let skill = find(name)?;
+            if !skill.manual {
+                return Some((skill, reason));
+            }
+            // It may have joined before its switch was set.
+            let is_asked_for = reason == Reason::Requested || joining.contains(&(name, Reason::Requested));
+            is_asked_for.then_some((skill, Reason::Requested))
+        });
         let mut skills = Vec::new();
         for (skill, first_reason) in readable.take(MAX_TRIGGERED) {
             self.skills.extend((!skill.persistent).then(|| (skill.name.clone(), first_reason)));
@@ -108,14 +117,14 @@ impl Task {
     }
 }
 
-/// A model cannot follow a `skill_call` to a skill that it has not seen.
+/// A model cannot follow a `skill_call` to a skill that it has not seen. A call does not start a manual-only one.
 pub(super) fn with_callees(mut loaded: Vec<Loaded>, find: impl Fn(&str) -> Option<Arc<Skill>>) -> Vec<Loaded> {
     let mut seen = HashSet::new();
     loaded.retain(|it| seen.insert(it.skill.name.clone()));
     let mut next = 0;
     while let Some(caller) = loaded.get(next).map(|it| Arc::clone(&it.skill)) {
         let callees = caller.callees().filter(|name| seen.insert(name.to_string())).filter_map(&find);
-        loaded.extend(callees.map(|skill| Loaded { skill, reason: Reason::Called }));
+        loaded.extend(callees.filter(|skill| !skill.manual).map(|skill| Loaded { skill, reason: Reason::Called }));
         next += 1;
     }
     loaded

@@ -16,7 +16,7 @@ use crate::library::{Config, Layout, Library, View};
 use crate::report::phrase::{did_you_mean, list, quote};
 use crate::report::{Error, Result};
 use crate::search::{Ranker, Router};
-use crate::skill::Skill;
+use crate::skill::{Skill, markdown};
 
 /// How many indexes are kept for sessions whose versions route differently from the current ones.
 const VARIANTS_KEPT: usize = 16;
@@ -66,6 +66,27 @@ impl Loader {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let served = self.catalog.skills.iter().filter(|(_, listing)| listing.in_profile && listing.current.is_some());
         served.map(|(name, _)| name.as_str())
+    }
+
+    /// The skill that a host's `/command` stands for: by its name, its exported name or its folder, perhaps after a plugin's.
+    pub(super) fn known_to_hosts_as(&self, command: &str) -> Option<&str> {
+        let exported = |name: &str| name.replace('_', "-").to_ascii_lowercase();
+        let bare = command.rsplit(':').next().unwrap_or(command);
+        let is_its_folder = |name: &&str| {
+            let file = self.catalog.skills[*name].current_offer().and_then(|offer| offer.edition.path.as_deref());
+            file.and_then(markdown::folder_of).is_some_and(|folder| folder.file_name() == Some(bare.as_ref()))
+        };
+        let by_name = self.names().find(|name| *name == command);
+        by_name
+            .or_else(|| self.names().find(|name| exported(name) == exported(bare)))
+            .or_else(|| self.names().find(is_its_folder))
+    }
+
+    /// The error for a name that is not served. It gives away no manual-only skill.
+    pub fn unknown_skill(&self, name: &str) -> Error {
+        let is_manual = |name: &str| self.catalog.skills[name].current_offer().is_some_and(|offer| offer.manual);
+        let hint = did_you_mean(name, self.names().filter(|name| !is_manual(name)));
+        Error { hint, ..Error::new(format!("no skill named {} is served", quote(name))) }
     }
 
     /// Whether any version of this skill is live, in the profile or not.

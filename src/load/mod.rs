@@ -7,8 +7,10 @@
 #![cfg_attr(not(feature = "serve"), allow(dead_code))]
 
 mod audience;
+mod candidates;
 mod catalog;
 mod choose;
+mod expand;
 pub mod fleet;
 pub mod hook;
 mod loader;

@@ -7,15 +7,19 @@ use std::path::Path;
 
 use indexmap::IndexSet;
 
+use super::candidates::Candidate;
 use super::choose::with_callees;
+use super::expand::expand;
 use super::{Loaded, Reason};
 use crate::library::View;
 use crate::report::display_path;
 use crate::report::phrase::list;
 use crate::skill::prose;
 
-const OPENING: &str = "<skills>\nThese skills were retrieved for the user's message. \
+const OPENING: &str = "<skills>\n";
+const SKILLS_HEADING: &str = "These skills were retrieved for the user's message. \
 The one that fits it applies, as does any marked always. The others can be ignored.\n";
+const CANDIDATES_HEADING: &str = "Near misses, not loaded. If one is what the user needs, load it by name:\n";
 const CLOSING: &str = "</skills>\n";
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -59,36 +63,71 @@ pub(super) struct Block {
     pub text: String,
     pub skills: Vec<Loaded>,
     pub left_out: Vec<Loaded>,
+    pub candidates: Vec<Candidate>,
+}
+
+/// The agent that a block is for.
+pub(super) struct Reader<'a> {
+    pub room: Size,
+    pub session: Option<&'a str>,
+    /// Whether it has a skill's text already, so that the skill is only named.
+    pub knows: &'a dyn Fn(&Loaded) -> bool,
+    /// Whether it may be told of a skill that is not loaded.
+    pub may_hear_of: &'a dyn Fn(&str) -> bool,
 }
 
 /// Empty when there is no skill. Of their `next_skills`, it mentions those in the view that are not loaded.
 pub fn render(view: &View, loaded: &[Loaded]) -> String {
-    block(loaded.to_vec(), Size::budget(None), &|_| false, &|name| view.get(name).is_some()).text
+    let may_hear_of = &|name: &str| view.get(name).is_some_and(|skill| !skill.manual);
+    let reader = Reader { room: Size::budget(None), session: None, knows: &|_| false, may_hear_of };
+    block(loaded.to_vec(), Vec::new(), &reader).text
 }
 
-/// As many whole skills as fit the room. One that the agent already knows is only named.
-pub(super) fn block(
-    loaded: Vec<Loaded>,
-    room: Size,
-    is_known: &dyn Fn(&Loaded) -> bool,
-    is_served: &dyn Fn(&str) -> bool,
-) -> Block {
-    let write = |it: &Loaded| match is_known(it) {
+/// As many whole skills as fit the room, then as many candidates, then what is likely next.
+pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<Candidate>, reader: &Reader) -> Block {
+    let write = |it: &Loaded| match (reader.knows)(it) {
         true => format!("\n{}Given earlier, and still in use.</skill>\n", opening_tag(it)),
-        false => element(it),
+        false => element(it, reader.session),
     };
     let elements: HashMap<_, _> = loaded.iter().map(|it| (it.skill.name.clone(), write(it))).collect();
-    let kept = fitting(&loaded, room, |name| Size::of(&elements[name]));
-    let (skills, left_out): (Vec<_>, _) = loaded.into_iter().partition(|it| kept.contains(&it.skill.name));
-    if skills.is_empty() {
-        return Block { text: String::new(), skills, left_out };
-    }
+    let kept = fitting(&loaded, reader.room, |name| Size::of(&elements[name]));
+    let (skills, left_out): (Vec<_>, Vec<_>) = loaded.into_iter().partition(|it| kept.contains(&it.skill.name));
     let body: String = skills.iter().map(|it| elements[&it.skill.name].as_str()).collect();
-    let next = skills.iter().flat_map(|it| &it.skill.next_skills).filter(|it| is_served(it) && !kept.contains(*it));
+    let given = if skills.is_empty() { String::new() } else { format!("{SKILLS_HEADING}{body}") };
+    let fits = |sections: &[&str]| Size::of(&enclose(sections)).fits(reader.room);
+
+    // Like the skills that are given, a candidate may rely on the persistent ones.
+    if left_out.iter().any(|it| it.reason == Reason::Persistent) {
+        candidates.clear();
+    }
+    while !candidates.is_empty() && !fits(&[&given, &candidate_lines(&candidates)]) {
+        candidates.pop();
+    }
+    let offered = candidate_lines(&candidates);
+
+    let next = skills.iter().flat_map(|it| &it.skill.next_skills);
+    let next = next.filter(|name| (reader.may_hear_of)(name) && !kept.contains(*name));
     let next = list(next.map(|name| prose::code(name)).collect::<IndexSet<_>>());
-    let with_next = format!("{OPENING}{body}\nLikely next, not loaded: {}\n{CLOSING}", inert(&next));
-    let mentions_next = !next.is_empty() && Size::of(&with_next).fits(room);
-    Block { text: if mentions_next { with_next } else { format!("{OPENING}{body}{CLOSING}") }, skills, left_out }
+    let next_line = format!("Likely next, not loaded: {}\n", inert(&next));
+    let text = match !next.is_empty() && fits(&[&given, &offered, &next_line]) {
+        true => enclose(&[&given, &offered, &next_line]),
+        false => enclose(&[&given, &offered]),
+    };
+    Block { text, skills, left_out, candidates }
+}
+
+/// Empty if all the sections are.
+fn enclose(sections: &[&str]) -> String {
+    let filled: Vec<_> = sections.iter().copied().filter(|section| !section.is_empty()).collect();
+    if filled.is_empty() { String::new() } else { format!("{OPENING}{}{CLOSING}", filled.join("\n")) }
+}
+
+fn candidate_lines(candidates: &[Candidate]) -> String {
+    let line = |it: &Candidate| format!("- {}: {}\n", prose::code(&it.skill), prose::escape(&it.summary));
+    match candidates {
+        [] => String::new(),
+        _ => format!("{CANDIDATES_HEADING}{}", inert(&candidates.iter().map(line).collect::<String>())),
+    }
 }
 
 /// The names of the skills that fit, taken in order. A skill comes with all that it calls, or not at all.
@@ -112,11 +151,12 @@ fn fitting(loaded: &[Loaded], room: Size, size_of: impl Fn(&str) -> Size) -> Has
 
 /// What a block takes apart from its skills.
 pub(super) fn frame() -> Size {
-    Size::of(OPENING) + Size::of(CLOSING)
+    Size::of(&enclose(&[SKILLS_HEADING]))
 }
 
-pub(super) fn element(loaded: &Loaded) -> String {
-    let content = format!("{}\n\n{}", prose::escape(&loaded.skill.description), prose::body(&loaded.skill));
+pub(super) fn element(loaded: &Loaded, session: Option<&str>) -> String {
+    let body = expand(prose::body(&loaded.skill), &loaded.skill, session);
+    let content = format!("{}\n\n{body}", prose::escape(&loaded.skill.description));
     format!("\n{}\n{}\n</skill>\n", opening_tag(loaded), inert(content.trim_end()))
 }
 
@@ -124,6 +164,7 @@ fn opening_tag(Loaded { skill, reason }: &Loaded) -> String {
     let role = match reason {
         Reason::Persistent => " use=\"always\"",
         Reason::Called => " use=\"when called\"",
+        _ if skill.manual => " use=\"only if the user asked for it by name\"",
         _ => "",
     };
     // A SKILL.md names its scripts and references by their paths from here.

@@ -5,14 +5,15 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 
+use super::candidates::{self, Candidate, Floor};
 use super::choose::{self, RANKED, with_callees};
-use super::render::{self, Size};
+use super::render::{self, Reader, Size};
 use super::session::{Session, Task, check_session_id};
 use super::visit::Visit;
 use super::{Loaded, Loader, Reason};
-use crate::report::phrase::{did_you_mean, quote, shorten};
+use crate::report::phrase::shorten;
 use crate::report::{Error, Result};
-use crate::search::Candidate;
+use crate::search;
 use crate::skill::Skill;
 use crate::trace::{self, Log, Ranked, Retrieval, Timestamp};
 
@@ -34,6 +35,7 @@ pub struct Request<'a> {
 #[derive(Serialize)]
 pub struct Answer {
     pub skills: Vec<Loaded>,
+    pub candidates: Vec<Candidate>,
     pub text: String,
     pub tokens: usize,
     /// What loading every skill would cost.
@@ -51,6 +53,7 @@ struct Turn<'a> {
     request: Request<'a>,
     session: Session,
     visit: Visit<'a>,
+    near_misses: Vec<Candidate>,
 }
 
 impl Loader {
@@ -60,11 +63,16 @@ impl Loader {
         }
         let mut turn = Turn::begin(self, request)?;
         let ranker = self.ranker(&turn.visit.own)?;
-        let results = ranker.rank(&ranker.read(&[input])?[0], RANKED);
+        let message = &ranker.read(&[input])?[0];
+        let results = ranker.rank(message, RANKED);
+        if message.asks_for_something() {
+            let floor = if turn.request.is_remembered { Floor::OVERHEARD } else { Floor::ASKED };
+            turn.near_misses = candidates::near_misses(&results, &floor, &ranker, &turn.visit);
+        }
         let task = &turn.session.task.skills;
         // An agent that remembers never ends a task, so a margin would be against every task but its first.
         let margin = if turn.request.is_remembered { 0.0 } else { CLEAR_MARGIN };
-        let joins = |(rank, it): &(usize, &Candidate)| {
+        let joins = |(rank, it): &(usize, &search::Candidate)| {
             let is_clear = it.keyword.is_some() || *rank == 0 && it.score >= (it.threshold + margin).min(1.0);
             it.triggered && (task.is_empty() || is_clear || task.iter().any(|(name, _)| name == ranker.name(it.skill)))
         };
@@ -73,16 +81,18 @@ impl Loader {
         let mut skills = turn.persistent();
         let input = &shorten(input, CHARACTERS_KEPT);
         skills.extend(turn.join(&joining, Some(input)));
-        let ranked =
-            |it: &Candidate| Ranked { skill: ranker.name(it.skill).into(), score: it.score, triggered: it.triggered };
+        let ranked = |it: &search::Candidate| Ranked {
+            skill: ranker.name(it.skill).into(),
+            score: it.score,
+            triggered: it.triggered,
+        };
         Ok(turn.answer(skills, Some((input, results.iter().map(ranked).collect()))))
     }
 
     pub fn by_name(&self, name: &str, request: Request) -> Result<Answer> {
         let mut turn = Turn::begin(self, request)?;
         if !turn.visit.in_profile(name) {
-            let error = Error::new(format!("no skill named {} is served", quote(name)));
-            return Err(Error { hint: did_you_mean(name, self.names()), ..error });
+            return Err(self.unknown_skill(name));
         }
         let mut skills = turn.join(&[(name, Reason::Requested)], None);
         skills.retain(|loaded| loaded.reason == Reason::Requested);
@@ -90,6 +100,28 @@ impl Loader {
             return Err(Error::new(turn.visit.degraded.into_inner().pop().unwrap_or_default()));
         }
         Ok(turn.answer(skills, Some((name, Vec::new()))))
+    }
+
+    /// Takes into the task a skill whose text the host has given the agent itself. Gives the persistent skills.
+    pub(super) fn note_invoked(&self, name: &str, request: Request) -> Result<Answer> {
+        let mut turn = Turn::begin(self, request)?;
+        if let Some(invoked) = turn.join(&[(name, Reason::Requested)], None).iter().find(|it| it.skill.name == name) {
+            turn.session.task.given.insert(name.into(), invoked.skill.version.clone());
+            turn.session.task.lost.remove(name);
+        }
+        let mut skills = turn.persistent();
+        skills.retain(|it| it.skill.name != name);
+        Ok(turn.answer(skills, None))
+    }
+
+    /// The task's skills in full, for an agent that has lost their text.
+    pub(super) fn restore(&self, request: Request) -> Result<Answer> {
+        let mut turn = Turn::begin(self, request)?;
+        let mut skills = turn.persistent();
+        skills.extend(turn.join(&[], None));
+        let task = &mut turn.session.task;
+        task.lost = task.given.keys().cloned().collect();
+        Ok(turn.answer(skills, None))
     }
 
     /// Unloads all but the persistent skills, and gives the task that ended.
@@ -119,7 +151,7 @@ impl<'a> Turn<'a> {
         let (mut session, own) = resumed.unwrap_or_default();
         let visit = Visit::new(loader, own, degraded);
         session.task.skills.retain(|(name, _)| visit.in_profile(name));
-        Ok(Self { loader, request, session, visit })
+        Ok(Self { loader, request, session, visit, near_misses: Vec::new() })
     }
 
     fn persistent(&self) -> Vec<Loaded> {
@@ -140,15 +172,22 @@ impl<'a> Turn<'a> {
 
     fn answer(mut self, skills: Vec<Loaded>, retrieval: Option<(&str, Vec<Ranked>)>) -> Answer {
         let (loader, request, visit) = (self.loader, self.request, self.visit);
-        let given = &mut self.session.task.given;
-        let is_known = |it: &Loaded| {
+        let task = &mut self.session.task;
+        let knows = &|it: &Loaded| {
             request.is_remembered
                 && matches!(it.reason, Reason::Session | Reason::Called)
-                && given.get(&it.skill.name) == Some(&it.skill.version)
+                && task.has_text_of(&it.skill)
         };
         let skills = with_callees(skills, |name| visit.callee(name));
-        let block = render::block(skills, request.room, &is_known, &|name| visit.in_profile(name));
-        given.extend(block.skills.iter().map(|it| (it.skill.name.clone(), it.skill.version.clone())));
+        let candidates = candidates::beside(&skills, self.near_misses, knows);
+        let may_hear_of = &|name: &str| visit.may_suggest(name);
+        let reader = Reader { room: request.room, session: request.session, knows, may_hear_of };
+        let block = render::block(skills, candidates, &reader);
+        // Only an answer to a message is sure to reach the agent.
+        if retrieval.is_some() {
+            task.lost.retain(|name| block.skills.iter().all(|it| it.skill.name != *name));
+        }
+        task.given.extend(block.skills.iter().map(|it| (it.skill.name.clone(), it.skill.version.clone())));
 
         let mut degraded = visit.degraded.into_inner();
         let saved = request.session.map_or(Ok(()), |id| loader.sessions.save(id, &self.session, &loader.catalog));
@@ -175,6 +214,7 @@ impl<'a> Turn<'a> {
             tokens,
             tokens_all: loader.catalog.tokens.max(tokens),
             skills: block.skills,
+            candidates: block.candidates,
             text: block.text,
             left_out: block.left_out,
             degraded,

@@ -15,6 +15,7 @@ use crate::library::lock;
 use crate::library::write::replace_derived_file;
 use crate::library::{Layout, hash};
 use crate::report::{Error, Result};
+use crate::skill::Skill;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_ID_BYTES: usize = 1024;
@@ -39,8 +40,17 @@ pub struct Task {
     pub began: Option<SystemTime>,
     /// The skill that began it, then the others from the most recently triggered, each with the reason that it joined.
     pub skills: Vec<(String, Reason)>,
-    /// The versions whose text the agent has.
+    /// The versions whose text the agent was given.
     pub given: Lineup,
+    /// The skills among those whose text it has lost since.
+    #[serde(default)]
+    pub lost: BTreeSet<String>,
+}
+
+impl Task {
+    pub(super) fn has_text_of(&self, skill: &Skill) -> bool {
+        self.given.get(&skill.name) == Some(&skill.version) && !self.lost.contains(&skill.name)
+    }
 }
 
 /// What a session has been given, for those who judge its calls.

@@ -10,7 +10,7 @@ use semver::Version;
 use super::audience::Role;
 use super::catalog::{Catalog, Offer, Trial};
 use super::render::{self, Size};
-use super::{Loaded, Reason, Settings};
+use super::{Loaded, Reason, Settings, candidates};
 use crate::library::config::Profile;
 use crate::library::{Edition, Event, Library, Tools, View, hash};
 use crate::report::Result;
@@ -45,8 +45,9 @@ pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>)
     let findings = examine_all(library, editions, tools.as_ref(), keep_copy);
     let Surveyed { mut catalog, view, .. } = list_all(library, &findings, profile);
     catalog.lineup_id = hash::file_name(&format!("{:?}", catalog.lineup()));
-    let cost =
-        |skill: &Arc<Skill>| Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: Reason::Score }));
+    let cost = |skill: &Arc<Skill>| {
+        Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: Reason::Score }, None))
+    };
     catalog.tokens = view.skills().par_iter().map(|skill| cost(skill).tokens).sum::<usize>() + render::frame().tokens;
     Ok((catalog, view))
 }
@@ -200,13 +201,16 @@ impl Finding {
         let skill = self.skill.as_ref()?;
         let mut routing = DefaultHasher::new();
         let triggers = serde_json::to_string(&skill.triggers).ok();
-        (&skill.description, &skill.when_to_use, triggers, skill.priority, skill.persistent).hash(&mut routing);
+        (&skill.description, &skill.when_to_use, triggers, skill.priority, skill.persistent, skill.manual)
+            .hash(&mut routing);
         crate::search::body_of(skill).hash(&mut routing);
         Some(Offer {
             edition: self.edition.clone(),
             from_copy: self.fault.is_some(),
             was_stable,
             persistent: skill.persistent,
+            manual: skill.manual,
+            summary: candidates::summary(skill),
             routing: routing.finish(),
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::Loader;
-use super::catalog::{Lineup, Listing};
+use super::catalog::{Lineup, Listing, Offer};
 use super::survey::complaint;
 use crate::skill::Skill;
 
@@ -28,11 +28,17 @@ impl<'a> Visit<'a> {
         self.wanted(name).is_some_and(|(listing, _)| listing.in_profile)
     }
 
+    /// Whether a model may be told of the skill unasked.
+    pub fn may_suggest(&self, name: &str) -> bool {
+        self.in_profile(name) && self.offer(name).is_some_and(|offer| !offer.manual)
+    }
+
+    pub fn offer(&self, name: &str) -> Option<&Offer> {
+        self.wanted(name).and_then(|(listing, version)| listing.offer(version))
+    }
+
     pub fn persistent(&self) -> Vec<&str> {
-        let is_persistent = |name: &&str| {
-            let offer = self.wanted(name).and_then(|(listing, version)| listing.offer(version));
-            self.in_profile(name) && offer.is_some_and(|offer| offer.persistent)
-        };
+        let is_persistent = |name: &&str| self.in_profile(name) && self.offer(name).is_some_and(|it| it.persistent);
         let candidates = self.loader.catalog.persistent.iter().chain(self.own.keys());
         let mut names: Vec<_> = candidates.map(String::as_str).filter(is_persistent).collect();
         names.sort_unstable();
@@ -65,6 +71,11 @@ impl<'a> Visit<'a> {
     pub fn callee(&self, name: &str) -> Option<Arc<Skill>> {
         if self.wanted(name).is_none() {
             self.degraded.borrow_mut().push(format!("{name} is called by a loaded skill, but is not live"));
+        }
+        if self.offer(name).is_some_and(|offer| offer.manual) {
+            self.degraded
+                .borrow_mut()
+                .push(format!("{name} is called by a loaded skill, but only a person may start it"));
         }
         self.skill(name)
     }

@@ -147,6 +147,8 @@ impl<'a, 'r> Replay<'a, 'r> {
         let complaint = scenario.complaint(routed.map(|skill| skill.name.as_str()));
         let failure = |message| {
             let mut notes = contenders(&ranking, scenario.skill());
+            let manual = expected.filter(|skill| skill.manual);
+            notes.extend(manual.map(|skill| format!("{} is manual-only, so no input goes to it", skill.name)));
             notes.extend(scenario.as_host.then(|| "judged by descriptions alone, like `search --as-host`".into()));
             Failure { message, notes }
         };

@@ -90,6 +90,11 @@ impl Passage {
 }
 
 impl Message {
+    /// Whether anything is left once refusals and small talk are set aside.
+    pub fn asks_for_something(&self) -> bool {
+        !self.request.normalized.is_empty()
+    }
+
     pub(super) fn passage(&self, basis: Basis) -> &Passage {
         match basis {
             Basis::Request => &self.request,

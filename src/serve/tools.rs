@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::gateway::Gateway;
 use super::live::Live;
 use crate::load::{Answer, Loader, Request, Size};
-use crate::report::phrase::{count, did_you_mean, list, quote};
+use crate::report::phrase::{count, list};
 use crate::report::{Error, Result};
 use crate::trace::{Log, Timestamp, Trace};
 
@@ -41,14 +41,15 @@ impl Desk<'_> {
 pub static TOOLS: [Entry; 4] = [
     Entry {
         name: "find_skills",
-        description: "Gives the procedures to follow for a user's request. Call it before you start on a task.",
+        description: "Gives the procedures to follow for a user's request. Call it before you start on a task. \
+            It may also name near misses: if one fits, get it with load_skill.",
         reads_only: true,
         schema: Tool::with_input_schema::<Find>,
         call: find,
     },
     Entry {
         name: "load_skill",
-        description: "Gives one skill by its name, such as one that was mentioned as likely next.",
+        description: "Gives one skill by its name, such as one that was mentioned as a near miss or as likely next.",
         reads_only: true,
         schema: Tool::with_input_schema::<Load>,
         call: load,
@@ -159,7 +160,8 @@ fn give(
         _ if answer.text.is_empty() => "No skill applies.".into(),
         _ => answer.text.clone(),
     };
-    Ok(result(text, json!(answer)))
+    // Claude Code shows the model the structure in place of the text, so the structure must say all of it.
+    Ok(result(text.clone(), json!(Answer { text, ..answer })))
 }
 
 fn finish(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
@@ -170,10 +172,9 @@ fn finish(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
     let session = desk.session(session);
     let loader = &live.snapshot().loader;
     // A name like no other may be that of a skill which was retired during the task.
-    if let Some(name) = skill.as_deref().filter(|name| !loader.knows(name))
-        && let Some(guess) = did_you_mean(name, loader.names())
-    {
-        return Err(Error::new(format!("no skill named {} is served", quote(name))).hint(guess));
+    let unknown = skill.as_deref().filter(|name| !loader.knows(name)).map(|name| loader.unknown_skill(name));
+    if let Some(slip) = unknown.filter(|error| error.hint.is_some()) {
+        return Err(slip);
     }
     let request =
         Request { session: session.as_deref(), room: Size::budget(None), is_remembered: false, degraded: vec![] };

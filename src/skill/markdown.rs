@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use super::read::interpret;
 use super::written::TextOrList;
-use super::{Reading, Skill, sidecar, version, written};
+use super::{Reading, Skill, manual, sidecar, version, written};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Shape, Syntax};
 use crate::report::phrase::{is_slip_for, quote};
 use crate::report::{Error, Location, Result, Source};
@@ -61,7 +61,7 @@ impl Kind {
             // YAML text needs no quotes, so a number is text as well.
             Self::Text => !value.is_array() && !value.is_object(),
             Self::TextOrList => !value.is_object(),
-            Self::Flag => value.is_boolean() || value == "true" || value == "false",
+            Self::Flag => manual::flag(value).is_some(),
             Self::Map => value.is_object(),
         }
     }
@@ -102,6 +102,7 @@ pub(super) fn read(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: O
     problems.extend(misspelt_keys(&value, &document));
     let mut name = value.get("name").and_then(Value::as_str).map(String::from);
     let declared_version = declared_version(&value, &document);
+    let manual = manual::is_set_in(&value);
     let sidecar = sidecar.map(|source| Arc::new(Document::new(source, Syntax::Yaml)));
     let fields = sidecar.as_ref().and_then(|sidecar| sidecar::read(sidecar, &mut problems));
     let skill = SHAPE.read(value, &document, &Pointer::root(), &mut problems).and_then(|front| {
@@ -122,7 +123,7 @@ pub(super) fn read(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: O
             TextOrList::Text(text) => text,
             TextOrList::List(cases) => cases.join("\n"),
         });
-        Some(Skill { when_to_use, allowed_tools, declared_version, ..skill })
+        Some(Skill { when_to_use, allowed_tools, declared_version, manual, ..skill })
     });
     Ok(Reading { name, skill, problems })
 }
@@ -154,14 +155,6 @@ pub fn front_matter(skill: &Skill) -> Option<Map<String, Value>> {
         Ok(Value::Object(keys)) => Some(keys),
         _ => None,
     }
-}
-
-/// Whether only a person can start it, so that hosts do not list it for the model.
-pub fn is_manual(skill: &Skill) -> bool {
-    const KEY: &str = "disable-model-invocation";
-    let flag = || front_matter(skill)?.remove(KEY);
-    skill.document.source.text[skill.document.range.clone()].contains(KEY)
-        && flag().is_some_and(|it| it == true || it == "true")
 }
 
 /// The bytes of the front matter and of the body.

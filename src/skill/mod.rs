@@ -5,6 +5,7 @@ pub mod expression;
 pub mod flow;
 pub mod inputs;
 pub mod logic;
+pub mod manual;
 pub mod markdown;
 mod place;
 #[cfg(test)]
@@ -58,6 +59,8 @@ pub struct Skill {
     pub triggers: Triggers,
     pub priority: i64,
     pub persistent: bool,
+    /// Only a person may start it, by some host's switch. It is never given or offered unless it is asked for by name.
+    pub manual: bool,
     pub next_skills: Vec<String>,
     pub tags: Vec<String>,
     /// `None` when the author has not declared them, which differs from declaring none.

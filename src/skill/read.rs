@@ -90,6 +90,7 @@ pub(super) fn interpret(
         },
         priority: written.priority,
         persistent: written.persistent,
+        manual: false,
         next_skills: written.next_skills,
         tags: written.tags,
         inputs: written.inputs,

@@ -20,7 +20,10 @@ mod lint_fix;
 mod lint_markdown;
 mod lint_rules;
 mod load;
+mod load_candidates;
 mod load_fallback;
+mod load_hook;
+mod load_manual;
 mod load_sessions;
 #[cfg(feature = "model")]
 mod model;

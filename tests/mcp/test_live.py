@@ -103,3 +103,17 @@ async def test_no_answer_mixes_two_releases(library: Folder) -> None:
 
     with library.http() as server:
         await asyncio.wait_for(asyncio.gather(release(), *(ask(server.url) for _ in range(8))), 60)
+
+
+async def test_a_poll_notices_a_switch_beside_a_plain_skill(library: Folder) -> None:
+    plain = Folder(library.root.with_name("plain"))
+    plain.write(".agents/skills/deploy/SKILL.md", '---\nname: deploy\ndescription: Use to "ship the build".\n---\nGo.')
+    with plain.http("--poll", "1") as server:
+        async with Client(server.url) as client:
+            assert await find(client, "ship the build") == ["deploy@1.0.0"]
+            reloads = server.metric("reloads_total")
+            plain.write(".agents/skills/deploy/agents/openai.yaml", "policy: {allow_implicit_invocation: false}")
+            eventually(lambda: server.metric("reloads_total") > reloads)
+            answer = await call(client, "find_skills", input="ship the build")
+            assert (answer["skills"], answer["candidates"], answer["text"]) == ([], [], "No skill applies.")
+            assert labels(await call(client, "load_skill", name="deploy")) == ["deploy@1.0.0"]

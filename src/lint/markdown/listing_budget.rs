@@ -4,7 +4,6 @@ use crate::library::Library;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::report::Severity;
 use crate::report::phrase::{count, list, quote};
-use crate::skill::markdown;
 
 pub const RULE: Rule = Rule {
     name: "listing-budget",
@@ -22,7 +21,7 @@ const NAMED: usize = 5;
 
 fn check(library: &Library, faults: &mut Faults) {
     let latest = library.names().filter_map(|name| library.latest_of(name)).filter(|it| it.bundle().is_some());
-    let listed = latest.filter_map(|it| it.skill.as_deref()).filter(|skill| !markdown::is_manual(skill));
+    let listed = latest.filter_map(|it| it.skill.as_deref()).filter(|skill| !skill.manual);
     let sized = listed.map(|skill| {
         let texts = [&skill.name, &skill.description].into_iter().chain(&skill.when_to_use);
         (texts.map(|text| text.trim().chars().count()).sum::<usize>(), skill)

@@ -14,14 +14,21 @@ use crate::report::phrase::quote;
 use crate::trace::{Call, Line, Place, Timestamp, Trace, digest, time};
 
 /// How user entries that nobody typed begin.
-const NOT_PROMPTS: [&str; 7] = [
+const NOT_PROMPTS: [&str; 14] = [
     "[Request interrupted",
     "<local-command-",
     "<bash-input>",
     "<bash-stdout>",
     "<bash-stderr>",
-    "<task-notification>",
+    "<task-notification",
     "<system-reminder>",
+    "<agent-message",
+    "<cross-session-message",
+    "<teammate-message",
+    "Another Claude session sent a message",
+    "[SYSTEM NOTIFICATION",
+    "Stop hook feedback:",
+    "This session is being continued from a previous conversation",
 ];
 
 pub(super) fn is_entry(line: &Value) -> bool {
@@ -71,7 +78,7 @@ impl Transcripts {
             }
         }
         let is_typed = ["isMeta", "isSynthetic", "isCompactSummary"].iter().all(|flag| entry[flag] != true);
-        let input = user_text(message).filter(|_| is_typed).and_then(|text| prompt(&text));
+        let input = user_text(message).filter(|_| is_typed).and_then(|text| typed_prompt(&text));
         let at = time::parse(&entry["timestamp"]);
         let begin = |input: String| {
             let (id, session) = (entry["uuid"].as_str().map(String::from), session.as_str().map(String::from));
@@ -170,7 +177,7 @@ impl Turn {
 }
 
 /// The prompt as it was typed. A slash command is stored as tags.
-fn prompt(mut text: &str) -> Option<String> {
+pub fn typed_prompt(mut text: &str) -> Option<String> {
     // The host may put its reminders before what was typed.
     while let Some((_, rest)) =
         text.strip_prefix("<system-reminder>").and_then(|it| it.split_once("</system-reminder>"))

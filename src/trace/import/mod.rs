@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+pub use claude_code::typed_prompt;
 pub use outcome::{Labels, Outcomes};
 pub use unread::Unread;
 

@@ -1,0 +1,118 @@
+//! Claude Code's hook: an event on stdin, and a reply whose `additionalContext` joins the conversation.
+
+mod prompt;
+
+use std::io::Read;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::render::whole_path;
+use super::{Answer, Loader, Request, Size};
+use crate::document::MIB;
+use crate::report::phrase::{quote, shorten};
+use crate::report::text::printable;
+use crate::report::{Error, Result};
+use crate::skill::prose;
+
+/// The host replaces a longer context with a preview.
+const MAX_CONTEXT_CHARACTERS: usize = 10_000;
+
+/// Leaves room to say where the skills that don't fit are, and how to load a candidate.
+pub const BLOCK_CHARACTERS: usize = MAX_CONTEXT_CHARACTERS - 800;
+
+/// Enough for a prompt at its limit with every byte escaped.
+const MAX_EVENT_BYTES: u64 = 8 * MIB;
+
+const PROMPT_EVENT: &str = "UserPromptSubmit";
+const START_EVENT: &str = "SessionStart";
+
+/// An event that calls for an answer.
+pub struct Event {
+    pub session: Option<String>,
+    occasion: Occasion,
+}
+
+enum Occasion {
+    /// What the user typed.
+    Prompt(String),
+    /// The host has replaced the conversation with a summary.
+    Compacted,
+    Cleared,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    hook_event_name: Option<String>,
+    session_id: Option<String>,
+    prompt: Option<String>,
+    source: Option<String>,
+}
+
+impl Event {
+    /// Nothing for a prompt that nobody typed, or a start at which nothing was lost.
+    pub fn read(input: impl Read) -> Result<Option<Self>> {
+        let unreadable = |cause: String| {
+            Error::new(format!("stdin does not hold a {PROMPT_EVENT} event of up to 8 MiB: {cause}"))
+                .hint(r#"it looks like {"session_id": "abc", "prompt": "where is my parcel"}"#)
+        };
+        let mut bytes = Vec::new();
+        input.take(MAX_EVENT_BYTES).read_to_end(&mut bytes).map_err(|cause| unreadable(cause.to_string()))?;
+        let written: Written = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+            .map_err(|cause| unreadable(cause.to_string()))?;
+        let occasion = match (written.hook_event_name.as_deref().unwrap_or(PROMPT_EVENT), written.source.as_deref()) {
+            (PROMPT_EVENT, _) => {
+                let text = written.prompt.ok_or_else(|| unreadable("missing field `prompt`".into()))?;
+                prompt::typed(&text).map(Occasion::Prompt)
+            }
+            (START_EVENT, Some("compact")) => Some(Occasion::Compacted),
+            (START_EVENT, Some("clear")) => Some(Occasion::Cleared),
+            (START_EVENT, _) => None,
+            (other, _) => {
+                let message = format!("`load --hook` is for {PROMPT_EVENT} and {START_EVENT}, not {}", quote(other));
+                return Err(Error::new(message).hint("correct `hooks` in the host's settings"));
+            }
+        };
+        let session = written.session_id.filter(|id| !id.is_empty());
+        Ok(occasion.map(|occasion| Self { session, occasion }))
+    }
+
+    pub fn ask(&self, loader: &Loader, request: Request) -> Result<Answer> {
+        match &self.occasion {
+            Occasion::Prompt(text) => match prompt::command(text).and_then(|name| loader.known_to_hosts_as(name)) {
+                Some(skill) => loader.note_invoked(skill, request),
+                None => loader.find(text, request),
+            },
+            Occasion::Compacted => loader.restore(request),
+            Occasion::Cleared => Ok(loader.finish(request)?.0),
+        }
+    }
+
+    /// `tokens` is the user's own budget, and `load_command` gives this session the skill whose name is put after it.
+    pub fn reply(&self, answer: &Answer, tokens: usize, load_command: &str) -> Value {
+        let mut notes = Vec::new();
+        for loaded in &answer.left_out {
+            let (name, file) =
+                (prose::code(&loaded.skill.name), prose::code(&whole_path(&loaded.skill.document.source.path)));
+            notes.push(format!("The skill {name} may apply, but there was no room for it. It is in {file}.\n"));
+        }
+        if !answer.candidates.is_empty() {
+            notes.push(format!("To load a skill, run {}.\n", prose::code(&format!("{load_command} NAME"))));
+        }
+        let mut context = answer.text.clone();
+        for note in notes {
+            if (Size::of(&context) + Size::of(&note)).fits(Size { tokens, characters: MAX_CONTEXT_CHARACTERS }) {
+                context += &note;
+            }
+        }
+        let event = if matches!(self.occasion, Occasion::Prompt(_)) { PROMPT_EVENT } else { START_EVENT };
+        let mut reply = answer.degraded.first().map_or(json!({}), |first| warning(first));
+        reply["hookSpecificOutput"] = json!({"hookEventName": event, "additionalContext": context});
+        reply
+    }
+}
+
+/// The host shows this to the user. It hides the stderr of a hook that exits with 0.
+pub fn warning(message: &str) -> Value {
+    json!({"systemMessage": format!("skillbook: {}", printable(&shorten(message, 500)))})
+}
