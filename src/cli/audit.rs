@@ -64,7 +64,7 @@ impl Args {
         read?;
 
         let passed_over = PassedOver { bad_lines: importer.bad.count, unread_calls: importer.unread.count };
-        importer.warnings().iter().for_each(output::warn);
+        importer.warnings().iter().chain(&audit.warnings()).for_each(output::warn);
         printer.finish(audit.counts, passed_over)?;
         Ok(Verdict::fail_if(audit.counts.denied_calls > 0 || passed_over.is_any()))
     }

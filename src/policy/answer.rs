@@ -34,6 +34,14 @@ impl Answer {
         }
     }
 
+    /// An error that says that no answer came is no evidence that the call had no effect.
+    pub fn from_error(error: String) -> Self {
+        // No field of a host or a log tells these from a tool's own error.
+        const UNANSWERED: [&str; 3] = ["timed out", "timeout", "connection closed"];
+        let lower_case = error.to_lowercase();
+        if UNANSWERED.iter().any(|words| lower_case.contains(words)) { Self::Timeout } else { Self::Error(error) }
+    }
+
     /// Whether the call did its work, or may have.
     pub fn may_have_acted(&self) -> bool {
         !matches!(self, Self::Error(_))

@@ -96,6 +96,16 @@ impl Policy {
         names.find(|name| self.naming.contains_key(*name) || self.read_only.contains(*name)).unwrap_or(called)
     }
 
+    /// The tool that skills name and that this one, which they don't, may be: `deploy` for `functions.Deploy`.
+    pub fn look_alike(&self, called: &str) -> Option<&str> {
+        if self.naming.contains_key(self.tool_name(called)) {
+            return None;
+        }
+        let unprefixed = called.rsplit("__").next()?.rsplit(['.', '/', ':']).next()?;
+        let spellings = [unprefixed.to_string(), unprefixed.to_lowercase().replace('-', "_")];
+        spellings.iter().find_map(|name| self.naming.get_key_value(name)).map(|(name, _)| name.as_str())
+    }
+
     pub fn has_side_effects(&self, tool: &str) -> bool {
         !tool_names(tool).any(|name| self.read_only.contains(name))
     }

@@ -41,6 +41,14 @@ impl Error {
         self.location = Some(location);
         self
     }
+
+    /// One line, for a reader that has no terminal.
+    pub fn with_hint(&self) -> String {
+        match &self.hint {
+            Some(hint) => format!("{self}; {hint}"),
+            None => self.to_string(),
+        }
+    }
 }
 
 /// One line, for logs and JSON. `text::error` gives the terminal form.

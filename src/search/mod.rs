@@ -38,8 +38,8 @@ pub use decide::{Candidate, order};
 pub use description::Description;
 pub use explain::{Explanation, HowRead};
 pub use material::{Question, body_of, is_specific};
-pub use model::expect_one_message;
 pub use message::Reason as AsideReason;
+pub use model::expect_one_message;
 pub use ranker::{Message, Ranker, check_length};
 
 use crate::document::MIB;

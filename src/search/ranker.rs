@@ -166,7 +166,13 @@ impl Ranker {
     }
 
     /// Ranks one of a skill's own examples, as it stands and as if the skill did not have it.
-    pub(super) fn rank_example(&self, skill: usize, text: &str, embedding: &Embedding, top_k: usize) -> Vec<Candidate<'_>> {
+    pub(super) fn rank_example(
+        &self,
+        skill: usize,
+        text: &str,
+        embedding: &Embedding,
+        top_k: usize,
+    ) -> Vec<Candidate<'_>> {
         let mut message = self.message(Reading::literal(normalize(text), &self.index.keywords));
         message.request.embedding = embedding.clone();
         message.weighs_bodies = false;

@@ -16,7 +16,7 @@ use super::shutdown::Shutdown;
 use super::skills;
 use super::tools::{Desk, Entry, TOOLS};
 use crate::report::phrase::quote;
-use crate::report::{Error, Result};
+use crate::report::Result;
 
 const INSTRUCTIONS: &str = "Holds the procedures for this agent's tasks. Call find_skills with the user's message \
 before starting a task, follow the skill that fits, and call finish_task when it ends.";
@@ -44,14 +44,7 @@ impl Handler {
         let done = tokio::task::spawn_blocking(move || work(self.live)).await;
         self.live.metrics.count_request(operation, began.elapsed(), !matches!(done, Ok(Ok(_))));
         let result = done.map_err(|cause| ErrorData::internal_error(cause.to_string(), None))?;
-        Ok(result.map_err(|error| with_hint(&error)))
-    }
-}
-
-pub fn with_hint(error: &Error) -> String {
-    match &error.hint {
-        Some(hint) => format!("{error}; {hint}"),
-        None => error.to_string(),
+        Ok(result.map_err(|error| error.with_hint()))
     }
 }
 

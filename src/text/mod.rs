@@ -1,8 +1,8 @@
 //! What counts as the same text, and as a word, in spaced and unspaced scripts.
 
+mod dictionary;
 mod likeness;
 mod phrases;
-mod dictionary;
 mod script;
 mod topics;
 mod traditional;
@@ -12,9 +12,9 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+pub use dictionary::{homophones, is_chinese_word, is_english_word, same_meaning, stands_alone};
 pub use likeness::{SAME_REQUEST, Vector, leaders};
 pub use phrases::phrases;
-pub use dictionary::{homophones, is_chinese_word, is_english_word, same_meaning, stands_alone};
 pub use script::{Script, runs};
 pub use topics::{Topic, topics};
 pub use words::{Word, hash, is_idle, mix, words};

@@ -122,7 +122,7 @@ impl Line {
 }
 
 /// JavaScript writes half an emoji where it cuts a text short. JSON allows that and UTF-8 does not, so it becomes U+FFFD.
-fn without_lone_surrogates(json: &str) -> Option<String> {
+pub fn without_lone_surrogates(json: &str) -> Option<String> {
     const ESCAPE_BYTES: usize = r"\u0000".len();
     let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE_BYTES)?.strip_prefix(r"\u")?, 16).ok();
     let (mut mended, mut at) = (None::<String>, 0);

@@ -22,7 +22,7 @@ use serde_json::{Map, Value};
 pub use count::Tally;
 pub use history::{History, LateOutcome, digest};
 pub use jiff::Timestamp;
-pub use lines::{Line, Lines, Place, check_limits};
+pub use lines::{Line, Lines, Place, check_limits, without_lone_surrogates};
 pub use log::{BadLines, Log, Record, Writer};
 pub use retrieval::{Loaded, Ranked, Retrieval};
 

@@ -202,3 +202,21 @@ echo '{"type": "done"}'"#;
     ];
     assert_eq!(first_lines, expected, "{report}");
 }
+
+#[test]
+fn a_call_that_timed_out_has_spent_its_lookup() {
+    let sandbox = shop();
+    for (error, code) in [("card declined", 0), ("Request timed out", 1)] {
+        let failed = json!({"tool": "pay", "args": {"id": "A1", "amount": 5}, "error": error});
+        sandbox.write("log.jsonl", trace("t", &[look(5), failed, pay(5)]).to_string());
+        sandbox.run(&format!("audit log.jsonl {NOW}")).exits(code);
+    }
+}
+
+#[test]
+fn a_pass_that_judged_less_than_it_seems_says_so() {
+    let sandbox = shop();
+    sandbox.write("log.jsonl", trace("t", &[json!({"tool": "functions.Pay", "result": "paid"})]).to_string());
+    sandbox.run("audit log.jsonl").exits(0).complains("no rule for `pay` was applied to the calls of `functions.Pay`");
+    sandbox.write("log.jsonl", trace("t", &[]).to_string()).run("audit log.jsonl").complains("nothing was judged");
+}

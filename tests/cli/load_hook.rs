@@ -110,7 +110,7 @@ fn the_command_that_comes_with_candidates_loads_one_from_anywhere() {
 #[test]
 fn the_hook_is_quiet_about_a_faint_match() {
     let sandbox = garden();
-    let faint = "rename the tools module and fix the failing parser test";
+    let faint = "sort the tools module in order";
     sandbox.run(&format!("load '{faint}'")).prints("`catalogue`");
     assert_eq!(prompt(&sandbox, faint), "");
 }

@@ -4,11 +4,11 @@ use serde_json::json;
 
 use crate::support::Sandbox;
 
-/// Its inputs hold the skills' words only inside longer ones, which vectors can see and keywords cannot.
+/// Its inputs hold the skills' words only inside longer ones, too long for typos, which vectors can see and keywords cannot.
 fn library(settings: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.skill("parcel", "description: parcel").skill("invoice", "description: invoice");
-    let endings = ["x", "z", "q", "k", "j", "v"];
+    let endings = ["xxx", "zzz", "qqq", "kkk", "jjj", "vvv"];
     let scenarios = ["parcel", "invoice"].into_iter().flat_map(|skill| {
         endings.map(
             |end| json!({"id": format!("{skill}{end}"), "input": format!("{skill}{end}"), "expect": {"skill": skill}}),
@@ -27,7 +27,7 @@ fn better_weights_are_found_and_saved_only_on_request() {
     assert_eq!(tuning["accuracy"], json!({"before": 0.0, "with_weights": 1.0, "with_thresholds": 1.0}));
     assert_eq!(
         tuning["confusions"][0],
-        json!({"expected": "invoice", "routed": null, "count": 6, "example": "invoicej"})
+        json!({"expected": "invoice", "routed": null, "count": 6, "example": "invoicejjj"})
     );
     assert_eq!(sandbox.read("skills/config.yaml"), settings);
     sandbox.run("replay").exits(1);

@@ -10,13 +10,14 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Guard, cannot_judge, last_good_state, with_hint};
+use super::{Guard, cannot_judge, last_good_state};
 use crate::document::MIB;
 use crate::live::session::{Ticket, Turn};
 use crate::load::hook::warning;
 use crate::policy::{Answer, Verdict};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result};
+use crate::trace::without_lone_surrogates;
 
 const MAX_EVENT_BYTES: u64 = 64 * MIB;
 
@@ -25,9 +26,6 @@ const MAX_REASON_CHARACTERS: usize = 4900;
 
 /// A reserved call with no news for this long is taken to have timed out.
 const RESERVATION_LIFETIME: SignedDuration = SignedDuration::from_mins(10);
-
-/// How the host words a call that was sent and never answered. No field tells these from a tool's own error.
-const UNANSWERED: [&str; 2] = ["timed out", "connection closed"];
 
 /// The host's tool that invokes a skill.
 const SKILL_TOOL: &str = "Skill";
@@ -84,6 +82,7 @@ impl Event {
         let mut bytes = Vec::new();
         input.take(MAX_EVENT_BYTES).read_to_end(&mut bytes).map_err(|cause| unreadable(cause.to_string()))?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let text = without_lone_surrogates(&text).map_or(text, Into::into);
         let mut event: Self = serde_json::from_str(&text).map_err(|cause| unreadable(cause.to_string()))?;
         if event.hook_event_name == Kind::PostToolUse {
             event.tool_response = serde_json::from_str(&text).ok().map(|response: Response| response.tool_response);
@@ -111,9 +110,10 @@ impl Event {
         if self.hook_event_name != Kind::PostToolUseFailure {
             return self.tool_response.clone().map_or(Answer::Unrecorded, Answer::from_result);
         }
-        let error = self.error.clone().unwrap_or_default();
-        let is_unanswered = UNANSWERED.iter().any(|words| error.to_lowercase().contains(words));
-        if is_unanswered || self.is_interrupt == Some(true) { Answer::Timeout } else { Answer::Error(error) }
+        if self.is_interrupt == Some(true) {
+            return Answer::Timeout;
+        }
+        Answer::from_error(self.error.clone().unwrap_or_default())
     }
 
     /// What became of a reserved call that has had no event of its own, if this event shows that none will come.
@@ -138,7 +138,7 @@ pub fn reply(guard: Result<&Guard>, event: &Event) -> Result<Option<Value>> {
     match guard.and_then(|guard| handle(guard, event)) {
         Err(error) if event.hook_event_name == Kind::PreToolUse => Ok(Some(decision("deny", &cannot_judge(&error)))),
         // The reservations stay, which lets nothing through, and an objection here would stop the agent.
-        Err(error) if event.hook_event_name == Kind::PostToolBatch => Ok(Some(warning(&with_hint(&error)))),
+        Err(error) if event.hook_event_name == Kind::PostToolBatch => Ok(Some(warning(&error.with_hint()))),
         handled => handled,
     }
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
-use super::{Guard, cannot_judge, last_good_state, with_hint};
+use super::{Guard, cannot_judge, last_good_state};
 use crate::live::session::{Ticket, Turn};
 use crate::load::check_session_id;
 use crate::policy::{Answer, Verdict};
@@ -51,7 +51,7 @@ pub fn answer(guard: &Guard, line: &Line) -> Value {
         },
         Request::Record { tool, args, answer } => record(guard, &session, &tool, args, answer),
     });
-    answered.unwrap_or_else(|error| json!({"error": with_hint(&error)}))
+    answered.unwrap_or_else(|error| json!({"error": error.with_hint()}))
 }
 
 fn read(line: &Line) -> Result<(String, Request)> {
@@ -61,7 +61,7 @@ fn read(line: &Line) -> Result<(String, Request)> {
     let answer = match (written.result, written.error) {
         (None, None) => None,
         (Some(result), None) => Some(Answer::from_result(result)),
-        (None | Some(Value::Null), Some(error)) => Some(Answer::Error(as_text(error))),
+        (None | Some(Value::Null), Some(error)) => Some(Answer::from_error(as_text(error))),
         (Some(_), Some(_)) => return malformed("a call has a `result` or an `error`, not both"),
     };
     let request = match (written.tool, written.context) {

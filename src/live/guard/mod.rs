@@ -33,17 +33,10 @@ impl Guard {
 
 /// Why a call is refused when the fault is not the agent's.
 fn cannot_judge(error: &Error) -> String {
-    format!("skillbook cannot judge this call, so it is refused: {}", with_hint(error))
+    format!("skillbook cannot judge this call, so it is refused: {}", error.with_hint())
 }
 
 fn last_good_state(binding: &Binding) -> Option<String> {
     let fault = binding.fault.as_ref()?;
-    Some(format!("calls are judged by the library's last good state: {}", with_hint(fault)))
-}
-
-fn with_hint(error: &Error) -> String {
-    match &error.hint {
-        Some(hint) => format!("{error}; {hint}"),
-        None => error.to_string(),
-    }
+    Some(format!("calls are judged by the library's last good state: {}", fault.with_hint()))
 }

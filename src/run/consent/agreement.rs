@@ -39,9 +39,13 @@ const CLOSINGS: &str = "confirm it|confirm the booking|confirm my booking|confir
     confirm the change|confirm the changes|confirm the cancellation";
 
 /// Take back what came before, when they open a clause.
-const HOLDS: &str = "wait|hold on|hold off|hang on|stop|not yet|not now|never mind|nevermind|forget it|scratch that|\
+const HOLDS: &str = "wait|hold|hang on|one moment|one second|a moment|just a moment|just a sec|just a second|give me a|\
+    stop|not yet|not now|never mind|nevermind|forget it|scratch that|\
     on second thought|on second thoughts|let me think|i changed my mind|ive changed my mind|i have changed my mind|\
-    等等|等一下|稍等|先别|先不|算了|还是算了|还是不|暂时不";
+    等等|等一下|等下|先等|稍等|先别|先不|算了|还是算了|还是不|暂时不";
+
+/// Show that a yes or a nod was about being there, or about leaving.
+const OTHER_TOPICS: &str = "still here|still there|im here|i am here|bye|goodbye|我在|还在|再见|拜拜";
 
 const NEGATIONS: &str = "not|dont|doesnt|cant|cannot|wont|wouldnt|shouldnt|isnt|never|nothing|unable|no need|不|别";
 /// What follows one of these is only being thought about.
@@ -141,7 +145,10 @@ impl Said {
     /// A clause with no go-ahead and no refusal.
     fn add_lesser(&mut self, clause: &str, request: Option<&str>) {
         let is_negated = find(clause, NEGATIONS).is_some();
-        if let Some(rest) = after(clause, YESES) {
+        if find(clause, OTHER_TOPICS).is_some() {
+            self.yes &= self.yes_ended_its_sentence;
+            self.nod = false;
+        } else if let Some(rest) = after(clause, YESES) {
             self.yes |= after(rest, "not|不|一下").is_none() && after(rest, RESERVATIONS).is_none();
         } else if let Some(position) = find(clause, APPROVALS) {
             let before = &clause[..position];
@@ -225,6 +232,7 @@ mod tests {
             "Please tell me the price first", "Let me think about it", "please do not cancel it", "Please confirm the total.",
             "Yes. But first, what is the fee?", "Yes. Only if it is free.", "Yes, however it must be free",
             "不要取消", "好的，但是换一个", "可以退多少钱？", "可以退款吗", "我的订单号是 A1", "好的，等一下", "我不同意这个方案", "请问多少钱",
+            "好的，先等一下", "Please hold", "Yes I am still here", "Yes, I'm here", "ok thanks bye", "Okay, one moment",
         ]);
     }
 

@@ -157,7 +157,7 @@ impl Gateway {
         let done = tokio::spawn(self.carry_out(params, request)).await;
         let response = match done {
             Ok(Ok(response)) => response,
-            Ok(Err(error)) => tool_error(format!("The call was not made: {}", super::mcp::with_hint(&error))).into(),
+            Ok(Err(error)) => tool_error(format!("The call was not made: {}", error.with_hint())).into(),
             Err(cause) => tool_error(format!("The gateway failed, and the call may have been made: {cause}")).into(),
         };
         let failed = matches!(&response, CallToolResponse::Complete(result) if result.is_error == Some(true));

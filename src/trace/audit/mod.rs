@@ -3,6 +3,8 @@
 mod recording;
 mod sessions;
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 pub use recording::Recording;
@@ -12,6 +14,7 @@ use super::import::{Imported, made_up_id};
 use super::{Call, Place, Timestamp};
 use crate::library::View;
 use crate::policy::{Answer, Policy, Verdict};
+use crate::report::phrase::quote;
 use crate::report::{Error, Location, Result};
 use crate::run::Role;
 use sessions::Sessions;
@@ -54,11 +57,34 @@ pub struct Audit<'a> {
     now: Option<Timestamp>,
     sessions: Sessions,
     pub counts: Counts,
+    /// By the name in the skills, one other name under which a tool seems to have been called.
+    look_alikes: BTreeMap<String, String>,
 }
 
 impl<'a> Audit<'a> {
     pub fn new(view: &'a View, policy: Policy, now: Option<Timestamp>) -> Self {
-        Self { view, policy, now, sessions: Sessions::default(), counts: Counts::default() }
+        Self {
+            view,
+            policy,
+            now,
+            sessions: Sessions::default(),
+            counts: Counts::default(),
+            look_alikes: BTreeMap::new(),
+        }
+    }
+
+    /// Why a pass may say less than it seems to.
+    pub fn warnings(&self) -> Vec<Error> {
+        let mut warnings = Vec::new();
+        if self.counts.calls == 0 {
+            warnings.push(Error::new("the records hold no call, so nothing was judged").hint("log the tool calls too"));
+        }
+        for (named, called) in &self.look_alikes {
+            let (named, called) = (quote(named), quote(called));
+            let warning = Error::new(format!("no rule for {named} was applied to the calls of {called}"));
+            warnings.push(warning.hint("if they are one tool, give it the same name in the log and in the skills"));
+        }
+        warnings
     }
 
     pub fn judge(&mut self, run: Imported) -> Result<Vec<Violation>> {
@@ -106,6 +132,9 @@ impl<'a> Audit<'a> {
             while let Some(invocation) = invocations.next_if(|invocation| invocation.after_calls <= number) {
                 self.put_in_use(recording, &invocation);
             }
+            if let Some(named) = self.policy.look_alike(&call.tool) {
+                self.look_alikes.insert(named.into(), call.tool.clone());
+            }
             let answer = take_answer(&mut call);
             let objections =
                 recording.judge(&self.policy, &call.tool, call.args, answer, call.at.or(began).or(self.now));
@@ -151,7 +180,7 @@ fn take_answer(call: &mut Call) -> Option<Answer> {
         return None;
     }
     Some(match call.error.take() {
-        Some(error) => Answer::Error(error),
+        Some(error) => Answer::from_error(error),
         None if call.result.is_null() => Answer::Unrecorded,
         None => Answer::from_result(call.result.take()),
     })
