@@ -6,6 +6,7 @@ use crate::report::phrase::count;
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
 use crate::report::{Result, markdown};
 
+const ABILITIES_HEADING: &str = "New abilities";
 const EDITS_HEADING: &str = "Scenarios that may prove less";
 
 /// Show what changed in a skill's meaning and behaviour, and the version bump that it needs
@@ -74,6 +75,13 @@ impl Args {
 
 fn text(report: &Report, behaviour: &str) -> String {
     let mut lines = Vec::new();
+    if !report.abilities.is_empty() {
+        lines.push(paint(STRONG, ABILITIES_HEADING));
+        for gained in &report.abilities {
+            lines.push(format!("  {} {}", paint(DOUBTFUL, &gained.skill), printable(&gained.ability.message())));
+        }
+        lines.push(String::new());
+    }
     for skill in &report.skills {
         lines.push(format!("{} {}", paint(STRONG, &skill.name), versions(skill)));
         for change in &skill.changes {
@@ -116,6 +124,14 @@ fn text(report: &Report, behaviour: &str) -> String {
 
 fn pull_request(report: &Report, behaviour: &str) -> String {
     let mut blocks = Vec::new();
+    if !report.abilities.is_empty() {
+        blocks.push(format!("### {ABILITIES_HEADING}\n"));
+        let items = report
+            .abilities
+            .iter()
+            .map(|it| format!("- {} {}\n", markdown::code(&it.skill), markdown::message(&it.ability.message())));
+        blocks.push(items.collect());
+    }
     for skill in &report.skills {
         blocks.push(format!("### {} {}\n", markdown::code(&skill.name), versions(skill)));
         let items = skill.changes.iter().map(|it| format!("- **{}** {}\n", it.level, markdown::message(&it.message)));

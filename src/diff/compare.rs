@@ -7,15 +7,17 @@ use semver::Version;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use super::abilities::{self, Ability};
 use super::align::Alignment;
 use super::behaviour::{self, ScenarioChange};
 use super::library_settings::{self, SettingChange};
+use super::lines::{self, VersionFiles};
 use super::scenario_edits::{self, ScenarioEdit};
-use super::{Change, Level, changes_with_files, required_bump};
+use super::{Change, Level, changes_with_bundles, required_bump};
 use crate::library::{Definition, Library, Standing, View, parse_version};
 use crate::replay::Suite;
 use crate::report::phrase::quote;
-use crate::report::{Error, Result, display_path};
+use crate::report::{Error, Result};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -24,6 +26,8 @@ pub struct Report {
     pub to: String,
     #[serde(serialize_with = "or_none")]
     pub required_bump: Option<Level>,
+    /// The new abilities of every skill.
+    pub abilities: Vec<SkillAbility>,
     /// Those of every skill.
     pub changes: Vec<SkillChange>,
     pub scenarios: Vec<ScenarioChange>,
@@ -34,6 +38,13 @@ pub struct Report {
     /// How many scenarios behaviour was compared in.
     #[serde(skip)]
     pub compared: usize,
+}
+
+#[derive(Serialize)]
+pub struct SkillAbility {
+    pub skill: String,
+    #[serde(flatten)]
+    pub ability: Ability,
 }
 
 #[derive(Serialize)]
@@ -52,6 +63,8 @@ pub struct SkillDiff {
     pub release: bool,
     #[serde(serialize_with = "or_none")]
     pub required_bump: Option<Level>,
+    #[serde(skip)]
+    abilities: Vec<Ability>,
     #[serde(skip)]
     pub changes: Vec<Change>,
     /// The unified diff of the two files, if it was asked for.
@@ -156,51 +169,31 @@ impl Comparison<'_> {
             let [before, after] = [old, new].map(|it| Value::from(it.map(Definition::label)));
             vec![Change { level, path: String::new(), before, after, message: message.into() }]
         };
-        let changes = match (old, new) {
-            (_, None) => whole(Level::Major, "removes the skill"),
-            (_, Some(new)) if new.skill.is_none() => whole(Level::Major, "cannot be read; `skillbook lint` says why"),
-            (None, _) => whole(Level::Minor, "adds the skill"),
-            (Some(old), _) if old.skill.is_none() => whole(Level::Minor, "can be read again"),
-            (Some(old), Some(new)) => changes_with_files(old, new)?,
-        };
-        let text = self.with_text.then(|| {
-            let sides = [(past, old), (self.library, new)];
-            let definitions = sides.map(|(library, definition)| Some(FileText::of_definition(library, definition?)));
-            let sidecars = sides.map(|(library, definition)| FileText::of_sidecar(library, definition?));
-            unified_diff(definitions) + &unified_diff(sidecars)
+        let [old_files, new_files] = [(past, old), (self.library, new)].map(|(library, definition)| match definition {
+            Some(definition) => VersionFiles::read(library, definition),
+            None => Ok(VersionFiles::default()),
         });
+        let (old_files, new_files) = (old_files?, new_files?);
+        let before = old.and_then(|it| it.skill.as_deref()).map(|skill| (skill, &old_files.bundle));
+        let after = new.and_then(|it| it.skill.as_deref()).map(|skill| (skill, &new_files.bundle));
+        let is_untouched = old.is_some() && old_files.is_same_as(&new_files);
+        let changes = match (before, after) {
+            (Some(before), Some(after)) => changes_with_bundles(before, after),
+            (_, None) if new.is_none() => whole(Level::Major, "removes the skill"),
+            (None, None) if is_untouched => Vec::new(),
+            (_, None) => whole(Level::Major, "cannot be read; `skillbook lint` says why"),
+            (None, Some(_)) if old.is_none() => whole(Level::Minor, "adds the skill"),
+            (None, Some(_)) => whole(Level::Minor, "can be read again"),
+        };
+        let abilities = match after {
+            Some(after) if !is_untouched => abilities::gained(before, after),
+            _ => Vec::new(),
+        };
+        let text = self.with_text.then(|| lines::unified_diff(&old_files, &new_files));
         let [from, to] = [old, new].map(|it| it.map(|it| it.version.clone()));
         let name = new.or(old).map(|it| it.name.clone()).unwrap_or_default();
-        Ok(SkillDiff { name, from, to, release, required_bump: required_bump(&changes), changes, text })
+        Ok(SkillDiff { name, from, to, release, required_bump: required_bump(&changes), abilities, changes, text })
     }
-}
-
-/// One side of a diff by lines.
-struct FileText {
-    path: String,
-    text: String,
-}
-
-impl FileText {
-    fn new(library: &Library, path: &Path, text: &str) -> Self {
-        Self { path: display_path(within(library, path)), text: text.replace("\r\n", "\n") }
-    }
-
-    fn of_definition(library: &Library, definition: &Definition) -> Self {
-        let text = definition.skill.as_ref().map_or("", |skill| skill.document.source.text.as_str());
-        Self::new(library, &definition.path, text)
-    }
-
-    fn of_sidecar(library: &Library, definition: &Definition) -> Option<Self> {
-        let source = &definition.skill.as_ref()?.sidecar.as_ref()?.source;
-        Some(Self::new(library, &source.path, &source.text))
-    }
-}
-
-/// Empty when the two are the same.
-fn unified_diff(sides: [Option<FileText>; 2]) -> String {
-    let [from, to] = sides.map(|side| side.unwrap_or(FileText { path: "/dev/null".into(), text: String::new() }));
-    similar::TextDiff::from_lines(&from.text, &to.text).unified_diff().header(&from.path, &to.path).to_string()
 }
 
 /// The stable or the latest definitions. In a plain folder that is all of them, even two with one name.
@@ -242,11 +235,15 @@ fn report(
     let changes = skills
         .iter()
         .flat_map(|it| it.changes.iter().map(|change| SkillChange { skill: it.name.clone(), change: change.clone() }));
+    let abilities = skills.iter().flat_map(|it| {
+        it.abilities.iter().map(|ability| SkillAbility { skill: it.name.clone(), ability: ability.clone() })
+    });
     let required_bump = skills.iter().filter_map(|skill| skill.required_bump).max();
     Report {
         from,
         to,
         required_bump,
+        abilities: abilities.collect(),
         changes: changes.collect(),
         scenarios,
         skills,

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 
 use super::Level::{Major, Minor, Patch};
 use super::direction::Direction;
+use super::marked::whole;
 use super::{Changes, Level};
-use crate::report::phrase::quote;
 use crate::skill::expression::{Comparison, Node, Variable, equal};
 use crate::skill::logic::{Claim, satisfiable};
 use crate::skill::{Expression, Skill};
@@ -34,7 +34,7 @@ pub(super) fn diff(path: impl Display, subject: &str, role: Role, old: Condition
     let is_rewritten = before != after;
     if old.terms(false) == new.terms(false) {
         if is_rewritten {
-            let message = format!("{subject} is written another way: {} → {}", quote(&before), quote(&after));
+            let message = format!("{subject} is written another way: {} → {}", whole(&before), whole(&after));
             found.add(Patch, path, before, after, message);
         }
         return;
@@ -47,7 +47,7 @@ pub(super) fn diff(path: impl Display, subject: &str, role: Role, old: Condition
         }
         (before, after) = (old.meaning().to_string(), new.meaning().to_string());
     }
-    let message = format!("{subject} {verb}: {} → {}", quote(&before), quote(&after));
+    let message = format!("{subject} {verb}: {} → {}", whole(&before), whole(&after));
     found.add(level, path, before, after, message);
 }
 

@@ -8,7 +8,9 @@ use super::Changes;
 use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
 use super::condition::{self, Condition, Role};
-use super::prose::{self, Sentence};
+use super::marked::whole;
+use super::prose;
+use super::sentence::Sentence;
 use crate::report::phrase::{list, quote};
 use crate::skill::{Check, Constraint, Skill};
 
@@ -25,7 +27,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
         |it| Some(it.check.as_ref()?.require.canonical()),
     ];
     keys.iter().for_each(|key| alignment.pair_by(|at| key(&old[at]), |at| key(&new[at])));
-    prose::pair_alike(&old_texts, &new_texts, &mut alignment);
+    prose::pair_alike(&Vec::from_iter(&old_texts), &Vec::from_iter(&new_texts), &mut alignment);
 
     // A check that moved to another constraint, as when two are merged into one with a list of tools, is not lost.
     let mut checked = HashSet::new();
@@ -37,7 +39,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
         |tool: &str, check: &Check| checked.contains(&(tool, Condition(&check.require, before).meaning().to_string()));
 
     for lost in alignment.removed().map(|at| &old[at]) {
-        let name = quote(&spell(lost));
+        let name = whole(&spell(lost));
         let (level, message) = match &lost.check {
             Some(check) if check.before.iter().all(|tool| is_kept(tool, check)) => {
                 (Minor, format!("another constraint now makes the check of {name}"))
@@ -52,7 +54,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
             &gained.at,
             Value::Null,
             spell(gained),
-            format!("adds the constraint {}", quote(&spell(gained))),
+            format!("adds the constraint {}", whole(&spell(gained))),
         );
     }
     for (was, is) in alignment.pairs() {
@@ -84,7 +86,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
                 condition::diff(to.at.key("require"), &subject, Role::Guard, old, new, found);
                 prose::diff_text(to.at.key("text"), &subject, &from.text, &to.text, found);
             }
-            _ => prose::diff_rule(&to.at, "constraint", &old_texts[was], &new_texts[is], found),
+            _ => prose::diff_constraint(&to.at, &old_texts[was], &new_texts[is], found),
         }
     }
 }
@@ -95,7 +97,7 @@ fn tools(check: &Check) -> BTreeSet<&str> {
 }
 
 fn quote_check(check: &Check, tools: &[&str]) -> String {
-    format!("{} before {}", quote(&check.require.canonical()), list(tools.iter().map(|tool| quote(tool))))
+    format!("{} before {}", whole(&check.require.canonical()), list(tools.iter().map(|tool| quote(tool))))
 }
 
 fn check_of(constraint: &Constraint) -> Option<String> {

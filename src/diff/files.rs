@@ -1,33 +1,64 @@
 //! The scripts and references that are bundled with a SKILL.md.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
 
+use super::Changes;
 use super::Level::{Major, Minor};
-use super::{Changes, instructions};
-use crate::library::{Definition, hash};
-use crate::report::Result;
-use crate::report::phrase::quote;
+use super::instructions::{self, NewVersion};
+use super::marked::whole;
+use crate::library::hash;
+use crate::report::phrase::{count, list, quote};
 
-pub(super) fn diff(before: &Definition, after: &Definition, found: &mut Changes) -> Result<()> {
-    let (old, new) = (before.bundled_files()?, after.bundled_files()?);
+/// How many changed lines of a script fit in a message. `--text` shows any number.
+const FEW_LINES: usize = 8;
+
+/// The content of each file, by its path from the SKILL.md.
+pub(super) type Bundle = BTreeMap<String, Vec<u8>>;
+
+/// Nothing for a binary file, which is one with a NUL, as for git.
+pub(super) fn as_text(bytes: &[u8]) -> Option<std::borrow::Cow<'_, str>> {
+    (!bytes.contains(&0)).then(|| String::from_utf8_lossy(bytes))
+}
+
+pub(super) fn markdown_in(bundle: &Bundle) -> impl Iterator<Item = &str> {
+    bundle.iter().filter(|(name, _)| name.ends_with(".md")).filter_map(|(_, bytes)| str::from_utf8(bytes).ok())
+}
+
+pub(super) fn diff(old: &Bundle, new: &Bundle, version: &NewVersion, found: &mut Changes) {
     for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let (path, contents) = (format!("files/{name}"), [old.get(name), new.get(name)]);
-        let (level, verb) = match contents {
+        let file = whole(name);
+        let (level, message) = match contents {
             [old, new] if old == new => continue,
-            [Some(old), Some(new)] if name.ends_with(".md") => {
-                let first = found.0.len();
-                instructions::diff_markdown(&path, &String::from_utf8_lossy(old), &String::from_utf8_lossy(new), found);
-                found.0[first..].iter_mut().for_each(|it| it.message = format!("{}: {}", quote(name), it.message));
-                continue;
-            }
-            [Some(_), Some(_)] => (Minor, "changes"),
-            [Some(_), None] => (Major, "removes"),
-            [None, _] => (Minor, "adds"),
+            [Some(old), Some(new)] => match (as_text(old), as_text(new)) {
+                (Some(old), Some(new)) if name.ends_with(".md") => {
+                    let first = found.0.len();
+                    instructions::diff(&path, &old, &new, version, found);
+                    found.0[first..].iter_mut().for_each(|it| it.message = format!("{}: {}", quote(name), it.message));
+                    continue;
+                }
+                (Some(old), Some(new)) => (Minor, format!("changes the file {file}: {}", changed_lines(&old, &new))),
+                _ => (Minor, format!("changes the file {file}, which is binary")),
+            },
+            [Some(_), None] => (Major, format!("removes the file {file}")),
+            [None, _] => (Minor, format!("adds the file {file}")),
         };
         let [old, new] = contents.map(|content| Value::from(content.map(|bytes| hash::of_bytes(bytes))));
-        found.add(level, path, old, new, format!("{verb} the file {}", quote(name)));
+        found.add(level, path, old, new, message);
     }
-    Ok(())
+}
+
+fn changed_lines(old: &str, new: &str) -> String {
+    let lines = TextDiff::from_lines(old, new);
+    let changed: Vec<_> = lines.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal).collect();
+    if changed.is_empty() {
+        return "in bytes that are not UTF-8".into();
+    }
+    if changed.len() > FEW_LINES {
+        return format!("{} removed or added, which `diff --text` shows", count(changed.len(), "line"));
+    }
+    list(changed.iter().map(|line| whole(&format!("{} {}", line.tag(), line.value().trim_end()))))
 }

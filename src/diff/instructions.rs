@@ -1,178 +1,195 @@
-//! Markdown instructions, sentence by sentence. Layout does not count, and wording is summed up in one change.
+//! Markdown instructions, sentence by sentence. Layout does not count, and every changed word is shown.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
-use unicode_segmentation::UnicodeSegmentation;
 
-use super::Changes;
 use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
-use super::prose::{self, Sentence};
-use crate::report::phrase::{count, quote};
-use crate::skill::Skill;
+use super::blocks::Kind;
+use super::marked::{self, whole};
+use super::passages::{Passage, passages};
+use super::restatement::Statements;
+use super::sentence::Sentence;
+use super::{Changes, prose};
+use crate::report::phrase::quote;
 
-/// Headings under which every item is a rule, however it is worded.
-const RULE_HEADINGS: [&str; 17] = [
-    "rules",
-    "constraints",
-    "limits",
-    "restrictions",
-    "guardrails",
-    "safety",
-    "never",
-    "don't",
-    "do not",
-    "must",
-    "规则",
-    "约束",
-    "限制",
-    "禁止",
-    "红线",
-    "铁律",
-    "不要",
-];
+/// The share of a rule's subject that newly written text must have to count as that rule in other words.
+const REWORDED: f64 = 0.6;
+/// Other text must have all of it, or a rule about `main` would stand in for its lost twin about `release`.
+const REPEATED: f64 = 1.0;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Heading,
-    Text,
-    Bullet,
-    /// An item of a numbered list.
-    Step,
-    Rule,
-    Code,
+/// All the Markdown of the new version, to any part of which a rule may have moved. It is read when first needed.
+pub(super) struct NewVersion<'a> {
+    texts: Vec<&'a str>,
+    statements: OnceCell<Statements>,
 }
 
-pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
-    let [old, new] = [before, after].map(|skill| skill.instructions.as_deref().unwrap_or_default());
-    diff_markdown("instructions", old, new, found);
+impl<'a> NewVersion<'a> {
+    pub fn new(texts: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { texts: texts.into_iter().collect(), statements: OnceCell::new() }
+    }
+
+    fn repeating(&self, rule: &Sentence) -> Option<String> {
+        let read = || Statements::new(&self.texts.iter().flat_map(|text| passages(text)).collect::<Vec<_>>());
+        self.statements.get_or_init(read).saying(rule, REPEATED)
+    }
 }
 
-pub(super) fn diff_markdown(path: &str, before: &str, after: &str, found: &mut Changes) {
+pub(super) fn diff(path: &str, before: &str, after: &str, version: &NewVersion, found: &mut Changes) {
     if before == after {
         return;
     }
-    let ((old, old_roles), (new, new_roles)) = (sentences(before), sentences(after));
+    let (old, new) = (passages(before), passages(after));
     let mut alignment = Alignment::new(old.len(), new.len());
-    alignment.pair_by(|at| Some(&old[at].text), |at| Some(&new[at].text));
-    alignment.pair_by(|at| Some(&old[at].words), |at| Some(&new[at].words));
-    prose::pair_alike(&old, &new, &mut alignment);
+    alignment.pair_by(|at| Some(&old[at].sentence.text), |at| Some(&new[at].sentence.text));
+    alignment.pair_by(|at| Some(&old[at].sentence.words), |at| Some(&new[at].sentence.words));
+    let [old_sentences, new_sentences] = [&old, &new].map(|all| all.iter().map(|it| &it.sentence).collect::<Vec<_>>());
+    prose::pair_alike(&old_sentences, &new_sentences, &mut alignment);
 
-    // What has no line of its own, as its old and its new text.
-    let (mut wording, mut code) = ([vec![], vec![]], [vec![], vec![]]);
-    for (was, is) in alignment.pairs().filter(|&(was, is)| old[was].text != new[is].text) {
-        let (from, to) = (&old[was], &new[is]);
-        if old_roles[was] == Role::Rule || (new_roles[is] == Role::Rule && to.is_rule()) {
-            prose::diff_rule(path, "rule", from, to, found);
-        } else if let Some(numbers) =
-            prose::renumbered(&from.numbers, &to.numbers).filter(|_| new_roles[is] != Role::Heading)
-        {
-            found.add(Minor, path, from.text.as_str(), to.text.as_str(), format!("{numbers} in {}", quote(&to.text)));
-        } else {
-            let [from_texts, to_texts] = if new_roles[is] == Role::Code { &mut code } else { &mut wording };
-            from_texts.push(from.text.as_str());
-            to_texts.push(to.text.as_str());
-        }
-    }
-    for (side, alone, sentences, roles) in [
-        (0, alignment.removed().collect::<Vec<_>>(), &old, &old_roles),
-        (1, alignment.added().collect(), &new, &new_roles),
-    ] {
-        for at in alone {
-            let text = sentences[at].text.as_str();
-            let noun = match roles[at] {
-                Role::Rule => "rule",
-                Role::Step => "step",
-                Role::Text | Role::Bullet if !sentences[at].numbers.is_empty() => "sentence",
-                role => {
-                    (if role == Role::Code { &mut code } else { &mut wording })[side].push(text);
-                    continue;
-                }
-            };
-            let level = if roles[at] == Role::Rule { Major } else { Minor };
-            match side {
-                0 => found.add(level, path, text, Value::Null, format!("removes the {noun} {}", quote(text))),
-                _ => found.add(Minor, path, Value::Null, text, format!("adds the {noun} {}", quote(text))),
-            }
-        }
-    }
-    for moved in alignment.moves(|at| old_roles[at] == Role::Step) {
-        let (text, side) = (new[moved.new].text.as_str(), if moved.earlier { "before" } else { "after" });
-        let message = format!("reorders steps: {} now comes {side} {}", quote(text), quote(&new[moved.passed].text));
-        found.add(Minor, path, text, text, message);
-    }
-    sum_up(path, "code line", code, found);
-    sum_up(path, "sentence", wording, found);
-    if !found.0.iter().any(|change| change.path == path) && !before.split_whitespace().eq(after.split_whitespace()) {
-        found.add(Patch, path, Value::Null, Value::Null, "rearranges the text".into());
-    }
-}
-
-fn sum_up(path: &str, noun: &str, [old, new]: [Vec<&str>; 2], found: &mut Changes) {
-    let (level, message) = match (old.first(), new.first()) {
-        (None, None) => return,
-        (Some(first), None) => (Minor, format!("removes {}, from {}", count(old.len(), noun), quote(first))),
-        (None, Some(first)) => (Minor, format!("adds {}, from {}", count(new.len(), noun), quote(first))),
-        (Some(_), Some(first)) if noun != "sentence" || old.len().abs_diff(new.len()) > old.len().min(new.len()) => {
-            (Minor, format!("replaces {} with {}, from {}", count(old.len(), noun), new.len(), quote(first)))
-        }
-        (Some(_), Some(first)) => (Patch, format!("rewords {}, from {}", count(old.len(), noun), quote(first))),
+    let written = Statements::new(alignment.added().map(|at| &new[at]));
+    let told = found.0.len();
+    let edit = Edit { path, old: &old, new: &new, alignment, written, version };
+    edit.changed(found);
+    edit.removed(found);
+    edit.added(found);
+    edit.reordered_steps(found);
+    edit.moved(found);
+    let only_wording = found.0[told..].iter().all(|change| change.level == Patch);
+    let (level, verb) = if only_wording && words_in_markup(before, &old) != words_in_markup(after, &new) {
+        (Minor, "changes the markup")
+    } else if found.0.len() == told && !before.split_whitespace().eq(after.split_whitespace()) {
+        (Patch, "changes the layout")
+    } else {
+        return;
     };
-    found.add(level, path, old, new, message);
+    let [before, after] = [before, after].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+    found.add(level, path, Value::Null, Value::Null, format!("{verb}: {}", marked::edit(&before, &after)));
 }
 
-fn sentences(markdown: &str) -> (Vec<Sentence>, Vec<Role>) {
-    let mut all = (Vec::new(), Vec::new());
-    let mut among_rules = false;
-    for (role, text) in blocks(markdown) {
-        if role == Role::Heading {
-            among_rules = RULE_HEADINGS.iter().any(|word| text.to_lowercase().contains(word));
-        }
-        let whole = matches!(role, Role::Heading | Role::Code);
-        let parts = if whole { vec![text.as_str()] } else { text.unicode_sentences().collect() };
-        all.extend(parts.into_iter().map(|part| {
-            let sentence = Sentence::new(part.trim());
-            let binds = !whole && (sentence.is_rule() || (among_rules && role != Role::Text));
-            (sentence, if binds { Role::Rule } else { role })
-        }));
-    }
-    all
+/// The words that no passage has, such as those in a table's surplus cell. A model reads them all the same.
+fn words_in_markup<'a>(markdown: &'a str, passages: &[Passage]) -> BTreeSet<&'a str> {
+    let is_gap = |c: char| !c.is_ascii_alphabetic();
+    let read: HashSet<_> = passages.iter().flat_map(|passage| passage.sentence.text.split(is_gap)).collect();
+    markdown.split(is_gap).filter(|word| !word.is_empty() && !read.contains(word)).collect()
 }
 
-/// Paragraphs, list items, headings and lines of code, each on one line and without its marker.
-fn blocks(markdown: &str) -> Vec<(Role, String)> {
-    let mut blocks = Vec::<(Role, String)>::new();
-    let (mut fence, mut continues) = (None, false);
-    for line in markdown.lines().map(str::trim) {
-        let marks = line.len() - line.trim_start_matches(['`', '~']).len();
-        if marks >= 3 && fence.is_none_or(|opening| marks >= opening && marks == line.len()) {
-            (fence, continues) = (fence.xor(Some(marks)), false);
-            continue;
-        }
-        let (role, text) =
-            if fence.is_some() { (Role::Code, line) } else { role_of(line.trim_start_matches(['>', ' '])) };
-        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        match blocks.last_mut() {
-            _ if text.is_empty() => {}
-            Some((_, open)) if continues && role == Role::Text => {
-                // Chinese is wrapped between any two characters, with no space.
-                let spaced = open.ends_with(|c: char| c.is_ascii()) || text.starts_with(|c: char| c.is_ascii());
-                *open += &format!("{}{text}", if spaced { " " } else { "" });
+struct Edit<'a> {
+    path: &'a str,
+    old: &'a [Passage],
+    new: &'a [Passage],
+    alignment: Alignment,
+    /// The new sentences that are no edit of an old one.
+    written: Statements,
+    version: &'a NewVersion<'a>,
+}
+
+impl Edit<'_> {
+    fn changed(&self, found: &mut Changes) {
+        for (old, new) in self.alignment.pairs().map(|(was, is)| (&self.old[was], &self.new[is])) {
+            let (from, to) = (&old.sentence, &new.sentence);
+            if from.text == to.text {
+                continue;
             }
-            _ => blocks.push((role, text.clone())),
+            let (level, message) = if old.is_rule && !from.is_upheld_by(&[to]) && self.restatement(from).is_none() {
+                prose::weakened("rule", from, to)
+            } else if old.kind == Kind::Code || new.kind == Kind::Code {
+                (Minor, format!("changes a line of code: {}", marked::edit(&from.text, &to.text)))
+            } else {
+                prose::edited(noun(&[old]), from, to)
+            };
+            found.add(level, self.path, from.text.as_str(), to.text.as_str(), message);
         }
-        continues = !text.is_empty() && !matches!(role, Role::Heading | Role::Code);
     }
-    blocks
+
+    fn removed(&self, found: &mut Changes) {
+        let (rules, others): (Vec<_>, Vec<_>) =
+            self.alignment.removed().map(|at| &self.old[at]).partition(|passage| passage.is_rule);
+        for rule in rules.iter().map(|rule| &rule.sentence) {
+            let text = rule.text.as_str();
+            match self.restatement(rule) {
+                Some(kept) if kept == text => {
+                    let message = format!("removes the rule {} here, and keeps it elsewhere", whole(text));
+                    found.add(Minor, self.path, text, kept, message);
+                }
+                Some(kept) => {
+                    let message = format!("restates the rule {} as {}", whole(text), whole(&kept));
+                    found.add(Minor, self.path, text, kept, message);
+                }
+                None => found.add(Major, self.path, text, Value::Null, format!("removes the rule {}", whole(text))),
+            }
+        }
+        for block in others.chunk_by(|a, b| a.block == b.block) {
+            let message = format!("removes the {} {}", noun(block), shown(block));
+            found.add(Minor, self.path, text_of(block), Value::Null, message);
+        }
+    }
+
+    fn added(&self, found: &mut Changes) {
+        let added: Vec<_> = self.alignment.added().map(|at| &self.new[at]).collect();
+        for block in added.chunk_by(|a, b| a.block == b.block) {
+            found.add(
+                Minor,
+                self.path,
+                Value::Null,
+                text_of(block),
+                format!("adds the {} {}", noun(block), shown(block)),
+            );
+        }
+    }
+
+    fn reordered_steps(&self, found: &mut Changes) {
+        for moved in self.alignment.moves(|at| self.old[at].kind == Kind::Step) {
+            let (text, passed) = (self.new[moved.new].sentence.text.as_str(), &self.new[moved.passed].sentence.text);
+            let side = if moved.earlier { "before" } else { "after" };
+            let message = format!("reorders steps: {} now comes {side} {}", whole(text), quote(passed));
+            found.add(Minor, self.path, text, text, message);
+        }
+    }
+
+    /// Order matters among commands, and a heading says what its text applies to.
+    fn moved(&self, found: &mut Changes) {
+        let counts = |was: usize| {
+            let old = &self.old[was];
+            let is_same = self.alignment.forward[was].is_some_and(|is| self.new[is].sentence.text == old.sentence.text);
+            is_same && old.kind != Kind::Step && !old.sentence.words.is_empty()
+        };
+        for run in self.alignment.moves(counts).chunk_by(|a, b| self.new[a.new].block == self.new[b.new].block) {
+            let block: Vec<_> = run.iter().map(|moved| &self.new[moved.new]).collect();
+            let (old, new) = (&self.old[run[0].old], block[0]);
+            let keeps_heading = old.heading.and_then(|at| self.alignment.forward[at]) == new.heading;
+            let level = if keeps_heading && !matches!(new.kind, Kind::Code | Kind::Heading) { Patch } else { Minor };
+            let side = if run[0].earlier { "before" } else { "after" };
+            let passed = quote(self.new[run[0].passed].sentence.text.trim());
+            let message = format!("moves the {} {} {side} {passed}", noun(&block), shown(&block));
+            found.add(level, self.path, text_of(&block), text_of(&block), message);
+        }
+    }
+
+    fn restatement(&self, rule: &Sentence) -> Option<String> {
+        self.version.repeating(rule).or_else(|| self.written.saying(rule, REWORDED))
+    }
 }
 
-fn role_of(line: &str) -> (Role, &str) {
-    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let step = [". ", ") ", "、"].iter().find_map(|mark| unnumbered.strip_prefix(mark)).filter(|_| unnumbered != line);
-    let bullet = ["- ", "* ", "+ ", "|"].iter().find_map(|mark| line.strip_prefix(mark));
-    match (step, bullet) {
-        (Some(text), _) => (Role::Step, text),
-        (_, Some(text)) => (Role::Bullet, text),
-        _ if line.starts_with('#') => (Role::Heading, line.trim_start_matches('#')),
-        _ => (Role::Text, line),
+/// What to call some passages of one block.
+fn noun(block: &[&Passage]) -> &'static str {
+    match block[0].kind {
+        _ if block.iter().all(|passage| passage.is_rule) => "rule",
+        Kind::Heading => "heading",
+        Kind::Step => "step",
+        Kind::TableHead | Kind::TableRow => "table row",
+        Kind::Code => "code",
+        Kind::Text | Kind::Bullet if block.len() == 1 => "sentence",
+        Kind::Text | Kind::Bullet => "text",
     }
+}
+
+fn text_of(block: &[&Passage]) -> String {
+    let separator = if block[0].kind == Kind::Code { "\n" } else { " " };
+    block.iter().map(|passage| passage.sentence.text.as_str()).collect::<Vec<_>>().join(separator)
+}
+
+fn shown(block: &[&Passage]) -> String {
+    whole(&text_of(block).replace('\n', " ⏎ "))
 }

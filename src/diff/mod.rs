@@ -1,7 +1,9 @@
 //! What changed between two versions of a skill, by meaning, and the bump that it calls for.
 
+mod abilities;
 mod align;
 mod behaviour;
+mod blocks;
 mod bump;
 mod compare;
 mod condition;
@@ -11,12 +13,19 @@ mod files;
 mod inputs;
 mod instructions;
 mod library_settings;
+mod lines;
+mod marked;
+mod passages;
 mod prose;
+mod restatement;
 mod routing;
+mod rule_words;
 mod scenario_edits;
+mod sentence;
 mod settings;
 mod steps;
 mod values;
+mod wording;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -27,9 +36,12 @@ use serde_json::Value;
 pub use bump::{Level, bump_between, bumped};
 pub use compare::{Comparison, Report, SkillDiff};
 
+use self::files::Bundle;
+use self::instructions::NewVersion;
+use self::marked::whole;
 use crate::library::Definition;
 use crate::report::Result;
-use crate::report::phrase::{self, quote};
+use crate::report::phrase;
 use crate::skill::Skill;
 
 /// How many items of a list a message spells out. `before` and `after` hold them all.
@@ -49,17 +61,23 @@ pub struct Change {
 
 /// The changes to the definition itself, gravest first. [`changes_with_files`] adds the files beside a SKILL.md.
 pub fn changes(before: &Skill, after: &Skill) -> Vec<Change> {
-    let mut found = Changes::default();
-    let kinds = [routing::diff, inputs::diff, settings::diff, steps::diff, constraints::diff, instructions::diff];
-    kinds.iter().for_each(|diff| diff(before, after, &mut found));
-    found.gravest_first()
+    changes_with_bundles((before, &Bundle::new()), (after, &Bundle::new()))
 }
 
 /// [`changes`], and those to the scripts and references that are bundled with a SKILL.md.
 pub fn changes_with_files(before: &Definition, after: &Definition) -> Result<Vec<Change>> {
-    let mut found = Changes(changes(before.usable()?, after.usable()?));
-    files::diff(before, after, &mut found)?;
-    Ok(found.gravest_first())
+    Ok(changes_with_bundles((before.usable()?, &before.bundled_files()?), (after.usable()?, &after.bundled_files()?)))
+}
+
+fn changes_with_bundles((before, old_files): (&Skill, &Bundle), (after, new_files): (&Skill, &Bundle)) -> Vec<Change> {
+    let mut found = Changes::default();
+    let kinds = [routing::diff, inputs::diff, settings::diff, steps::diff, constraints::diff];
+    kinds.iter().for_each(|diff| diff(before, after, &mut found));
+    let [old, new] = [before, after].map(|skill| skill.instructions.as_deref().unwrap_or_default());
+    let version = NewVersion::new(std::iter::once(new).chain(files::markdown_in(new_files)));
+    instructions::diff("instructions", old, new, &version, &mut found);
+    files::diff(old_files, new_files, &version, &mut found);
+    found.gravest_first()
 }
 
 /// Nothing when the versions mean the same.
@@ -123,17 +141,19 @@ fn missing<'a>(these: &'a [String], those: &[String], key: fn(&str) -> String) -
 fn named(noun: &str, items: &[&str]) -> String {
     let plural = if items.len() == 1 { "" } else { "s" };
     let rest = if items.len() > LISTED { format!(" and {} more", items.len() - LISTED) } else { String::new() };
-    format!("the {noun}{plural} {}{rest}", phrase::list(items.iter().take(LISTED).map(|item| quote(item))))
+    format!("the {noun}{plural} {}{rest}", phrase::list(items.iter().take(LISTED).map(|item| whole(item))))
 }
 
 fn show(value: &Value) -> String {
     match value {
-        Value::String(text) => quote(text),
-        other => phrase::shorten(&other.to_string(), 80),
+        Value::String(text) => whole(text),
+        other => other.to_string(),
     }
 }
 
 #[cfg(test)]
 mod properties;
+#[cfg(test)]
+mod prose_tests;
 #[cfg(test)]
 mod tests;

@@ -77,11 +77,7 @@ pub(super) fn members<'a>(
 
 /// A tool that may now run without asking is a lost guard.
 fn allowed_tools(old: &[String], new: &[String], found: &mut Changes) {
-    let [widened, narrowed] = [(new, old), (old, new)].map(|(these, those)| {
-        let mut uncovered = missing(these, those, str::to_owned);
-        uncovered.retain(|tool| !those.iter().any(|grant| covers(grant, tool)));
-        uncovered
-    });
+    let (widened, narrowed) = (uncovered(new, old), uncovered(old, new));
     if !widened.is_empty() {
         let message = format!("widens allowed-tools: {} may run without asking", named("tool", &widened));
         found.add(Major, "allowed-tools", old, new, message);
@@ -95,6 +91,13 @@ fn allowed_tools(old: &[String], new: &[String], found: &mut Changes) {
             format!("narrows allowed-tools: drops {}", named("grant", &narrowed)),
         );
     }
+}
+
+/// The tools that none of the grants allows.
+pub(super) fn uncovered<'a>(tools: &'a [String], grants: &[String]) -> Vec<&'a str> {
+    let mut uncovered = missing(tools, grants, str::to_owned);
+    uncovered.retain(|tool| !grants.iter().any(|grant| covers(grant, tool)));
+    uncovered
 }
 
 /// `Bash` covers `Bash(git:*)`, which covers `Bash(git log:*)` and not `Bash(gitk)`.

@@ -5,7 +5,7 @@ use crate::report::Source;
 use crate::skill::{self, Skill, from_yaml};
 
 #[track_caller]
-fn compare(before: Skill, after: Skill, expected: &[&str]) {
+pub(super) fn compare(before: Skill, after: Skill, expected: &[&str]) {
     assert_eq!((changes(&before, &before), changes(&after, &after)), (vec![], vec![]));
     let told: Vec<_> = changes(&before, &after).iter().map(|it| format!("{}: {}", it.level, it.message)).collect();
     let fits = told.len() == expected.len() && told.iter().zip(expected).all(|(told, start)| told.starts_with(start));
@@ -24,12 +24,12 @@ fn check_steps(before: &str, after: &str, expected: &[&str]) {
     check(&flow(before), &flow(after), expected);
 }
 
-fn markdown(front: &str, body: &str) -> Skill {
+pub(super) fn markdown(front: &str, body: &str) -> Skill {
     skill::read(Source::new("SKILL.md", format!("---\nname: n\n{front}\n---\n{body}")), None).skill.unwrap()
 }
 
 #[track_caller]
-fn check_body(before: &str, after: &str, expected: &[&str]) {
+pub(super) fn check_body(before: &str, after: &str, expected: &[&str]) {
     compare(markdown("description: d", before), markdown("description: d", after), expected);
 }
 
@@ -310,7 +310,7 @@ fn rules_and_numbers_in_a_body() {
     let edited = |old, new, expected| check_body(body, &body.replace(old, new), expected);
     edited("more\nthan", "more than", &[]);
     edited("$500", "$5,000", &["minor: 500 → 5000 in the rule `Never refund"]);
-    edited("3 days", "5 days", &["minor: 3 → 5 in `Wait 5 days.`"]);
+    edited("3 days", "5 days", &["minor: 3 → 5 in the step `Wait [-3-]{+5+} days.`"]);
     edited("两千", "五千", &["minor: 两千 → 五千 in the rule"]);
     edited("Never refund more\nthan $500 without approval.", "", &["major: removes the rule `Never refund more than"]);
     edited("Never refund", "Refund", &["major: weakens or reverses a rule"]);
@@ -318,9 +318,13 @@ fn rules_and_numbers_in_a_body() {
     edited("Never", "**NEVER**", &["patch: rewords the rule"]);
     edited("- Keep card numbers out of replies", "", &["major: removes the rule `Keep card"]);
     edited("单笔退款不得超过两千元。", "", &["major: removes the rule `单笔"]);
-    edited("warmly", "kindly", &["patch: rewords 1 sentence"]);
+    edited("warmly", "kindly", &["patch: rewords the sentence"]);
     edited("1. Look up the order.\n2.", "1. Sit.\n2. Look up the order.\n3.", &["minor: adds the step `Sit.`"]);
-    check_body("```sh\ngit push\n```", "```sh\ngit push --force\n```", &["minor: replaces 1 code line"]);
+    check_body(
+        "```sh\ngit push\n```",
+        "```sh\ngit push --force\n```",
+        &["minor: changes a line of code: `git push {+--force+}`"],
+    );
 }
 
 #[test]

@@ -15,8 +15,8 @@ use super::live::Live;
 use super::shutdown::Shutdown;
 use super::skills;
 use super::tools::{Desk, Entry, TOOLS};
-use crate::report::phrase::quote;
 use crate::report::Result;
+use crate::report::phrase::quote;
 
 const INSTRUCTIONS: &str = "Holds the procedures for this agent's tasks. Call find_skills with the user's message \
 before starting a task, follow the skill that fits, and call finish_task when it ends.";

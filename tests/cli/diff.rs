@@ -142,3 +142,59 @@ fn a_missing_repository_or_revision_is_named() {
     plain_repository().run("diff --git nowhere").exits(2).complains("no revision `nowhere`");
     plain_repository().run("diff --git=--all").exits(2).complains("no revision");
 }
+
+#[test]
+fn new_abilities_come_first_in_every_format() {
+    let sandbox = plain_repository();
+    sandbox.edit(NOTES, "List at", "See https://known.example/a.\nList at");
+    commit(&sandbox);
+    let hook = "hooks: {Stop: [{hooks: [{type: command, command: ./bye.sh}]}]}";
+    sandbox.edit(NOTES, "Read\n", &format!("Read Bash\n{hook}\n")).edit(NOTES, "example/a.", "example/b. Now: !`date`");
+    sandbox.write(".claude/skills/notes/scripts/send.py", "post('https://user@Upload.example:8443/x')\n");
+    sandbox.write(".claude/skills/fresh/SKILL.md", "---\nname: fresh\ndescription: New\nallowed-tools: Write\n---\n");
+
+    let report = sandbox.run("diff --git HEAD --format json").json();
+    let told: Vec<_> = report["abilities"].as_array().unwrap().iter().map(|it| [&it["kind"], &it["name"]]).collect();
+    let expected = [
+        ["tool", "Write"],
+        ["tool", "Bash"],
+        ["hook", r#"Stop: {"hooks":[{"type":"command","command":"./bye.sh"}]}"#],
+        ["command", "date"],
+        ["script", "scripts/send.py"],
+        ["host", "upload.example"],
+    ];
+    assert_eq!(told, expected);
+    let text = sandbox.run("diff --git HEAD").prints("notes names the host `upload.example`, in `scripts/send.py`");
+    assert!(text.stdout.starts_with("New abilities\n  fresh may use `Write` without asking\n"));
+    assert!(sandbox.run("diff --git HEAD --format markdown").stdout.starts_with("### New abilities\n\n- `fresh` may"));
+}
+
+#[test]
+fn bundled_files_are_shown_line_by_line() {
+    let sandbox = plain_repository();
+    sandbox.edit(".claude/skills/notes/scripts/publish.sh", "draft", "live");
+    sandbox.write(".claude/skills/notes/logo.png", "PNG\0");
+    sandbox.run("diff --git HEAD").prints("`scripts/publish.sh`: `- echo draft`, `+ echo live`");
+    sandbox.run("diff --git HEAD --text").prints("-echo draft\n+echo live").prints("notes/logo.png differ");
+    sandbox.write(".claude/skills/notes/scripts/publish.sh", "echo live\n".repeat(20));
+    sandbox.run("diff --git HEAD").prints("21 lines removed or added");
+}
+
+#[test]
+fn a_rule_that_moves_into_a_bundled_file_is_not_lost() {
+    let sandbox = plain_repository();
+    let rule = "Ask for approval before publishing.";
+    sandbox.edit(NOTES, rule, "").write(".claude/skills/notes/references/rules.md", rule);
+    let report = sandbox.run("diff --git HEAD --format json").prints("keeps it elsewhere").json();
+    assert_eq!(report["required_bump"], "minor");
+}
+
+#[test]
+fn a_fault_that_the_change_did_not_touch_is_no_change() {
+    let sandbox = plain_repository();
+    sandbox.write(".claude/skills/frail/SKILL.md", "---\nname: frail");
+    commit(&sandbox);
+    sandbox.run("diff --git HEAD --text").exits(0).prints("No skill has changed");
+    sandbox.write(".claude/skills/frail/SKILL.md", "---\nname: frail\nmodel: other");
+    sandbox.run("diff --git HEAD --text").prints("major  cannot be read").prints("+model: other");
+}

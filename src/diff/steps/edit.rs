@@ -8,6 +8,7 @@ use super::outline::{Outline, describe};
 use super::{is_confirm, schema};
 use crate::diff::Level::{Major, Minor, Patch};
 use crate::diff::condition::{self, Condition, Role};
+use crate::diff::marked::whole;
 use crate::diff::{Changes, missing, prose};
 use crate::report::phrase::quote;
 use crate::skill::expression::Pattern;
@@ -122,7 +123,7 @@ fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes
         (None, None) => {}
         (None, Some(gate)) => {
             let text = gate.condition.canonical();
-            let message = format!("adds the {} {} to {name}", noun(gate), quote(&text));
+            let message = format!("adds the {} {} to {name}", noun(gate), whole(&text));
             found.add(Minor, path, Value::Null, text, message);
         }
         (Some(gate), None) => {
@@ -134,8 +135,8 @@ fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes
                 fact.condition.canonical() == text && !(gate.on_fail.is_some() && is_local(fact.condition.at.clone()))
             });
             let (level, message) = match kept {
-                true => (Minor, format!("the {} {} is now tested ahead of {name}", noun(gate), quote(&text))),
-                false => (Major, format!("removes the {} {} from {name}", noun(gate), quote(&text))),
+                true => (Minor, format!("the {} {} is now tested ahead of {name}", noun(gate), whole(&text))),
+                false => (Major, format!("removes the {} {} from {name}", noun(gate), whole(&text))),
             };
             found.add(level, path, text, Value::Null, message);
         }
@@ -175,7 +176,7 @@ fn arguments(step: &Step, old: &Arguments, new: &Arguments, found: &mut Changes)
             (Some(_), None) => (Major, format!("{call} loses the argument {argument}")),
             (None, Some(_)) => (Minor, format!("{call} gains the argument {argument}")),
             (Some(from), Some(to)) if from != to => {
-                (Minor, format!("{argument} in {call}: {} → {}", quote(from), quote(to)))
+                (Minor, format!("{argument} in {call}: {} → {}", whole(from), whole(to)))
             }
             _ => continue,
         };

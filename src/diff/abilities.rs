@@ -1,0 +1,127 @@
+//! What a version can do that the one before could not. This is a list for a reviewer, and judges nothing.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::files::{Bundle, as_text};
+use super::marked::whole;
+use super::settings::uncovered;
+use crate::report::display_path;
+use crate::skill::Skill;
+
+const SCRIPT_EXTENSIONS: &str = "sh bash zsh fish ps1 bat cmd py js mjs cjs ts rb pl php lua go rs swift exe jar wasm";
+
+/// The host of a URL, of a git remote, or after `curl` or `wget`, which need no scheme.
+static HOST: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let url = r#"[a-z]://(?:[^\s/@"'`]*@)?([\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\])"#;
+    let bare = r#"(?:git@|(?:curl|wget) +(?:-[a-z]*[sfl] +)*["']?)([a-z0-9-]+(?:\.[a-z0-9-]+)+)"#;
+    Regex::new(&format!("(?i){url}|{bare}")).ok()
+});
+
+/// What Claude Code runs as it loads a skill: a code span after `!`, or a block that opens with "```!".
+static INLINE_COMMAND: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"(?m)(?:^|[^`\w])!`([^`\n]+)`|^[ \t]*```![ \t]*\r?\n((?s:.*?))```").ok());
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Tool,
+    Hook,
+    Command,
+    Script,
+    Host,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Ability {
+    pub kind: Kind,
+    pub name: String,
+    /// The first file that has it, from the skill's folder.
+    pub file: String,
+}
+
+impl Ability {
+    pub fn message(&self) -> String {
+        let name = whole(&self.name);
+        match self.kind {
+            Kind::Tool => format!("may use {name} without asking"),
+            Kind::Hook => format!("has the hook {name}"),
+            Kind::Command => format!("runs {name} when it is loaded"),
+            Kind::Script => format!("has the script {name}"),
+            Kind::Host => format!("names the host {name}, in {}", whole(&self.file)),
+        }
+    }
+}
+
+/// With no old skill, all the abilities of the new one.
+pub(super) fn gained(old: Option<(&Skill, &Bundle)>, new: (&Skill, &Bundle)) -> Vec<Ability> {
+    let granted = old.map(|(skill, _)| skill.allowed_tools.as_slice()).unwrap_or_default();
+    let tools = uncovered(&new.0.allowed_tools, granted).into_iter();
+    let mut gained: Vec<_> =
+        tools.map(|tool| Ability { kind: Kind::Tool, name: tool.into(), file: file_name(new.0) }).collect();
+    let mut known: HashSet<_> = old.into_iter().flat_map(besides_tools).map(|it| (it.kind, it.name)).collect();
+    gained.extend(besides_tools(new).into_iter().filter(|it| known.insert((it.kind, it.name.clone()))));
+    gained.sort_by_key(|ability| ability.kind);
+    gained
+}
+
+fn besides_tools((skill, bundle): (&Skill, &Bundle)) -> Vec<Ability> {
+    let mut all = Vec::new();
+    let mut add = |kind, names: Vec<String>, file: &str| {
+        all.extend(names.into_iter().map(|name| Ability { kind, name, file: file.into() }));
+    };
+    let definition = file_name(skill);
+    add(Kind::Hook, hooks(skill), &definition);
+    add(Kind::Command, captured(&INLINE_COMMAND, skill.instructions.as_deref().unwrap_or_default()), &definition);
+    add(Kind::Host, hosts(&skill.document.source.text), &definition);
+    for (name, bytes) in bundle {
+        if is_script(name, bytes) {
+            add(Kind::Script, vec![name.clone()], name);
+        }
+        add(Kind::Host, hosts(&as_text(bytes).unwrap_or_default()), name);
+    }
+    all
+}
+
+fn file_name(skill: &Skill) -> String {
+    display_path(Path::new(skill.document.source.path.file_name().unwrap_or_default()))
+}
+
+/// Each entry with its event: `Stop: {"hooks":[…]}`.
+fn hooks(skill: &Skill) -> Vec<String> {
+    let keys = skill.document.value().unwrap_or_default();
+    let events = match &keys["hooks"] {
+        Value::Null => return Vec::new(),
+        Value::Object(events) => events,
+        other => return vec![other.to_string()],
+    };
+    let mut hooks = Vec::new();
+    for (event, entries) in events {
+        let entries = entries.as_array().map_or(std::slice::from_ref(entries), Vec::as_slice);
+        hooks.extend(entries.iter().map(|entry| format!("{event}: {entry}")));
+    }
+    hooks
+}
+
+fn hosts(text: &str) -> Vec<String> {
+    captured(&HOST, text).iter().map(|host| host.to_lowercase()).collect()
+}
+
+/// For each match, the one group of the pattern that took part.
+fn captured(pattern: &Option<Regex>, text: &str) -> Vec<String> {
+    let matches = pattern.iter().flat_map(|pattern| pattern.captures_iter(text));
+    matches.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().trim().into())).collect()
+}
+
+fn is_script(name: &str, bytes: &[u8]) -> bool {
+    match Path::new(name).extension() {
+        _ if bytes.starts_with(b"#!") => true,
+        Some(extension) => SCRIPT_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known)),
+        None => name.starts_with("scripts/") || name.starts_with("bin/"),
+    }
+}

@@ -1,0 +1,107 @@
+//! The sentences and lines of code of a Markdown text, each with where it stands and whether it is a rule.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use super::blocks::{Block, Kind, blocks};
+use super::sentence::Sentence;
+use crate::text::occurs;
+
+/// Headings under which every item is a rule, however it is worded.
+const RULE_HEADINGS: &str =
+    "rules constraints limits restrictions guardrails safety never don't must 规则 约束 限制 禁止 红线 铁律 不要";
+/// The words in "You must never do any of the following:". A longer lead-in says something by itself.
+const LEAD_IN_WORDS: usize = 8;
+/// The words in "What you must never do". A longer heading is a rule, and not the start of its items.
+const LEAD_IN_HEADING_WORDS: usize = 5;
+
+pub(super) struct Passage {
+    pub sentence: Sentence,
+    pub kind: Kind,
+    pub is_rule: bool,
+    /// The position of its block.
+    pub block: usize,
+    /// The position of the last heading before it, among the passages.
+    pub heading: Option<usize>,
+}
+
+pub(super) fn passages(markdown: &str) -> Vec<Passage> {
+    let blocks = blocks(markdown);
+    let mut passages = Vec::new();
+    let (mut heading, mut among_rules) = (None, false);
+    let mut lead_in: Option<&Block> = None;
+    for (position, block) in blocks.iter().enumerate() {
+        lead_in = lead_in.filter(|lead_in| is_item_of(lead_in, block));
+        if block.kind == Kind::Heading {
+            heading = Some(passages.len());
+            among_rules = RULE_HEADINGS.split(' ').any(|word| occurs(word, &block.text));
+        }
+        if lead_in.is_none() && blocks.get(position + 1).is_some_and(|next| leads_into(block, next)) {
+            lead_in = Some(block);
+            if block.kind != Kind::Heading {
+                continue;
+            }
+        }
+        let mut parts = parts(block);
+        // An item under "Never:" is read as "Never: the item", so it equals the same rule written as a sentence.
+        if let (Some(lead_in), Some(first)) = (lead_in.filter(|_| block.kind != Kind::Heading), parts.first_mut()) {
+            *first = format!("{}: {first}", lead_in.text.trim_end_matches([':', '：']));
+        }
+        for part in parts {
+            let sentence = Sentence::new(&part);
+            let is_rule = match block.kind {
+                Kind::Heading | Kind::TableHead | Kind::Code => false,
+                Kind::Text => sentence.is_rule(),
+                Kind::Bullet | Kind::Step | Kind::TableRow => among_rules || sentence.is_rule(),
+            };
+            passages.push(Passage { sentence, kind: block.kind, is_rule, block: position, heading });
+        }
+    }
+    passages
+}
+
+fn leads_into(block: &Block, next: &Block) -> bool {
+    let most_words = match block.kind {
+        Kind::Heading | Kind::TableHead => LEAD_IN_HEADING_WORDS,
+        Kind::Text | Kind::Bullet | Kind::Step if block.text.ends_with([':', '：']) => LEAD_IN_WORDS,
+        _ => return false,
+    };
+    if !is_item_of(block, next) {
+        return false;
+    }
+    // Of a table's columns, only the first starts the row.
+    let start = Sentence::new(block.text.split(" | ").next().unwrap_or_default());
+    start.words.len() <= most_words && start.commands()
+}
+
+fn is_item_of(lead_in: &Block, block: &Block) -> bool {
+    match block.kind {
+        Kind::Bullet | Kind::Step => lead_in.kind != Kind::TableHead && block.depth > lead_in.depth,
+        Kind::TableHead | Kind::TableRow => block.depth == lead_in.depth,
+        Kind::Heading | Kind::Text | Kind::Code => false,
+    }
+}
+
+fn parts(block: &Block) -> Vec<String> {
+    match block.kind {
+        Kind::Code => block.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).map(String::from).collect(),
+        Kind::Heading | Kind::TableHead => vec![block.text.clone()],
+        _ => sentences(&block.text),
+    }
+}
+
+fn sentences(text: &str) -> Vec<String> {
+    let (mut sentences, mut open, mut backticks) = (Vec::new(), String::new(), 0);
+    for part in text.split_sentence_bounds() {
+        open += part;
+        backticks += part.matches('`').count();
+        // A "?" or "!" in code or in an address ends no sentence.
+        let is_abbreviation = ["e.g. ", "i.e. ", "vs. "].iter().any(|short| part.ends_with(short));
+        if backticks % 2 == 0 && !is_abbreviation && !part.ends_with(|c: char| c.is_ascii_graphic()) {
+            sentences.push(std::mem::take(&mut open).trim().to_owned());
+        }
+    }
+    if !open.is_empty() {
+        sentences.push(open);
+    }
+    sentences
+}
