@@ -12,6 +12,7 @@ use super::marked::{self, whole};
 use super::passages::{Passage, passages};
 use super::restatement::Statements;
 use super::sentence::Sentence;
+use super::wording::gist;
 use super::{Changes, prose};
 use crate::report::phrase::quote;
 
@@ -45,6 +46,7 @@ pub(super) fn diff(path: &str, before: &str, after: &str, version: &NewVersion, 
     let mut alignment = Alignment::new(old.len(), new.len());
     alignment.pair_by(|at| Some(&old[at].sentence.text), |at| Some(&new[at].sentence.text));
     alignment.pair_by(|at| Some(&old[at].sentence.words), |at| Some(&new[at].sentence.words));
+    alignment.pair_by(|at| Some(gist(&old[at].sentence.text)), |at| Some(gist(&new[at].sentence.text)));
     let [old_sentences, new_sentences] = [&old, &new].map(|all| all.iter().map(|it| &it.sentence).collect::<Vec<_>>());
     prose::pair_alike(&old_sentences, &new_sentences, &mut alignment);
 

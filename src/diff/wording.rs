@@ -45,6 +45,18 @@ pub(super) fn reads_alike(old: &str, new: &str) -> bool {
     old.len() == new.len() && old.iter().zip(&new).all(|(old, new)| is_same_term(old, new))
 }
 
+/// Equal for most texts that read alike, which lets short ones be paired though they share no word.
+pub(super) fn gist(text: &str) -> Vec<String> {
+    let plain = |term: &Term| {
+        let word = normalize(&term.text);
+        match SYNONYMS.iter().find(|group| group.contains(&word.as_str())) {
+            Some(group) => group[0].to_owned(),
+            None => word.trim_end_matches('s').to_owned(),
+        }
+    };
+    terms(text).iter().map(plain).collect()
+}
+
 /// The literals and the targets that a text names.
 pub(super) fn specifics(text: &str) -> BTreeSet<String> {
     let literals = terms(text).into_iter().filter(|term| term.is_literal).map(|term| term.text);
