@@ -5,14 +5,20 @@ use super::{Verdict, output};
 use crate::conflicts::{self, Conflict};
 use crate::lint;
 use crate::release::check::{self, Findings, Tally};
+use crate::release::since::{self, Unchanged};
 use crate::replay::{self, Status, Suite};
 use crate::report::text::{BAD, GOOD, paint, printable, tally};
 use crate::report::{Error, Finding, Result, Severity, phrase, text};
 
 /// Lint, then look for conflicts and replay on stable and on latest: the CI step
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillbook check --strict --format github")]
+#[command(after_help = "Examples:
+  skillbook check --strict --format github
+  skillbook check --since origin/main")]
 pub struct Args {
+    /// Fail only on what is worse than at this git revision, and on a version that rose too little
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     #[command(flatten)]
     output: FindingOptions,
 }
@@ -21,18 +27,28 @@ impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
         let library = library.open_quietly()?;
         conflicts::unknown_accepted(library).iter().for_each(output::warn);
-        let suite = Suite::load(library, &[]);
+        let suite = if self.since.is_some() { Suite::with_task_evals(library) } else { Suite::load(library, &[]) };
         let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
         let (linted, trials) = (linted?, trials?);
         let calls = check::broken_calls(library, &trials, &linted.findings);
-        let linted = linted.merged(lint::Report { files: 0, findings: calls });
+        let mut linted = linted.merged(lint::Report { files: 0, findings: calls });
         let progress = output::progress(suite.scenarios.len() * trials.all().count(), "replaying");
-        let found = check::run(library, &trials, &suite, || progress.inc(1))?;
+        let mut found = check::run(library, &trials, &suite, || progress.inc(1))?;
         progress.finish_and_clear();
 
-        let replay = &found.replay;
-        let failed = linted.fails(self.output.strict) || found.fails(self.output.strict);
-        let result = json!({"lint": linted, "conflicts": {"conflicts": found.conflicts}, "replay": replay, "views": found.views});
+        let since =
+            self.since.as_ref().map(|it| since::keep_only_worse(library, it, &mut linted, &mut found)).transpose()?;
+        let (replay, strict) = (&found.replay, self.output.strict);
+        let failed = linted.fails(strict)
+            || match since {
+                // What can't be read is among lint's findings, which excuse it if it is old. A missing release is not old.
+                Some(_) => found.has_fault(strict) || !trials.refusals.is_empty(),
+                None => found.fails(strict),
+            };
+        let mut result = json!({"lint": linted, "conflicts": {"conflicts": found.conflicts}, "replay": replay, "views": found.views});
+        if let Some(unchanged) = &since {
+            result["since"] = json!(unchanged);
+        }
         let findings = || {
             let failures = replay.with_status(Status::Failed).map(failure_finding);
             linted
@@ -43,12 +59,14 @@ impl Args {
                 .chain(failures)
                 .collect()
         };
-        self.output.print(&result, findings, || details(&linted, &found) + &summary(&linted, &found, failed))?;
+        self.output.print(&result, findings, || {
+            details(&linted, &found) + &summary(&linted, &found, since.as_ref(), failed)
+        })?;
         trials.refusals.iter().for_each(|refusal| output::eprint(&text::error(Severity::Error, refusal)));
         if replay.total == 0 && suite.errors.is_empty() {
             let hint = format!("write some in {}", crate::report::display_path(&library.layout.scenarios()));
             output::warn(&Error::new("there are no scenarios yet, so nothing was replayed").hint(hint));
-        } else if found.skipped_all() {
+        } else if found.skipped_all() && since.is_none() {
             let error =
                 Error::new("no scenario ran: each was skipped in every view").hint("`skillbook replay` says why");
             output::eprint(&text::error(Severity::Error, &error));
@@ -67,6 +85,7 @@ fn failure_finding(verdict: &replay::Verdict) -> Finding {
         hint: Some(notes.join("; ")).filter(|hint| !hint.is_empty()),
         location: verdict.scenario.location(),
         related: Vec::new(),
+        extent: None,
     }
 }
 
@@ -77,7 +96,7 @@ fn details(linted: &lint::Report, found: &Findings) -> String {
     shown.map(|finding| text::finding(&finding) + "\n").collect::<String>() + &super::replay::failures(&found.replay)
 }
 
-fn summary(linted: &lint::Report, found: &Findings, failed: bool) -> String {
+fn summary(linted: &lint::Report, found: &Findings, since: Option<&Unchanged>, failed: bool) -> String {
     let lint_tally = tally(linted.findings.iter().map(|finding| finding.severity));
     let conflict_tally = tally(found.conflicts.iter().map(|conflict| conflict.severity));
     let mut lines = vec![
@@ -88,8 +107,23 @@ fn summary(linted: &lint::Report, found: &Findings, failed: bool) -> String {
         ),
         format!("conflicts  {}", conflict_tally.as_deref().unwrap_or("none")),
     ];
-    for Tally { name, passed, failed, skipped } in &found.views {
-        lines.push(format!("replay     {} in {}", super::replay::summary(*passed, *failed, *skipped), printable(name)));
+    if let Some(Unchanged { revision, findings, conflicts, scenarios }) = since {
+        let replay = &found.replay;
+        lines.push(format!(
+            "replay     {}",
+            super::replay::summary(replay.passed, replay.failed, replay.skipped - scenarios)
+        ));
+        let old = [(findings, "finding"), (conflicts, "conflict"), (scenarios, "failing scenario")];
+        let old = phrase::list(old.map(|(number, noun)| phrase::count(*number, noun)));
+        lines.push(format!("not shown  no worse than at {}: {old}", printable(revision)));
+    } else {
+        for Tally { name, passed, failed, skipped } in &found.views {
+            lines.push(format!(
+                "replay     {} in {}",
+                super::replay::summary(*passed, *failed, *skipped),
+                printable(name)
+            ));
+        }
     }
     lines.push(if failed { paint(BAD, "check failed") } else { paint(GOOD, "check passed") });
     lines.join("\n") + "\n"

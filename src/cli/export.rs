@@ -7,19 +7,25 @@ use serde_json::json;
 use super::options::{FormatOption, LibraryOption, ViewOptions, require_whole};
 use super::{Verdict, output};
 use crate::exchange::export::{Exported, Mode, Status, export};
+use crate::exchange::plugin::Plugin;
 use crate::report::phrase::{self, count};
 use crate::report::text::{BAD, DOUBTFUL, GOOD, paint, printable};
 use crate::report::{Error, Result, display_path};
 
 /// Write the skills as DIR/<name>/SKILL.md, for Claude Code, Codex and other hosts
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillbook export .claude/skills")]
+#[command(after_help = "Examples:
+  skillbook export .claude/skills
+  skillbook export marketplace --plugin=support")]
 pub struct Args {
     /// The folder to write to
     #[arg(value_name = "DIR", value_hint = ValueHint::DirPath)]
     target: PathBuf,
     #[command(flatten)]
     view: ViewOptions,
+    /// Write a Claude Code marketplace with one plugin [default NAME: that of the library's folder]
+    #[arg(long, value_name = "NAME", num_args = 0..=1, require_equals = true)]
+    plugin: Option<Option<String>>,
     /// Write nothing, and exit 1 if the folder differs from what would be written
     #[arg(long)]
     check: bool,
@@ -44,7 +50,10 @@ impl Args {
             Mode::Write
         };
         let mut warnings = Vec::new();
-        let folders = export(library, &view, &self.target, mode, &mut warnings)?;
+        let plan = |name: &Option<String>| Plugin::plan(library, &view, &self.target, name.as_deref(), mode);
+        let plugin = self.plugin.as_ref().map(plan).transpose()?;
+        let skills_folder = plugin.as_ref().map_or_else(|| self.target.clone(), Plugin::skills_folder);
+        let folders = export(library, &view, &skills_folder, mode, &mut warnings)?;
         let drafts = library.names().filter(|name| view.get(name).is_none() && library.waiting(name).next().is_some());
         if let drafts @ 1.. = drafts.count() {
             let message = format!("left out {} with no stable version", count(drafts, "skill"));
@@ -53,17 +62,30 @@ impl Args {
         warnings.iter().for_each(output::warn);
         let with = |status| folders.iter().filter(|folder| folder.status == status).count();
         let (differing, blocked) = (folders.len() - with(Status::Unchanged), with(Status::Blocked));
-        self.format.print(&json!({"skills": folders}), || {
+        let mut result = json!({"skills": folders});
+        if let Some(plugin) = &plugin {
+            result["plugin"] = json!({"name": plugin.name, "version": plugin.version});
+            // With a skill blocked, the plugin is not what its new version would claim.
+            if !self.check && blocked == 0 {
+                plugin.write()?;
+            }
+        }
+        let has_drifted = differing > 0 || plugin.as_ref().is_some_and(Plugin::is_stale);
+        self.format.print(&result, || {
             let target = printable(&display_path(&self.target)).into_owned();
-            let conclusion = match (self.check, differing) {
-                (_, 0) => format!("{target} is up to date, with {}.", count(folders.len(), "skill")),
+            let flag = if plugin.is_some() { " --plugin" } else { "" };
+            let mut conclusion = match (self.check, has_drifted) {
+                (_, false) => format!("{target} is up to date, with {}.", count(folders.len(), "skill")),
                 _ if blocked > 0 => advice(&folders),
-                (true, _) => format!("{target} has drifted; run `skillbook export {target}`."),
+                (true, _) => format!("{target} has drifted; run `skillbook export {target}{flag}`."),
                 (false, _) => format!("Changed {} in {target}.", count(differing, "skill")),
             };
+            if let Some(Plugin { name, version, .. }) = plugin.as_ref().filter(|_| !self.check && blocked == 0) {
+                conclusion += &format!(" The plugin is {name} {version}.");
+            }
             folders.iter().filter_map(|folder| self.line(folder)).collect::<String>() + &conclusion + "\n"
         })?;
-        Ok(Verdict::fail_if(blocked > 0 || (self.check && differing > 0)))
+        Ok(Verdict::fail_if(blocked > 0 || (self.check && has_drifted)))
     }
 
     fn line(&self, Exported { folder, version, status, obstacles, other_library, .. }: &Exported) -> Option<String> {

@@ -1,9 +1,13 @@
+use std::path::PathBuf;
+
 use clap::ValueHint;
 use serde_json::json;
 
 use super::options::{FormatOption, LibraryOption};
 use super::{Verdict, output};
 use crate::exchange::import::import;
+use crate::exchange::offer::Part;
+use crate::exchange::source::Source;
 use crate::report::text::{self, GOOD, paint, printable};
 use crate::report::{Error, Result, Severity};
 
@@ -11,19 +15,32 @@ use crate::report::{Error, Result, Severity};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillbook import .claude/skills
-  skillbook import https://example.com/team/skills.git")]
+  skillbook import https://example.com/team/skills.git --ref v2.1 --skill release-notes")]
 pub struct Args {
     /// A folder, searched to any depth; one SKILL.md; or a git repository's address
     #[arg(value_name = "PATH_OR_URL", value_hint = ValueHint::AnyPath)]
     source: String,
+    /// The branch, tag or commit to take, and for `update` to follow [default: the repository's main branch]
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    /// Look only in this folder of the source
+    #[arg(long, value_name = "DIR")]
+    path: Option<PathBuf>,
+    /// Take only this skill (repeatable)
+    #[arg(long = "skill", value_name = "NAME")]
+    skills: Vec<String>,
     #[command(flatten)]
     format: FormatOption,
 }
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
-        let lock = library.layout()?.lock()?;
-        let done = import(library.open()?, &self.source, &lock)?;
+        let layout = library.layout()?;
+        layout.require_versioned()?;
+        // Fetching may be slow, and a rollback must not wait for it.
+        let source = Source::open(&self.source, self.reference.as_deref())?;
+        let lock = layout.lock()?;
+        let done = import(library.open()?, &source, &Part { path: self.path.as_deref(), skills: &self.skills }, &lock)?;
         done.warnings.iter().for_each(output::warn);
         done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
         let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();

@@ -28,6 +28,7 @@ mod search;
 mod serve;
 mod show;
 mod tune;
+mod update;
 
 use std::process::ExitCode;
 
@@ -69,6 +70,7 @@ enum Command {
     New(new::Args),
     Index(index::Args),
     Import(import::Args),
+    Update(update::Args),
     Export(export::Args),
     Search(search::Args),
     Tune(tune::Args),
@@ -128,6 +130,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::New(args) => args.run(&library),
         Command::Index(args) => args.run(&library),
         Command::Import(args) => args.run(&library),
+        Command::Update(args) => args.run(&library),
         Command::Export(args) => args.run(&library),
         Command::Search(args) => args.run(&library),
         Command::Tune(args) => args.run(&library),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ValueEnum, ValueHint};
 
 use super::{complete, output};
+use crate::diff;
 use crate::library::{Layout, Library, View};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Finding, Result, github, sarif};
@@ -33,7 +34,7 @@ impl LibraryOption {
     /// For the commands that report unreadable files as findings.
     pub fn open_quietly(&self) -> Result<&'static Library> {
         // Freeing thousands of skills one by one just before the process ends would only cost time.
-        Ok(Box::leak(Box::new(Library::open(self.layout()?)?)))
+        Ok(Box::leak(Box::new(diff::number_drafts(Library::open(self.layout()?)?))))
     }
 }
 
@@ -163,8 +164,11 @@ impl FindingOptions {
     }
 }
 
-/// Of a lint rule, a kind of conflict, or the one other finding that `check` has.
+/// Of a lint rule, a kind of conflict, or the other findings that `check` has.
 fn explanation(rule: &str) -> &'static str {
+    if rule == crate::release::since::SMALL_BUMP {
+        return "A skill's version rose less than its changes require.\n\n`skillbook diff --git` lists the changes.";
+    }
     let of_lint = crate::lint::rules().find(|it| it.name == rule).map(|it| it.explanation);
     of_lint.or_else(|| crate::conflicts::explanation(rule)).unwrap_or(
         "A scenario does not get what it expects.\n\n`skillbook replay` shows the run. Mend the skill, or the scenario \

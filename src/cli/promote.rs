@@ -1,5 +1,6 @@
 use super::options::{FormatOption, LibraryOption};
 use super::{Verdict, complete, output};
+use crate::library::Definition;
 use crate::release::gate::Check;
 use crate::release::{self, Move, Plan, Release};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, paint, printable};
@@ -9,11 +10,15 @@ use crate::report::{Error, Result, phrase};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillbook promote refund_processing@1.2.0 --dry-run
+  skillbook promote --all
   skillbook promote new_name --retire old_name")]
 pub struct Args {
     /// What to release together. A bare name means its one waiting version
-    #[arg(required = true, value_name = "NAME[@VERSION]", add = complete::versions())]
+    #[arg(required_unless_present = "all", value_name = "NAME[@VERSION]", add = complete::versions())]
     skills: Vec<String>,
+    /// Release the latest draft of every skill that has one
+    #[arg(long, conflicts_with = "skills")]
+    all: bool,
     /// Give the versions to this share of sessions only
     #[arg(long, value_name = "PERCENT", value_parser = percent, conflicts_with = "retire")]
     canary: Option<u8>,
@@ -39,6 +44,11 @@ pub struct GateOptions {
     pub(super) format: FormatOption,
 }
 
+pub(super) enum Promote<'a> {
+    Named(&'a [String]),
+    AllDrafts,
+}
+
 fn percent(typed: &str) -> Result<u8, &'static str> {
     typed
         .trim_end_matches('%')
@@ -54,7 +64,8 @@ pub(super) fn reason(typed: &str) -> Result<String, &'static str> {
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
-        self.gate.release(library, &self.skills, &self.retire, self.canary)
+        let promote = if self.all { Promote::AllDrafts } else { Promote::Named(&self.skills) };
+        self.gate.release(library, promote, &self.retire, self.canary)
     }
 }
 
@@ -62,14 +73,18 @@ impl GateOptions {
     pub(super) fn release(
         &self,
         library: &LibraryOption,
-        promote: &[String],
+        promote: Promote,
         retire: &[String],
         canary: Option<u8>,
     ) -> Result<Verdict> {
         let layout = library.layout()?;
         let lock = (!self.dry_run).then(|| layout.lock()).transpose()?;
         let library = library.open()?;
-        let plan = Plan::new(library, promote, retire, canary)?;
+        let promote = match promote {
+            Promote::Named(typed) => typed.to_vec(),
+            Promote::AllDrafts => library.latest_drafts().map(Definition::label).collect(),
+        };
+        let plan = Plan::new(library, &promote, retire, canary)?;
         let release = release::make(library, &plan, release::stamp(self.reason.clone()), self.force, lock.as_ref())?;
         release.ruling.warnings.iter().for_each(output::warn);
         let promoted = release.changes.iter().filter_map(|moved| library.definition(&moved.skill, moved.to.as_ref()?));

@@ -113,7 +113,12 @@ impl Args {
     }
 
     fn chosen_scenarios(&self, library: &Library) -> Result<Vec<Scenario>> {
-        let mut scenarios = readable(Suite::load(library, &self.scenarios))?;
+        let suite = if self.scenarios.is_empty() {
+            Suite::with_task_evals(library)
+        } else {
+            Suite::load(library, &self.scenarios)
+        };
+        let mut scenarios = readable(suite)?;
         if scenarios.is_empty() {
             let folder = self.scenarios.first().cloned().unwrap_or_else(|| library.layout.scenarios());
             let error = Error::new(format!("there is no scenario in {}", display_path(&folder)));

@@ -1,5 +1,5 @@
 use super::options::LibraryOption;
-use super::promote::GateOptions;
+use super::promote::{GateOptions, Promote};
 use super::{Verdict, complete};
 use crate::report::Result;
 
@@ -16,6 +16,6 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
-        self.gate.release(library, &[], &self.skills, None)
+        self.gate.release(library, Promote::Named(&[]), &self.skills, None)
     }
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
 use super::{Verdict, output};
-use crate::library::Config;
+use crate::library::{Config, Covering};
 use crate::report::{Error, Result};
 use crate::search::{Candidate, Explanation, HowRead, Message, Question, Ranker, Router, check_length};
 
@@ -99,7 +99,8 @@ impl Args {
         {
             return Ok(ranker);
         }
-        let stamp = view_name.and_then(|_| layout.stamp());
+        let covering = if self.view.latest { Covering::DraftsToo } else { Covering::Releases };
+        let stamp = view_name.and_then(|_| layout.stamp(covering));
         let library = library.open_quietly()?;
         let warned = warn_of_unread(library);
         let view = self.view.view(library)?;

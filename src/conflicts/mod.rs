@@ -53,7 +53,15 @@ impl Conflict {
     pub fn finding(&self) -> Finding {
         let [location, other] = self.locations.clone();
         let (message, hint) = (self.message.clone(), Some(self.hint.clone()));
-        Finding { rule: self.kind.name(), severity: self.severity, message, hint, location, related: vec![other] }
+        Finding {
+            rule: self.kind.name(),
+            severity: self.severity,
+            message,
+            hint,
+            location,
+            related: vec![other],
+            extent: None,
+        }
     }
 }
 

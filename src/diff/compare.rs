@@ -121,7 +121,7 @@ impl Comparison<'_> {
     /// The latest versions then and now, and the released ones. `only` is one skill as typed.
     pub fn revision(&self, revision: &str, only: Option<&str>) -> Result<Report> {
         let snapshot = self.library.at_revision(revision)?;
-        let (past, library) = (&snapshot.library, self.library);
+        let (past, library) = (&super::number_drafts(snapshot.library.clone()), self.library);
         let only =
             only.map(|typed| library.name_of(typed).or_else(|error| past.name_of(typed).or(Err(error)))).transpose()?;
         let past_suite = Suite::load(past, &[]);
@@ -196,11 +196,14 @@ impl Comparison<'_> {
     }
 }
 
-/// The stable or the latest definitions. In a plain folder that is all of them, even two with one name.
+/// The stable or the latest definitions. Outside a tree the latest are all the folders, even two with one name.
 fn current<'a>(library: &'a Library, release: bool, only: Option<&str>) -> Vec<&'a Definition> {
-    let mut definitions: Vec<_> = match release || library.layout.is_plain() {
-        true => library.definitions().filter(|it| library.standing(it) == Standing::Stable).collect(),
-        false => library.names().filter_map(|name| library.latest_of(name)).collect(),
+    let mut definitions: Vec<_> = if release {
+        library.definitions().filter(|it| library.standing(it) == Standing::Stable).collect()
+    } else if library.layout.is_tree() {
+        library.names().filter_map(|name| library.latest_of(name)).collect()
+    } else {
+        library.definitions().filter(|it| !it.is_only_in_git()).collect()
     };
     definitions.retain(|definition| only.is_none_or(|name| definition.name == name));
     definitions

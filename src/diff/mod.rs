@@ -9,6 +9,7 @@ mod compare;
 mod condition;
 mod constraints;
 mod direction;
+mod drafts;
 mod files;
 mod inputs;
 mod instructions;
@@ -35,6 +36,7 @@ use serde_json::Value;
 
 pub use bump::{Level, bump_between, bumped};
 pub use compare::{Comparison, Report, SkillDiff};
+pub use drafts::{number_drafts, number_of_draft};
 
 use self::files::Bundle;
 use self::instructions::NewVersion;

@@ -129,7 +129,7 @@ pub struct Queue {
 
 impl Queue {
     pub fn read(library: &Library) -> Result<Self> {
-        library.layout.require_versioned()?;
+        library.layout.require_tree()?;
         let with_evidence = |definition: Definition| {
             let path = Files::of(&definition).evidence;
             let hint = format!("restore it from git, or delete {}", display_path(&definition.path));

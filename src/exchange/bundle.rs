@@ -1,18 +1,11 @@
 //! The files of one SKILL.md skill, in memory.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::document::MIB;
-use crate::library::files::{File, Files};
+use crate::library::files::{File, Files, MAX_BYTES, MAX_FILES};
 use crate::library::hash;
-use crate::library::mode::Mode;
 use crate::report::{Error, Result, display_path};
-
-const MAX_BYTES: u64 = 256 * MIB;
-const MAX_FILES: usize = 20_000;
 
 /// By path, relative to the skill's folder.
 pub type Bundle = BTreeMap<PathBuf, File>;
@@ -34,16 +27,7 @@ pub fn digest(file: &File) -> (String, bool) {
     (hash::of_file(&file.bytes), file.mode.is_runnable())
 }
 
-/// Atomically. The copy is open to nobody who could not read the original, or the file that it replaces.
-pub fn write(file: &File, path: &Path) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mode = fs::metadata(path).map_or(file.mode, |old| file.mode.no_wider_than(Mode::of(&old)));
-        let mut temporary = tempfile::Builder::new().prefix(".skillbook-").make_in(folder, |path| mode.create(path))?;
-        temporary.as_file_mut().write_all(&file.bytes)?;
-        temporary.as_file().sync_all()?;
-        Ok(temporary.persist(path).map(drop)?)
-    };
-    write().map_err(|cause| Error::io("write", path, &cause))
+/// The hash that a release of these files would have.
+pub fn hash(files: &Bundle) -> Result<String> {
+    hash::of_folder(files.iter().map(|(path, file)| (display_path(path), hash::of_file(&file.bytes))).collect())
 }

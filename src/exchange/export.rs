@@ -153,9 +153,15 @@ fn surplus<'a>(
 fn require_outside(library: &Library, target: &Path) -> Result<()> {
     let real =
         |path: &Path| std::path::absolute(path).ok()?.ancestors().find_map(|existing| existing.canonicalize().ok());
+    let is_inside = |folder: &Path| real(target).zip(real(folder)).is_some_and(|(target, it)| target.starts_with(it));
     let definitions = library.layout.definitions();
-    let mut sources = library.layout.plain_folders.iter().chain([&definitions]).filter(|folder| folder.exists());
-    if sources.any(|source| real(target).zip(real(source)).is_some_and(|(target, source)| target.starts_with(source))) {
+    let holds_target = |skill: &Definition| {
+        let is_beside = || real(&skill.folder.join("..")) == target.canonicalize().ok();
+        !skill.is_only_in_git() && (is_inside(&skill.folder) || is_beside())
+    };
+    if (definitions.exists() && is_inside(&definitions))
+        || (!library.layout.is_tree() && library.definitions().any(holds_target))
+    {
         return Err(Error::new(format!("{} is inside the library's own skills", display_path(target)))
             .hint("export to another folder"));
     }
@@ -291,7 +297,7 @@ impl Folder<'_> {
                 fs::remove_file(unwanted).map_err(|cause| Error::io("remove", unwanted, &cause))?;
             }
             match file {
-                Some(file) => bundle::write(file, &path)?,
+                Some(file) => file.write(&path)?,
                 // Only empty folders can be removed this way, so whatever else is there stays.
                 None => path
                     .ancestors()

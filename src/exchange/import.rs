@@ -1,23 +1,24 @@
 //! Adds SKILL.md skills to a library as drafts. It runs nothing, and reads nothing outside the source.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use semver::Version;
 use serde::Serialize;
-use serde_json::json;
 
 use super::bundle::{self, Bundle};
+use super::offer::{Incoming, Offers, Part};
+use super::origin::Origin;
 use super::record::Record;
 use super::render::{skill_md, with_bare_dollars};
 use super::source::Source;
 use crate::diff::{self, Level};
 use crate::library::files::{File, Files};
-use crate::library::write::{Lock, replace_file};
-use crate::library::{Definition, Library, discover, hash};
-use crate::report::phrase::{self, quote};
+use crate::library::write::Lock;
+use crate::library::{Definition, Library, hash};
+use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
 use crate::skill::{Skill, markdown, sidecar};
 
@@ -38,96 +39,127 @@ pub struct Imported {
     pub added: bool,
 }
 
-struct Importer<'a> {
+pub(super) struct Importer<'a> {
     library: &'a Library,
-    source: &'a Source,
-    /// Whether a real path is inside the source and outside the library's own definitions.
-    admits: &'a dyn Fn(&Path) -> bool,
     /// The skill folders in use, in lower case, since some file systems fold it.
     taken: HashSet<String>,
     /// The library's skills, by the name that an export gives them.
     by_slug: HashMap<String, Vec<&'a str>>,
-    warnings: Vec<Error>,
+    pub warnings: Vec<Error>,
 }
 
-pub fn import(library: &Library, typed: &str, _lock: &Lock) -> Result<Import> {
-    let source = &Source::open(typed)?;
-    let root = source.folder.canonicalize().map_err(|cause| Error::io("read", &source.folder, &cause))?;
-    let own = [library.layout.definitions(), library.layout.cache()].map(|folder| folder.canonicalize().ok());
-    let own: Vec<_> = own.into_iter().flatten().filter(|own| !root.starts_with(own)).collect();
-    let admits = &|real: &Path| real.starts_with(&root) && !own.iter().any(|own| real.starts_with(own));
-    let mut found = discover::plain_within(std::slice::from_ref(&source.folder), &root);
-    found.files.retain(|(file, _)| file.canonicalize().is_ok_and(|real| admits(&real)));
-    found.files.retain(|(file, _)| source.only.as_ref().is_none_or(|only| only.components().eq(file.components())));
-    if found.files.is_empty() {
-        let error = Error::new(format!("there is no {} in {}", markdown::FILE_NAME, quote(&source.label())));
-        return Err(error.hint("name a skill's folder, a folder of such folders, or a git repository"));
-    }
-    let mut errors = Vec::new();
-    found.files.retain(|(file, _)| {
-        let sidecar = file.with_file_name(sidecar::FILE_NAME);
-        let leads_out = sidecar.canonicalize().is_ok_and(|real| !admits(&real));
-        if leads_out {
-            errors.push(super::sidecar::linked_outside(&sidecar));
-        }
-        !leads_out
-    });
-    let mut by_name = BTreeMap::<_, Vec<_>>::new();
-    for definition in Definition::read_all(found.files) {
-        by_name.entry(definition.name.clone()).or_default().push(definition);
-    }
-    let folders = fs::read_dir(library.layout.definitions()).into_iter().flatten().flatten();
-    let taken = folders.map(|entry| entry.file_name().to_string_lossy().to_lowercase()).collect();
-    let mut by_slug = HashMap::<_, Vec<_>>::new();
-    library.names().for_each(|name| by_slug.entry(super::slug(name)).or_default().push(name));
-    let mut importer = Importer { library, source, admits, taken, by_slug, warnings: found.strays };
-    let mut import =
-        Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), errors, ..Import::default() };
-    for (name, definitions) in by_name {
-        let result = match &definitions[..] {
-            [definition] => importer.add(definition),
-            several => {
-                let paths = phrase::list(several.iter().map(|definition| display_path(&definition.path)));
-                let error = Error::new(format!("{} is the name of several skills: {paths}", quote(&name)));
-                Err(error.hint("import the folder of the one that you want"))
+pub fn import(library: &Library, source: &Source, part: &Part, _lock: &Lock) -> Result<Import> {
+    let offers = Offers::of(source, part, library)?;
+    let mut importer = Importer::new(library);
+    let mut import = Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), ..Import::default() };
+    for (name, definition) in &offers.skills {
+        let incoming = offers.read(name, definition, &mut importer.warnings);
+        match incoming.and_then(|incoming| importer.add(&incoming, source)) {
+            Ok(imported) => {
+                if imported.added && *name != definition.name {
+                    let message = format!("{} is imported as {}", quote(&offers.path_of(definition)), quote(name));
+                    importer.warnings.push(Error::new(format!("{message}, since another skill there has its name")));
+                }
+                import.skills.push(imported);
             }
-        };
-        result.map_or_else(|error| import.errors.push(error), |imported| import.skills.push(imported));
+            Err(error) => import.errors.push(error),
+        }
     }
-    Ok(Import { warnings: importer.warnings, ..import })
+    import.errors.splice(..0, offers.errors);
+    Ok(Import { warnings: [offers.warnings, importer.warnings].concat(), ..import })
 }
 
-impl Importer<'_> {
-    fn add(&mut self, incoming: &Definition) -> Result<Imported> {
-        let skill = incoming.usable()?;
-        let listed = Files::in_source(&incoming.path, self.admits)?;
-        self.warnings.extend(listed.warnings());
-        let mut files = bundle::read(&listed)?;
-        if let Some(file) = incoming.path.file_name().and_then(|name| files.remove(Path::new(name))) {
-            files.insert(markdown::FILE_NAME.into(), file);
+impl<'a> Importer<'a> {
+    pub fn new(library: &'a Library) -> Self {
+        let folders = fs::read_dir(parent_of_new_skills(library)).into_iter().flatten().flatten();
+        let taken = folders.map(|entry| entry.file_name().to_string_lossy().to_lowercase()).collect();
+        let mut by_slug = HashMap::<_, Vec<_>>::new();
+        library.names().for_each(|name| by_slug.entry(super::slug(name)).or_default().push(name));
+        Self { library, taken, by_slug, warnings: Vec::new() }
+    }
+
+    pub fn add(&mut self, incoming: &Incoming, source: &Source) -> Result<Imported> {
+        let (name, files) = (&incoming.definition.name, &incoming.files);
+        let last = Origin::of(self.library, name)?;
+        let mut origin = Origin::default();
+        if let Some(repository) = &source.repository {
+            (origin.url, origin.commit) = (Some(repository.url.clone()), Some(repository.commit.clone()));
+            (origin.reference, origin.path) = (repository.reference.clone(), Some(incoming.path.clone()));
         }
-        let existing = self.library.versions_of(&skill.name);
-        // A source that stood still never undoes later work here, but one that went back has changed.
-        let mut recent =
-            existing.last().into_iter().chain(last_imported(existing)).chain(self.library.latest_of(&skill.name));
-        if let Some(same) = recent.find(|it| holds(it, &files)).or_else(|| self.exported_as(&skill.name, &files)) {
+        origin.hash = Some(bundle::hash(files)?);
+        let is_tree = self.library.layout.is_tree();
+        if let Some(same) = self.holder_of(name, files, last.as_ref()) {
+            // Nothing is added, but `update` has to follow the source that was named last.
+            let followed = |it: &Origin| (it.url.clone(), it.reference.clone(), it.path.clone());
+            if origin.url.is_some() && same.bundle().is_some() && last.as_ref().map(followed) != Some(followed(&origin))
+            {
+                self.record(origin, name, &same.version, &same.folder)?;
+            }
             return Ok(Imported { skill: same.name.clone(), version: same.version.clone(), added: false });
         }
-        self.require_no_fork(incoming)?;
-        let folder = existing.last().map_or_else(|| self.free_folder(&skill.name), |last| last.folder.clone());
-        let failed = |cause| Error::io("write", &folder, &cause);
+        self.require_no_fork(&incoming.definition)?;
+        let existing = self.library.versions_of(name).last();
+        let folder = existing.map_or_else(|| self.free_folder(name), |last| last.folder.clone());
+        let version = if is_tree {
+            self.add_version(incoming, &folder)?
+        } else {
+            self.fill_folder(incoming, &folder, last.as_ref())?
+        };
+        self.record(origin, name, &version, &folder)?;
+        Ok(Imported { skill: name.clone(), version, added: true })
+    }
+
+    /// The version here that has these files already.
+    pub fn holder_of(&self, name: &str, files: &Bundle, last: Option<&Origin>) -> Option<&'a Definition> {
+        if !self.library.layout.is_tree() {
+            return self.library.folder_of(name).filter(|folder| holds(folder, files));
+        }
+        let last_imported = last.and_then(|origin| self.library.definition(name, origin.version.as_ref()?));
+        // A source that stood still never undoes later work here, but one that went back has changed.
+        let mut recent =
+            self.library.versions_of(name).last().into_iter().chain(last_imported).chain(self.library.latest_of(name));
+        recent.find(|it| holds(it, files)).or_else(|| self.exported_as(name, files))
+    }
+
+    fn add_version(&mut self, incoming: &Incoming, folder: &Path) -> Result<Version> {
         // Hidden until it is whole, so that a killed import leaves no half of a version.
         let staging = folder.join(".import");
         fs::remove_dir_all(&staging).ok();
-        files.iter().try_for_each(|(path, file)| bundle::write(file, &staging.join(path)))?;
-        let staged = Definition { path: staging.join(markdown::FILE_NAME), ..incoming.clone() };
-        let version = self.number(&staged);
+        incoming.files.iter().try_for_each(|(path, file)| file.write(&staging.join(path)))?;
+        let version =
+            self.number(&Definition { path: staging.join(markdown::FILE_NAME), ..incoming.definition.clone() });
         let home = folder.join(format!("v{version}"));
-        fs::rename(&staging, &home).map_err(failed)?;
+        fs::rename(&staging, &home).map_err(|cause| Error::io("write", folder, &cause))?;
         // The library's repository may ignore what the source's did not.
         self.warnings.extend(Files::of(&home.join(markdown::FILE_NAME)).iter().flat_map(Files::warnings));
-        self.record(incoming, &version, &folder)?;
-        Ok(Imported { skill: skill.name.clone(), version, added: true })
+        Ok(version)
+    }
+
+    /// In place. A folder is replaced only while it is exactly what was imported last.
+    fn fill_folder(&mut self, incoming: &Incoming, folder: &Path, last: Option<&Origin>) -> Result<Version> {
+        let name = &incoming.definition.name;
+        let current = self.library.folder_of(name);
+        if current.is_some_and(|current| is_edited_since(current, last)) {
+            let error = Error::new(format!(
+                "{} has local edits, which the source's version would replace",
+                display_path(folder)
+            ));
+            return Err(error.hint("merge the two by hand, or move the folder away and import again"));
+        }
+        let replacement = self.library.replacement(folder, current, incoming.files.clone())?;
+        replacement.carry_out()?;
+        let written = Definition { path: folder.join(markdown::FILE_NAME), ..incoming.definition.clone() };
+        self.warnings.extend(written.files_left_out());
+        Ok(diff::number_of_draft(self.library, &written))
+    }
+
+    fn record(&self, origin: Origin, name: &str, version: &Version, folder: &Path) -> Result<()> {
+        let origin = if self.library.layout.is_tree() {
+            Origin { version: Some(version.clone()), ..origin }
+        } else {
+            Origin { skill: Some(name.into()), ..origin }
+        };
+        origin.record(self.library, folder)
     }
 
     /// A SKILL.md can't be turned back into the flow that it was written from, nor share that flow's folder in an export.
@@ -153,7 +185,7 @@ impl Importer<'_> {
     }
 
     /// The JSON or YAML skill of which these files are the export.
-    fn exported_as(&self, name: &str, files: &Bundle) -> Option<&Definition> {
+    fn exported_as(&self, name: &str, files: &Bundle) -> Option<&'a Definition> {
         let file = files.get(Path::new(markdown::FILE_NAME))?;
         let sidecar = files.get(Path::new(sidecar::FILE_NAME));
         if files.len() > 1 + usize::from(sidecar.is_some()) {
@@ -193,28 +225,21 @@ impl Importer<'_> {
         let plain = super::folder_name(name);
         let mut candidates = std::iter::once(plain.clone()).chain((2..).map(|number| format!("{plain}-{number}")));
         let free = candidates.find(|folder| self.taken.insert(folder.to_lowercase()));
-        self.library.layout.definitions().join(free.unwrap_or_default())
-    }
-
-    fn record(&self, incoming: &Definition, version: &Version, folder: &Path) -> Result<()> {
-        let mut line = json!({"version": version});
-        if let Some(repository) = &self.source.repository {
-            line["url"] = json!(repository.url);
-            line["commit"] = json!(repository.commit);
-            line["path"] =
-                display_path(incoming.folder.strip_prefix(&self.source.folder).unwrap_or(Path::new(""))).into();
-        }
-        let path = folder.join(Definition::IMPORT_LOG);
-        let mut log = if path.exists() { File::read(&path)?.bytes } else { Vec::new() };
-        log.extend(format!("{line}\n").bytes());
-        replace_file(&path, &log)
+        parent_of_new_skills(self.library).join(free.unwrap_or_default())
     }
 }
 
-fn last_imported(versions: &[Definition]) -> Option<&Definition> {
-    let log = fs::read_to_string(versions.last()?.folder.join(Definition::IMPORT_LOG)).ok()?;
-    let line: serde_json::Value = serde_json::from_str(log.trim_end().lines().last()?).ok()?;
-    versions.iter().find(|definition| line["version"] == definition.version.to_string())
+fn parent_of_new_skills(library: &Library) -> PathBuf {
+    if library.layout.is_tree() { library.layout.definitions() } else { library.layout.home().into() }
+}
+
+/// Whether a version differs from what was imported last, or nothing was.
+pub(super) fn is_edited_since(definition: &Definition, last: Option<&Origin>) -> bool {
+    match last {
+        Some(Origin { hash: Some(hash), .. }) => !definition.has_hash(hash).unwrap_or(false),
+        Some(Origin { version, .. }) => version.as_ref() != Some(&definition.version),
+        None => true,
+    }
 }
 
 /// With or without what git ignores here, which need not be what it ignores in the source.
@@ -228,12 +253,4 @@ fn holds(definition: &Definition, files: &Bundle) -> bool {
     };
     definition.bundle().is_some()
         && (is_same(Files::with_ignored(&definition.path)) || is_same(Files::of(&definition.path)))
-}
-
-impl Source {
-    fn label(&self) -> String {
-        self.repository
-            .as_ref()
-            .map_or_else(|| display_path(self.only.as_ref().unwrap_or(&self.folder)), |it| it.url.clone())
-    }
 }

@@ -3,10 +3,14 @@
 pub mod bundle;
 pub mod export;
 pub mod import;
+pub mod offer;
+mod origin;
+pub mod plugin;
 mod record;
 pub mod render;
 mod sidecar;
-mod source;
+pub mod source;
+pub mod update;
 
 use unicode_normalization::UnicodeNormalization;
 

@@ -6,10 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::document::{Document, MIB, Syntax, read_source};
+use crate::library::discover::hosts::EXPORT_RECORD;
 use crate::library::write::replace_file;
 use crate::report::{Error, Location, Result, display_path};
-
-const FILE_NAME: &str = ".skillbook-export.json";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -35,7 +34,7 @@ pub enum Writer {
 
 impl Record {
     pub fn read(target: &Path) -> Result<Self> {
-        let path = target.join(FILE_NAME);
+        let path = target.join(EXPORT_RECORD);
         if !path.exists() {
             return Ok(Self { format: 1, folders: BTreeMap::new(), libraries: BTreeMap::new() });
         }
@@ -61,7 +60,7 @@ impl Record {
         if self == on_disk {
             return Ok(());
         }
-        replace_file(&target.join(FILE_NAME), format!("{:#}\n", serde_json::json!(self)).as_bytes())
+        replace_file(&target.join(EXPORT_RECORD), format!("{:#}\n", serde_json::json!(self)).as_bytes())
     }
 
     /// Whether export wrote this skill's folder.

@@ -1,12 +1,12 @@
 //! Where skills are imported from: a folder, a SKILL.md, or a git repository.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::report::phrase::{quote, shorten};
-use crate::report::{Error, Result};
+use crate::library::git::Git;
+use crate::report::phrase::quote;
+use crate::report::{Error, Result, display_path};
 
 pub struct Source {
     pub folder: PathBuf,
@@ -18,56 +18,93 @@ pub struct Source {
 pub struct Repository {
     /// With no password or token in it, since it is stored.
     pub url: String,
+    /// The branch, tag or commit that was asked for.
+    pub reference: Option<String>,
     pub commit: String,
     _clone: TempDir,
 }
 
+/// Who gave an address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum NamedBy {
+    User,
+    /// A library's file, which may be a stranger's, and so gets no transport that starts a helper program.
+    File,
+}
+
 impl Source {
-    pub fn open(typed: &str) -> Result<Self> {
+    pub fn open(typed: &str, reference: Option<&str>) -> Result<Self> {
         let path = Path::new(typed);
         let is_bare_repository = path.join("HEAD").is_file() && path.join("objects").is_dir();
+        if is_bare_repository || (reference.is_some() && path.exists()) {
+            let whole = path.canonicalize().map_err(|cause| Error::io("read", path, &cause))?;
+            return Self::fetch(&whole.to_string_lossy(), reference, NamedBy::User);
+        }
         let is_url = typed.contains("://") || typed.split_once(':').is_some_and(|(host, _)| host.contains('@'));
-        if is_bare_repository || (is_url && !path.exists()) {
-            return clone(typed);
+        if is_url && !path.exists() {
+            return Self::fetch(typed, reference, NamedBy::User);
         }
         let only = path.metadata().map_err(|cause| Error::io("read", path, &cause))?.is_file().then(|| path.to_owned());
         let folder = match only.as_ref().and(path.parent()) {
-            Some(parent) if parent == Path::new("") => return Self::open(&format!("./{typed}")),
+            Some(parent) if parent == Path::new("") => return Self::open(&format!("./{typed}"), None),
             Some(parent) => parent,
             None => path,
         };
         Ok(Self { folder: folder.into(), only, repository: None })
     }
-}
 
-/// The files come out as they were committed, and no hook, submodule or transport helper runs.
-fn clone(typed: &str) -> Result<Source> {
-    let url = without_secret(typed);
-    let temporary = TempDir::new().map_err(|cause| Error::io("create", &std::env::temp_dir(), &cause))?;
-    // A skill at the top of a repository has the repository's name as its folder's.
-    let name = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default();
-    let folder = temporary.path().join(super::folder_name(name));
-    let git = |arguments: &[&str]| {
-        let mut git = Command::new("git");
-        let no_hooks = format!("core.hooksPath={}", temporary.path().join(".no-hooks").display());
-        for setting in ["core.autocrlf=false", "protocol.ext.allow=never", &no_hooks] {
-            git.args(["-c", setting]);
+    /// The files come out as they were committed, and no hook or submodule runs.
+    pub fn fetch(address: &str, reference: Option<&str>, named_by: NamedBy) -> Result<Self> {
+        let url = without_secret(address);
+        let temporary = TempDir::new().map_err(|cause| Error::io("create", &std::env::temp_dir(), &cause))?;
+        // A skill at the top of a repository has the repository's name as its folder's.
+        let name = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default();
+        let folder = temporary.path().join(super::folder_name(name));
+        let mut git = Git::at(Path::new("."));
+        if named_by == NamedBy::File {
+            git = git.with("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
         }
-        git.args(arguments).env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
-        let output =
-            git.output().map_err(|cause| Error::new(format!("cannot run git: {cause}")).hint("install git"))?;
-        if output.status.success() {
-            return Ok(String::from_utf8_lossy(&output.stdout).trim().to_string());
+        let target = folder.to_string_lossy();
+        let clone = |options: &[&str]| {
+            let start = ["-c", "protocol.ext.allow=never", "clone", "--quiet", "--no-checkout", "--template="];
+            git.run(&[&start, options, &["--", address, &target]].concat())
+        };
+        let commit_of = |name: &str| {
+            Git::at(&folder).run(&[
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                "--end-of-options",
+                &format!("{name}^{{commit}}"),
+            ])
+        };
+        let unreachable = |error: Error| {
+            Error::new(format!("cannot clone {}: {}", quote(&url), error.message.replace(address, &url)))
+                .hint("check the address and your access, or clone it yourself and import the folder")
+        };
+        let commit = match reference {
+            None => clone(&["--depth=1"]).and_then(|_| commit_of("HEAD")).map_err(unreachable)?,
+            Some(name) if clone(&["--depth=1", &format!("--branch={name}")]).is_ok() => commit_of("HEAD")?,
+            // Only the whole history can tell which commit a short id means.
+            Some(name) => {
+                clone(&[]).map_err(unreachable)?;
+                commit_of(name).map_err(|_| {
+                    Error::new(format!("{} has no branch, tag or commit {}", quote(&url), quote(name)))
+                        .hint("check --ref")
+                })?
+            }
+        };
+        Git::at(&folder).run(&["-c", "core.autocrlf=false", "checkout", "--quiet", "--force", "--detach", &commit])?;
+        let repository = Repository { url, reference: reference.map(String::from), commit, _clone: temporary };
+        Ok(Self { folder, only: None, repository: Some(repository) })
+    }
+
+    pub fn label(&self) -> String {
+        match &self.repository {
+            Some(repository) => repository.url.clone(),
+            None => display_path(self.only.as_ref().unwrap_or(&self.folder)),
         }
-        let complaint = String::from_utf8_lossy(&output.stderr).replace(typed, &url);
-        let message =
-            format!("cannot clone {}: {}", quote(&url), shorten(complaint.lines().next().unwrap_or_default(), 300));
-        Err(Error::new(message).hint("check the address and your access, or clone it yourself and import the folder"))
-    };
-    let target = folder.to_string_lossy();
-    git(&["clone", "--quiet", "--depth=1", "--template=", "--", typed, &target])?;
-    let commit = git(&["-C", &target, "rev-parse", "HEAD"])?;
-    Ok(Source { folder, only: None, repository: Some(Repository { url, commit, _clone: temporary }) })
+    }
 }
 
 fn without_secret(url: &str) -> String {

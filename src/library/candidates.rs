@@ -67,7 +67,16 @@ impl Library {
         let path = folder.join(format!("v{version}.json"));
         let reading = skill::read(Source::new(&path, json), Some(version.clone()));
         let (skill, problems) = (reading.skill.map(Into::into), reading.problems);
-        Definition { name: name.into(), version: version.clone(), path, folder, skill, problems }
+        Definition {
+            name: name.into(),
+            version: version.clone(),
+            path,
+            folder,
+            skill,
+            problems,
+            from_git: None,
+            plugin: None,
+        }
     }
 
     /// Copies a candidate into the definitions and the regression set, and says which files that made.

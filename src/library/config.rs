@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::document::{Document, MIB, Pointer, Shape, Syntax, read_source};
 use crate::policy::Unlisted;
-use crate::report::{Result, Severity};
+use crate::report::{Error, Result, Severity};
 
 pub static SHAPE: Shape<Config> = Shape::new();
 
@@ -17,6 +18,10 @@ pub static SHAPE: Shape<Config> = Shape::new();
 #[serde(default)]
 #[schemars(deny_unknown_fields, title = "skillbook settings")]
 pub struct Config {
+    /// What is no part of the library, as gitignore patterns from its root.
+    exclude: Vec<String>,
+    #[serde(skip)]
+    excluded: Option<Gitignore>,
     /// How inputs are routed to skills.
     pub search: SearchConfig,
     /// Which lint rules apply, and how much they weigh.
@@ -252,6 +257,26 @@ impl Config {
             serde_json::Value::Null => Self::default(),
             value => SHAPE.read_exact(value, &document, &Pointer::root())?,
         };
-        Ok(Self { document: Some(Arc::new(document)), ..config })
+        let excluded = if config.exclude.is_empty() { None } else { Some(compile(&config.exclude, &document)?) };
+        Ok(Self { document: Some(Arc::new(document)), excluded, ..config })
     }
+
+    /// `file` is spelt from `root`, as the library spells all its paths.
+    pub fn excludes(&self, file: &Path, root: &Path) -> bool {
+        let (Some(patterns), Ok(inside)) = (&self.excluded, file.strip_prefix(root)) else { return false };
+        inside.is_relative() && patterns.matched_path_or_any_parents(inside, false).is_ignore()
+    }
+}
+
+fn compile(patterns: &[String], document: &Document) -> Result<Gitignore> {
+    let refuse = |at: Pointer, cause: ignore::Error| {
+        let error = Error::new(format!("this pattern cannot be read: {cause}"));
+        error.hint("write it as in a .gitignore").at(document.locate(&at))
+    };
+    let mut builder = GitignoreBuilder::new("");
+    for (position, pattern) in patterns.iter().enumerate() {
+        let pattern = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(pattern);
+        builder.add_line(None, pattern).map_err(|cause| refuse(Pointer::from("/exclude").index(position), cause))?;
+    }
+    builder.build().map_err(|cause| refuse("/exclude".into(), cause))
 }

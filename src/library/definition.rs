@@ -25,6 +25,10 @@ pub struct Definition {
     /// Missing when a problem is fatal.
     pub skill: Option<Arc<Skill>>,
     pub problems: Vec<Problem>,
+    /// For a release in place: its SKILL.md as git has it. `path` is this too, once the skill's folder has changed.
+    pub from_git: Option<PathBuf>,
+    /// The plugin whose name stands before its own, as `plugin:name`, because another skill has that name too.
+    pub plugin: Option<String>,
 }
 
 impl Definition {
@@ -55,14 +59,56 @@ impl Definition {
         let folder = path.ancestors().nth(1 + usize::from(in_version_folder)).unwrap_or(Path::new("")).into();
         let version = version.or_else(|| Some(skill.as_ref()?.version.clone())).unwrap_or(Version::new(1, 0, 0));
         let skill = skill.map(manual::apply_switches).map(Arc::new);
-        Self { name: name.unwrap_or_default(), version, path, folder, skill, problems }
+        Self { name: name.unwrap_or_default(), version, path, folder, skill, problems, from_git: None, plugin: None }
     }
 
     /// For a skill that is already read.
     pub fn of(skill: &Arc<Skill>) -> Self {
         let (name, version, path) = (skill.name.clone(), skill.version.clone(), skill.document.source.path.clone());
         let folder = path.parent().unwrap_or(Path::new("")).into();
-        Self { name, version, path, folder, skill: Some(Arc::clone(skill)), problems: Vec::new() }
+        Self {
+            name,
+            version,
+            path,
+            folder,
+            skill: Some(Arc::clone(skill)),
+            problems: Vec::new(),
+            from_git: None,
+            plugin: None,
+        }
+    }
+
+    pub(super) fn rename(&mut self, name: &str) {
+        if self.name == name {
+            return;
+        }
+        self.plugin = name.strip_suffix(self.own_name()).and_then(|rest| rest.strip_suffix(':')).map(String::from);
+        self.name = name.into();
+        if let Some(skill) = &mut self.skill {
+            Arc::make_mut(skill).name = name.into();
+        }
+    }
+
+    pub(super) fn renumber(&mut self, version: &Version) {
+        self.version = version.clone();
+        if let Some(skill) = &mut self.skill {
+            Arc::make_mut(skill).version = version.clone();
+        }
+    }
+
+    /// Whether its files are a copy in the cache, which nobody edits.
+    pub fn is_only_in_git(&self) -> bool {
+        self.from_git.as_ref() == Some(&self.path)
+    }
+
+    /// What its own file calls it.
+    pub fn own_name(&self) -> &str {
+        let in_plugin = self.plugin.as_ref().and_then(|plugin| self.name.strip_prefix(plugin)?.strip_prefix(':'));
+        in_plugin.unwrap_or(&self.name)
+    }
+
+    pub fn declared_version(&self) -> Option<&Version> {
+        self.skill.as_ref()?.declared_version.as_ref()
     }
 
     fn guess_name(&self) -> String {

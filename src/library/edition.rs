@@ -9,7 +9,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::write::replace_derived_file;
-use super::{Definition, Layout, Library, Standing, hash, manual, sidecar};
+use super::{Definition, Layout, Library, Standing, hash, manual, plugins, sidecar};
 use crate::document::{Syntax, read_source};
 use crate::report::{Error, Result, Source};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Skill, markdown};
@@ -24,6 +24,8 @@ pub struct Edition {
     pub version: Version,
     /// Missing when the file is gone.
     pub path: Option<PathBuf>,
+    /// For a release in place, where hosts read the skill.
+    folder: Option<PathBuf>,
     /// As recorded at its release.
     pub hash: Option<String>,
     /// Whether versions.json names it. If not, only its file says what it is.
@@ -50,10 +52,13 @@ impl Library {
 
     pub fn edition(&self, name: &str, version: &Version) -> Edition {
         let releases = self.releases(name);
+        let definition = self.definition(name, version);
         Edition {
             name: name.into(),
             version: version.clone(),
-            path: self.definition(name, version).map(|definition| definition.path.clone()),
+            // An agent is not sent to the skill's own folder, which may be edited while it works.
+            path: definition.map(|it| it.from_git.as_ref().unwrap_or(&it.path).clone()),
+            folder: definition.filter(|_| self.layout.is_in_place()).map(|it| it.folder.clone()),
             hash: releases.and_then(|releases| releases.released.get(version).cloned()),
             is_listed: releases.is_some(),
         }
@@ -66,7 +71,8 @@ impl Library {
 
     /// The edition's definition as this library read it, if it is usable and as released.
     pub fn intact(&self, edition: &Edition) -> Result<&Definition> {
-        let definition = self.definition(&edition.name, &edition.version).ok_or_else(|| edition.gone())?;
+        let gone = || if self.layout.is_in_place() { self.not_in_git(&edition.label()) } else { edition.gone() };
+        let definition = self.definition(&edition.name, &edition.version).ok_or_else(gone)?;
         edition.verify(definition).map(|_| definition)
     }
 }
@@ -85,7 +91,7 @@ impl Edition {
 
     pub fn read(&self, layout: &Layout) -> Result<Arc<Skill>> {
         let path = self.path.clone().ok_or_else(|| self.gone())?;
-        let skill = self.verify(&Definition::read(path, (!layout.is_plain()).then(|| self.version.clone())))?;
+        let skill = self.verify(&self.definition_in(path, layout))?;
         if skill.name != self.name {
             return Err(Error::new("the file now holds another skill").at(skill.locate(&"/name".into())));
         }
@@ -110,7 +116,7 @@ impl Edition {
                     .map(Arc::new)
                     .ok_or_else(|| Error::new("the copy is damaged"))
             }
-            _ => self.verify(&Definition::read(file, version)),
+            _ => self.verify(&self.definition_in(file, layout)),
         }
     }
 
@@ -138,6 +144,22 @@ impl Edition {
             }
         }
         replace_derived_file(&file, source.text.as_bytes()).ok()
+    }
+
+    fn definition_in(&self, file: PathBuf, layout: &Layout) -> Definition {
+        if layout.is_in_place() {
+            return Definition::of_release(
+                file,
+                &self.name,
+                &self.version,
+                self.folder.as_ref().unwrap_or(&layout.root),
+            );
+        }
+        let mut definition = Definition::read(file, layout.is_tree().then(|| self.version.clone()));
+        if plugins::stands_for(&self.name, &definition.name) {
+            definition.rename(&self.name);
+        }
+        definition
     }
 
     fn verify(&self, definition: &Definition) -> Result<Arc<Skill>> {

@@ -15,7 +15,7 @@ const CODEX_FILE: &str = "agents/openai.yaml";
 const CODEX_KEY: &str = "allow_implicit_invocation";
 
 /// In a `.claude` folder. The first that names a skill decides.
-const CLAUDE_SETTINGS: [&str; 2] = ["settings.local.json", "settings.json"];
+pub(super) const CLAUDE_SETTINGS: [&str; 2] = ["settings.local.json", "settings.json"];
 const CLAUDE_KEY: &str = "skillOverrides";
 
 /// The skill, marked as manual-only if a host's file says so.
@@ -44,7 +44,7 @@ fn is_off_in_codex(folder: &Path) -> bool {
     }
 }
 
-fn is_off_in_claude_code(folder: &Path, name: &str) -> bool {
+pub(super) fn is_off_in_claude_code(folder: &Path, name: &str) -> bool {
     let folder_name = folder.file_name().unwrap_or_default().to_string_lossy();
     let state_in = |file: &PathBuf| {
         let settings = parse(file, &text_with(CLAUDE_KEY, file)?, Syntax::Json)?;

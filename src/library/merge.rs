@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::process::Command;
 
 use serde_json::{Map, Value};
 
+use super::git::Git;
 use super::state::MAX_STATE_BYTES;
 use super::{Layout, State};
 use crate::document::{Document, Syntax, read_source};
@@ -68,8 +68,8 @@ fn merge<'a>([base, ours, theirs]: [&'a Value; 3], disputed: &mut Vec<&'a str>) 
 fn staged(path: &Path, stage: u8) -> Option<String> {
     let object = format!(":{stage}:./{}", path.file_name()?.to_str()?);
     let folder = std::path::absolute(path).ok()?.parent()?.to_owned();
-    let git = Command::new("git").args(["cat-file", "blob", &object]).current_dir(folder).output().ok()?;
-    git.status.success().then(|| encoding_rs::UTF_8.decode(&git.stdout).0.into_owned())
+    let content = Git::at(&folder).run_with_input(&["cat-file", "blob", &object], b"").ok()?;
+    Some(encoding_rs::UTF_8.decode(&content).0.into_owned())
 }
 
 /// One side's text, for markers that were committed and so have no stages.

@@ -60,12 +60,12 @@ impl Layout {
         let stem = name.trim_start_matches('.').split('.').next()?;
         let is_named = |words: &[&str]| words.iter().any(|word| is_slip_for(stem, word));
         // Anywhere else, a file may be another program's, so its content has to be ours too.
-        let is_in_our_folder = !self.is_plain() && path.parent() == Some(self.home());
+        let is_in_our_folder = self.is_tree() && path.parent() == Some(self.home());
         if path.is_dir() {
             let holds = |test: fn(&str) -> bool| files_under(path, SEARCH_DEPTH).any(|it| is_data_with(&it, test));
             return if is_named(&["scenarios"]) && !path.join(markdown::FILE_NAME).exists() && holds(holds_scenarios) {
                 Some(("scenarios", self.scenarios()))
-            } else if is_named(&["definitions"]) && !self.is_plain() && holds(holds_definition) {
+            } else if is_named(&["definitions"]) && self.is_tree() && holds(holds_definition) {
                 Some(("definitions", self.definitions()))
             } else {
                 None
@@ -93,7 +93,8 @@ impl Library {
     pub fn misplaced(&self) -> Vec<Error> {
         let layout = &self.layout;
         let mut found = layout.misnamed();
-        if layout.is_plain() {
+        found.retain(|it| !it.location.as_ref().is_some_and(|at| self.config.excludes(&at.source.path, &layout.root)));
+        if !layout.is_tree() {
             return found;
         }
         let is_own = |path: &Path| OWN_FOLDERS.iter().any(|name| path.ends_with(name));

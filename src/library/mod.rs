@@ -6,14 +6,16 @@ mod definition;
 pub mod discover;
 mod edition;
 pub mod files;
-mod git;
+pub mod git;
 pub mod hash;
+mod in_place;
 mod layout;
 pub mod lock;
 mod manual;
 mod merge;
 mod misplaced;
 pub mod mode;
+pub mod plugins;
 mod registry;
 pub mod scaffold;
 mod select;
@@ -34,16 +36,17 @@ use semver::Version;
 pub use config::{Config, SearchConfig};
 pub use definition::Definition;
 pub use edition::Edition;
-pub use layout::Layout;
+pub use in_place::Replacement;
+pub use layout::{Form, Layout};
 pub use select::parse_version;
-pub use stamp::{FileState, Stamp};
+pub use stamp::{Covering, FileState, Stamp};
 pub use state::{Canary, Event, Releases, State};
 pub use tools::Tools;
 pub use view::View;
 
 use crate::report::{Error, Result};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Library {
     pub layout: Layout,
     pub config: Config,
@@ -56,6 +59,8 @@ pub struct Library {
     /// The skills' names by the last part of their folder's path.
     by_folder: OnceLock<HashMap<OsString, BTreeSet<String>>>,
     tools: OnceLock<Result<Option<Tools>>>,
+    /// Worked out only if a release in place is missing.
+    absence: OnceLock<in_place::Absence>,
 }
 
 /// Where a version is in its life.
@@ -87,13 +92,27 @@ impl Library {
         let state_file = layout.state_file();
         let read_state = || (!layout.is_plain() && state_file.exists()).then(|| State::read(&state_file)).transpose();
         let read_definitions = || {
-            let found = match layout.is_plain() {
-                true => discover::plain(&layout.plain_folders),
-                false => discover::versioned(&layout.definitions()),
+            let mut found = if layout.is_tree() {
+                discover::versioned(&layout.definitions())
+            } else {
+                discover::plain(&layout.root, layout.skill_folders())
             };
+            found.exclude(|path| config.excludes(path, &layout.root));
             (Definition::read_all(found.files), found.strays)
         };
-        let (state, (definitions, strays)) = rayon::join(read_state, read_definitions);
+        let (state, (mut definitions, strays)) = rayon::join(read_state, read_definitions);
+        let (state, absence) = (state?, OnceLock::new());
+        match (&layout.form, &state) {
+            (Form::Tree, _) | (Form::Mirror, None) => {}
+            (Form::Mirror, Some(state)) => plugins::qualify_in_mirror(&mut definitions, state),
+            (Form::Plain(_), _) | (Form::InPlace { .. }, None) => {
+                plugins::qualify(&mut definitions, &layout.root, None)
+            }
+            (Form::InPlace { .. }, Some(state)) => {
+                plugins::qualify(&mut definitions, &layout.root, Some(state));
+                definitions = in_place::with_releases(&layout, state, definitions, &absence);
+            }
+        }
         let mut skills = BTreeMap::<String, Vec<Definition>>::new();
         for definition in definitions {
             skills.entry(definition.name.clone()).or_default().push(definition);
@@ -102,7 +121,8 @@ impl Library {
         for versions in skills.values_mut() {
             versions.sort_by(|a, b| a.version.cmp(&b.version).then_with(|| b.has_sidecar().cmp(&a.has_sidecar())));
         }
-        Ok(Self { state: state?, layout, config, strays, skills, by_folder: OnceLock::new(), tools: OnceLock::new() })
+        let (by_folder, tools) = Default::default();
+        Ok(Self { state, layout, config, strays, skills, by_folder, tools, absence })
     }
 
     /// The same files under another release state.
@@ -115,6 +135,7 @@ impl Library {
             skills: self.skills.clone(),
             by_folder: OnceLock::new(),
             tools: OnceLock::new(),
+            absence: self.absence.clone(),
         }
     }
 
@@ -154,7 +175,7 @@ impl Library {
         let version = &definition.version;
         if self.state.is_none() {
             let is_latest = self.versions_of(&definition.name).last().is_some_and(|last| last.version == *version);
-            return if is_latest || self.layout.is_plain() { Standing::Stable } else { Standing::Superseded };
+            return if is_latest || !self.layout.is_tree() { Standing::Stable } else { Standing::Superseded };
         }
         let Some(releases) = self.releases(&definition.name) else { return Standing::Draft };
         if releases.stable.as_ref() == Some(version) {
@@ -173,6 +194,11 @@ impl Library {
     /// The versions that a `promote` could mean: a canary, and drafts above stable.
     pub fn waiting(&self, name: &str) -> impl Iterator<Item = &Definition> {
         self.versions_of(name).iter().filter(|it| matches!(self.standing(it), Standing::Draft | Standing::Canary))
+    }
+
+    /// Each skill's latest version, where that is a draft.
+    pub fn latest_drafts(&self) -> impl Iterator<Item = &Definition> {
+        self.names().filter_map(|name| self.latest_of(name)).filter(|latest| self.standing(latest) == Standing::Draft)
     }
 
     /// The tool catalogue, if there is one. It is read on first use, so only the jobs that need it can fail on it.

@@ -50,6 +50,10 @@ impl Library {
 
     fn released_paths(&self, name: &str, releases: &Releases, from: &Path) -> Map<String, Value> {
         let usable = |version| releases.was_released(version) && !releases.withdrawn.contains(version);
+        if self.layout.is_in_place() {
+            let trees = releases.trees.iter().filter(|(version, _)| usable(version));
+            return trees.map(|(version, tree)| (version.to_string(), format!("{tree}:SKILL.md").into())).collect();
+        }
         let definitions = self.versions_of(name).iter().rev().filter(|definition| usable(&definition.version));
         let relative = |path: &Path| match path.strip_prefix(from) {
             Ok(inside) => display_path(inside),

@@ -11,7 +11,7 @@ use super::write::create_file;
 use super::{Definition, Library};
 use crate::document::Syntax;
 use crate::report::phrase::quote;
-use crate::report::{Error, Result};
+use crate::report::{Error, Result, display_path};
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -42,6 +42,13 @@ impl Library {
             return Err(error.hint(format!("start its next version with `skillbook new {name} --from`")));
         }
         let words = name.replace(['_', '-'], " ");
+        if self.layout.is_in_place() {
+            let (file, description) =
+                (self.layout.home().join(name).join("SKILL.md"), format!("Use when asked for {words}."));
+            let text = format!("---\nname: {}\ndescription: {}\n---\n\n# {words}\n", json!(name), json!(description));
+            require_absent(&file)?;
+            return create_file(&file, text.as_bytes()).map(|()| vec![file]);
+        }
         let skill = json!({
             "name": name,
             "version": version,
@@ -78,6 +85,11 @@ impl Library {
 
     /// Copies a version under a new number, with its comments and layout. Gives the new definition's path.
     pub fn copy_version(&self, from: &Definition, version: &Version) -> Result<PathBuf> {
+        if self.layout.is_in_place() {
+            let error =
+                Error::new(format!("the folder of {} is its draft, so there is nothing to copy", quote(&from.name)));
+            return Err(error.hint(format!("edit {}, commit, and `skillbook promote` it", display_path(&from.folder))));
+        }
         self.layout.require_versioned()?;
         let name = &from.name;
         if self.definition(name, version).is_some() || self.releases(name).is_some_and(|it| it.was_released(version)) {

@@ -74,6 +74,9 @@ impl Library {
     /// That version, or an error that lists the ones there are.
     pub fn require(&self, name: &str, version: &Version) -> Result<&Definition> {
         self.definition(name, version).ok_or_else(|| {
+            if self.releases(name).is_some_and(|releases| releases.trees.contains_key(version)) {
+                return self.gone(name, version);
+            }
             let versions = phrase::list(self.versions_of(name).iter().map(|definition| &definition.version));
             let hint =
                 if versions.is_empty() { "restore its files from git".into() } else { format!("it has {versions}") };

@@ -8,8 +8,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Layout;
 use super::discover::visible_entries;
+use super::{Form, Layout, in_place, manual};
 
 /// File systems keep time in ticks, and a second change within one would leave no trace.
 const FINE_TICK: Duration = Duration::from_millis(50);
@@ -20,6 +20,13 @@ pub struct Stamp {
     /// Every file and folder among the definitions. A folder changes when something is put in it or taken out.
     paths: Vec<PathBuf>,
     digest: u64,
+}
+
+/// What a stamp has to vouch for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Covering {
+    Releases,
+    DraftsToo,
 }
 
 /// When a file last changed, and what else tells one state of it from another.
@@ -56,9 +63,14 @@ impl FileState {
 
 impl Layout {
     /// Take it before reading the library. There is none for a plain folder, or while a change is too recent to be sure of.
-    pub fn stamp(&self) -> Option<Stamp> {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok().filter(|_| !self.is_plain())?;
-        let folder = self.definitions();
+    pub fn stamp(&self, covering: Covering) -> Option<Stamp> {
+        let can_tell = match self.form {
+            Form::Tree | Form::Mirror => true,
+            Form::Plain(_) => false,
+            Form::InPlace { .. } => covering == Covering::Releases && in_place::has_live_releases(self),
+        };
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok().filter(|_| can_tell)?;
+        let folder = self.versions_folder();
         let inside = |entry: walkdir::DirEntry| Some(entry.path().strip_prefix(&folder).ok()?.to_owned());
         let paths: Vec<_> = visible_entries(&folder).map(|entry| inside(entry.ok()?)).collect::<Option<_>>()?;
         let states = self.states(&paths);
@@ -75,21 +87,29 @@ impl Layout {
         let mut paths = vec![self.state_file(), self.config_file(), self.tools_file()];
         match self.is_plain() {
             true => {
-                for (definition, _) in super::discover::plain(&self.plain_folders).files {
+                for (definition, _) in super::discover::plain(&self.root, self.skill_folders()).files {
                     paths.extend(super::sidecar::files_beside(&definition).unwrap_or_default());
-                    paths.extend(super::manual::switch_files(&definition));
+                    paths.extend(manual::switch_files(&definition));
                     paths.push(definition);
                 }
             }
-            false => paths.extend(visible_entries(&self.definitions()).flatten().map(walkdir::DirEntry::into_path)),
+            false => paths.extend(visible_entries(&self.versions_folder()).flatten().map(walkdir::DirEntry::into_path)),
         }
         digest(&paths.iter().map(|path| FileState::of(path)).collect::<Vec<_>>())
     }
 
     fn states(&self, paths: &[PathBuf]) -> Vec<Option<FileState>> {
-        let folder = self.definitions();
+        let folder = self.versions_folder();
+        let mut others = vec![self.state_file(), self.config_file()];
+        if self.is_in_place() {
+            others.extend(manual::CLAUDE_SETTINGS.map(|name| self.root.join(".claude").join(name)));
+        }
         let definitions = paths.par_iter().with_min_len(256).map(|path| FileState::of(&folder.join(path)));
-        definitions.chain([FileState::of(&self.state_file())]).collect()
+        definitions.chain(others.par_iter().with_min_len(others.len()).map(|path| FileState::of(path))).collect()
+    }
+
+    fn versions_folder(&self) -> PathBuf {
+        if self.is_in_place() { self.releases_cache() } else { self.definitions() }
     }
 }
 

@@ -1,19 +1,26 @@
 //! versions.json: what is released. Keys that this release doesn't know are carried through every rewrite.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Component, Path};
 use std::sync::Arc;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::Layout;
+use super::discover::hosts::HOMES;
+use super::git::is_object_id;
 use crate::document::{Document, MIB, Pointer, Syntax, read_source};
 use crate::report::phrase::{self, quote};
-use crate::report::{Error, Location, Result};
+use crate::report::{Error, Location, Result, display_path};
 use crate::skill::version;
 
-const FORMAT: u64 = 1;
+const FIRST_FORMAT: u64 = 1;
+/// Of a library that is released in place. A reader of the first format would serve its drafts.
+const IN_PLACE_FORMAT: u64 = 2;
+/// Its value is the library's home folder.
+const IN_PLACE_KEY: &str = "in_place";
 pub(super) const MAX_STATE_BYTES: u64 = 256 * MIB;
 
 #[derive(Debug, Clone, Default)]
@@ -36,6 +43,12 @@ pub struct Releases {
     /// The hash of each version that was ever live.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub released: BTreeMap<Version, String>,
+    /// In place: the git tree of each of those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub trees: BTreeMap<Version, String>,
+    /// In place: where the skill stood at its last release, from the root.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<Event>,
     #[serde(flatten)]
@@ -126,12 +139,61 @@ impl Releases {
         self.history.iter().any(|event| event.action == action && event.version.as_ref() == Some(version))
     }
 
+    /// Of all that were ever live.
+    pub fn highest(&self) -> Option<&Version> {
+        self.released.keys().chain(&self.withdrawn).chain(self.live()).max()
+    }
+
+    /// Whether a draft could be released under this version.
+    pub fn is_new(&self, version: &Version) -> bool {
+        !self.was_released(version) && self.stable.as_ref() < Some(version)
+    }
+
     pub fn was_released(&self, version: &Version) -> bool {
         self.released.contains_key(version) || self.withdrawn.contains(version) || self.live().any(|v| v == version)
     }
 }
 
+/// The home folder that a versions.json names, if it is that of a library in place. Every command asks this first, so it
+/// does not parse the file, which may be large or in the middle of a merge.
+pub(super) fn home_in_place(file: &Path) -> Option<&'static str> {
+    let source = read_source(file, MAX_STATE_BYTES).ok()?;
+    source.text.split(&format!("\"{IN_PLACE_KEY}\"")).skip(1).find_map(|after_key| {
+        let value = after_key.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
+        known_home(value.split_once('"')?.0)
+    })
+}
+
+fn known_home(written: &str) -> Option<&'static str> {
+    HOMES.into_iter().chain(["."]).find(|home| *home == written)
+}
+
 impl State {
+    /// With nothing released.
+    pub fn new(layout: &Layout) -> Self {
+        let mut state = Self::default();
+        if layout.is_in_place() {
+            let home = display_path(layout.home().strip_prefix(&layout.root).unwrap_or(Path::new("")));
+            state.other.insert(IN_PLACE_KEY.into(), home.into());
+        }
+        state
+    }
+
+    /// The same releases, as a tree records them.
+    pub fn without_git(mut self) -> Self {
+        if self.is_in_place() {
+            self.other.shift_remove(IN_PLACE_KEY);
+        }
+        for releases in self.skills.values_mut() {
+            (releases.trees, releases.folder) = (BTreeMap::new(), None);
+        }
+        self
+    }
+
+    fn is_in_place(&self) -> bool {
+        self.other.get(IN_PLACE_KEY).and_then(Value::as_str).and_then(known_home).is_some()
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let document = Document::new(read_source(path, MAX_STATE_BYTES)?, Syntax::Json);
         let merging = super::merge::has_markers(&document.source.text);
@@ -148,9 +210,15 @@ impl State {
             _ => Map::new(),
         };
         match other.shift_remove("format").as_ref().and_then(Value::as_u64) {
-            Some(FORMAT) => {}
-            Some(later) if later > FORMAT => {
-                let message = format!("this file has format {later}, and this skillbook reads format {FORMAT}");
+            Some(FIRST_FORMAT) => {}
+            Some(IN_PLACE_FORMAT) if other.get(IN_PLACE_KEY).and_then(Value::as_str).and_then(known_home).is_some() => {
+            }
+            Some(IN_PLACE_FORMAT) => {
+                let message = format!("this file has format 2, but its `{IN_PLACE_KEY}` is missing or wrong");
+                return Err(refuse(&"/format".into(), message, "restore the file from git, or upgrade skillbook"));
+            }
+            Some(later) if later > IN_PLACE_FORMAT => {
+                let message = format!("this file has format {later}, and this skillbook reads up to {IN_PLACE_FORMAT}");
                 return Err(refuse(&"/format".into(), message, "upgrade skillbook"));
             }
             _ => return Err(refuse(&"/format".into(), "`format` is missing or wrong".into(), r#"write "format": 1"#)),
@@ -179,7 +247,8 @@ impl State {
 
     pub fn to_json(&self) -> Value {
         let mut members = self.other.clone();
-        members.insert("format".into(), FORMAT.into());
+        let format = if self.is_in_place() { IN_PLACE_FORMAT } else { FIRST_FORMAT };
+        members.insert("format".into(), format.into());
         members.insert("skills".into(), serde_json::json!(self.skills));
         members.into()
     }
@@ -212,6 +281,15 @@ impl Releases {
         }
         if releases.canary.as_ref().is_some_and(|canary| canary.percent > 100) {
             return Err("a canary's percent is at most 100".into());
+        }
+        if let Some(tree) = releases.trees.values().find(|tree| !is_object_id(tree)) {
+            return Err(format!("{} is not the id of a git tree", quote(tree)));
+        }
+        let leaves_root = |folder: &String| {
+            Path::new(folder).components().any(|part| !matches!(part, Component::Normal(_) | Component::CurDir))
+        };
+        if releases.folder.as_ref().is_some_and(leaves_root) {
+            return Err("its `folder` leads out of the library".into());
         }
         Ok(releases)
     }

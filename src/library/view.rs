@@ -195,12 +195,17 @@ impl Library {
 
     /// The error for a live version that has no file.
     pub fn gone(&self, name: &str, version: &Version) -> Error {
-        let mut error =
-            Error::new(format!("{} is released, but its file is gone", quote(&format!("{name}@{version}"))));
+        let label = format!("{name}@{version}");
+        let mut error = if self.layout.is_in_place() {
+            self.not_in_git(&label)
+        } else {
+            Error::new(format!("{} is released, but its file is gone", quote(&label)))
+        };
         let is_stable = self.releases(name).is_some_and(|releases| releases.stable.as_ref() == Some(version));
         error.location =
             self.state.as_ref().and_then(|state| state.locate(name, if is_stable { "stable" } else { "canary" }));
         match self.name_in_folder(name) {
+            _ if self.layout.is_in_place() => error,
             Some(real) => error.hint(format!("that is a folder's name: key the entry by the skill's, {}", quote(real))),
             None => error.hint("restore the file from git, or leave that version with `skillbook rollback`"),
         }

@@ -17,7 +17,7 @@ pub struct Lock(#[expect(dead_code, reason = "held for their locks")] Vec<File>)
 impl Layout {
     /// Waits for other writers. Read the library after this, so that a change is judged against what it replaces.
     pub fn lock(&self) -> Result<Lock> {
-        let lock = self.lock_both(self.home(), "lock")?;
+        let lock = self.lock_both(if self.is_in_place() { &self.root } else { self.home() }, "lock")?;
         // Whoever left these was killed, since a living writer would hold the lock.
         for entry in fs::read_dir(self.state_folder()).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX) {
@@ -29,6 +29,7 @@ impl Layout {
 
     /// Candidates have a lock of their own, so that a rollback never waits for mining to end.
     pub fn lock_candidates(&self) -> Result<Lock> {
+        self.require_tree()?;
         self.lock_both(&self.definitions(), "candidates.lock")
     }
 
@@ -54,6 +55,9 @@ impl Layout {
     /// Creates the folders that a user fills.
     pub fn prepare(&self) -> Result<()> {
         let create = |folder: &Path| fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, &cause));
+        if self.is_in_place() {
+            return Ok(());
+        }
         create(&self.definitions()).and_then(|()| create(&self.scenarios()))
     }
 }

@@ -30,6 +30,9 @@ use subject::Subject;
 
 static GROUPS: [Group; 6] = [form::GROUP, flow::GROUP, tools::GROUP, triggers::GROUP, markdown::GROUP, state::GROUP];
 
+pub const LISTING_BUDGET: &str = markdown::listing_budget::RULE.name;
+pub const MISSING_RELEASE: &str = state::missing_release::RULE.name;
+
 const MOST_CANDIDATES: usize = 500;
 
 /// The JSON of `lint`.
@@ -83,19 +86,25 @@ fn check(library: &Library, definitions: &[&Definition]) -> Report {
     let (stable, latest) = (LazyLock::new(|| library.stable()), LazyLock::new(|| library.latest()));
     let with_canaries = LazyLock::new(|| library.state.as_ref().map(|it| library.canaries_in(it)).unwrap_or_default());
     let of_definition = |it: &&Definition| match library.standing(it) {
+        // Nobody can mend it, and the skill's folder is checked instead.
+        _ if it.is_only_in_git() => edits_of_release(library, it),
+        // Hosts read the folder, whatever has become of its version.
+        Standing::Superseded | Standing::Withdrawn if library.layout.is_in_place() => definition(library, it, &latest),
         Standing::Stable => definition(library, it, &stable),
         Standing::Canary => definition(library, it, &with_canaries),
         // Drafts may be released together, so each may count on the others.
         Standing::Draft => definition(library, it, &latest),
-        Standing::Superseded | Standing::Withdrawn => {
-            let raised = raise([&state::edited_release::RULE], library, it, &View::default(), Faults::limited);
-            raised.into_iter().map(|(finding, _)| finding).collect()
-        }
+        Standing::Superseded | Standing::Withdrawn => edits_of_release(library, it),
     };
     let (mut findings, of_library): (Vec<_>, _) =
         rayon::join(|| definitions.par_iter().flat_map_iter(of_definition).collect(), || whole_library(library));
     findings.extend(of_library);
-    Report::new(definitions.len(), findings)
+    Report::new(definitions.iter().filter(|it| !it.is_only_in_git()).count(), findings)
+}
+
+fn edits_of_release(library: &Library, definition: &Definition) -> Vec<Finding> {
+    let raised = raise([&state::edited_release::RULE], library, definition, &View::default(), Faults::limited);
+    raised.into_iter().map(|(finding, _)| finding).collect()
 }
 
 /// One version's own findings, whatever its standing, with references resolved in `view`.
@@ -143,7 +152,11 @@ fn raise(
     raised
 }
 
+/// Whether its files must stay as they are. In place, editing a skill's folder only starts a draft.
 fn is_released(library: &Library, definition: &Definition) -> bool {
+    if library.layout.is_in_place() {
+        return definition.is_only_in_git();
+    }
     library.releases(&definition.name).is_some_and(|releases| releases.was_released(&definition.version))
 }
 
@@ -165,10 +178,10 @@ fn whole_library(library: &Library) -> Vec<Finding> {
 }
 
 fn finding(library: &Library, rule: &Rule, fault: Fault) -> Finding {
-    let Fault { location, message, hint, related, doubtful, .. } = fault;
+    let Fault { location, message, hint, related, doubtful, extent, .. } = fault;
     let by_default = if doubtful { rule.severity.min(Severity::Warning) } else { rule.severity };
     let severity = library.config.lint.severity(rule.name).unwrap_or(by_default);
-    Finding { rule: rule.name, severity, message, hint, location, related }
+    Finding { rule: rule.name, severity, message, hint, location, related, extent }
 }
 
 /// "did you mean …?", looked for among no more candidates than a person would write in one skill.

@@ -56,6 +56,7 @@ pub(super) struct Fault {
     /// The skill whose ignores apply, for a rule on the whole library.
     pub skill: Option<String>,
     pub edit: Option<Edit>,
+    pub extent: Option<usize>,
 }
 
 /// What `--fix` does about a fault.
@@ -70,7 +71,7 @@ pub(super) struct Edit {
 impl Fault {
     pub fn new(location: Location, message: impl Into<String>, hint: impl Into<String>) -> Self {
         let (message, hint) = (message.into(), Some(hint.into()));
-        Self { location, message, hint, related: Vec::new(), doubtful: false, skill: None, edit: None }
+        Self { location, message, hint, related: Vec::new(), doubtful: false, skill: None, edit: None, extent: None }
     }
 
     /// An error met while reading `file`.
@@ -90,6 +91,11 @@ impl Fault {
 
     pub fn about(self, skill: &str) -> Self {
         Self { skill: Some(skill.into()), ..self }
+    }
+
+    /// For a fault that comes in degrees, so that `check --since` can tell whether it grew.
+    pub fn of_extent(self, extent: usize) -> Self {
+        Self { extent: Some(extent), ..self }
     }
 
     pub fn fixed_by(self, edit: Option<Edit>) -> Self {

@@ -40,7 +40,7 @@ impl Scope {
             match scope.layout.as_ref().filter(|layout| layout.reads(&real)) {
                 Some(layout) => {
                     // A plain library reads SKILL.md files alone.
-                    scope.loose.extend(layout.is_plain().then(|| discover::freely_named(path)).into_iter().flatten());
+                    scope.loose.extend((!layout.is_tree()).then(|| discover::freely_named(path)).into_iter().flatten());
                     scope.inside.push(real);
                 }
                 None => scope.loose.push(path.clone()),

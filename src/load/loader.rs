@@ -12,7 +12,7 @@ use super::session::Sessions;
 use super::shelf::Shelf;
 use super::{Settings, survey};
 use crate::library::config::Profile;
-use crate::library::{Config, Layout, Library, View};
+use crate::library::{Config, Covering, Layout, Library, View};
 use crate::report::phrase::{did_you_mean, list, quote};
 use crate::report::{Error, Result};
 use crate::search::{Ranker, Router};
@@ -43,7 +43,7 @@ impl Loader {
         let (ranker, catalog) = match Ranker::recall(layout, config, &cache_name)? {
             Some(recalled) => recalled,
             None => {
-                let stamp = layout.stamp();
+                let stamp = layout.stamp(Covering::Releases);
                 let library = Library::open_with(layout.clone(), config.clone())?;
                 let (catalog, view) = survey::survey(&library, &settings, profile)?;
                 let router = Router::new(&library, &view)?;

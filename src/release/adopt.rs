@@ -28,7 +28,7 @@ pub fn adopt<'a>(library: &'a Library, stamp: &Event) -> Result<Adoption<'a>> {
         unsound.iter().for_each(|definition| view.remove(&definition.name));
         held_back.extend(unsound);
     }
-    let mut state = State::default();
+    let mut state = State::new(&library.layout);
     for definition in sound {
         let version = &definition.version;
         let releases: &mut Releases = state.skills.entry(definition.name.clone()).or_default();

@@ -45,8 +45,11 @@ pub struct Findings<'a> {
 
 impl Findings<'_> {
     pub fn fails(&self, strict: bool) -> bool {
-        let has_conflict = self.conflicts.iter().any(|conflict| conflict.severity.fails(strict));
-        has_conflict || self.replay.failed > 0 || self.skipped_all() || !self.is_whole
+        self.has_fault(strict) || self.skipped_all() || !self.is_whole
+    }
+
+    pub fn has_fault(&self, strict: bool) -> bool {
+        self.replay.failed > 0 || self.conflicts.iter().any(|conflict| conflict.severity.fails(strict))
     }
 
     pub fn skipped_all(&self) -> bool {

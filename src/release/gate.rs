@@ -117,6 +117,14 @@ impl Gate<'_> {
     }
 
     fn understated_bump(&self, definition: &Definition) -> Vec<String> {
+        if let Some(declared) = definition.declared_version()
+            && self.library.layout.is_in_place()
+            && *declared != definition.version
+            && definition.from_git.is_none()
+        {
+            let (name, needed) = (&definition.name, &definition.version);
+            return vec![format!("{name} declares {declared}, which is no new version; its changes need {needed}")];
+        }
         let when_retired = || {
             let version = self.library.releases(&definition.name)?.retired_version()?;
             self.library.definition(&definition.name, version).filter(|_| *version < definition.version)?.skill.as_ref()

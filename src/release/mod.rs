@@ -10,14 +10,16 @@ mod plan;
 pub mod publish;
 mod regressions;
 pub mod rollback;
+pub mod since;
 
-use std::process::Command;
+use std::path::Path;
 
 use semver::Version;
 use serde::Serialize;
 
 pub use plan::Plan;
 
+use crate::library::git::Git;
 use crate::library::write::Lock;
 use crate::library::{Event, Library};
 use crate::report::Result;
@@ -46,6 +48,7 @@ pub struct Release {
 
 /// Takes the plan through the gate. With no lock it is a dry run.
 pub fn make(library: &Library, plan: &Plan, stamp: Event, force: bool, lock: Option<&Lock>) -> Result<Release> {
+    let committed = library.committed(&plan.promotions)?;
     let ruling = gate::judge(library, plan)?;
     let failed = ruling.failed();
     let refused = !failed.is_empty() && !force;
@@ -53,10 +56,15 @@ pub fn make(library: &Library, plan: &Plan, stamp: Event, force: bool, lock: Opt
     if refused {
         return Ok(release);
     }
-    let state = plan.apply(&Event { forced: force.then_some(failed), ..stamp })?;
+    let mut state = plan.apply(&Event { forced: force.then_some(failed), ..stamp })?;
+    committed.record_in(&mut state);
     match lock {
         Some(lock) if release.changes.is_empty() => _ = library.save_registry(&state, lock)?,
-        Some(lock) => release.promoted = library.save(&state, lock).map(|()| true)?,
+        Some(lock) => {
+            committed.keep(&library.layout)?;
+            library.save(&state, lock)?;
+            release.promoted = true;
+        }
         None => {}
     }
     Ok(release)
@@ -70,7 +78,6 @@ pub fn stamp(reason: Option<String>) -> Event {
 
 /// The name that git would put on a commit, else the login name.
 fn author() -> Option<String> {
-    let git = Command::new("git").args(["var", "GIT_AUTHOR_IDENT"]).output().ok();
-    let name = git.and_then(|git| Some(String::from_utf8(git.stdout).ok()?.split_once(" <")?.0.to_string()));
+    let name = Git::at(Path::new(".")).author();
     name.or_else(|| ["USER", "USERNAME"].into_iter().find_map(|variable| std::env::var(variable).ok()))
 }

@@ -171,6 +171,7 @@ fn the_one_waiting<'a>(library: &'a Library, name: &str) -> Result<&'a Definitio
         ([], None) => {
             let hint = match releases.and_then(|releases| releases.withdrawn.last()) {
                 Some(version) => format!("a withdrawn version must be named, as in {name}@{version}"),
+                None if library.layout.is_in_place() => "its folder is as released: edit it, and commit".into(),
                 None => format!("start one with `skillbook new {name} --from`"),
             };
             Err(Error::new(format!("{} has no version waiting", quote(name))).hint(hint))

@@ -1,4 +1,4 @@
-//! The trigger evals that skill-creator writes: `[{"query": "…", "should_trigger": true}]`, one file a skill.
+//! The evals that skill-creator writes, one file a skill.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,51 +13,124 @@ use crate::library::{Definition, Library, discover};
 use crate::report::{Error, Location, Result, display_path};
 use crate::skill::version;
 
+#[derive(Clone, Copy)]
+pub(super) enum EvalKind {
+    /// `[{"query": "…", "should_trigger": true}]`.
+    Triggers,
+    /// `{"skill_name": "…", "evals": [{"prompt": "…"}]}`.
+    Tasks,
+}
+
 #[derive(Deserialize, JsonSchema)]
-struct Eval {
+struct TriggerEval {
     query: String,
     should_trigger: bool,
 }
 
-static SHAPE: Shape<Eval> = Shape::new();
+#[derive(Deserialize, JsonSchema)]
+struct TaskEval {
+    prompt: String,
+}
+
+static TRIGGER_SHAPE: Shape<TriggerEval> = Shape::new();
+static TASK_SHAPE: Shape<TaskEval> = Shape::new();
+
+impl EvalKind {
+    /// By the look of the text, so that a file with a syntax error is not passed over.
+    fn is_in(self, text: &str) -> bool {
+        match self {
+            Self::Triggers => text.trim_start().starts_with('[') && text.contains("\"should_trigger\""),
+            Self::Tasks => {
+                text.trim_start().starts_with('{') && text.contains("\"evals\"") && text.contains("\"prompt\"")
+            }
+        }
+    }
+}
 
 pub(super) fn is_eval(item: &Value) -> bool {
     item.get("expect").is_none() && (item.get("should_trigger").is_some() || item.get("query").is_some())
 }
 
+pub(super) fn holds_tasks(file: &Value) -> bool {
+    file["evals"].is_array() && file.get("expect").is_none()
+}
+
 /// The eval files in the `evals` folder of each current SKILL.md. Other tools keep other kinds of file there too.
-pub(super) fn bundled(library: &Library) -> impl Iterator<Item = PathBuf> {
+pub(super) fn bundled(library: &Library, kinds: &[EvalKind]) -> impl Iterator<Item = PathBuf> {
     let current = library.definitions().filter(|definition| library.standing(definition).is_current());
     let folders = current.filter_map(Definition::bundle).map(|bundle| bundle.join("evals")).filter(|it| it.is_dir());
     let files = folders.flat_map(|folder| discover::visible_entries(&folder).flatten()).map(|entry| entry.into_path());
     files.filter(|file| Syntax::of(file) == Some(Syntax::Json)).filter(|file| {
-        let holds_evals = |text: &str| text.trim_start().starts_with('[') && text.contains("\"should_trigger\"");
-        read_source(file, 32 * MIB).is_ok_and(|source| holds_evals(&source.text))
+        !library.config.excludes(file, &library.layout.root)
+            && read_source(file, 32 * MIB).is_ok_and(|source| kinds.iter().any(|kind| kind.is_in(&source.text)))
     })
 }
 
-pub(super) fn read(items: Vec<Value>, document: &Arc<Document>, library: &Library) -> Result<Vec<Result<Scenario>>> {
-    let path = &document.source.path;
-    let (name, bundled_with) = subject(path, library).ok_or_else(|| {
-        Error::new("these trigger evals do not say which skill they are for")
-            .hint("put the file in the skill's folder, or name it after the skill")
-            .at(Location::of_file(path))
-    })?;
-    // Evals that come with one version of a skill describe that version.
-    let range = bundled_with.and_then(|definition| version::Range::parse(&format!("={}", definition.version)));
-    let versions: Vec<_> = range.map(|range| (name.to_string(), Some(range))).into_iter().collect();
+pub(super) fn read_triggers(
+    items: Vec<Value>,
+    document: &Arc<Document>,
+    library: &Library,
+) -> Result<Vec<Result<Scenario>>> {
+    let file = EvalFile::of(document, None, library)?;
     let read = |(position, item)| {
         let at = Pointer::root().index(position);
-        let Eval { query, should_trigger } = SHAPE.read_exact(item, document, &at)?;
-        let route = if should_trigger { Route::To(name.into()) } else { Route::NotTo(name.into()) };
-        let id = format!("{}#{}", display_path(path.strip_prefix(&library.layout.root).unwrap_or(path)), position + 1);
-        Scenario { versions: versions.clone(), ..Scenario::of_routing(id, query, route, document, at) }.checked()
+        let TriggerEval { query, should_trigger } = TRIGGER_SHAPE.read_exact(item, document, &at)?;
+        let route = if should_trigger { Route::To(file.skill.into()) } else { Route::NotTo(file.skill.into()) };
+        file.scenario(position, query, route, at).checked()
     };
     Ok(items.into_iter().enumerate().map(read).collect())
 }
 
-/// The skill whose folder holds the file; else the one that the file or its folder is named after; else the only one.
-fn subject<'a>(file: &Path, library: &'a Library) -> Option<(&'a str, Option<&'a Definition>)> {
+pub(super) fn read_tasks(
+    mut value: Value,
+    document: &Arc<Document>,
+    library: &Library,
+) -> Result<Vec<Result<Scenario>>> {
+    let file = EvalFile::of(document, value["skill_name"].as_str(), library)?;
+    let Value::Array(items) = value["evals"].take() else { return Ok(Vec::new()) };
+    let read = |(position, item)| {
+        let at = Pointer::from("/evals").index(position);
+        let TaskEval { prompt } = TASK_SHAPE.read_exact(item, document, &at)?;
+        Scenario { is_task_eval: true, ..file.scenario(position, prompt, Route::To(file.skill.into()), at) }.checked()
+    };
+    Ok(items.into_iter().enumerate().map(read).collect())
+}
+
+struct EvalFile<'a> {
+    document: &'a Arc<Document>,
+    skill: &'a str,
+    /// Evals that come with one version of a skill describe that version.
+    version: Option<version::Range>,
+    /// How its scenarios' ids begin.
+    label: String,
+}
+
+impl<'a> EvalFile<'a> {
+    fn of(document: &'a Arc<Document>, named: Option<&str>, library: &'a Library) -> Result<Self> {
+        let path = &document.source.path;
+        let (skill, bundled_with) = subject(path, named, library).ok_or_else(|| {
+            Error::new("these evals do not say which skill they are for")
+                .hint("put the file in the skill's folder, or name it after the skill")
+                .at(Location::of_file(path))
+        })?;
+        let from = |folder: &Path| display_path(path.strip_prefix(folder).unwrap_or(path));
+        let label = match bundled_with.filter(|definition| definition.is_only_in_git()) {
+            Some(release) => format!("{}/{}", release.label(), from(release.bundle().unwrap_or(path))),
+            None => from(&library.layout.root),
+        };
+        let version = bundled_with.and_then(|definition| version::Range::parse(&format!("={}", definition.version)));
+        Ok(Self { document, skill, version, label })
+    }
+
+    fn scenario(&self, position: usize, input: String, route: Route, at: Pointer) -> Scenario {
+        let versions = self.version.iter().map(|range| (self.skill.to_string(), Some(range.clone()))).collect();
+        let id = format!("{}#{}", self.label, position + 1);
+        Scenario { versions, ..Scenario::of_routing(id, input, route, self.document, at) }
+    }
+}
+
+/// The skill whose folder holds the file; else the one that it names or is named after; else the only one.
+fn subject<'a>(file: &Path, named: Option<&str>, library: &'a Library) -> Option<(&'a str, Option<&'a Definition>)> {
     let real = file.canonicalize().ok()?;
     let holder = real.ancestors().find(|folder| folder.join(crate::skill::markdown::FILE_NAME).is_file());
     let is_holder = |folder: &Path| {
@@ -77,5 +150,6 @@ fn subject<'a>(file: &Path, library: &'a Library) -> Option<(&'a str, Option<&'a
         library.names().filter(starts_it).max_by_key(|name| name.len())
     };
     let only = library.names().next().filter(|_| library.names().count() == 1);
-    Some((real.ancestors().take(3).find_map(named_by).or(only)?, None))
+    let named = named.and_then(|name| library.name_of(name).ok());
+    Some((named.or_else(|| real.ancestors().take(3).find_map(named_by)).or(only)?, None))
 }

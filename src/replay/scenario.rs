@@ -27,6 +27,8 @@ pub struct Scenario {
     pub route: Route,
     /// Whether the input is routed by what a host lists, as for a trigger eval, and not by all of each skill.
     pub as_host: bool,
+    /// Whether it is one of skill-creator's tasks, whose prompt is only taken to be meant for its skill.
+    pub is_task_eval: bool,
     /// What the view must hold for the scenario to apply: a range of a skill's versions, or its absence.
     pub versions: Vec<(String, Option<version::Range>)>,
     pub context: Map<String, Value>,
@@ -238,6 +240,7 @@ impl Scenario {
             input,
             route,
             as_host: false,
+            is_task_eval: false,
             versions,
             context,
             turns,
@@ -252,7 +255,6 @@ impl Scenario {
         .checked()
     }
 
-    /// A scenario that checks routing alone.
     /// A trigger eval.
     pub(super) fn of_routing(id: String, input: String, route: Route, document: &Arc<Document>, at: Pointer) -> Self {
         let (versions, context, mocks, judge, expect) = Default::default();
@@ -261,6 +263,7 @@ impl Scenario {
             input: Some(input),
             route,
             as_host: true,
+            is_task_eval: false,
             versions,
             context,
             turns: Vec::new(),
@@ -329,6 +332,14 @@ impl Scenario {
     pub fn named_skills(&self) -> impl Iterator<Item = &str> {
         let others = self.expect.loaded.iter().chain(self.versions.iter().map(|(name, _)| name));
         self.skill().into_iter().chain(others.map(String::as_str))
+    }
+
+    /// What it is known by from one revision to the next. An eval's id is only its place in its file.
+    pub fn lasting_id(&self) -> String {
+        match &self.input {
+            Some(input) if self.as_host => format!("{:?} {input}", self.route),
+            _ => self.id.clone(),
+        }
     }
 
     pub fn location(&self) -> Location {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::{Scenario, evals};
+use super::Scenario;
+use super::evals::{self, EvalKind};
 use crate::document::{Document, MIB, Pointer, Syntax, read_source};
 use crate::library::{Library, discover};
 use crate::report::phrase::quote;
@@ -27,12 +28,21 @@ pub struct Suite {
 impl Suite {
     /// Reads these files and folders, or the library's own scenarios when none is given.
     pub fn load(library: &Library, paths: &[PathBuf]) -> Self {
+        Self::read(library, paths, &[EvalKind::Triggers])
+    }
+
+    /// The library's own scenarios, and the tasks in its skills' `evals/evals.json`.
+    pub fn with_task_evals(library: &Library) -> Self {
+        Self::read(library, &[], &[EvalKind::Triggers, EvalKind::Tasks])
+    }
+
+    fn read(library: &Library, paths: &[PathBuf], bundled: &[EvalKind]) -> Self {
         let own = Some(library.layout.scenarios()).filter(|folder| paths.is_empty() && folder.exists());
         // In a plain library, a folder of that name may be a skill.
         let own = own.filter(|folder| !folder.join(markdown::FILE_NAME).exists());
         let mut files: Vec<_> = paths.iter().chain(&own).flat_map(|path| files_under(path)).collect();
         if paths.is_empty() {
-            files.extend(evals::bundled(library).map(Ok));
+            files.extend(evals::bundled(library, bundled).map(Ok));
         }
         let read: Vec<_> = files
             .into_par_iter()
@@ -96,13 +106,16 @@ fn read_document(document: Document, library: &Library) -> Result<Vec<Result<Sce
         Value::Object(mut members) if members.keys().filter(|key| *key != "$schema").eq(["scenarios"]) => {
             ("/scenarios".into(), members.remove("scenarios").unwrap_or_default())
         }
+        value if evals::holds_tasks(&value) => return evals::read_tasks(value, &document, library),
         value => (Pointer::root(), value),
     };
     check_count(value.as_array().map_or(1, Vec::len), &document.source.path)?;
     let read = |value, at| Scenario::read(value, &document, at, library);
     Ok(match value {
         Value::Null => Vec::new(),
-        Value::Array(items) if items.first().is_some_and(evals::is_eval) => evals::read(items, &document, library)?,
+        Value::Array(items) if items.first().is_some_and(evals::is_eval) => {
+            evals::read_triggers(items, &document, library)?
+        }
         Value::Array(items) => items.into_par_iter().enumerate().map(|(n, item)| read(item, at.index(n))).collect(),
         single => vec![read(single, at)],
     })

@@ -40,4 +40,7 @@ pub struct Finding {
     #[serde(flatten)]
     pub location: Location,
     pub related: Vec<Location>,
+    /// For a fault that comes in degrees, such as a length: how large it is.
+    #[serde(skip)]
+    pub extent: Option<usize>,
 }

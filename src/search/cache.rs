@@ -53,7 +53,7 @@ pub struct Shortcut<Note> {
 
 impl Cache {
     pub fn of(layout: &Layout) -> Self {
-        Self::at(if layout.is_plain() { layout.loader_cache().ok() } else { Some(layout.cache()) })
+        Self::at(Some(layout.cache()))
     }
 
     pub fn at(root: Option<PathBuf>) -> Self {

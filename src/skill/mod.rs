@@ -94,6 +94,12 @@ impl Skill {
         self.document_at(at).locate(at)
     }
 
+    /// Where it declares its version, or else its name.
+    pub fn version_location(&self) -> Location {
+        let pointers = ["/metadata/version", "/version"].map(Pointer::from);
+        self.locate(&pointers.into_iter().find(|at| self.document.has(at)).unwrap_or("/name".into()))
+    }
+
     /// The file that holds the value at `at`: the definition, or its sidecar.
     pub fn document_at(&self, at: &Pointer) -> &Document {
         sidecar::holder(&self.document, self.sidecar.as_deref(), at)

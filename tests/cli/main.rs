@@ -1,6 +1,7 @@
 //! Tests of the real binary, in one executable so that they link once.
 #![allow(clippy::unwrap_used)]
 
+mod adopting;
 mod agent;
 mod audit;
 mod combinations;
@@ -14,6 +15,7 @@ mod flows;
 mod gateway;
 mod generated;
 mod guard;
+mod in_place;
 mod library;
 mod lint;
 mod lint_fix;
@@ -51,3 +53,4 @@ mod step_kinds;
 mod support;
 mod tune;
 mod unseen;
+mod update;

@@ -1,6 +1,6 @@
 use super::{successes, with_history};
 use crate::cli::options::LibraryOption;
-use crate::cli::promote::GateOptions;
+use crate::cli::promote::{GateOptions, Promote};
 use crate::cli::{Verdict, output};
 use crate::evolve::prune::{self, Report};
 use crate::report::Result;
@@ -23,7 +23,7 @@ impl Args {
         let report = with_history(library, |history| prune::propose(library, history))?;
         if self.apply && !report.retire.is_empty() {
             let names: Vec<_> = report.retire.into_iter().map(|it| it.skill).collect();
-            return self.gate.release(option, &[], &names, None);
+            return self.gate.release(option, Promote::Named(&[]), &names, None);
         }
         self.gate.format.print(&report, || text(&report)).map(|()| Verdict::Pass)
     }

@@ -1,13 +1,12 @@
 //! The files that a clone would lack. Only git knows all of its rules, and which files it tracks in spite of them.
 
 use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use tempfile::TempDir;
 
 use super::folder_of;
+use crate::library::git::{self, Git};
 use crate::report::{Error, Result, display_path};
 
 pub const FILE_NAME: &str = ".gitignore";
@@ -27,9 +26,8 @@ impl Ignored {
 pub fn beside(definition: &Path, has_ignore_file: bool) -> Result<Ignored> {
     let folder = folder_of(definition);
     let name = Path::new(definition.file_name().unwrap_or_default());
-    let is_in_repository = folder.canonicalize().is_ok_and(|real| real.ancestors().any(|it| it.join(".git").exists()));
-    if is_in_repository
-        && let Ok(ignored) = list(git(folder), "--exclude-standard")
+    if git::top_of(folder).is_some()
+        && let Ok(ignored) = list(&Git::at(folder), "--exclude-standard")
         && !ignored.covers(name)
     {
         return Ok(ignored);
@@ -44,31 +42,14 @@ pub fn beside(definition: &Path, has_ignore_file: bool) -> Result<Ignored> {
 }
 
 /// git lists nothing without a repository, so it is lent an empty one.
-fn by_own_rules(folder: &Path) -> io::Result<Ignored> {
-    let repository = TempDir::new()?;
-    output(git(repository.path()).args(["init", "--quiet", "--template="]))?;
-    let mut command = git(folder);
-    command.env("GIT_DIR", repository.path().join(".git")).env("GIT_WORK_TREE", ".");
-    list(command, "--exclude-per-directory=.gitignore")
+fn by_own_rules(folder: &Path) -> Result<Ignored> {
+    let repository = TempDir::new().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
+    Git::at(repository.path()).run(&["init", "--quiet", "--template="])?;
+    let git = Git::at(folder).with("GIT_DIR", repository.path().join(".git")).with("GIT_WORK_TREE", ".");
+    list(&git, "--exclude-per-directory=.gitignore")
 }
 
-fn list(mut git: Command, rules: &str) -> io::Result<Ignored> {
-    let listing = output(git.args(["ls-files", "-z", "--others", "--ignored", rules]))?;
-    Ok(Ignored(String::from_utf8_lossy(&listing).split_terminator('\0').map(PathBuf::from).collect()))
-}
-
-/// The folder may be a stranger's, and `core.fsmonitor` in its settings names a program to run.
-fn git(folder: &Path) -> Command {
-    let mut git = Command::new("git");
-    git.current_dir(folder).args(["-c", "core.fsmonitor=", "-c", "safe.bareRepository=explicit"]);
-    git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
-    git
-}
-
-fn output(command: &mut Command) -> io::Result<Vec<u8>> {
-    let output = command.output()?;
-    match output.status.success() {
-        true => Ok(output.stdout),
-        false => Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim())),
-    }
+fn list(git: &Git, rules: &str) -> Result<Ignored> {
+    let listing = git.run(&["ls-files", "-z", "--others", "--ignored", rules])?;
+    Ok(Ignored(listing.split_terminator('\0').map(PathBuf::from).collect()))
 }

@@ -5,13 +5,19 @@ mod rule;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::mode::Mode;
+use crate::document::MIB;
 use crate::report::phrase::{list, shorten};
 use crate::report::{Error, Result, display_path};
 use rule::Reason;
 pub(super) use rule::first_release_listings;
+
+/// Of one skill.
+pub const MAX_BYTES: u64 = 256 * MIB;
+pub const MAX_FILES: usize = 20_000;
 
 /// The files of one version. Callers name them by their paths from the skill's folder, and never open them themselves.
 pub struct Files {
@@ -58,6 +64,21 @@ impl Files {
         self.own.iter().map(|entry| entry.path.as_path())
     }
 
+    /// The hidden files that are left out. Whoever copies the whole folder gets those too.
+    pub fn hidden(&self) -> impl Iterator<Item = &Path> {
+        self.left_out.iter().filter(|(_, reason)| *reason == Reason::Hidden).map(|(path, _)| path.as_path())
+    }
+
+    /// Whether git ignores a path in the folder. This starts a process.
+    pub fn ignored_by_git(&self) -> impl Fn(&Path) -> bool + use<> {
+        let ignored = ignored::beside(&self.definition, self.has_ignore_file()).unwrap_or_default();
+        move |path| ignored.covers(path)
+    }
+
+    fn has_ignore_file(&self) -> bool {
+        self.left_out.iter().any(|(path, _)| path.ends_with(ignored::FILE_NAME))
+    }
+
     /// The paths that the hash of a new release covers.
     pub(super) fn hashed_paths(&self) -> Vec<PathBuf> {
         self.paths().map(PathBuf::from).chain(self.shared.iter().cloned()).collect()
@@ -93,8 +114,7 @@ impl Files {
         if self.paths().all(|path| rule::is_definition(path, &self.definition)) {
             return self;
         }
-        let has_ignore_file = self.left_out.iter().any(|(path, _)| path.ends_with(ignored::FILE_NAME));
-        match ignored::beside(&self.definition, has_ignore_file) {
+        match ignored::beside(&self.definition, self.has_ignore_file()) {
             Ok(ignored) => {
                 let is_ignored = |entry: &mut Entry| {
                     !rule::is_definition(&entry.path, &self.definition)
@@ -113,6 +133,21 @@ impl File {
     pub fn read(path: &Path) -> Result<Self> {
         let read = || Ok(Self { bytes: fs::read(path)?, mode: Mode::of(&fs::metadata(path)?) });
         read().map_err(|cause| Error::io("read", path, &cause))
+    }
+
+    /// Atomically. The copy is open to nobody who could not read the original, or the file that it replaces.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let write = || -> io::Result<()> {
+            let folder = path.parent().unwrap_or(path);
+            fs::create_dir_all(folder)?;
+            let mode = fs::metadata(path).map_or(self.mode, |old| self.mode.no_wider_than(Mode::of(&old)));
+            let mut temporary =
+                tempfile::Builder::new().prefix(".skillbook-").make_in(folder, |path| mode.create(path))?;
+            temporary.as_file_mut().write_all(&self.bytes)?;
+            temporary.as_file().sync_all()?;
+            Ok(temporary.persist(path).map(drop)?)
+        };
+        write().map_err(|cause| Error::io("write", path, &cause))
     }
 }
 

@@ -8,11 +8,13 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::{Entry, Files, folder_of, ignored};
 use crate::library::discover::{is_litter, is_named_like_a_backup};
+use crate::library::{layout, state};
 use crate::report::{Error, Result};
 use crate::skill::sidecar;
 
 /// Those that are hidden would be left out anyway, but with a warning.
-const CACHES: [&str; 10] = [
+const CACHES: [&str; 11] = [
+    layout::OWN_FOLDER,
     "__pycache__",
     ".pytest_cache",
     ".ruff_cache",
@@ -47,9 +49,7 @@ impl Reason {
         Some(match self {
             Self::Cache => return None,
             Self::Packages => ("installed packages are no part of a skill", "have the skill say how to install them"),
-            Self::Hidden => {
-                ("a hidden file is no part of a skill", "if the skill needs it, drop the dot from its name")
-            }
+            Self::Hidden => ("a hidden file is no part of a skill", "if an agent must read it, give it a visible name"),
             Self::Ignored => ("git ignores it", "if the skill needs it, `git add --force` it or change the .gitignore"),
             Self::LeadsOut => ("the link leads out of the skill", copy),
             Self::DeadLink => ("the link loops or leads nowhere", "repair or remove it"),
@@ -66,15 +66,20 @@ pub fn list(definition: &Path, in_source: Option<&dyn Fn(&Path) -> bool>) -> Res
     let (mut own, mut shared, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
     // The link into the rest of the library that the walk is now below.
     let mut shared_link: Option<PathBuf> = None;
+    let mut has_met_link = false;
     let passed_over = walk(folder, |entry| {
         let path = entry.relative_path();
-        let real = entry.path().canonicalize().unwrap_or_default();
+        if is_release_state(path, folder) {
+            return false;
+        }
+        has_met_link |= entry.path_is_symlink();
+        let real = if has_met_link { entry.path().canonicalize().unwrap_or_default() } else { real_folder.join(path) };
         let target = pathdiff::diff_paths(&real, &real_folder).unwrap_or_default();
         let is_inside = in_source.map_or_else(|| real.starts_with(&real_folder), |in_source| in_source(&real));
         shared_link.take_if(|link| !path.starts_with(link));
         if !is_definition(path, definition) {
             let may_be_shared = in_source.is_none() && library.is_some_and(|library| real.starts_with(library));
-            let reason = match by_name(entry.path()) {
+            let reason = match by_name(entry.path(), entry.file_type().is_dir()) {
                 None if !is_inside && !may_be_shared => Some(Reason::LeadsOut),
                 // A link gives no other name to what is left out.
                 None if entry.path_is_symlink() => by_any_name(&real_folder, &target),
@@ -104,6 +109,12 @@ pub fn list(definition: &Path, in_source: Option<&dyn Fn(&Path) -> bool>) -> Res
     Ok(Files { definition: definition.into(), own, shared, left_out, git_failure: None })
 }
 
+/// A skill at the root of a library would otherwise be changed by its own release.
+fn is_release_state(path: &Path, folder: &Path) -> bool {
+    [layout::STATE_FILE, layout::REGISTRY_FILE].iter().any(|name| path == Path::new(name))
+        && state::home_in_place(&folder.join(layout::STATE_FILE)).is_some()
+}
+
 /// The SKILL.md and its sidecar are the skill, wherever they lead and whatever ignores them.
 pub fn is_definition(path: &Path, definition: &Path) -> bool {
     Some(path.as_os_str()) == definition.file_name() || path == Path::new(sidecar::FILE_NAME)
@@ -123,7 +134,7 @@ pub fn first_release_listings(definition: &Path) -> Result<Vec<Vec<PathBuf>>> {
     for reason in [Reason::Cache, Reason::Packages] {
         let is_below = |path: &PathBuf| {
             let mut parts = path.ancestors().filter(|part| *part != Path::new(""));
-            parts.any(|part| by_name(&folder.join(part)) == Some(reason))
+            parts.any(|part| by_name(&folder.join(part), true) == Some(reason))
         };
         files.retain(|path| !is_below(path));
         listings.push(files.clone());
@@ -136,13 +147,14 @@ pub fn first_release_listings(definition: &Path) -> Result<Vec<Vec<PathBuf>>> {
     Ok(listings)
 }
 
-fn by_name(path: &Path) -> Option<Reason> {
+fn by_name(path: &Path, may_be_folder: bool) -> Option<Reason> {
+    let holds = |marker: &str| may_be_folder && path.join(marker).is_file();
     let name = path.file_name()?;
     let extension = path.extension().and_then(OsStr::to_str);
     let is_compiled_python = extension == Some("pyc") && path.with_extension("py").is_file();
-    if name == "node_modules" || extension == Some("egg-info") || path.join(VIRTUAL_ENVIRONMENT_MARKER).is_file() {
+    if name == "node_modules" || extension == Some("egg-info") || holds(VIRTUAL_ENVIRONMENT_MARKER) {
         Some(Reason::Packages)
-    } else if CACHES.iter().any(|cache| name == *cache) || is_compiled_python || path.join(CACHE_MARKER).is_file() {
+    } else if CACHES.iter().any(|cache| name == *cache) || is_compiled_python || holds(CACHE_MARKER) {
         Some(Reason::Cache)
     } else {
         name.as_encoded_bytes().starts_with(b".").then_some(Reason::Hidden)
@@ -152,7 +164,7 @@ fn by_name(path: &Path) -> Option<Reason> {
 /// Judges each step of the way from `folder` to `target`.
 fn by_any_name(folder: &Path, target: &Path) -> Option<Reason> {
     let steps = target.ancestors().filter(|it| matches!(it.components().next_back(), Some(Component::Normal(_))));
-    steps.filter_map(|step| by_name(&folder.join(step))).max()
+    steps.filter_map(|step| by_name(&folder.join(step), true)).max()
 }
 
 /// Shows `enter` all but litter, in order and with links followed; it says whether to go into a folder. Gives the links

@@ -19,7 +19,7 @@ versioned library that is only a warning."#,
 const MAX_CHARS: usize = 64;
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let name = &subject.skill.name;
+    let name = subject.definition.own_name();
     let unusable = |c: char| c.is_control() || matches!(c, '/' | '\\' | '@');
     let unusual = |c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.');
     let (why, doubtful) = if name.chars().count() > MAX_CHARS {
@@ -28,8 +28,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
         (format!("holds {c:?}"), false)
     } else if name.starts_with(['-', '.', ' ']) || name.ends_with(' ') {
         ("must start with a letter or digit, and not end with a space".into(), false)
-    } else if subject.is_markdown() && *name != joined(name, "-") {
-        ("is not lower-case words joined by hyphens".into(), !subject.library.layout.is_plain())
+    } else if subject.is_markdown() && name != joined(name, "-") {
+        ("is not lower-case words joined by hyphens".into(), subject.library.layout.is_tree())
     } else if let Some(c) = name.chars().find(|&c| unusual(c)) {
         (format!("holds {c:?}, so a shell needs it quoted"), true)
     } else {

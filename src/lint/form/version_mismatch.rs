@@ -9,7 +9,8 @@ pub const RULE: Rule = Rule {
     explanation: "The `version` field disagrees with the file's name.
 
 The file's name counts. This usually follows from copying the last version to start the next. In a SKILL.md it is only a
-warning, since an imported skill keeps its author's numbering.
+warning, since an imported skill keeps its author's numbering. In place, it means that a skill was edited and its
+declared version was not raised.
 
 `--fix` sets the field of a JSON or YAML skill to the version in the name.",
 };
@@ -17,11 +18,17 @@ warning, since an imported skill keeps its author's numbering.
 fn check(subject: &Subject, faults: &mut Faults) {
     let named = &subject.definition.version;
     let Some(declared) = subject.skill.declared_version.as_ref().filter(|declared| *declared != named) else { return };
+    if subject.library.layout.is_in_place() {
+        let message = format!("`version` is {declared}, but the skill has changed since that was released");
+        return faults.add(|| {
+            Fault::new(subject.skill.version_location(), message, "raise it as `skillbook diff` advises")
+                .doubtful_if(true)
+        });
+    }
     let message = format!("`version` is {declared}, but the file is that of version {named}");
     let hint = format!("write {named} here, or rename the file");
     if subject.is_markdown() {
-        let at = subject.at(if subject.has(&"/metadata/version".into()) { "/metadata/version" } else { "/version" });
-        return faults.add(|| Fault::new(at, message, hint).doubtful_if(true));
+        return faults.add(|| Fault::new(subject.skill.version_location(), message, hint).doubtful_if(true));
     }
     let at = subject.at("/version");
     let spelt = at.text().trim_matches(['"', '\'']);

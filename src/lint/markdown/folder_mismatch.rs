@@ -15,10 +15,10 @@ The specification wants them equal. Most hosts load the skill anyway, but some k
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    if !subject.is_markdown() || !subject.library.layout.is_plain() {
+    if !subject.is_markdown() || subject.library.layout.is_tree() {
         return;
     }
-    let (name, folder) = (&subject.skill.name, subject.definition.folder_name());
+    let (name, folder) = (subject.definition.own_name(), subject.definition.folder_name());
     // macOS may store a folder's name decomposed.
     if !name.nfkc().eq(folder.nfkc()) {
         let message = format!("the name {} differs from that of the folder, {}", quote(name), quote(&folder));

@@ -38,5 +38,5 @@ fn check(library: &Library, faults: &mut Faults) {
         "the listing of {skills} takes {total} characters, over the budget of {budget}; the largest: {largest}"
     );
     let hint = "shorten descriptions, remove skills, or raise `lint.listing_budget`";
-    faults.add(|| Fault::new(sizes[0].1.locate(&"/description".into()), message, hint));
+    faults.add(|| Fault::new(sizes[0].1.locate(&"/description".into()), message, hint).of_extent(total));
 }

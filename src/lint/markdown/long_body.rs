@@ -21,6 +21,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         let message = format!("the body has {lines} lines, more than {MOST_LINES}");
         faults.add(|| {
             Fault::new(subject.at("/name"), message, "move reference material to files that the body links to")
+                .of_extent(lines)
         });
     }
 }

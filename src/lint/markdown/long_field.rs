@@ -18,7 +18,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         let length = front.get(key).and_then(|value| value.as_str()).map_or(0, |text| text.trim().chars().count());
         if length > most {
             let message = format!("`{key}` has {length} characters, and the limit is {most}");
-            faults.add(|| Fault::new(subject.key_at(key), message, "move the details into the body"));
+            faults.add(|| Fault::new(subject.key_at(key), message, "move the details into the body").of_extent(length));
         }
     }
 }

@@ -23,7 +23,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
     for span in links::targets(&document.source.text, document.range.end) {
         let Some(path) = links::relative_path(&document.source.text[span.clone()]) else { continue };
         // A link to a neighbour is meant for the folder that `export` writes.
-        let leaves_version = path.starts_with("../") && !subject.library.layout.is_plain();
+        let leaves_version = path.starts_with("../") && subject.library.layout.is_tree();
         if !leaves_version && seen.insert(path.clone()) && !folder.join(&path).exists() {
             let message = format!("the linked file {} does not exist", quote(&path));
             let hint = "add it, or correct the link: it starts from the skill's folder";

@@ -20,7 +20,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
     }
     let document = &subject.skill.document;
     let line_end = if document.source.text[..document.range.start].ends_with("\r\n") { "\r\n" } else { "\n" };
-    let name = &subject.skill.name;
+    let name = subject.definition.own_name();
     let is_plain = name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || c == '-');
     let start = document.range.start;
     let edit = is_plain.then(|| Edit::new(start..start, format!("name: {name}{line_end}")));

@@ -3,7 +3,7 @@
 mod folder_mismatch;
 mod foreign_key;
 mod links;
-mod listing_budget;
+pub mod listing_budget;
 mod long_body;
 mod long_field;
 mod missing_link;

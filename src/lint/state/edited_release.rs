@@ -19,7 +19,7 @@ fn check(library: &Library, definition: &Definition, faults: &mut Faults) {
     let Some(recorded) = library.releases(&definition.name).and_then(|it| it.released.get(&definition.version)) else {
         return;
     };
-    if definition.has_hash(recorded).unwrap_or(false) {
+    if !crate::lint::is_released(library, definition) || definition.has_hash(recorded).unwrap_or(false) {
         return;
     }
     let message = format!("{} was edited after its release", quote(&definition.label()));

@@ -16,6 +16,9 @@ give it a new folder and release it with `promote NEW --retire OLD`.",
 };
 
 fn check(library: &Library, faults: &mut Faults) {
+    if !library.layout.is_tree() {
+        return;
+    }
     let mut owners = HashMap::new();
     for definition in library.names().filter_map(|name| library.latest_of(name)).filter(|it| it.skill.is_some()) {
         let Some(other) = owners.insert(definition.folder.as_os_str(), definition) else { continue };

@@ -3,7 +3,7 @@
 pub mod edited_release;
 mod invalid_scenario;
 mod invalid_setting;
-mod missing_release;
+pub mod missing_release;
 mod mixed_folder;
 mod no_scenario;
 mod stale_registry;

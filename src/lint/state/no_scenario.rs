@@ -18,7 +18,7 @@ there is a scenario.",
 
 fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
     // A file that cannot be read may hold the missing ones.
-    if !suite.errors.is_empty() || (library.layout.is_plain() && suite.scenarios.is_empty()) {
+    if !suite.errors.is_empty() || (!library.layout.is_tree() && suite.scenarios.is_empty()) {
         return;
     }
     let expected: HashSet<&str> = suite.scenarios.iter().filter_map(|scenario| scenario.skill()).collect();

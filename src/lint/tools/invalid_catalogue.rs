@@ -15,7 +15,7 @@ tools. It is a warning if the file leaves tools out, as a first page or an entry
 
 fn check(library: &Library, faults: &mut Faults) {
     // A plain folder may be any repository, whose own tools.json is not ours.
-    if library.layout.is_plain() {
+    if !library.layout.is_tree() {
         return;
     }
     let file = library.layout.tools_file();

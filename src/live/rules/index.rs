@@ -13,9 +13,10 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 use super::Selection;
+use crate::diff;
 use crate::exchange::slug;
 use crate::library::write::replace_derived_file;
-use crate::library::{Edition, FileState, Layout, Library, Stamp, View, hash};
+use crate::library::{Covering, Edition, FileState, Layout, Library, Stamp, View, hash};
 use crate::load::{Lineup, find_profile};
 use crate::policy::{Unlisted, tool_names};
 use crate::report::{Error, Result};
@@ -64,8 +65,10 @@ impl Index {
 
     /// Reads the whole library. It fails if any skill that is selected cannot be read, as that one might object.
     pub fn build(layout: &Layout, selection: &Selection) -> Result<Self> {
-        let (stamp, settings_digest) = (layout.stamp(), settings_digest(layout));
-        let library = Library::open(layout.clone())?;
+        let has_drafts = selection.latest || !selection.with.is_empty();
+        let stamp = layout.stamp(if has_drafts { Covering::DraftsToo } else { Covering::Releases });
+        let settings_digest = settings_digest(layout);
+        let library = diff::number_drafts(Library::open(layout.clone())?);
         let tools = library.tools()?.into_iter().flat_map(|tools| &tools.0);
         let read_only = tools.filter(|(_, tool)| tool.read_only).map(|(name, _)| name.clone()).collect();
         let skills = list_skills(&library, selection)?;

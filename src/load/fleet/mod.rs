@@ -68,7 +68,7 @@ pub enum Fetched {
 impl Manifest {
     /// `hashes` are those of the releases as they are published.
     pub fn new(state: &State, files: BTreeMap<String, File>, hashes: Hashes) -> Self {
-        let mut state = state.clone();
+        let mut state = state.clone().without_git();
         let library_hashes = replace_hashes(&mut state, hashes);
         let has_sidecar = files.keys().any(|path| path.rsplit('/').next() == Some(crate::skill::sidecar::FILE_NAME));
         Self {

@@ -1,5 +1,8 @@
 //! Finds definition files, without reading them.
 
+pub mod hosts;
+mod ignored;
+
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -11,6 +14,7 @@ use super::{misplaced, sidecar};
 use crate::document::Syntax;
 use crate::report::{Error, Location, display_path};
 use crate::skill::{markdown, version};
+use ignored::IgnoreRules;
 
 /// Folders of other people's packages and of build output, which a search of a whole repository must not enter.
 const FOREIGN_FOLDERS: [&str; 5] = [".git", "node_modules", ".venv", "__pycache__", ".tox"];
@@ -86,43 +90,34 @@ pub fn versioned(folder: &Path) -> Discovery {
     found
 }
 
-/// Every SKILL.md under the folders, at any depth.
-pub fn plain(folders: &[PathBuf]) -> Discovery {
-    plain_within(folders, Path::new(""))
-}
-
-/// Like `plain`, but follows no link out of `boundary`, which is a real path.
-pub fn plain_within(folders: &[PathBuf], boundary: &Path) -> Discovery {
+/// Every SKILL.md under the folders of the library at `root`, at any depth.
+pub fn plain(root: &Path, folders: &[PathBuf]) -> Discovery {
     let mut found = Discovery::default();
-    let mut visited = HashSet::new();
     for folder in folders {
-        let mut entries = repository_entries(WalkDir::new(folder).sort_by_file_name());
-        while let Some(entry) = entries.next() {
-            let Some(entry) = found.entered(entry) else { continue };
-            let target = entry.path_is_symlink().then(|| entry.path().canonicalize().unwrap_or_default());
-            let is_folder = entry.file_type().is_dir();
-            let escapes = target.as_ref().is_some_and(|target| !target.starts_with(boundary));
-            if escapes && (is_folder || is_skill_md(&entry)) {
-                let message = format!("left out {}: the link leads out of the source", display_path(entry.path()));
-                found.strays.push(Error::new(message));
-            } else if is_skill_md(&entry) {
-                found.files.push((entry.into_path(), None));
-            } else if !is_folder {
-                found.strays.extend(sidecar::orphan(entry.path()));
-                if misplaced::is_misnamed_skill_md(entry.path(), entry.depth() == 1 && folder.ends_with("skills")) {
-                    let error = Error::new("this file seems to hold a skill, but is not read");
-                    let hint = "name it SKILL.md, in a folder that is named for the skill";
-                    found.strays.push(error.hint(hint).at(Location::of_file(entry.path())));
-                }
-            }
-            // Links that fan out could make the walk exponential if each were followed.
-            if is_folder && (escapes || target.is_some_and(|target| !visited.insert(target))) {
-                entries.skip_current_dir();
-            }
+        let files_before = found.files.len();
+        found.walk(folder, IgnoreRules::around(folder, root), None);
+        // A folder of which git keeps nothing is a person's own, and hosts read it all the same.
+        if found.files.len() == files_before {
+            found.strays.retain(|stray| !is_about_a_file_in(stray, folder));
+            found.walk(folder, IgnoreRules::within(folder), None);
         }
     }
+    let mut exports = hosts::OwnExports::of(root);
+    found.files.retain(|(file, _)| !exports.include(file));
     found.drop_aliases();
     found
+}
+
+/// The skills of a folder that is to be imported. No link is followed out of `boundary`, which is a real path.
+pub fn in_source(folder: &Path, boundary: &Path) -> Discovery {
+    let mut found = Discovery::default();
+    found.walk(folder, IgnoreRules::within(folder), Some(boundary));
+    found.drop_aliases();
+    found
+}
+
+fn is_about_a_file_in(stray: &Error, folder: &Path) -> bool {
+    stray.location.as_ref().is_some_and(|location| location.source.path.starts_with(folder))
 }
 
 /// The definitions that a path names, outside any library: a file of any name, or the skills in a folder.
@@ -131,7 +126,7 @@ pub fn loose(path: &Path) -> Vec<(PathBuf, Option<Version>)> {
         return vec![(path.into(), version_named(path.file_stem()))];
     }
     let versions = Some(versioned(path).files).filter(|files| !files.is_empty());
-    let mut files = versions.unwrap_or_else(|| plain(&[path.into()]).files);
+    let mut files = versions.unwrap_or_else(|| plain(path, &[path.into()]).files);
     files.extend(freely_named(path).into_iter().map(|file| (file, None)));
     files
 }
@@ -146,10 +141,6 @@ pub fn freely_named(folder: &Path) -> Vec<PathBuf> {
         .filter(|path| Syntax::of(path).is_some() && version_named(path.file_stem()).is_none())
         .filter(|path| misplaced::holds_definition(&misplaced::text_of(path)))
         .collect()
-}
-
-pub fn holds_skill_md(folder: &Path) -> bool {
-    repository_entries(WalkDir::new(folder).max_depth(PROBE_DEPTH)).flatten().any(|entry| is_skill_md(&entry))
 }
 
 fn repository_entries(walk: WalkDir) -> walkdir::FilterEntry<fn(&DirEntry) -> bool> {
@@ -178,6 +169,45 @@ fn resembles_definition(path: &Path) -> bool {
 }
 
 impl Discovery {
+    /// Leaves out what the settings exclude.
+    pub fn exclude(&mut self, is_excluded: impl Fn(&Path) -> bool) {
+        self.files.retain(|(file, _)| !is_excluded(file));
+        self.strays.retain(|stray| !stray.location.as_ref().is_some_and(|location| is_excluded(&location.source.path)));
+    }
+
+    fn walk(&mut self, folder: &Path, mut ignore_rules: IgnoreRules, boundary: Option<&Path>) {
+        let mut visited = HashSet::new();
+        let mut entries = repository_entries(WalkDir::new(folder).sort_by_file_name());
+        while let Some(entry) = entries.next() {
+            let Some(entry) = self.entered(entry) else { continue };
+            let is_folder = entry.file_type().is_dir();
+            let is_passed_over = ignore_rules.cover(entry.relative_path(), is_folder)
+                || (is_folder && entry.depth() > 0 && ignored::is_workspace(entry.path()));
+            let target = entry.path_is_symlink().then(|| entry.path().canonicalize().unwrap_or_default());
+            let escapes = target.as_ref().zip(boundary).is_some_and(|(target, boundary)| !target.starts_with(boundary));
+            // Links that fan out could make the walk exponential if each were followed.
+            if is_folder && (is_passed_over || escapes || target.is_some_and(|target| !visited.insert(target))) {
+                entries.skip_current_dir();
+            }
+            if is_passed_over {
+                continue;
+            }
+            if escapes && (is_folder || is_skill_md(&entry)) {
+                let message = format!("left out {}: the link leads out of the source", display_path(entry.path()));
+                self.strays.push(Error::new(message));
+            } else if is_skill_md(&entry) {
+                self.files.push((entry.into_path(), None));
+            } else if !is_folder {
+                self.strays.extend(sidecar::orphan(entry.path()));
+                if misplaced::is_misnamed_skill_md(entry.path(), entry.depth() == 1 && folder.ends_with("skills")) {
+                    let error = Error::new("this file seems to hold a skill, but is not read");
+                    let hint = "name it SKILL.md, in a folder that is named for the skill";
+                    self.strays.push(error.hint(hint).at(Location::of_file(entry.path())));
+                }
+            }
+        }
+    }
+
     /// A loop holds nothing new. Anything else that can't be entered may hide a skill, so it is reported.
     fn entered(&mut self, entry: Result<DirEntry, walkdir::Error>) -> Option<DirEntry> {
         let report = |failure: &walkdir::Error| {

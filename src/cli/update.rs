@@ -1,0 +1,66 @@
+use serde_json::json;
+
+use super::options::{FormatOption, LibraryOption};
+use super::{Verdict, complete, output};
+use crate::exchange::update::{Status, Updated, update};
+use crate::report::phrase::count;
+use crate::report::text::{self, DOUBTFUL, GOOD, paint, printable};
+use crate::report::{Error, Result, Severity};
+
+/// Bring newer versions of imported skills from their repositories, as drafts
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillbook update --check
+  skillbook update release-notes && skillbook diff release-notes")]
+pub struct Args {
+    /// The skills [default: all that were imported from git]
+    #[arg(value_name = "NAME", add = complete::names())]
+    skills: Vec<String>,
+    /// Write nothing, and exit 1 if there is a newer version
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    format: FormatOption,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let layout = library.layout()?;
+        layout.require_versioned()?;
+        let lock = if self.check { None } else { Some(layout.lock()?) };
+        let done = update(library.open()?, &self.skills, lock.as_ref())?;
+        done.warnings.iter().for_each(output::warn);
+        done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
+        let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();
+        let with = |status| done.skills.iter().filter(|skill| skill.status == status).count();
+        self.format.print(&json!({"skills": done.skills, "errors": errors}), || {
+            if done.skills.is_empty() {
+                return "No skill here was imported from git.\n".into();
+            }
+            let mut text: String = done.skills.iter().filter_map(line).collect();
+            text += &format!("{} up to date.", count(with(Status::Current), "skill"));
+            if with(Status::Updated) > 0 {
+                text += " Read each draft with `skillbook diff NAME`, then `skillbook promote` it.";
+            } else if self.check && with(Status::Outdated) > 0 {
+                text += " `skillbook update` brings the others as drafts.";
+            }
+            text + "\n"
+        })?;
+        Ok(Verdict::fail_if(with(Status::Outdated) > 0 || !errors.is_empty()))
+    }
+}
+
+fn line(Updated { skill, status, version, url, from, to }: &Updated) -> Option<String> {
+    let [from, to] = [from, to].map(|commit| commit.as_deref().unwrap_or("?"));
+    let (word, rest) = match (status, version) {
+        (Status::Current, _) => return None,
+        (Status::Gone, _) => (paint(DOUBTFUL, "gone    "), format!("{skill} is no longer in {url}")),
+        (Status::Updated, Some(version)) => {
+            (paint(GOOD, "updated "), format!("{skill}@{version}  {from:.12} → {to:.12}"))
+        }
+        (Status::Outdated | Status::Updated, _) => {
+            (paint(DOUBTFUL, "outdated"), format!("{skill}  {from:.12} → {to:.12}"))
+        }
+    };
+    Some(format!("{word} {}\n", printable(&rest)))
+}

@@ -1,0 +1,124 @@
+//! A Claude Code marketplace of one plugin, around an export.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::export::Mode;
+use crate::document::{Document, MIB, Syntax, read_source};
+use crate::library::discover::hosts::{EXPORT_RECORD, PLUGIN_FOLDER};
+use crate::library::write::replace_file;
+use crate::library::{Library, View, hash};
+use crate::report::phrase::quote;
+use crate::report::{Error, Location, Result, display_path};
+
+pub struct Plugin {
+    pub name: String,
+    pub version: String,
+    folder: PathBuf,
+    /// Each manifest that is not as it should be, and what it should hold.
+    stale: Vec<(PathBuf, Value)>,
+}
+
+impl Plugin {
+    /// Reads what is in `target`, and writes nothing. Keys that a person has added to the manifests stay.
+    pub fn plan(library: &Library, view: &View, target: &Path, name: Option<&str>, mode: Mode) -> Result<Self> {
+        let marketplace_file = target.join(PLUGIN_FOLDER).join("marketplace.json");
+        let old_marketplace = read(&marketplace_file)?;
+        let name = match name {
+            Some(name) if is_plugin_name(name) => name.into(),
+            Some(name) => {
+                let error = Error::new(format!("{} cannot be a plugin's name", quote(name)));
+                return Err(error.hint("use lower-case ASCII letters and digits, joined by hyphens"));
+            }
+            None => exported_before(target, old_marketplace.as_ref()).unwrap_or_else(|| name_of(library)),
+        };
+        let folder = target.join("plugins").join(&name);
+        let manifest_file = folder.join(PLUGIN_FOLDER).join("plugin.json");
+        let old_manifest = read(&manifest_file)?;
+        if old_manifest.is_some() && !folder.join("skills").join(EXPORT_RECORD).exists() && mode != Mode::Force {
+            let error = Error::new(format!("{} is a plugin that export did not write", display_path(&folder)));
+            return Err(error.hint("choose another name with --plugin=NAME, or take it over with --force"));
+        }
+
+        let version = version_of(library, view)?;
+        let description = format!("The skills of {name}");
+        let new_manifest = || json!({"name": name, "description": description, "author": {"name": name}});
+        let mut manifest = old_manifest.clone().unwrap_or_else(new_manifest);
+        manifest["version"] = json!(version);
+
+        // Names such as `agent-skills` are reserved for marketplaces, and no reserved one ends in this way.
+        let new_marketplace = || json!({"name": format!("{name}-library"), "owner": {"name": name}, "description": description, "plugins": []});
+        let mut marketplace = old_marketplace.clone().unwrap_or_else(new_marketplace);
+        let Some(entries) = marketplace["plugins"].as_array_mut() else {
+            return Err(Error::new("`plugins` is not a list")
+                .hint("correct it")
+                .at(Location::of_file(&marketplace_file)));
+        };
+        let source = format!("./plugins/{name}");
+        match entries.iter_mut().find(|entry| entry["name"] == name) {
+            Some(entry) if entry["source"] == source => entry["version"] = json!(version),
+            Some(_) => {
+                let error = Error::new(format!("the marketplace has another plugin named {}", quote(&name)));
+                return Err(error.hint("choose a name with --plugin=NAME").at(Location::of_file(&marketplace_file)));
+            }
+            None => {
+                entries.push(json!({"name": name, "source": source, "description": description, "version": version}))
+            }
+        }
+
+        let manifests = [(manifest_file, old_manifest, manifest), (marketplace_file, old_marketplace, marketplace)];
+        let stale = manifests.into_iter().filter(|(_, old, new)| old.as_ref() != Some(new));
+        Ok(Self { stale: stale.map(|(file, _, new)| (file, new)).collect(), name, version, folder })
+    }
+
+    pub fn skills_folder(&self) -> PathBuf {
+        self.folder.join("skills")
+    }
+
+    pub fn is_stale(&self) -> bool {
+        !self.stale.is_empty()
+    }
+
+    pub fn write(&self) -> Result<()> {
+        self.stale.iter().try_for_each(|(file, value)| replace_file(file, format!("{value:#}\n").as_bytes()))
+    }
+}
+
+/// Hosts fetch a plugin only when this text changes. Each release and each rollback adds to the history, so the number
+/// never returns to an earlier one, and the hash tells apart what no history explains, such as drafts.
+fn version_of(library: &Library, view: &View) -> Result<String> {
+    let events: usize = library.state.iter().flat_map(|state| state.skills.values()).map(|it| it.history.len()).sum();
+    let mut contents = String::new();
+    for skill in view.skills() {
+        contents += &format!("{} {}\n", skill.label(), library.require(&skill.name, &skill.version)?.hash()?);
+    }
+    Ok(format!("1.0.{events}+{:.8}", hash::file_name(&contents)))
+}
+
+/// So that the plugin keeps its name in a clone whose folder has another.
+fn exported_before(target: &Path, marketplace: Option<&Value>) -> Option<String> {
+    let names = marketplace?["plugins"].as_array()?.iter().filter_map(|entry| entry["name"].as_str());
+    let was_exported = |name: &&str| target.join("plugins").join(name).join("skills").join(EXPORT_RECORD).exists();
+    names.filter(|name| is_plugin_name(name)).find(was_exported).map(String::from)
+}
+
+fn name_of(library: &Library) -> String {
+    let root = library.layout.root.canonicalize().unwrap_or_default();
+    let name = super::slug(&root.file_name().unwrap_or_default().to_string_lossy());
+    if is_plugin_name(&name) { name } else { "skills".into() }
+}
+
+fn is_plugin_name(name: &str) -> bool {
+    name.is_ascii() && super::slug(name) == name
+}
+
+fn read(file: &Path) -> Result<Option<Value>> {
+    if !file.exists() {
+        return Ok(None);
+    }
+    match Document::new(read_source(file, 4 * MIB)?, Syntax::Json).value()? {
+        manifest @ Value::Object(_) => Ok(Some(manifest)),
+        _ => Err(Error::new("this is not a JSON object").hint("correct it, or delete it").at(Location::of_file(file))),
+    }
+}

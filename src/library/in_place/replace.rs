@@ -1,0 +1,100 @@
+//! Replaces the files in a skill's folder, with those of a release or of an import, and loses nothing that is only there.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+
+use super::commit::tree_at_head;
+use super::store::Store;
+use crate::library::files::{File, Files};
+use crate::library::{Definition, Library, hash};
+use crate::report::{Error, Result, display_path};
+
+/// What has to change in one folder. Planning it writes nothing.
+pub struct Replacement {
+    pub folder: PathBuf,
+    removed: Vec<PathBuf>,
+    written: Vec<(PathBuf, File)>,
+}
+
+impl Library {
+    /// Refuses whatever would lose something that git does not have.
+    pub fn restoration(&self, name: &str, version: &Version) -> Result<Replacement> {
+        let release = self.definition(name, version).ok_or_else(|| self.gone(name, version))?;
+        let current = self.folder_of(name);
+        if let Some(draft) = current.filter(|current| current.from_git.is_none()) {
+            tree_at_head(draft, &self.layout.require_repository()?, &mut Store::of(&self.layout))?;
+        }
+        let listed = match &release.from_git {
+            Some(file) => Files::with_ignored(file)?,
+            None => Files::of(&release.path)?,
+        };
+        let files = listed.paths().map(|path| Ok((path.into(), listed.read(path)?)));
+        self.replacement(&release.folder, current, files.collect::<Result<_>>()?)
+    }
+
+    /// How to make a folder hold these files in place of those of `current`. What is no part of a skill stays.
+    pub fn replacement(
+        &self,
+        folder: &Path,
+        current: Option<&Definition>,
+        wanted: BTreeMap<PathBuf, File>,
+    ) -> Result<Replacement> {
+        let present: BTreeSet<PathBuf> = match current {
+            Some(current) => Files::of(&current.path)?.paths().map(PathBuf::from).collect(),
+            None => BTreeSet::new(),
+        };
+        let removed: Vec<_> = present.iter().filter(|path| !wanted.contains_key(*path)).cloned().collect();
+        let mut written = Vec::new();
+        for (path, file) in wanted {
+            let target = folder.join(&path);
+            let is_same = |old: File| {
+                hash::of_file(&old.bytes) == hash::of_file(&file.bytes)
+                    && old.mode.is_runnable() == file.mode.is_runnable()
+            };
+            if File::read(&target).is_ok_and(is_same) {
+                continue;
+            }
+            if target.is_file() && !present.contains(&path) {
+                return Err(in_the_way(&target));
+            }
+            written.push((path, file));
+        }
+        // A link would lead the change elsewhere. The folder itself may be one, as long as it is in the repository.
+        let mut below =
+            removed.iter().chain(written.iter().map(|(path, _)| path)).flat_map(|path| path.ancestors().skip(1));
+        if let Some(link) = below.find(|part| *part != Path::new("") && folder.join(part).is_symlink()) {
+            return Err(in_the_way(&folder.join(link)));
+        }
+        let real = folder.ancestors().find_map(|existing| existing.canonicalize().ok());
+        if real.is_some_and(|real| self.layout.require_repository().is_ok_and(|top| !real.starts_with(top))) {
+            return Err(in_the_way(folder));
+        }
+        Ok(Replacement { folder: folder.into(), removed, written })
+    }
+}
+
+impl Replacement {
+    pub fn is_needed(&self) -> bool {
+        !self.removed.is_empty() || !self.written.is_empty()
+    }
+
+    pub fn carry_out(&self) -> Result<()> {
+        for path in &self.removed {
+            let file = self.folder.join(path);
+            fs::remove_file(&file).map_err(|cause| Error::io("remove", &file, &cause))?;
+            // Only an empty folder can be removed in this way.
+            for emptied in path.ancestors().skip(1).filter(|part| *part != Path::new("")) {
+                fs::remove_dir(self.folder.join(emptied)).ok();
+            }
+        }
+        self.written.iter().try_for_each(|(path, file)| file.write(&self.folder.join(path)))
+    }
+}
+
+fn in_the_way(path: &Path) -> Error {
+    Error::new(format!("{} is in the way: it is a link, or git does not keep it", display_path(path)))
+        .hint("move it away")
+}
