@@ -1,9 +1,11 @@
 """Search speed"""
 
+import statistics
 import sys
 from functools import partial
 from pathlib import Path
 
+import baseline
 from accuracy import score
 from libraries import Synthetic, drop_cache, write_library, write_lines
 from measure import PROJECT, Bench, Command, Cost, cost, output, print_table
@@ -14,6 +16,7 @@ ONE_THREAD = {"RAYON_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 def run(bench: Bench) -> None:
     beside_bm25s(bench)
+    beside_the_baseline(bench)
     print_table(
         ["skills", "cold, s", "cold, CPU s", "cold, MiB", "cached, ms", "top-1, %"],
         (at_size(bench, n) for n in (1000, 10_000)),
@@ -46,6 +49,19 @@ def beside_bm25s(bench: Bench) -> None:
         row("bm25s", peer("one", text), peer("batch", batch)),
     ]
     print_table(["1,000 skills, cached", "one search, ms", "batch, inputs a CPU second", "batch, MiB"], rows)
+
+
+def beside_the_baseline(bench: Bench) -> None:
+    synthetic = Synthetic(1000)
+    skills, text = synthetic.skills(), synthetic.inputs(1)[0]["input"]
+    commands: list[Command] = [
+        [binary, "--library", write_library(bench.scratch / name, skills), "search", text]
+        for name, binary in (("then", baseline.binary()), ("now", bench.binary))
+    ]
+    rounds = [[cost(command, runs=7).seconds for command in commands] for _ in range(9)]
+    then, now = (statistics.median(column) for column in zip(*rounds, strict=True))
+    row = ["1,000", f"{1000 * then:.1f}", f"{1000 * now:.1f}", f"{now / then:.2f}"]
+    print_table(["skills, cached", f"{baseline.COMMIT}, ms", "now, ms", "ratio"], [row])
 
 
 def at_size(bench: Bench, size: int) -> list[str]:

@@ -147,10 +147,12 @@ impl<'a> Importer<'a> {
             return Err(error.hint("merge the two by hand, or move the folder away and import again"));
         }
         let replacement = self.library.replacement(folder, current, incoming.files.clone())?;
+        // The folder may be what the release is read from.
+        let version = diff::number_of_draft(self.library, &incoming.definition);
         replacement.carry_out()?;
         let written = Definition { path: folder.join(markdown::FILE_NAME), ..incoming.definition.clone() };
         self.warnings.extend(written.files_left_out());
-        Ok(diff::number_of_draft(self.library, &written))
+        Ok(version)
     }
 
     fn record(&self, origin: Origin, name: &str, version: &Version, folder: &Path) -> Result<()> {

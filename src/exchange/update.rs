@@ -100,7 +100,7 @@ fn followed<'a>(library: &'a Library, typed: &[String]) -> Result<Vec<(&'a str, 
     let mut followed = BTreeMap::new();
     if typed.is_empty() {
         let is_in_use = |name: &&str| {
-            library.latest_of(name).is_some() && (library.layout.is_tree() || library.folder_of(name).is_some())
+            if library.layout.is_tree() { library.latest_of(name).is_some() } else { library.folder_of(name).is_some() }
         };
         for name in library.names().filter(is_in_use) {
             followed.extend(from_git(name)?.map(|origin| (name, origin)));

@@ -39,8 +39,8 @@ pub use description::Description;
 pub use explain::{Explanation, HowRead};
 pub use material::{Question, body_of, is_specific};
 pub use message::Reason as AsideReason;
-pub use model::expect_one_message;
 pub use ranker::{Message, Ranker, check_length};
+pub use store::expect_one_message;
 
 use crate::document::MIB;
 use crate::library::{Config, Layout, Library, Stamp, View};

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Pod;
 use memmap2::{Mmap, MmapMut};
@@ -137,6 +138,17 @@ impl Stored for f32 {
     }
 }
 
+static ENDS_SOON: AtomicBool = AtomicBool::new(false);
+
+/// Says that the process ends after one message, so that it need not have its own copy of an index or of a model's words.
+pub fn expect_one_message() {
+    ENDS_SOON.store(true, Ordering::Relaxed);
+}
+
+pub(super) fn ends_soon() -> bool {
+    ENDS_SOON.load(Ordering::Relaxed)
+}
+
 pub struct Reader {
     file: Arc<Mmap>,
     at: usize,
@@ -178,6 +190,11 @@ pub fn read<T: Stored>(path: &Path) -> Option<T> {
 /// A private copy of a file, aligned for any array. Mapping the file itself would save the copying, but then whoever
 /// truncated it would kill this process, and whoever overwrote it would change data that has been checked.
 fn load(path: &Path) -> io::Result<Mmap> {
+    if ends_soon() {
+        // SAFETY: skillbook replaces a cache file only by renaming. Another program would have to write into it in the
+        // few milliseconds that this process has left, and copying would be a third of those.
+        return unsafe { Mmap::map(&File::open(path)?) };
+    }
     load_except(path, 0..0)
 }
 

@@ -96,7 +96,7 @@ fn since_fails_only_on_what_is_new() {
     commit(&sandbox);
     sandbox.run("check").exits(1);
     sandbox.edit(DEPLOY, "[Read]", "New first line.\n\n[Read]");
-    sandbox.git("mv skills/broken skills/moved").exits(0);
+    sandbox.write("skills/old/README.md", "").git("mv skills/broken skills/old").exits(0);
     let result = sandbox.run("check --since HEAD --strict --format json").exits(0).json();
     assert_eq!((&result["since"]["scenarios"], &result["lint"]["findings"]), (&json!(1), &json!([])));
 

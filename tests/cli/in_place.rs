@@ -222,16 +222,6 @@ fn versions_json_cannot_name_a_place_outside() {
     sandbox.run("rollback deploy --restore").exits(2).complains("leads out of the library");
 }
 
-#[cfg(feature = "s3")]
-#[test]
-fn what_is_published_is_the_release() {
-    let sandbox = released();
-    sandbox.edit(DEPLOY, "staging", "production");
-    let store = format!("file://{}", sandbox.path(".git/store").display());
-    sandbox.run(&format!("publish {store}")).exits(0);
-    Sandbox::new().run(&format!("load 'ship it' --from {store}")).exits(0).prints("staging");
-}
-
 #[test]
 fn a_repository_of_format_2_opens_whole() {
     let sandbox = Sandbox::new();

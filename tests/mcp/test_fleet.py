@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -59,6 +60,21 @@ def test_a_reader_gets_what_is_released_and_no_draft(library: Folder, url: str, 
     assert not list(reader.root.iterdir())
     library.release("parcel@1.1.0")
     assert library.json("publish", url)["uploaded"] == 1
+
+
+def test_a_library_in_place_publishes_its_releases_and_not_its_folders(
+    tmp_path: Path, url: str, reader: Folder, store: Seaweed
+) -> None:
+    repository = Folder(tmp_path / "repository", {**store.env, "PATH": os.environ["PATH"]})
+    for plugin in "ab":
+        repository.write(f"plugins/{plugin}/skills/pdf/SKILL.md", f"---\nname: pdf\ndescription: pdf\n---\nRun {plugin}.")
+    for command in ("init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm first"):
+        subprocess.run(["git", *command.split()], cwd=repository.root, env=repository.env, check=True)
+    repository.run("init", "--in-place")
+    repository.write("plugins/b/skills/pdf/SKILL.md", "---\nname: pdf\ndescription: pdf\n---\nA draft.")
+    repository.run("publish", url)
+    assert json.loads(store.read(key(url, "manifest.json")))["state"]["format"] == 1
+    assert "Run b." in reader.run("load", "--skill", "b:pdf", "--from", url).stdout
 
 
 def test_a_sidecar_is_published_in_a_format_that_older_readers_refuse(

@@ -20,7 +20,6 @@ mod weights;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::cache::{Cache, Key};
@@ -37,13 +36,6 @@ pub use meanings::{Embedding, Meanings};
 /// for an emoji or two in a short description.
 const MOST_UNKNOWN_SHARE: f32 = 0.15;
 const MOST_UNKNOWN_TOKENS: usize = 3;
-
-static ENDS_SOON: AtomicBool = AtomicBool::new(false);
-
-/// Says that the process ends after one message, so that it need not have its own copy of every word's weights.
-pub fn expect_one_message() {
-    ENDS_SOON.store(true, Ordering::Relaxed);
-}
 
 /// What a model was trained to find before each kind of text.
 #[derive(Default, PartialEq)]
@@ -78,7 +70,7 @@ impl Model {
         if let Some(model) = last().clone().filter(|model| model.key == key) {
             return Ok(model);
         }
-        let whole = !ENDS_SOON.load(Ordering::Relaxed);
+        let whole = !super::store::ends_soon();
         let (encoder, prompts) = Encoder::load(&folder, name, whole, &cache.for_models()).map_err(located)?;
         let calibration = Calibration::of_encoder(encoder.fingerprint(), &folder).map_err(located)?;
         let model = Self { name: name.into(), key, encoder_key, calibration, encoder, prompts, setting };
