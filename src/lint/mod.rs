@@ -1,8 +1,11 @@
 //! The linter: one file per rule, each with its explanation, its default severity and its check.
 
+mod commonmark;
 mod fix;
 mod flow;
+mod folder;
 mod form;
+mod hosts;
 mod markdown;
 mod rule;
 mod scope;
@@ -28,7 +31,16 @@ use crate::skill::Skill;
 use rule::{Check, Edit, Fault, Faults};
 use subject::Subject;
 
-static GROUPS: [Group; 6] = [form::GROUP, flow::GROUP, tools::GROUP, triggers::GROUP, markdown::GROUP, state::GROUP];
+static GROUPS: [Group; 8] = [
+    form::GROUP,
+    flow::GROUP,
+    tools::GROUP,
+    triggers::GROUP,
+    markdown::GROUP,
+    folder::GROUP,
+    hosts::GROUP,
+    state::GROUP,
+];
 
 pub const LISTING_BUDGET: &str = markdown::listing_budget::RULE.name;
 pub const MISSING_RELEASE: &str = state::missing_release::RULE.name;
@@ -178,8 +190,8 @@ fn whole_library(library: &Library) -> Vec<Finding> {
 }
 
 fn finding(library: &Library, rule: &Rule, fault: Fault) -> Finding {
-    let Fault { location, message, hint, related, doubtful, extent, .. } = fault;
-    let by_default = if doubtful { rule.severity.min(Severity::Warning) } else { rule.severity };
+    let Fault { location, message, hint, related, at_most, extent, .. } = fault;
+    let by_default = rule.severity.min(at_most);
     let severity = library.config.lint.severity(rule.name).unwrap_or(by_default);
     Finding { rule: rule.name, severity, message, hint, location, related, extent }
 }

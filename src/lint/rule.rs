@@ -51,8 +51,8 @@ pub(super) struct Fault {
     pub message: String,
     pub hint: Option<String>,
     pub related: Vec<Location>,
-    /// Something may make it right, so it is at most a warning.
-    pub doubtful: bool,
+    /// Lowers the rule's severity for this one fault.
+    pub at_most: Severity,
     /// The skill whose ignores apply, for a rule on the whole library.
     pub skill: Option<String>,
     pub edit: Option<Edit>,
@@ -71,7 +71,16 @@ pub(super) struct Edit {
 impl Fault {
     pub fn new(location: Location, message: impl Into<String>, hint: impl Into<String>) -> Self {
         let (message, hint) = (message.into(), Some(hint.into()));
-        Self { location, message, hint, related: Vec::new(), doubtful: false, skill: None, edit: None, extent: None }
+        Self {
+            location,
+            message,
+            hint,
+            related: Vec::new(),
+            at_most: Severity::Error,
+            skill: None,
+            edit: None,
+            extent: None,
+        }
     }
 
     /// An error met while reading `file`.
@@ -85,8 +94,14 @@ impl Fault {
         self
     }
 
+    /// Something may make it right, so it is at most a warning.
     pub fn doubtful_if(self, doubtful: bool) -> Self {
-        Self { doubtful, ..self }
+        if doubtful { Self { at_most: self.at_most.min(Severity::Warning), ..self } } else { self }
+    }
+
+    /// It seldom does harm, so it is a note.
+    pub fn minor_if(self, minor: bool) -> Self {
+        if minor { Self { at_most: Severity::Note, ..self } } else { self }
     }
 
     pub fn about(self, skill: &str) -> Self {
@@ -113,12 +128,12 @@ impl Edit {
 pub(super) struct Faults {
     found: Vec<Fault>,
     room: usize,
-    left_out: usize,
+    in_this_file: usize,
 }
 
 impl Faults {
     pub fn limited() -> Self {
-        Self { found: Vec::new(), room: MOST_IN_A_FILE, left_out: 0 }
+        Self { found: Vec::new(), room: MOST_IN_A_FILE, in_this_file: 0 }
     }
 
     pub fn unlimited() -> Self {
@@ -126,7 +141,10 @@ impl Faults {
     }
 
     pub fn add(&mut self, fault: impl FnOnce() -> Fault) {
-        if self.found.len() < self.room { self.found.push(fault()) } else { self.left_out += 1 }
+        self.in_this_file += 1;
+        if self.in_this_file <= self.room {
+            self.found.push(fault());
+        }
     }
 
     /// Passes on the reader's problems of one kind, each with the edit that `fix` finds for it.
@@ -145,10 +163,16 @@ impl Faults {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Fault> {
-        if let Some(last) = self.found.last_mut().filter(|_| self.left_out > 0) {
-            last.message += &format!(" (and {} more like it in this file)", self.left_out);
+    /// For a rule that goes on to another file, which gets room of its own.
+    pub fn end_file(&mut self) {
+        let left_out = std::mem::take(&mut self.in_this_file).saturating_sub(self.room);
+        if let Some(last) = self.found.last_mut().filter(|_| left_out > 0) {
+            last.message += &format!(" (and {left_out} more like it in this file)");
         }
+    }
+
+    pub fn finish(mut self) -> Vec<Fault> {
+        self.end_file();
         self.found
     }
 }

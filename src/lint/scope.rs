@@ -6,6 +6,7 @@ use super::{Report, fix};
 use crate::library::config::RuleLevel;
 use crate::library::{Config, Definition, Layout, Library, discover, sidecar};
 use crate::report::{Error, Result, display_path};
+use crate::skill::markdown;
 
 /// A library, and the part of it that is checked.
 pub struct Scope {
@@ -41,6 +42,9 @@ impl Scope {
                 Some(layout) => {
                     // A plain library reads SKILL.md files alone.
                     scope.loose.extend((!layout.is_tree()).then(|| discover::freely_named(path)).into_iter().flatten());
+                    // A SKILL.md stands for its whole folder.
+                    let is_skill_md = real.ends_with(markdown::FILE_NAME);
+                    scope.inside.extend(path.with_file_name(".").canonicalize().ok().filter(|_| is_skill_md));
                     scope.inside.push(real);
                 }
                 None => scope.loose.push(path.clone()),
@@ -62,7 +66,7 @@ impl Scope {
     }
 
     pub fn check(&self, library: &Library) -> Result<Report> {
-        if self.inside.is_empty() && self.loose.is_empty() {
+        if self.is_whole(library) {
             return super::library(library);
         }
         let mut report = super::check(library, &self.chosen(library));
@@ -90,9 +94,23 @@ impl Scope {
         Ok(changed)
     }
 
+    fn is_whole(&self, library: &Library) -> bool {
+        let names_root = || library.layout.root.canonicalize().is_ok_and(|root| self.inside.contains(&root));
+        self.loose.is_empty() && (self.inside.is_empty() || names_root())
+    }
+
     fn chosen<'a>(&self, library: &'a Library) -> Vec<&'a Definition> {
-        let all = self.inside.is_empty() && self.loose.is_empty();
-        library.definitions().filter(|definition| all || self.covers(&definition.path)).collect()
+        let all = self.is_whole(library);
+        library
+            .definitions()
+            .filter(|definition| all || self.covers(&definition.path) || self.lies_in(definition))
+            .collect()
+    }
+
+    /// Whether one of the paths is among the files beside this SKILL.md.
+    fn lies_in(&self, definition: &Definition) -> bool {
+        let folder = definition.bundle().and_then(|folder| folder.join(".").canonicalize().ok());
+        folder.is_some_and(|folder| self.inside.iter().any(|path| path.starts_with(&folder)))
     }
 
     fn covers(&self, file: &Path) -> bool {

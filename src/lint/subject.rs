@@ -1,9 +1,13 @@
 //! One readable version, with what several rules need worked out once.
 
+use std::cell::OnceCell;
+use std::fs::Metadata;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use super::folder::bundled::Bundled;
 use crate::document::Pointer;
 use crate::library::tools::has_side_effects;
 use crate::library::{Definition, Library, Tools, View};
@@ -28,6 +32,9 @@ pub(super) struct Subject<'a> {
     pub unset: Vec<Unset<'a>>,
     /// Of a SKILL.md.
     pub front_matter: Option<Map<String, Value>>,
+    bundled: OnceCell<Bundled>,
+    metadata: OnceCell<Option<Metadata>>,
+    real_folder: OnceCell<PathBuf>,
 }
 
 /// A call of a tool that tools.json lists.
@@ -60,7 +67,30 @@ impl<'a> Subject<'a> {
             prose_expressions,
             unset,
             front_matter,
+            bundled: OnceCell::new(),
+            metadata: OnceCell::new(),
+            real_folder: OnceCell::new(),
         })
+    }
+
+    pub fn bundled(&self) -> &Bundled {
+        self.bundled.get_or_init(|| Bundled::of(self.library, self.definition))
+    }
+
+    /// Of the definition's file, or of the link if it is one.
+    pub fn metadata(&self) -> Option<&Metadata> {
+        self.metadata.get_or_init(|| self.definition.path.symlink_metadata().ok()).as_ref()
+    }
+
+    /// The folder of the definition's file, from the root of the file system and with its links resolved.
+    pub fn real_folder(&self) -> &Path {
+        self.real_folder.get_or_init(|| self.definition.path.with_file_name(".").canonicalize().unwrap_or_default())
+    }
+
+    /// The real folder of the outermost skill that this one lies in. A `skills` folder starts afresh.
+    pub fn outer_skill(&self) -> Option<&Path> {
+        let above = self.real_folder().ancestors().skip(1).take_while(|folder| !folder.ends_with("skills"));
+        above.filter(|folder| folder.join(markdown::FILE_NAME).is_file()).last()
     }
 
     pub fn steps(&self) -> impl Iterator<Item = &'a Step> + Clone {

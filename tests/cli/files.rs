@@ -15,7 +15,8 @@ const CLEAN: [(&str, &str); 7] = [
     ("skills/scenarios/a.yaml", "- id: 一\n  input: 我要退款\n  expect: {skill: a, tools: [付]}\n"),
     ("skills/scenarios/b.jsonl", "{\"id\": \"二\", \"input\": \"快递呢\", \"expect\": {\"skill\": \"b\"}}\n"),
     ("skills/tools.json", "[{\"name\": \"付\"}]\n"),
-    ("skills/config.yaml", "# 设置\nsearch:\n  threshold: 0.8\n"),
+    // That rule is about how hosts read the file, which a byte order mark does change.
+    ("skills/config.yaml", "# 设置\nsearch:\n  threshold: 0.8\nlint:\n  rules: {hidden-front-matter: off}\n"),
 ];
 
 fn released() -> Sandbox {

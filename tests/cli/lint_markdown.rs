@@ -13,9 +13,16 @@ fn a_bom_crlf_utf16_and_dashes_read_like_the_clean_file() {
     let report = |bytes: &[u8]| sandbox.write(PATH, bytes).run("lint --format json").exits(0).json();
     let clean = report(CLEAN.as_bytes());
     assert_eq!(findings(&sandbox, ""), [format!("warning missing-link {PATH}")]);
-    let windows = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
+    let windows = CLEAN.replace('\n', "\r\n");
     assert_eq!(report(windows.as_bytes()), clean);
-    assert_eq!(report(&windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), clean);
+    let marked = format!("\u{feff}{windows}");
+    let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, why) in [(marked.as_bytes(), "byte order mark, so Codex"), (&utf16[..], "UTF-16, so Codex")] {
+        let mut report = report(bytes);
+        let of_hosts = report["findings"].as_array_mut().unwrap().remove(0);
+        assert!(of_hosts["message"].as_str().unwrap().contains(why), "{of_hosts}");
+        assert_eq!(report, clean);
+    }
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod in_place;
 mod library;
 mod lint;
 mod lint_fix;
+mod lint_folder;
 mod lint_markdown;
 mod lint_rules;
 mod load;

@@ -15,7 +15,7 @@ use crate::document::{Document, MIB, Syntax, read_source};
 pub const HOMES: [&str; 3] = [".claude/skills", ".agents/skills", "skills"];
 
 /// What else shows that a folder is the root of a project with skills.
-const OTHER_MARKS: [&str; 8] = [
+pub const OTHER_MARKS: [&str; 8] = [
     ".claude-plugin",
     ".codex/skills",
     ".cursor/skills",

@@ -1,47 +1,74 @@
-use std::sync::LazyLock;
+use std::ops::Range;
+use std::sync::Arc;
 
-use regex::Regex;
-
-use crate::document::Document;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
-use crate::report::{Location, Severity};
+use crate::report::{Location, Severity, Source};
 
 pub const RULE: Rule = Rule {
     name: "invisible-character",
     severity: Severity::Error,
     check: Check::Skill(check),
-    explanation: "A definition holds characters that a reviewer cannot see, or that reorder what they see.
+    explanation: "A definition, or a text file beside a SKILL.md, holds characters that a reviewer cannot see, or that reorder what they see.
 
 A model reads them all the same. Bidirectional controls and Unicode tag characters can hide an instruction, and are
 errors. Zero-width spaces and control characters mostly come from pasting, and are warnings. Joiners inside emoji and
-non-Latin words are fine, and so are direction marks, other than overrides, in a file with right-to-left text.",
+non-Latin words are fine, and so are direction marks, other than overrides, in a file with right-to-left text.
+A file beside a SKILL.md gets one warning at most.",
 };
 
-/// Runs of suspects, as they are or as the escapes of JSON and YAML.
-static SUSPECTS: LazyLock<Regex> = LazyLock::new(|| {
-    crate::lint::pattern(concat!(
-        r"[\x00-\x08\x0e-\x1f\x7f\u{200b}-\u{200f}\u{202a}-\u{202e}\u{2060}-\u{2069}\u{feff}\u{e0000}-\u{e007f}]+",
-        r"|\\u(?i-u:001b|200b|202[a-e]|206[0-9]|feff|db40)",
-    ))
-});
+/// A run of suspect characters, named for the worst of them.
+struct Run {
+    span: Range<usize>,
+    /// Whether it can hide an instruction.
+    hides: bool,
+    kind: &'static str,
+    code: u32,
+}
 
-fn check(subject: &Subject, faults: &mut Faults) {
-    for document in subject.skill.documents() {
-        check_file(document, faults);
+impl Run {
+    fn fault(&self, source: &Arc<Source>) -> Fault {
+        let (at, message) = (Location::new(source, self.span.clone()), format!("U+{:04X} is {}", self.code, self.kind));
+        Fault::new(at, message, "delete it, or type the line again").doubtful_if(!self.hides)
     }
 }
 
-fn check_file(document: &Document, faults: &mut Faults) {
-    let text = &document.source.text;
+fn check(subject: &Subject, faults: &mut Faults) {
+    for document in subject.skill.documents() {
+        for run in runs_in(&document.source.text, document.range.clone()) {
+            faults.add(|| run.fault(&document.source));
+        }
+        faults.end_file();
+    }
+    let bundled = subject.bundled();
+    for source in &bundled.texts {
+        // An escape in a script is there for a reviewer to see.
+        let runs = runs_in(&source.text, 0..0);
+        if runs.is_empty() || !bundled.is_kept(&source.path) {
+            continue;
+        }
+        // Pasted documentation and logs can have hundreds of the harmless kind.
+        let (hiding, pasted): (Vec<_>, Vec<_>) = runs.into_iter().partition(|run| run.hides);
+        if let Some(first) = pasted.first() {
+            let mut fault = first.fault(source).of_extent(pasted.len());
+            if pasted.len() > 1 {
+                fault.message += &format!(" ({} such places in this file)", pasted.len());
+            }
+            faults.add(|| fault);
+        }
+        for run in hiding {
+            faults.add(|| run.fault(source));
+        }
+        faults.end_file();
+    }
+}
+
+/// `data` is the part of the text that is JSON or YAML, where an escape counts as its character.
+fn runs_in(text: &str, data: Range<usize>) -> Vec<Run> {
     let right_to_left = std::cell::LazyCell::new(|| text.contains(|c| ('\u{590}'..='\u{8ff}').contains(&c)));
-    for found in SUSPECTS.find_iter(text) {
-        let (before, after) = (&text[..found.start()], &text[found.end()..]);
-        let codes: Vec<u32> = match found.as_str().strip_prefix("\\u") {
-            Some(_) if !document.range.contains(&found.start()) || before.ends_with('\\') => continue,
-            Some(digits) => u32::from_str_radix(digits, 16).into_iter().collect(),
-            None => found.as_str().chars().map(u32::from).collect(),
-        };
+    let mut runs = Vec::new();
+    for (span, codes) in suspects(text).into_iter().chain(escaped_suspects(text, data)) {
+        let (before, after) = (&text[..span.start], &text[span.end..]);
         let amid_ascii = before.ends_with(|c: char| c.is_ascii()) && after.starts_with(|c: char| c.is_ascii());
         // The flags of England, Scotland and Wales are a black flag and six tags.
         let in_flag = before.ends_with('🏴') && codes.len() <= 7;
@@ -54,9 +81,53 @@ fn check_file(document: &Document, faults: &mut Faults) {
             _ => Some((false, "an invisible character", code)),
         });
         let Some((hides, kind, code)) = verdicts.max() else { continue };
-        faults.add(|| {
-            let at = Location::new(&document.source, found.range());
-            Fault::new(at, format!("U+{code:04X} is {kind}"), "delete it, or type the line again").doubtful_if(!hides)
-        });
+        runs.push(Run { span, hides, kind, code });
     }
+    runs
+}
+
+fn is_suspect(c: char) -> bool {
+    matches!(c,
+        '\x00'..='\x08' | '\x0e'..='\x1f' | '\x7f' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// The first byte, in UTF-8, of every character that `is_suspect` takes.
+fn may_start_suspect(byte: u8) -> bool {
+    matches!(byte, 0x00..=0x08 | 0x0e..=0x1f | 0x7f | 0xe2 | 0xef | 0xf3)
+}
+
+fn suspects(text: &str) -> Vec<(Range<usize>, Vec<u32>)> {
+    const BLOCK: usize = 64;
+    let mut runs: Vec<(Range<usize>, Vec<u32>)> = Vec::new();
+    for (number, block) in text.as_bytes().chunks(BLOCK).enumerate() {
+        // Unlike `any`, a fold has no early exit, so the compiler tests many bytes at once.
+        if !block.iter().fold(false, |found, &byte| found | may_start_suspect(byte)) {
+            continue;
+        }
+        for (offset, _) in block.iter().enumerate().filter(|&(_, &byte)| may_start_suspect(byte)) {
+            let start = number * BLOCK + offset;
+            let Some(c) = text[start..].chars().next().filter(|&c| is_suspect(c)) else { continue };
+            let end = start + c.len_utf8();
+            match runs.last_mut() {
+                Some((span, codes)) if span.end == start => {
+                    span.end = end;
+                    codes.push(c.into());
+                }
+                _ => runs.push((start..end, vec![c.into()])),
+            }
+        }
+    }
+    runs
+}
+
+/// 0xdb40 is the first half of a tag character in UTF-16.
+fn escaped_suspects(text: &str, data: Range<usize>) -> impl Iterator<Item = (Range<usize>, Vec<u32>)> {
+    text[data.clone()].match_indices('\\').filter_map(move |(offset, _)| {
+        let start = data.start + offset;
+        let span = start..start + r"\u0000".len();
+        let code = u32::from_str_radix(text.get(span.clone())?.strip_prefix(r"\u")?, 16).ok()?;
+        let is_suspect = matches!(code, 0x1b | 0x200b | 0x202a..=0x202e | 0x2060..=0x2069 | 0xfeff | 0xdb40);
+        (is_suspect && !text[..start].ends_with('\\')).then(|| (span, vec![code]))
+    })
 }

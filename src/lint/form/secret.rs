@@ -1,5 +1,7 @@
 use std::collections::HashSet;
 
+use regex::Match;
+
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Source;
@@ -10,7 +12,7 @@ pub const RULE: Rule = Rule {
     name: "secret",
     severity: Severity::Error,
     check: Check::Skill(check),
-    explanation: "A definition holds what looks like a real key or token.
+    explanation: "A definition, or a text file beside a SKILL.md, holds what looks like a real key or token.
 
 Whatever a skill says is sent to a model, and stays in git. Revoke the key, and let the tool hold its own credentials.
 
@@ -22,18 +24,37 @@ shows the line with the secret masked.",
 /// How much of a token stays readable: enough to tell its issuer.
 const SHOWN: usize = 4;
 
+/// Longer than the path of any address that a token may end.
+const BASE64_RUN: usize = 200;
+
 fn check(subject: &Subject, faults: &mut Faults) {
     for document in subject.skill.documents() {
-        check_file(&document.source, faults);
+        report(&document.source, tokens_in(&document.source.text), faults);
+    }
+    let bundled = subject.bundled();
+    for source in &bundled.texts {
+        let tokens = tokens_in(&source.text);
+        if !tokens.is_empty() && bundled.is_kept(&source.path) {
+            report(source, tokens, faults);
+        }
     }
 }
 
-fn check_file(source: &Source, faults: &mut Faults) {
-    let starts_word =
-        |token: &regex::Match| !source.text[..token.start()].ends_with(|c: char| c.is_ascii_alphanumeric());
-    let tokens = TOKENS.find_iter(&source.text).filter(starts_word);
-    let tokens: Vec<_> =
-        tokens.filter(|token| !holds_any(token.as_str(), &["example", "xxxxx", "your_", "your-"])).collect();
+fn tokens_in(text: &str) -> Vec<Match<'_>> {
+    // Inside Base64, as of an embedded image, any letters may follow `+` or `/`.
+    let is_in_base64 = |before: &str| {
+        let run = before.bytes().rev().take_while(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte));
+        run.take(BASE64_RUN).count() == BASE64_RUN
+    };
+    let starts_word = |token: &Match| {
+        let before = &text[..token.start()];
+        !before.ends_with(|c: char| c.is_ascii_alphanumeric()) && !is_in_base64(before)
+    };
+    let tokens = TOKENS.find_iter(text).filter(starts_word);
+    tokens.filter(|token| !holds_any(token.as_str(), &["example", "xxxxx", "your_", "your-"])).collect()
+}
+
+fn report(source: &Source, tokens: Vec<Match>, faults: &mut Faults) {
     if tokens.is_empty() {
         return;
     }
@@ -54,6 +75,7 @@ fn check_file(source: &Source, faults: &mut Faults) {
         let hint = "revoke it and remove it; a tool should hold its own credentials";
         faults.add(|| Fault::new(Location::new(&masked, token.range()), message, hint).doubtful_if(made_up));
     }
+    faults.end_file();
 }
 
 fn holds_any(token: &str, words: &[&str]) -> bool {

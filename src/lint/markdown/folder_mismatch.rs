@@ -11,7 +11,8 @@ pub const RULE: Rule = Rule {
     check: Check::Skill(check),
     explanation: "In a plain folder of skills, a skill's `name` differs from its folder's.
 
-The specification wants them equal. Most hosts load the skill anyway, but some know it by the one and some by the other.",
+The specification wants them equal. Most hosts load the skill anyway, but Claude Code knows it by its folder and
+Codex by its name. A skill inside another skill's folder is passed over, since its folder names a part of that skill.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
@@ -20,8 +21,9 @@ fn check(subject: &Subject, faults: &mut Faults) {
     }
     let (name, folder) = (subject.definition.own_name(), subject.definition.folder_name());
     // macOS may store a folder's name decomposed.
-    if !name.nfkc().eq(folder.nfkc()) {
+    if !name.nfkc().eq(folder.nfkc()) && subject.outer_skill().is_none() {
         let message = format!("the name {} differs from that of the folder, {}", quote(name), quote(&folder));
-        faults.add(|| Fault::new(subject.at("/name"), message, "rename one of the two"));
+        faults
+            .add(|| Fault::new(subject.at("/name"), message, "rename one of the two: Claude Code goes by the folder"));
     }
 }

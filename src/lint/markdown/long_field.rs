@@ -9,8 +9,11 @@ pub const RULE: Rule = Rule {
     explanation: "A SKILL.md's `description` is over 1,024 characters, or its `compatibility` over 500.
 
 These are the limits of the specification, and some hosts refuse a skill that is past them. They count characters, not
-bytes: 1,024 Chinese characters fit.",
+bytes: 1,024 Chinese characters fit. It is a warning that `description` and `when_to_use` together are over 1,536, where
+Claude Code cuts them.",
 };
+
+const MOST_LISTED_BY_CLAUDE_CODE: usize = 1536;
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let Some(front) = &subject.front_matter else { return };
@@ -20,5 +23,14 @@ fn check(subject: &Subject, faults: &mut Faults) {
             let message = format!("`{key}` has {length} characters, and the limit is {most}");
             faults.add(|| Fault::new(subject.key_at(key), message, "move the details into the body").of_extent(length));
         }
+    }
+    let Some(when_to_use) = &subject.skill.when_to_use else { return };
+    let length = subject.skill.description.trim().chars().count() + when_to_use.trim().chars().count();
+    if length > MOST_LISTED_BY_CLAUDE_CODE {
+        let message = format!(
+            "`description` and `when_to_use` have {length} characters, and Claude Code cuts them at {MOST_LISTED_BY_CLAUDE_CODE}"
+        );
+        let fault = Fault::new(subject.key_at("when_to_use"), message, "move the details into the body");
+        faults.add(|| fault.doubtful_if(true).of_extent(length));
     }
 }

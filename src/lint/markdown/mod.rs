@@ -1,12 +1,10 @@
-//! The Agent Skills specification, and what hosts add to it.
+//! The Agent Skills specification, and the keys that hosts add to it.
 
 mod folder_mismatch;
 mod foreign_key;
-mod links;
 pub mod listing_budget;
 mod long_body;
 mod long_field;
-mod missing_link;
 mod missing_name;
 mod wrong_type;
 
@@ -20,7 +18,6 @@ pub const GROUP: Group = Group {
         long_field::RULE,
         wrong_type::RULE,
         foreign_key::RULE,
-        missing_link::RULE,
         long_body::RULE,
         listing_budget::RULE,
     ],

@@ -10,8 +10,12 @@ pub const RULE: Rule = Rule {
 
 A model chooses among skills by their descriptions. "Refunds a paid order. Use when a customer asks for their money
 back" is chosen more reliably than "Refunds". The rule looks for the usual English and Chinese ways to say it, and
-leaves other languages alone."#,
+leaves other languages alone. A SKILL.md is chosen by a model that reads all of its description, so one of 60
+characters or more is taken to say enough."#,
 };
+
+/// About ten English words: room for a task and its object.
+const ENOUGH_FOR_A_MODEL: usize = 60;
 
 const WORDS: [&str; 14] = [
     "when",
@@ -33,6 +37,9 @@ const CHINESE: [&str; 10] = ["适用", "適用", "用于", "用於", "时", "時
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let text = &subject.skill.description;
+    if subject.is_markdown() && text.chars().count() >= ENOUGH_FOR_A_MODEL {
+        return;
+    }
     let mut words = text.split(|c: char| !c.is_ascii_alphabetic());
     let says_when = subject.skill.when_to_use.is_some()
         || words.any(|word| WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)))
