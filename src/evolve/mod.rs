@@ -1,6 +1,7 @@
 //! Learning from traces: collect them, find skills and fixes in them, and leave each decision to a person.
 
 mod arguments;
+pub mod attribute;
 pub mod mine;
 pub mod optimize;
 pub mod prune;

@@ -22,7 +22,8 @@ pub(super) fn check(library: &Library, plan: &Plan, warnings: &mut Vec<Error>) -
     let mut tallies = HashMap::<(String, Version), Tally>::new();
     let history = History::of(&library.layout);
     history.traces(|trace| {
-        if let Some(key) = trace.skill.filter(|name| plan.promotes(name)).zip(trace.version) {
+        // A run that only resembles a skill says nothing of how a version of it does.
+        if let Some(key) = trace.skill.filter(|name| !trace.inferred && plan.promotes(name)).zip(trace.version) {
             tallies.entry(key).or_default().add(trace.outcome);
         }
     })?;

@@ -42,44 +42,64 @@ pub fn digest(value: &impl Serialize) -> u128 {
     hash.iter().take(16).fold(0, |number, &byte| number << 8 | u128::from(byte))
 }
 
+/// Tells whose runs the traces that name no skill are. That takes the router, which this module does not know.
+pub trait Attribute {
+    /// The tasks in these traces, in order, each as a trace of its own.
+    fn tasks(&self, traces: Vec<Trace>) -> Result<Vec<Trace>>;
+}
+
 /// Reads the logs as often as a job needs, since they may be larger than memory.
 pub struct History<'a> {
     layout: &'a Layout,
     /// The names that a recorded `mcp__SERVER__NAME` may stand for.
     known_tools: HashSet<&'a str>,
+    attribution: Option<Box<dyn Attribute + 'a>>,
     /// By file, so that a second pass does not name them twice.
     bad: RefCell<HashMap<&'static str, BadLines>>,
 }
 
 impl<'a> History<'a> {
     pub fn of(layout: &'a Layout) -> Self {
-        Self { layout, known_tools: HashSet::new(), bad: RefCell::default() }
+        Self { layout, known_tools: HashSet::new(), attribution: None, bad: RefCell::default() }
     }
 
     /// Gives each call's tool the name that the library has for it. The log keeps the host's.
-    pub fn in_terms_of(library: &'a Library) -> Self {
+    /// A conversation is given as its tasks, which share a `session`.
+    pub fn in_terms_of(library: &'a Library, attribution: impl Attribute + 'a) -> Self {
         let skills = library.definitions().filter_map(|definition| definition.skill.as_deref());
         // The jobs that need the catalogue fail on one that cannot be read.
         let listed = library.tools().ok().flatten().into_iter().flat_map(|tools| tools.0.keys().map(String::as_str));
         let known_tools = skills.flat_map(|skill| skill.tools_named()).chain(listed).collect();
-        Self { known_tools, ..Self::of(&library.layout) }
+        Self { known_tools, attribution: Some(Box::new(attribution)), ..Self::of(&library.layout) }
     }
 
     pub fn traces(&self, mut visit: impl FnMut(Trace)) -> Result<()> {
         let mut late = HashMap::new();
         self.read(|it: LateOutcome| late.extend(u128::from_str_radix(&it.trace, 16).map(|key| (key, it.outcome))))?;
-        self.read(|mut trace: Trace| {
-            if trace.outcome == Outcome::Unknown && !late.is_empty() {
-                trace.outcome = late.get(&trace.identity()).copied().unwrap_or_default();
-            }
-            for call in &mut trace.calls {
-                let known = tool_names(&call.tool).find_map(|name| self.known_tools.get(name));
-                if let Some(name) = known.filter(|name| **name != call.tool) {
-                    call.tool = (*name).into();
+        let bad = Log::<Trace>::of(self.layout).read_batches(|mut traces| {
+            for trace in &mut traces {
+                if trace.outcome == Outcome::Unknown && !late.is_empty() {
+                    trace.outcome = late.get(&trace.identity()).copied().unwrap_or_default();
                 }
+                self.rename_tools(trace);
             }
-            visit(trace);
-        })
+            if let Some(attribution) = &self.attribution {
+                traces = attribution.tasks(traces)?;
+            }
+            traces.into_iter().for_each(&mut visit);
+            Ok(())
+        })?;
+        self.bad.borrow_mut().insert(Trace::FILE, bad);
+        Ok(())
+    }
+
+    fn rename_tools(&self, trace: &mut Trace) {
+        for call in &mut trace.calls {
+            let known = tool_names(&call.tool).find_map(|name| self.known_tools.get(name));
+            if let Some(name) = known.filter(|name| **name != call.tool) {
+                call.tool = (*name).into();
+            }
+        }
     }
 
     pub fn retrievals(&self, visit: impl FnMut(Retrieval)) -> Result<()> {

@@ -85,6 +85,14 @@ impl<T: Record> Log<T> {
 
     /// Visits every record, oldest first. The lines that cannot be read are passed over and returned.
     pub fn read(&self, mut visit: impl FnMut(T)) -> Result<BadLines> {
+        self.read_batches(|records| {
+            records.into_iter().for_each(&mut visit);
+            Ok(())
+        })
+    }
+
+    /// Like `read`, for work that is shared among the cores.
+    pub fn read_batches(&self, mut visit: impl FnMut(Vec<T>) -> Result<()>) -> Result<BadLines> {
         let mut bad = BadLines::default();
         for path in self.files() {
             let mut lines = Lines::open(&path)?;
@@ -93,9 +101,14 @@ impl<T: Record> Log<T> {
                 if batch.is_empty() {
                     break;
                 }
+                let mut records = Vec::with_capacity(batch.len());
                 for parsed in batch.par_iter().map(Line::parse).collect::<Vec<_>>() {
-                    parsed.map_or_else(|error| bad.add(error), &mut visit);
+                    match parsed {
+                        Ok(record) => records.push(record),
+                        Err(error) => bad.add(error),
+                    }
                 }
+                visit(records)?;
             }
         }
         Ok(bad)

@@ -20,7 +20,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 pub use count::Tally;
-pub use history::{History, LateOutcome, digest};
+pub use history::{Attribute, History, LateOutcome, digest};
 pub use jiff::Timestamp;
 pub use lines::{Line, Lines, Place, check_limits, without_lone_surrogates};
 pub use log::{BadLines, Log, Record, Writer};
@@ -47,6 +47,9 @@ pub struct Trace {
     pub input: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skill: Option<String>,
+    /// The run named no skill, and `skill` was worked out from its words and its calls.
+    #[serde(default, deserialize_with = "if_readable", skip_serializing_if = "std::ops::Not::not")]
+    pub inferred: bool,
     #[serde(default, deserialize_with = "short_version", skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
     /// Why the skill triggered.

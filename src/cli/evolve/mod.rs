@@ -50,7 +50,7 @@ const NO_TRACES: &str = "no traces are recorded yet; add some with `skillbook ev
 /// Does a job on the logs, and names on stderr the lines that it had to pass over.
 fn with_history<T>(library: &Library, job: impl FnOnce(&History) -> Result<T>) -> Result<T> {
     library.layout.require_versioned()?;
-    let history = History::in_terms_of(library);
+    let history = crate::evolve::attribute::history(library);
     let result = job(&history);
     history.warnings().iter().for_each(output::warn);
     result

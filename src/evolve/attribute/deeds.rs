@@ -1,0 +1,133 @@
+//! What calls tell of a skill. Lookups are shared among skills, so most is told by the calls that get something done.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::library::{Tools, View};
+use crate::skill::{Action, Skill, Step};
+use crate::trace::Call;
+
+/// The tools of each skill, by its place among the router's.
+pub struct Flows {
+    flows: Vec<Flow>,
+    /// Each tool that gets something done, with the skills that do it, in order.
+    doers: HashMap<String, Vec<usize>>,
+    /// Those that any flow calls.
+    called: HashSet<String>,
+    has_prose_skill: bool,
+}
+
+struct Flow {
+    /// With those of the skills that it calls.
+    tools: HashSet<String>,
+    /// Those that every run to its end calls.
+    required: BTreeSet<String>,
+}
+
+/// One or more calls that get the same thing done.
+#[derive(Clone)]
+pub struct Deed {
+    /// The skills that make all of these calls, apart from any that no skill makes.
+    pub doers: Vec<usize>,
+    /// One of the calls is made by no skill.
+    pub goes_beyond_skills: bool,
+}
+
+impl Deed {
+    pub fn and(&self, other: &Self) -> Self {
+        let is_unknown = |deed: &Self| deed.doers.is_empty() && deed.goes_beyond_skills;
+        let doers = if is_unknown(self) {
+            other.doers.clone()
+        } else if is_unknown(other) {
+            self.doers.clone()
+        } else {
+            self.doers.iter().copied().filter(|skill| other.doers.binary_search(skill).is_ok()).collect()
+        };
+        Self { doers, goes_beyond_skills: self.goes_beyond_skills || other.goes_beyond_skills }
+    }
+}
+
+impl Flows {
+    pub fn of(skills: &[Arc<Skill>], view: &View, catalogue: Option<&Tools>) -> Self {
+        let flows: Vec<_> = skills.iter().map(|skill| Flow::of(skill, view)).collect();
+        let mut doers: HashMap<_, _> = deed_tools(skills, catalogue).map(|tool| (tool.into(), Vec::new())).collect();
+        for (skill, flow) in flows.iter().enumerate() {
+            for tool in &flow.tools {
+                if let Some(doers) = doers.get_mut(tool) {
+                    doers.push(skill);
+                }
+            }
+        }
+        let called = flows.iter().flat_map(|flow| flow.tools.iter().cloned()).collect();
+        Self { has_prose_skill: flows.iter().any(|flow| flow.tools.is_empty()), flows, doers, called }
+    }
+
+    pub fn deed(&self, call: &Call) -> Option<Deed> {
+        let doers = self.doers.get(&call.tool)?;
+        Some(Deed { doers: doers.clone(), goes_beyond_skills: doers.is_empty() })
+    }
+
+    /// All that these calls got done, as one. No skill does it if it takes two.
+    pub fn whole_deed(&self, calls: &[Call]) -> Option<Deed> {
+        let mut deeds: Vec<_> = calls.iter().filter_map(|call| self.deed(call)).collect();
+        // Those of no skill come last, so that they do not hide that two skills disagree.
+        deeds.sort_by_key(|deed| deed.goes_beyond_skills);
+        deeds.into_iter().reduce(|all, deed| all.and(&deed))
+    }
+
+    /// It names no tool, so any calls may be its own.
+    pub fn is_prose(&self, skill: usize) -> bool {
+        self.flows[skill].tools.is_empty()
+    }
+
+    /// Whether the calls leave any skill possible.
+    pub fn may_explain(&self, calls: &[Call]) -> bool {
+        self.has_prose_skill || self.are_familiar(calls)
+    }
+
+    /// There are none, or some flow makes one of them.
+    pub fn are_familiar(&self, calls: &[Call]) -> bool {
+        calls.is_empty() || calls.iter().any(|call| self.called.contains(&call.tool))
+    }
+
+    /// The share of tools that the run and the flow agree on, among those that the run called or the flow requires.
+    pub fn fit(&self, skill: usize, calls: &[Call]) -> f64 {
+        let flow = &self.flows[skill];
+        let called: BTreeSet<_> = calls.iter().map(|call| &call.tool).collect();
+        let shared = called.iter().filter(|tool| flow.tools.contains(**tool)).count();
+        let missing = flow.required.iter().filter(|tool| !called.contains(tool)).count();
+        shared as f64 / (called.len() + missing).max(1) as f64
+    }
+}
+
+impl Flow {
+    fn of(skill: &Skill, view: &View) -> Self {
+        let callees = view.reach(skill.callees()).into_iter().filter_map(|name| view.find(name));
+        let steps = callees.chain([skill]).flat_map(Skill::all_steps);
+        let required = skill.steps.iter().filter(|step| is_required_call(step)).filter_map(Step::tool);
+        Self {
+            tools: steps.filter_map(Step::tool).map(String::from).collect(),
+            required: required.map(String::from).collect(),
+        }
+    }
+}
+
+fn is_required_call(step: &Step) -> bool {
+    matches!(step.action, Action::ToolCall { optional: false, .. })
+}
+
+/// The tools with side effects, and those with which a flow ends and that lead on to nothing in any other.
+fn deed_tools<'a>(skills: &'a [Arc<Skill>], catalogue: Option<&'a Tools>) -> impl Iterator<Item = &'a str> {
+    // A catalogue that marks no tool as read-only does not tell which are.
+    let catalogue = catalogue.filter(|tools| tools.0.values().any(|tool| tool.read_only));
+    let listed = catalogue.into_iter().flat_map(|tools| &tools.0);
+    let changing: HashSet<_> = listed.filter(|(_, tool)| !tool.read_only).map(|(name, _)| name.as_str()).collect();
+    let (mut ends, mut lookups) = (HashSet::new(), HashSet::new());
+    for skill in skills {
+        let tools: Vec<_> = skill.all_steps().filter_map(Step::tool).collect();
+        let end = tools.last().filter(|_| !tools.iter().any(|tool| changing.contains(tool)));
+        ends.extend(end.copied());
+        lookups.extend(tools.iter().filter(|tool| Some(*tool) != end).copied());
+    }
+    changing.into_iter().chain(ends.into_iter().filter(move |tool| !lookups.contains(tool)))
+}
