@@ -6,7 +6,6 @@ from pathlib import Path
 
 from accuracy import percent
 from measure import PROJECT, Bench, output, print_table
-
 from topics.routing_messages import Case, read_cases, released_library
 
 

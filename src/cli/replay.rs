@@ -1,25 +1,27 @@
+mod agents;
+mod results;
+
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{ValueEnum, ValueHint};
-use serde::Serialize;
 
 use super::options::{LibraryOption, ViewOptions, require_whole};
 use super::{Verdict, output};
-use crate::library::{Library, View};
-use crate::replay::agent::Agent;
-use crate::replay::coverage::{self, Blind, Coverage};
-use crate::replay::mutate::{self, Mutation};
-use crate::replay::{self, Replay, Report, Scenario, Status, Suite};
-use crate::report::junit::{self, Case};
+use crate::library::Library;
+use crate::replay::agent::Comparison;
+use crate::replay::{Replay, Report, Scenario, Suite, coverage, mutate};
 use crate::report::phrase::{count, quote};
-use crate::report::text::{self, BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
-use crate::report::{Error, Result, Severity, display_path};
+use crate::report::{Error, Result, Severity, display_path, junit, text};
 use crate::search::Router;
+use agents::AgentOptions;
+use results::{AgentTotals, Results};
+pub(super) use results::{failures, summary};
 
 /// Run the regression scenarios
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  skillbook replay --with refund_processing@1.2.0 --filter refund")]
+#[command(after_help = "Examples:
+  skillbook replay --with refund_processing@1.2.0 --filter refund
+  skillbook replay --host claude --runs 5 --filter refund")]
 pub struct Args {
     /// Read scenarios from this file or folder instead of the library's own (repeatable)
     #[arg(long, value_name = "PATH", value_hint = ValueHint::AnyPath)]
@@ -30,25 +32,16 @@ pub struct Args {
     #[command(flatten)]
     view: ViewOptions,
     /// List the steps, branches, guards and fallbacks that no scenario reaches
-    #[arg(long)]
+    #[arg(long, conflicts_with = "real")]
     coverage: bool,
     /// Make small breaking edits in memory, and list those that no scenario notices
-    #[arg(long)]
+    #[arg(long, conflicts_with = "real")]
     mutate: bool,
-    /// Run the scenarios against this shell command, which speaks the agent protocol
-    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["coverage", "mutate"])]
-    agent: Option<String>,
-    /// How often the agent runs each scenario
-    #[arg(long, value_name = "N", default_value_t = 1, requires = "agent")]
-    #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
-    runs: u32,
-    /// How long one run of the agent may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, requires = "agent")]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
-    timeout: u64,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text", display_order = 800)]
     format: Format,
+    #[command(flatten)]
+    agents: AgentOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -58,58 +51,57 @@ enum Format {
     Junit,
 }
 
-#[derive(Serialize)]
-struct Results<'a> {
-    #[serde(flatten)]
-    report: &'a Report<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    coverage: Option<Coverage>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    mutation: Option<Mutation>,
-}
-
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        if let Some(file) = &self.agents.serve_mocks {
+            return agents::serve_mocks(file).map(|()| Verdict::Pass);
+        }
         let library = library.open()?;
         let view = self.view.view(library)?;
         let scenarios = self.chosen_scenarios(library)?;
-        let router = Router::new(library, &view)?;
-        let report = self.replay(&Replay::new(&view, &router), &scenarios, library, &view)?;
+        let other_view = self.agents.view_to_compare(library, &view)?;
+        let grader = self.agents.grader()?;
+        let replay = |view, is_recorded| -> Result<Report> {
+            let router = Router::new(library, view)?;
+            let replay = Replay::new(view, &router).with_grader(grader.as_deref());
+            if self.agents.is_chosen() {
+                // Runs cost money, and could give no verdict.
+                require_whole(view)?;
+                return self.agents.run(&replay, &scenarios, library, view, is_recorded);
+            }
+            let progress = output::progress(scenarios.len(), "replaying");
+            Ok(replay.run_all(&scenarios, || progress.inc(1)))
+        };
+        let report = replay(&view, true)?;
+        let other_report = other_view.as_ref().map(|other| replay(other, false)).transpose()?;
         let results = Results {
             report: &report,
+            agent: AgentTotals::of(&report),
+            comparison: other_report.map(|other| Comparison::of(&report, &other, self.agents.compare.clone())),
             coverage: self.coverage.then(|| coverage::measure(&view, &report)),
             mutation: self.mutate.then(|| mutate::measure(&view, &report)),
         };
         match self.format {
             Format::Text => output::print(&results.text())?,
             Format::Json => output::print_json(&results)?,
-            Format::Junit => output::print_raw(&junit::render(report.scenarios.iter().map(case))?)?,
+            Format::Junit => output::print_raw(&junit::render(report.scenarios.iter().map(results::case))?)?,
         }
+        results.caveats().into_iter().for_each(|caveat| output::warn(&Error::new(caveat)));
         require_whole(&view)?;
+        if let errors @ 1.. = results.errors() {
+            let error = Error::new(format!("no verdict, because {} ended in an error", count(errors, "run")));
+            return Err(error.hint("such a run says nothing about the skills: mend its cause, and replay"));
+        }
         if report.skipped == report.total {
-            return Err(Error::new("no scenario ran: all were skipped").hint("try --latest, or --with NAME@VERSION"));
+            let needs_a_model = scenarios.iter().any(Scenario::needs_a_model);
+            let hint = if needs_a_model {
+                "try --host, and --model for a rubric"
+            } else {
+                "try --latest, or --with NAME@VERSION"
+            };
+            return Err(Error::new("no scenario ran: all were skipped").hint(hint));
         }
         Ok(Verdict::fail_if(report.failed > 0))
-    }
-
-    fn replay<'a>(
-        &self,
-        replay: &Replay<'a, '_>,
-        scenarios: &'a [Scenario],
-        library: &Library,
-        view: &View,
-    ) -> Result<Report<'a>> {
-        let Some(command) = &self.agent else {
-            let progress = output::progress(scenarios.len(), "replaying");
-            return Ok(replay.run_all(scenarios, || progress.inc(1)));
-        };
-        let tools = library.tools()?;
-        let policy = &view.policy(tools, library.config.guard.unlisted);
-        let agent = Agent { command, runs: self.runs, timeout: Duration::from_secs(self.timeout), tools, policy };
-        let progress = output::slow_progress(scenarios.len(), "running the agent");
-        let verdicts =
-            scenarios.iter().map(|scenario| replay.run_with_agent(scenario, &agent)).inspect(|_| progress.inc(1));
-        Ok(Report::of(verdicts.collect::<Result<_>>()?))
     }
 
     fn chosen_scenarios(&self, library: &Library) -> Result<Vec<Scenario>> {
@@ -145,80 +137,4 @@ pub(super) fn readable(mut suite: Suite) -> Result<Vec<Scenario>> {
     suite.errors.iter().take(SHOWN).for_each(|error| output::eprint(&text::error(Severity::Error, error)));
     Err(Error::new(format!("the scenarios have {}", count(suite.errors.len(), "error")))
         .hint("`skillbook lint` lists them all"))
-}
-
-impl Results<'_> {
-    fn text(&self) -> String {
-        let mut text = failures(self.report);
-        for verdict in self.report.with_status(Status::Skipped) {
-            let reason = verdict.reason.as_deref().unwrap_or_default();
-            text += &format!("{} {}: {}\n", paint(DOUBTFUL, "skipped"), printable(verdict.id), printable(reason));
-        }
-        if let Some(Coverage { total, covered, uncovered }) = &self.coverage {
-            text += &blind_spots(uncovered, "unreached");
-            text += &format!("coverage: {} steps, branches, guards and fallbacks reached\n", share(*covered, *total));
-        }
-        if let Some(Mutation { total, caught, missed }) = &self.mutation {
-            text += &blind_spots(missed, "unnoticed");
-            text += &format!("mutation: {} breaking edits caught\n", share(*caught, *total));
-        }
-        let rates = self.report.scenarios.iter().filter_map(|verdict| verdict.rate);
-        if let (passes, runs @ 1..) =
-            rates.fold((0, 0), |(passes, runs), rate| (passes + rate.passes, runs + rate.runs))
-        {
-            text += &format!("agent: {} runs passed\n", share(passes as usize, runs as usize));
-        }
-        text + &summary(self.report.passed, self.report.failed, self.report.skipped) + "\n"
-    }
-}
-
-pub(super) fn failures(report: &Report) -> String {
-    let describe = |verdict: &replay::Verdict| {
-        let place = paint(FAINT, verdict.scenario.location());
-        let mut text = format!("{} {}  {place}\n", paint(BAD, "FAILED"), paint(STRONG, verdict.id));
-        text.extend(
-            verdict
-                .rate
-                .filter(|rate| rate.runs > 1)
-                .map(|rate| format!("  {} of {} runs passed\n", rate.passes, rate.runs)),
-        );
-        for failure in &verdict.failures {
-            text += &format!("  {}\n", printable(&failure.message));
-            text.extend(failure.notes.iter().map(|note| format!("    {}\n", printable(note))));
-        }
-        text + "\n"
-    };
-    report.with_status(Status::Failed).map(describe).collect()
-}
-
-/// "238 passed, 1 failed, 1 skipped".
-pub(super) fn summary(passed: usize, failed: usize, skipped: usize) -> String {
-    let mut parts = vec![format!("{} passed", count(passed, "scenario"))];
-    parts.extend((failed > 0).then(|| format!("{failed} failed")));
-    parts.extend((skipped > 0).then(|| format!("{skipped} skipped")));
-    paint(if failed > 0 { BAD } else { GOOD }, parts.join(", "))
-}
-
-fn blind_spots(spots: &[Blind], label: &str) -> String {
-    let line = |spot: &Blind| {
-        format!("{} {}  {}\n", paint(DOUBTFUL, label), paint(FAINT, &spot.location), printable(&spot.message))
-    };
-    spots.iter().map(line).collect()
-}
-
-/// Rounded down, so that 100% means all.
-fn share(part: usize, whole: usize) -> String {
-    let percent = (part * 100).checked_div(whole).map(|percent| format!(" ({percent}%)"));
-    format!("{part} of {whole}{}", percent.unwrap_or_default())
-}
-
-fn case<'a>(verdict: &'a replay::Verdict) -> Case<'a> {
-    let lines = verdict.failures.iter().flat_map(|failure| std::iter::once(&failure.message).chain(&failure.notes));
-    Case {
-        name: verdict.id,
-        class: verdict.scenario.skill().unwrap_or("routing"),
-        location: verdict.scenario.location(),
-        skipped: verdict.reason.as_deref(),
-        failure: lines.map(String::as_str).collect(),
-    }
 }

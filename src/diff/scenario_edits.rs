@@ -53,6 +53,10 @@ struct Content<'a> {
     is_eval: bool,
 }
 
+/// The lists of a scenario whose order means nothing.
+const UNORDERED: [&str; 5] =
+    ["/expect/never", "/expect/loaded", "/expect/reply", "/expect/reply_never", "/expect/rubric"];
+
 /// The libraries and their suites are the old, then the new. `only` is the one skill whose scenarios count.
 pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: Option<&str>) -> Edits<'a> {
     let [old, new] = suites.map(contents);
@@ -80,9 +84,7 @@ pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: O
             found.removed.push(was.scenario);
             continue;
         };
-        for difference in
-            differences(&was.value, &is.value, |at| ["/expect/never", "/expect/loaded"].contains(&at.as_str()))
-        {
+        for difference in differences(&was.value, &is.value, |at| UNORDERED.contains(&at.as_str())) {
             match (difference.path.starts_with("expect."), difference.effect) {
                 (true, Effect::Gained) => {}
                 (true, Effect::Lost) => add(EditKind::Weakened, difference),

@@ -168,6 +168,36 @@ fn require_outside(library: &Library, target: &Path) -> Result<()> {
     Ok(())
 }
 
+/// A skill as a host finds it.
+#[cfg(feature = "serve")]
+pub struct HostedSkill<'a> {
+    pub skill: &'a Skill,
+    pub folder: String,
+    pub files: Bundle,
+}
+
+#[cfg(feature = "serve")]
+impl HostedSkill<'_> {
+    /// What a host tells its model of the skill. That of a JSON or YAML skill has its keywords too.
+    pub fn listing(&self) -> String {
+        let text = self.files.get(Path::new(markdown::FILE_NAME)).map(|file| String::from_utf8_lossy(&file.bytes));
+        let source = text.map(|text| crate::report::Source::new(markdown::FILE_NAME, text.into()));
+        let exported = source.and_then(|source| crate::skill::read(source, None).skill);
+        let skill = exported.as_ref().unwrap_or(self.skill);
+        format!("{} {}", skill.description, skill.when_to_use.as_deref().unwrap_or_default()).trim().into()
+    }
+}
+
+/// What an export of the view would hold.
+#[cfg(feature = "serve")]
+pub fn for_a_host<'a>(library: &Library, view: &'a View) -> Result<Vec<HostedSkill<'a>>> {
+    let bundles = bundles(library, view, &Record::new(), &mut Vec::new())?;
+    Ok(bundles
+        .into_iter()
+        .filter_map(|(folder, (skill, files))| Some(HostedSkill { skill: skill?, folder, files }))
+        .collect())
+}
+
 /// Each folder's skill and files.
 fn bundles<'a>(
     library: &Library,

@@ -33,10 +33,14 @@ pub enum Writer {
 }
 
 impl Record {
+    pub fn new() -> Self {
+        Self { format: 1, folders: BTreeMap::new(), libraries: BTreeMap::new() }
+    }
+
     pub fn read(target: &Path) -> Result<Self> {
         let path = target.join(EXPORT_RECORD);
         if !path.exists() {
-            return Ok(Self { format: 1, folders: BTreeMap::new(), libraries: BTreeMap::new() });
+            return Ok(Self::new());
         }
         let value = Document::new(read_source(&path, 256 * MIB)?, Syntax::Json).value()?;
         let refuse = |message: &str, hint: &str| Error::new(message).hint(hint).at(Location::of_file(&path));

@@ -301,6 +301,11 @@ impl Layout {
         self.cache().join("releases")
     }
 
+    /// Where the transcripts of agents' failed runs are kept.
+    pub fn transcripts(&self) -> PathBuf {
+        self.cache().join("transcripts")
+    }
+
     /// The parent of the logs and the sessions.
     fn own_folder(&self) -> PathBuf {
         if self.is_in_place() { self.root.join(OWN_FOLDER) } else { self.home.clone() }

@@ -34,7 +34,9 @@ impl Layout {
         // In a plain library, a folder of that name may be a skill.
         if scenarios.is_dir() && !scenarios.join(markdown::FILE_NAME).exists() {
             for file in files_under(&scenarios, usize::MAX).filter(|file| !is_read_as_scenarios(file)) {
-                if has_data_extension(&file) || (!is_readme(&file) && holds_scenarios(&text_of(&file))) {
+                let is_fixture = file.strip_prefix(&scenarios).is_ok_and(|it| it.iter().any(|part| part == "fixtures"));
+                if (has_data_extension(&file) && !is_fixture) || (!is_readme(&file) && holds_scenarios(&text_of(&file)))
+                {
                     found.push(passed_over(&file, "scenarios", "end its name in .yaml, .json or .jsonl".into()));
                 }
             }

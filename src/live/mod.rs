@@ -2,6 +2,8 @@
 
 pub mod guard;
 #[cfg(feature = "serve")]
+pub mod hosts;
+#[cfg(feature = "serve")]
 pub mod masked_log;
 #[cfg(feature = "serve")]
 pub mod model;

@@ -1,5 +1,6 @@
 //! A client for any endpoint that speaks OpenAI's chat completions. Its address and key come only from the environment.
 
+mod grade;
 mod judge;
 
 use std::env;
@@ -33,6 +34,9 @@ pub struct Reply {
     /// As the endpoint wrote it, so that it can go back into the next request.
     pub message: Value,
     pub finish_reason: Option<String>,
+    /// Of the whole completion.
+    #[serde(skip)]
+    pub usage: Value,
 }
 
 impl Model {
@@ -49,8 +53,7 @@ impl Model {
             headers.insert(AUTHORIZATION, value);
         }
         // A redirect would take the messages to an address that the user did not name.
-        let mut builder =
-            Client::builder().default_headers(headers).redirect(redirect::Policy::none()).timeout(timeout);
+        let mut builder = Client::builder().default_headers(headers).redirect(redirect::Policy::none());
         if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
             builder = builder.no_proxy();
         }
@@ -66,9 +69,13 @@ impl Model {
 
     /// Sends a request, which is an object with `messages` and any other field but `model`. It blocks, so it must not
     /// be called from async code.
-    pub fn chat(&self, mut request: Value) -> Result<Reply> {
+    pub fn chat(&self, request: Value) -> Result<Reply> {
+        self.chat_within(request, self.timeout)
+    }
+
+    pub fn chat_within(&self, mut request: Value, timeout: Duration) -> Result<Reply> {
         request["model"] = json!(self.name);
-        let (status, body) = self.runtime.block_on(self.post(&request))?;
+        let (status, body) = self.runtime.block_on(self.post(&request, timeout))?;
         let parsed: Value = serde_json::from_slice(&body).unwrap_or_default();
         // Some gateways report an error with the status 200.
         if !status.is_success() || !parsed["error"].is_null() {
@@ -76,7 +83,7 @@ impl Model {
             return Err(error.hint(advice_for(status)));
         }
         match Reply::deserialize(&parsed["choices"][0]) {
-            Ok(reply) => Ok(reply),
+            Ok(reply) => Ok(Reply { usage: parsed["usage"].clone(), ..reply }),
             Err(_) => {
                 let error = self.error(&format!("gave no chat completion: {}", self.complaint(&parsed, &body)));
                 Err(error.hint(advice_for(StatusCode::NOT_FOUND)))
@@ -84,8 +91,8 @@ impl Model {
         }
     }
 
-    async fn post(&self, request: &Value) -> Result<(StatusCode, Vec<u8>)> {
-        let sent = self.client.post(self.url.clone()).json(request).send().await;
+    async fn post(&self, request: &Value, timeout: Duration) -> Result<(StatusCode, Vec<u8>)> {
+        let sent = self.client.post(self.url.clone()).timeout(timeout).json(request).send().await;
         let mut response = sent.map_err(|cause| self.no_answer(cause))?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|cause| self.no_answer(cause))? {

@@ -53,7 +53,8 @@ impl Findings<'_> {
     }
 
     pub fn skipped_all(&self) -> bool {
-        self.replay.total > 0 && self.replay.skipped == self.replay.total
+        let could_run = self.replay.scenarios.iter().any(|verdict| !verdict.scenario.needs_a_model());
+        could_run && self.replay.skipped == self.replay.total
     }
 }
 

@@ -102,8 +102,9 @@ impl Live {
 
 /// Who takes the input of each scenario that expects a flow and does not say whose, by the scenario's id.
 fn takers(library: &Library, view: &View, scenarios: &[Scenario]) -> Result<Vec<(String, Option<String>)>> {
-    let is_open =
-        |it: &&Scenario| matches!(it.route, Route::Anywhere | Route::NotTo(_)) && it.expect.concerns_the_flow();
+    let is_open = |it: &&Scenario| {
+        matches!(it.route, Route::Anywhere | Route::NotTo(_) | Route::ToAnyOf(_)) && it.expect.concerns_the_flow()
+    };
     let open: Vec<_> = scenarios.iter().filter(is_open).collect();
     if open.is_empty() {
         return Ok(Vec::new());

@@ -183,6 +183,11 @@ impl Regressions {
 
 /// Whether the scenario is that of a version being released.
 fn is_own(plan: &Plan, view: &View, verdict: &Verdict) -> bool {
-    let owner = verdict.scenario.skill().or(verdict.run.as_ref().and(verdict.skill));
+    let mut wanted = verdict.scenario.route.wanted().iter().map(String::as_str);
+    let owner = verdict
+        .scenario
+        .skill()
+        .or(wanted.find(|name| plan.promotes(name)))
+        .or(verdict.run.as_ref().and(verdict.skill));
     owner.and_then(|name| view.find(name)).is_some_and(|skill| plan.releases(skill))
 }

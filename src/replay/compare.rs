@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::mocks::contains;
-use super::scenario::{Expect, ExpectedCall};
+use super::expect::{Expect, ExpectedCall};
 use crate::library::View;
 use crate::policy::Call;
 use crate::report::phrase::{self, quote, shorten};
@@ -32,20 +31,51 @@ impl serde::Serialize for Failure {
     }
 }
 
-/// `may_omit` names the tools whose expected calls may be missing.
+/// For a run whose every call and ending are known. `may_omit` names the tools whose expected calls may be missing.
 pub fn failures(expect: &Expect, run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Vec<Failure> {
     let mut failures = Vec::from_iter(ending(expect.outcome, run, view));
     failures.extend(expect.tools.as_ref().and_then(|expected| calls(expected, run, view, may_omit)));
-    for tool in &expect.never {
-        if let Some(call) = run.calls.iter().find(|call| call.tool == *tool) {
-            failures.push(Failure::new(format!("{tool} must never be called, but was{}", at(&call.step, view))));
+    failures.extend(among_others(expect, run, view));
+    failures
+}
+
+/// What holds or not whatever else the run did.
+pub fn among_others(expect: &Expect, run: &Run, view: &View) -> Vec<Failure> {
+    let mut failures = Vec::from_iter(uncalled(&expect.called, run));
+    for forbidden in &expect.never {
+        if let Some(call) = run.calls.iter().find(|call| forbidden.fits(call)) {
+            let message = format!("{forbidden} must never be called, but was{}", at(&call.step, view));
+            let notes = forbidden.args().map(|_| format!("called    {}", describe(call)));
+            failures.push(Failure { message, notes: notes.into_iter().collect() });
         }
     }
-    if let Some(part) = expect.reply.as_ref().filter(|part| !run.replies().any(|reply| reply.contains(*part))) {
-        let notes = run.replies().take(3).map(|reply| format!("replied   {}", shorten(reply, 120))).collect();
-        failures.push(Failure { message: format!("no reply contains {}", quote(part)), notes });
+    let replied = |reply| format!("replied   {}", shorten(reply, 120));
+    for text in expect.reply().iter().filter(|text| !run.replies().any(|reply| text.is_in(reply))) {
+        let notes = run.replies().take(3).map(replied).collect();
+        failures.push(Failure { message: format!("no reply contains {text}"), notes });
+    }
+    for text in expect.reply_never() {
+        if let Some(reply) = run.replies().find(|reply| text.is_in(reply)) {
+            failures.push(Failure {
+                message: format!("no reply may contain {text}, but one does"),
+                notes: vec![replied(reply)],
+            });
+        }
     }
     failures
+}
+
+fn uncalled(expected: &[ExpectedCall], run: &Run) -> Option<Failure> {
+    let mut later_calls = run.calls.iter();
+    let unmet = expected.iter().position(|wanted| !later_calls.any(|call| wanted.fits(call)))?;
+    let after = expected[..unmet].last().map(|earlier| format!(" after {}", earlier.tool())).unwrap_or_default();
+    let actual = format!("actual    {}", sequence(run.calls.iter().map(|call| call.tool.as_str())));
+    Some(Failure { message: format!("{} should be called{after}, but was not", expected[unmet]), notes: vec![actual] })
+}
+
+/// The tool and its arguments, on one line.
+pub fn describe(call: &Call) -> String {
+    format!("{} {}", call.tool, shorten(&Value::from(call.args.clone()).to_string(), 200))
 }
 
 /// A run that broke fails its scenario even where no outcome is expected: what it did up to then proves nothing.
@@ -69,10 +99,10 @@ fn ending(expected: Option<Outcome>, run: &Run, view: &View) -> Option<Failure> 
     Some(Failure::new(format!("{message}{}{cause}", at(&ending.step, view))))
 }
 
-fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Option<Failure> {
+pub fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Option<Failure> {
     let mut made = 0;
     let unmet = expected.iter().find(|wanted| {
-        let is_met = run.calls.get(made).is_some_and(|call| fits(wanted, call));
+        let is_met = run.calls.get(made).is_some_and(|call| wanted.fits(call));
         made += usize::from(is_met);
         !is_met && !may_omit(wanted.tool())
     });
@@ -97,10 +127,6 @@ fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn Fn(&s
     }
     notes.extend(last_decision(run, made, view));
     Some(Failure { message, notes })
-}
-
-fn fits(wanted: &ExpectedCall, call: &Call) -> bool {
-    wanted.tool() == call.tool && !matches!(wanted, ExpectedCall::Detailed { args, .. } if !contains(&call.args, args))
 }
 
 /// The last condition tested between the last call that was right and the first that was not.

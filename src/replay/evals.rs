@@ -7,10 +7,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::expect::Expect;
+use super::fixture::Fixture;
 use super::{Route, Scenario};
 use crate::document::{Document, MIB, Pointer, Shape, Syntax, read_source};
 use crate::library::{Definition, Library, discover};
 use crate::report::{Error, Location, Result, display_path};
+use crate::skill::template::as_text;
 use crate::skill::version;
 
 #[derive(Clone, Copy)]
@@ -30,6 +33,14 @@ struct TriggerEval {
 #[derive(Deserialize, JsonSchema)]
 struct TaskEval {
     prompt: String,
+    expected_output: Option<String>,
+    #[serde(default)]
+    files: Vec<String>,
+    /// Each is text, or has it under `text`. Some versions of skill-creator call them `assertions`.
+    #[serde(default)]
+    expectations: Vec<Value>,
+    #[serde(default)]
+    assertions: Vec<Value>,
 }
 
 static TRIGGER_SHAPE: Shape<TriggerEval> = Shape::new();
@@ -88,12 +99,14 @@ pub(super) fn read_tasks(
 ) -> Result<Vec<Result<Scenario>>> {
     let file = EvalFile::of(document, value["skill_name"].as_str(), library)?;
     let Value::Array(items) = value["evals"].take() else { return Ok(Vec::new()) };
-    let read = |(position, item)| {
-        let at = Pointer::from("/evals").index(position);
-        let TaskEval { prompt } = TASK_SHAPE.read_exact(item, document, &at)?;
-        Scenario { is_task_eval: true, ..file.scenario(position, prompt, Route::To(file.skill.into()), at) }.checked()
-    };
-    Ok(items.into_iter().enumerate().map(read).collect())
+    let mut scenarios = Vec::new();
+    for (position, item) in items.into_iter().enumerate() {
+        match file.task(position, item) {
+            Ok(pair) => scenarios.extend(pair.into_iter().map(Scenario::checked)),
+            Err(error) => scenarios.push(Err(error)),
+        }
+    }
+    Ok(scenarios)
 }
 
 struct EvalFile<'a> {
@@ -103,6 +116,8 @@ struct EvalFile<'a> {
     version: Option<version::Range>,
     /// How its scenarios' ids begin.
     label: String,
+    /// What the paths of its `files` are from.
+    folder: PathBuf,
 }
 
 impl<'a> EvalFile<'a> {
@@ -119,7 +134,32 @@ impl<'a> EvalFile<'a> {
             None => from(&library.layout.root),
         };
         let version = bundled_with.and_then(|definition| version::Range::parse(&format!("={}", definition.version)));
-        Ok(Self { document, skill, version, label })
+        let owner = bundled_with.or_else(|| library.latest_of(skill)).and_then(Definition::bundle);
+        Ok(Self { document, skill, version, label, folder: owner.unwrap_or(&library.layout.root).into() })
+    }
+
+    /// Whether the prompt goes to the skill, which replay can tell by itself; and then whether the task is done well.
+    fn task(&self, position: usize, item: Value) -> Result<Vec<Scenario>> {
+        let at = Pointer::from("/evals").index(position);
+        let eval = TASK_SHAPE.read_exact(item, self.document, &at)?;
+        let files = eval.files.iter().map(|path| Fixture::of_eval(path, &self.folder)).collect::<Result<Vec<_>>>();
+        let files = files.map_err(|error| error.at(self.document.locate(&at.key("files"))))?;
+        let routing = || {
+            let scenario = self.scenario(position, eval.prompt.clone(), Route::To(self.skill.into()), at.clone());
+            Scenario { is_task_eval: true, files: files.clone(), ..scenario }
+        };
+        let statement = |it: &Value| as_text(it.get("text").unwrap_or(it).clone());
+        let mut rubric: Vec<_> = eval.expectations.iter().chain(&eval.assertions).map(statement).collect();
+        if rubric.is_empty() {
+            let output = eval.expected_output.iter().filter(|output| !output.trim().is_empty());
+            rubric.extend(output.map(|output| format!("The result fits this description: {output}")));
+        }
+        let mut scenarios = vec![routing()];
+        if !rubric.is_empty() {
+            let id = format!("{}-graded", scenarios[0].id);
+            scenarios.push(Scenario { id, agent_only: true, expect: Expect::of_rubric(rubric), ..routing() });
+        }
+        Ok(scenarios)
     }
 
     fn scenario(&self, position: usize, input: String, route: Route, at: Pointer) -> Scenario {

@@ -4,17 +4,17 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::matching::{contains, patterns};
 use crate::policy::Answer;
-use crate::skill::expression::equal;
 use crate::skill::template::as_text;
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Mocks(IndexMap<String, Entries>);
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 enum Entries {
     // A list must be tried first, because serde also reads a struct from one.
@@ -23,7 +23,7 @@ enum Entries {
 }
 
 /// One answer of a tool. In a list, the first unused one that fits is given, and the last that fits repeats.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 struct Mock {
     /// Arguments that the call must have for this answer to fit.
@@ -52,6 +52,11 @@ impl Mocks {
         self.0.keys().map(String::as_str)
     }
 
+    /// The regular expressions under `when`.
+    pub(super) fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.0.values().flat_map(Entries::list).flat_map(|mock| patterns(&mock.when))
+    }
+
     /// A tool that has a mock with more than one answer in it.
     pub(super) fn ambiguous(&self) -> Option<&str> {
         let ambiguous = |mock: &Mock| {
@@ -74,12 +79,4 @@ impl Mocks {
             }
         }
     }
-}
-
-/// Whether `whole` has every key of `part` with the same value. Maps inside may have more keys too.
-pub fn contains(whole: &Map<String, Value>, part: &Map<String, Value>) -> bool {
-    part.iter().all(|(key, wanted)| match (whole.get(key), wanted) {
-        (Some(Value::Object(whole)), Value::Object(part)) => contains(whole, part),
-        (found, _) => found.is_some_and(|found| equal(found, wanted)),
-    })
 }

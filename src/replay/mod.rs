@@ -1,13 +1,20 @@
 //! The regression set: scenarios, how they are run, and measures of how much they prove.
 
+#[cfg_attr(not(feature = "serve"), allow(dead_code))]
 pub mod agent;
 mod compare;
 pub mod coverage;
 mod evals;
-mod mocks;
+pub mod expect;
+#[cfg_attr(not(feature = "serve"), allow(dead_code))]
+mod fixture;
+mod matching;
+pub mod mocks;
 pub mod mutate;
 mod play;
-mod process;
+#[cfg_attr(not(feature = "serve"), allow(dead_code))]
+pub mod process;
+pub mod rubric;
 pub mod scenario;
 mod suite;
 pub mod tune;
@@ -17,7 +24,8 @@ use semver::Version;
 use serde::Serialize;
 
 pub use compare::Failure;
-pub use scenario::{Route, Scenario};
+pub use expect::Route;
+pub use scenario::Scenario;
 pub use suite::Suite;
 
 use crate::library::View;
@@ -26,12 +34,14 @@ use crate::report::{Result, phrase};
 use crate::run::{Outcome, Run};
 use crate::search::{Ranking, Router};
 use crate::skill::Skill;
+use rubric::{Grade, Grader};
 
 /// Runs scenarios against one view.
 pub struct Replay<'a, 'r> {
     view: &'a View,
     router: &'r Router,
     persistent: Vec<&'a Skill>,
+    grader: Option<&'r dyn Grader>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -40,6 +50,8 @@ pub enum Status {
     Passed,
     Failed,
     Skipped,
+    /// A host or a grader could not do its part, which says nothing about the skill.
+    Error,
 }
 
 /// How one scenario went.
@@ -54,12 +66,14 @@ pub struct Verdict<'a> {
     /// Missing where no flow ran.
     pub outcome: Option<Outcome>,
     pub failures: Vec<Failure>,
-    /// Why it was skipped.
+    /// Why it was skipped, or what the error was.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rubric: Vec<Grade>,
     /// With a real agent, which may not do the same each time.
     #[serde(flatten)]
-    pub rate: Option<agent::PassRate>,
+    pub repeats: Option<agent::Repeats>,
     #[serde(skip)]
     pub scenario: &'a Scenario,
     #[serde(skip)]
@@ -72,6 +86,7 @@ pub struct Report<'a> {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
+    pub errors: usize,
     pub scenarios: Vec<Verdict<'a>>,
 }
 
@@ -79,7 +94,7 @@ impl<'a> Report<'a> {
     pub fn of(scenarios: Vec<Verdict<'a>>) -> Self {
         let count = |status| scenarios.iter().filter(|verdict| verdict.status == status).count();
         let [passed, failed, skipped] = [Status::Passed, Status::Failed, Status::Skipped].map(count);
-        Self { total: scenarios.len(), passed, failed, skipped, scenarios }
+        Self { total: scenarios.len(), passed, failed, skipped, errors: count(Status::Error), scenarios }
     }
 
     pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Verdict<'a>> {
@@ -89,7 +104,11 @@ impl<'a> Report<'a> {
 
 impl<'a, 'r> Replay<'a, 'r> {
     pub fn new(view: &'a View, router: &'r Router) -> Self {
-        Self { view, router, persistent: view.persistent() }
+        Self { view, router, persistent: view.persistent(), grader: None }
+    }
+
+    pub fn with_grader(self, grader: Option<&'r dyn Grader>) -> Self {
+        Self { grader, ..self }
     }
 
     /// `done` is called after each scenario.
@@ -105,10 +124,13 @@ impl<'a, 'r> Replay<'a, 'r> {
         if let Some(reason) = scenario.reason_to_skip(self.view) {
             return Verdict::skipped(scenario, reason);
         }
+        if scenario.agent_only {
+            return Verdict::skipped(scenario, "it is for a real agent: replay it with --host or --agent".into());
+        }
         let (skill, run, misrouted) = self.observe(scenario);
         let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, self.view, &|_| false));
         let failures = misrouted.into_iter().chain(self.unloaded(scenario)).chain(failures).collect();
-        Verdict::new(scenario, skill, run, failures)
+        Verdict::new(scenario, skill, run, failures).graded_by(self.grader)
     }
 
     /// What `expect.loaded` names and `load` would not give.
@@ -191,7 +213,8 @@ impl<'a> Verdict<'a> {
             outcome: run.as_ref().map(|run| run.ending.outcome),
             failures,
             reason: None,
-            rate: None,
+            rubric: Vec::new(),
+            repeats: None,
             scenario,
             run,
         }

@@ -3,7 +3,8 @@
 #[cfg_attr(windows, path = "process/windows.rs")]
 mod groups;
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
@@ -12,38 +13,44 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::document::MIB;
-use crate::report::phrase::shorten;
-use crate::report::{Error, Result};
 
 const MAX_OUTPUT_BYTES: u64 = 64 * MIB;
 
 /// How long a process that has finished its work is given to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
+/// How many lines of its stderr are kept.
+const COMPLAINTS_KEPT: usize = 200;
+
 pub struct Process {
     child: Child,
     input: Option<Sender<String>>,
     output: Receiver<String>,
-    /// The last line of its stderr, once that is closed.
-    last_words: Receiver<String>,
-    started: Instant,
-    timeout: Duration,
+    /// The last lines of its stderr, once that is closed.
+    complaints: Receiver<Vec<String>>,
+    deadline: Instant,
+}
+
+/// Why no line will come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Silence {
+    TimedOut,
+    Ended,
 }
 
 impl Process {
-    pub fn start(command: &str, timeout: Duration) -> Result<Self> {
-        let started = groups::spawn(shell(command).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
-        let mut child = started.map_err(|cause| Error::new(format!("cannot start a shell for the agent: {cause}")))?;
-        let ((input, unsent), (received, output), (said, last_words)) =
+    pub fn start(command: &mut Command, deadline: Instant) -> io::Result<Self> {
+        let mut child = groups::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+        let ((input, unsent), (received, output), (said, complaints)) =
             (mpsc::channel::<String>(), mpsc::sync_channel(64), mpsc::channel());
         if let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         {
-            thread::spawn(move || unsent.iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+            thread::spawn(move || unsent.iter().try_for_each(|text| stdin.write_all(text.as_bytes())));
             thread::spawn(move || lines(stdout).try_for_each(|line| received.send(line)));
-            thread::spawn(move || said.send(lines(stderr).last().unwrap_or_default()));
+            thread::spawn(move || said.send(last_lines(stderr)));
         }
-        Ok(Self { child, input: Some(input), output, last_words, started: Instant::now(), timeout })
+        Ok(Self { child, input: Some(input), output, complaints, deadline })
     }
 
     /// A process that is not listening is found out when it fails to answer.
@@ -51,18 +58,30 @@ impl Process {
         self.input.iter().for_each(|input| _ = input.send(format!("{message}\n")));
     }
 
-    /// The next line that is not blank, or why none will come.
-    pub fn receive(&mut self) -> Result<String, String> {
-        match self.output.recv_timeout(self.timeout.saturating_sub(self.started.elapsed())) {
-            Ok(line) => Ok(line),
-            Err(RecvTimeoutError::Timeout) => Err(format!("the agent timed out after {} s", self.timeout.as_secs())),
-            Err(RecvTimeoutError::Disconnected) => {
-                let ending = self.wait().map_or("closed its output".into(), |status| format!("ended ({status})"));
-                let words = self.last_words.recv_timeout(GRACE).ok().filter(|words| !words.is_empty());
-                let words = words.map(|words| format!(": {}", shorten(&words, 300))).unwrap_or_default();
-                Err(format!("the agent {ending} before it sent `done`{words}"))
-            }
-        }
+    /// Sends all the input that there will be.
+    pub fn send_last(&mut self, text: &str) {
+        self.input.take().iter().for_each(|input| _ = input.send(text.into()));
+    }
+
+    /// The next line that is not blank.
+    pub fn receive(&mut self) -> Result<String, Silence> {
+        // A process that never pauses must time out too.
+        let time_left = self.deadline.checked_duration_since(Instant::now()).ok_or(Silence::TimedOut)?;
+        self.output.recv_timeout(time_left).map_err(|cause| match cause {
+            RecvTimeoutError::Timeout => Silence::TimedOut,
+            RecvTimeoutError::Disconnected => Silence::Ended,
+        })
+    }
+
+    /// Gives it a moment to end by itself, and says how it did, to follow its name in a sentence.
+    pub fn ending(&mut self) -> String {
+        self.wait().map_or("closed its output".into(), |status| format!("ended ({status})"))
+    }
+
+    /// Ends it now, with all that it has started, and gives the last lines of its stderr.
+    pub fn stop(mut self) -> Vec<String> {
+        groups::end(&mut self.child);
+        self.complaints.recv_timeout(GRACE).unwrap_or_default()
     }
 
     fn wait(&mut self) -> Option<std::process::ExitStatus> {
@@ -92,15 +111,26 @@ fn lines(stream: impl Read) -> impl Iterator<Item = String> {
     lines.map(|line| encoding_rs::UTF_8.decode(&line).0.trim().to_string()).filter(|line| !line.is_empty())
 }
 
+fn last_lines(stream: impl Read) -> Vec<String> {
+    let mut kept = VecDeque::new();
+    for line in lines(stream) {
+        if kept.len() == COMPLAINTS_KEPT {
+            kept.pop_front();
+        }
+        kept.push_back(line);
+    }
+    kept.into()
+}
+
 #[cfg(unix)]
-fn shell(command: &str) -> Command {
+pub fn shell(command: &str) -> Command {
     let mut shell = Command::new("sh");
     shell.args(["-c", command]);
     shell
 }
 
 #[cfg(windows)]
-fn shell(command: &str) -> Command {
+pub fn shell(command: &str) -> Command {
     let mut shell = Command::new("cmd");
     std::os::windows::process::CommandExt::raw_arg(shell.arg("/C"), command);
     shell

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::expect::{Expect, ExpectedText, Route};
+use super::fixture::Fixture;
 use super::mocks::Mocks;
 use crate::document::{Document, Pointer, Shape};
 use crate::library::{Library, View};
 use crate::policy::{Answer, Call, History};
 use crate::report::phrase::quote;
 use crate::report::{Error, Location, Result};
-use crate::run::Outcome;
-use crate::skill::expression::parse_time;
+use crate::skill::expression::{Pattern, parse_time};
 use crate::skill::{RESERVED_NAMES, version};
 
 pub static SHAPE: Shape<Written> = Shape::new();
@@ -29,6 +30,8 @@ pub struct Scenario {
     pub as_host: bool,
     /// Whether it is one of skill-creator's tasks, whose prompt is only taken to be meant for its skill.
     pub is_task_eval: bool,
+    pub agent_only: bool,
+    pub files: Vec<Fixture>,
     /// What the view must hold for the scenario to apply: a range of a skill's versions, or its absence.
     pub versions: Vec<(String, Option<version::Range>)>,
     pub context: Map<String, Value>,
@@ -42,32 +45,6 @@ pub struct Scenario {
     pub at: Pointer,
 }
 
-/// Where the input must go.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Route {
-    Anywhere,
-    Nowhere,
-    To(String),
-    /// Anywhere else, or nowhere.
-    NotTo(String),
-}
-
-impl Route {
-    /// What is wrong with this skill, or none, taking the input.
-    fn complaint(&self, taker: Option<&str>) -> Option<String> {
-        Some(match (self, taker) {
-            (Self::Nowhere, None) | (Self::Anywhere, Some(_)) => return None,
-            (Self::To(wanted), Some(name)) if wanted == name => return None,
-            (Self::NotTo(barred), name) if name != Some(barred) => return None,
-            (Self::NotTo(barred), _) => format!("the input must not go to {barred}, but did"),
-            (Self::To(wanted), Some(name)) => format!("the input went to {name}, not to {wanted}"),
-            (Self::To(wanted), None) => format!("the input should go to {wanted}, but no skill triggered"),
-            (Self::Nowhere, Some(name)) => format!("no skill may trigger, but {name} did"),
-            (Self::Anywhere, None) => "no skill triggered".into(),
-        })
-    }
-}
-
 /// A message, the world around it, and what must happen.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields, title = "skillbook scenario", rename = "Scenario")]
@@ -79,6 +56,11 @@ pub struct Written {
     _description: Option<String>,
     /// The user's message. Leave it out to run `expect.skill` without routing.
     input: Option<String>,
+    /// Only a real agent can run it, so it is skipped offline.
+    #[serde(default)]
+    agent_only: bool,
+    /// A folder of the library, whose files a host finds in its working folder.
+    files: Option<String>,
     /// The user's later messages, in order. A run that needs one more has the outcome `waiting`.
     #[serde(default)]
     turns: Vec<String>,
@@ -131,60 +113,6 @@ enum Versions {
     BySkill(IndexMap<String, String>),
 }
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[schemars(deny_unknown_fields)]
-pub struct Expect {
-    /// The skill that takes the input, or null if none may.
-    #[serde(default, deserialize_with = "present")]
-    #[schemars(with = "Option<String>")]
-    skill: Option<Option<String>>,
-    /// Every call attempted, in order.
-    pub tools: Option<Vec<ExpectedCall>>,
-    /// Tools that must not be called.
-    #[serde(default)]
-    pub never: Vec<String>,
-    /// Skills that must be among those that `load` would give for the input.
-    #[serde(default)]
-    pub loaded: Vec<String>,
-    /// How the run ends.
-    pub outcome: Option<Outcome>,
-    /// Text that some reply contains.
-    pub reply: Option<String>,
-}
-
-/// Tells `skill: null` from no `skill` at all.
-pub(super) fn present<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Option<String>>, D::Error> {
-    Option::deserialize(value).map(Some)
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(untagged)]
-#[schemars(deny_unknown_fields)]
-pub enum ExpectedCall {
-    Name(String),
-    Detailed {
-        /// The tool's name.
-        tool: String,
-        /// Arguments that the call must have, among others.
-        #[serde(default)]
-        args: Map<String, Value>,
-    },
-}
-
-impl ExpectedCall {
-    pub fn tool(&self) -> &str {
-        let (Self::Name(tool) | Self::Detailed { tool, .. }) = self;
-        tool
-    }
-}
-
-impl Expect {
-    /// Whether the flow has to run, or routing alone is checked.
-    pub fn concerns_the_flow(&self) -> bool {
-        self.tools.is_some() || !self.never.is_empty() || self.outcome.is_some() || self.reply.is_some()
-    }
-}
-
 impl Scenario {
     /// Refuses whatever could let a scenario pass by accident.
     pub(super) fn read(value: Value, document: &Arc<Document>, at: Pointer, library: &Library) -> Result<Self> {
@@ -201,7 +129,17 @@ impl Scenario {
         let route = match written.expect.skill.take() {
             None => Route::Anywhere,
             Some(None) => Route::Nowhere,
-            Some(Some(name)) => Route::To(known(&name, &["expect", "skill"])?),
+            Some(Some(names)) => match names.items() {
+                [] => {
+                    return Err(refuse(
+                        &["expect", "skill"],
+                        "the list is empty",
+                        "write null if no skill may trigger",
+                    ));
+                }
+                [name] => Route::To(known(name, &["expect", "skill"])?),
+                names => Route::ToAnyOf(names.iter().map(|it| known(it, &["expect", "skill"])).collect::<Result<_>>()?),
+            },
         };
         for name in &mut written.expect.loaded {
             *name = known(name, &["expect", "loaded"])?;
@@ -233,7 +171,9 @@ impl Scenario {
         };
         let now = written.now.map(read_time).transpose()?;
         let earlier_calls = written.earlier_calls.into_iter().map(Call::from).collect();
-        let Written { id, input, context, turns, mocks, judge, expect, .. } = written;
+        let fixture = written.files.map(|path| Fixture::of_scenario(&path, &document.source.path, &library.layout));
+        let files = Vec::from_iter(fixture.transpose().map_err(|error| error.at(locate(&["files"])))?);
+        let Written { id, input, agent_only, context, turns, mocks, judge, expect, .. } = written;
         let document = Arc::clone(document);
         Self {
             id,
@@ -241,6 +181,8 @@ impl Scenario {
             route,
             as_host: false,
             is_task_eval: false,
+            agent_only,
+            files,
             versions,
             context,
             turns,
@@ -264,6 +206,8 @@ impl Scenario {
             route,
             as_host: true,
             is_task_eval: false,
+            agent_only: false,
+            files: Vec::new(),
             versions,
             context,
             turns: Vec::new(),
@@ -289,9 +233,12 @@ impl Scenario {
         let blank = |text: &str| text.trim().is_empty();
         let reserved = RESERVED_NAMES.into_iter().find(|name| self.context.contains_key(*name));
         let checks_routing = self.input.is_some() && self.route != Route::Anywhere || !expect.loaded.is_empty();
-        let needs_a_run = expect.tools.as_ref().is_some_and(|tools| !tools.is_empty())
-            || expect.outcome.is_some()
-            || expect.reply.is_some();
+        let in_expect = expect.patterns().into_iter().map(|(key, pattern)| (vec!["expect", key], pattern));
+        for (keys, pattern) in in_expect.chain(self.mocks.patterns().map(|pattern| (vec!["mocks"], pattern))) {
+            if let Err(why) = Pattern::new(pattern.into()).regex() {
+                return Some((keys, why, "correct the regular expression; in YAML, put it in single quotes"));
+            }
+        }
         let (keys, message, hint) = if let Some(name) = reserved {
             return Some((vec!["context", name], format!("{} is reserved", quote(name)), "choose another name"));
         } else if let Some(tool) = self.mocks.ambiguous() {
@@ -300,14 +247,18 @@ impl Scenario {
             (vec!["id"], "the id is empty", "name the scenario")
         } else if self.input.as_deref().is_some_and(blank) {
             (vec!["input"], "the input is empty", "write the user's message, or leave `input` out")
-        } else if expect.reply.as_deref().is_some_and(blank) {
+        } else if expect.reply().iter().any(ExpectedText::is_blank) {
             (vec!["expect", "reply"], "every reply contains the empty text", "write a part of the reply")
+        } else if expect.reply_never().iter().any(ExpectedText::is_blank) {
+            (vec!["expect", "reply_never"], "every reply contains the empty text", "write what must not be said")
+        } else if expect.rubric().iter().any(|criterion| blank(criterion)) {
+            (vec!["expect", "rubric"], "a statement of the rubric is empty", "write what must be true of the run")
         } else if self.input.is_none() && self.skill().is_none() {
             (vec![], "this scenario has nothing to run", "add an `input`, or name a skill in `expect.skill`")
         } else if !checks_routing && !expect.concerns_the_flow() {
-            let hint = "expect `tools`, `never`, `outcome` or `reply`, or a `skill` for an `input`";
+            let hint = "expect calls, an `outcome`, a `reply` or a `rubric`, or a `skill` for an `input`";
             (vec!["expect"], "this scenario expects nothing", hint)
-        } else if self.route == Route::Nowhere && needs_a_run {
+        } else if self.route == Route::Nowhere && expect.needs_a_run() && !self.agent_only {
             (vec!["expect", "skill"], "no skill may trigger, yet a run is expected", "name the skill that should run")
         } else {
             return None;
@@ -319,7 +270,7 @@ impl Scenario {
     pub fn skill(&self) -> Option<&str> {
         match &self.route {
             Route::To(name) | Route::NotTo(name) => Some(name),
-            Route::Anywhere | Route::Nowhere => None,
+            Route::Anywhere | Route::Nowhere | Route::ToAnyOf(_) => None,
         }
     }
 
@@ -330,7 +281,8 @@ impl Scenario {
 
     /// The skills that it expects, or whose versions decide whether it applies.
     pub fn named_skills(&self) -> impl Iterator<Item = &str> {
-        let others = self.expect.loaded.iter().chain(self.versions.iter().map(|(name, _)| name));
+        let others =
+            self.route.wanted().iter().chain(&self.expect.loaded).chain(self.versions.iter().map(|(name, _)| name));
         self.skill().into_iter().chain(others.map(String::as_str))
     }
 
@@ -340,6 +292,11 @@ impl Scenario {
             Some(input) if self.as_host => format!("{:?} {input}", self.route),
             _ => self.id.clone(),
         }
+    }
+
+    /// Whether replay by itself can't pass it.
+    pub fn needs_a_model(&self) -> bool {
+        self.agent_only || !self.expect.rubric().is_empty()
     }
 
     pub fn location(&self) -> Location {
@@ -352,6 +309,11 @@ impl Scenario {
         let not_loaded = || self.expect.loaded.iter().map(String::as_str).find(|name| view.get(name).is_none());
         if let Some(name) = self.skill().filter(|name| !view.offers(name)).or_else(not_loaded) {
             return Some(outside(name));
+        }
+        if let wanted @ [first, ..] = self.route.wanted()
+            && !wanted.iter().any(|name| view.offers(name))
+        {
+            return Some(outside(first));
         }
         self.versions.iter().find_map(|(name, range)| match (view.get(name), range) {
             (None, None) => None,

@@ -1,6 +1,6 @@
 //! The regression set: every scenario in the files given.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -48,6 +48,7 @@ impl Suite {
             .into_par_iter()
             .flat_map(|file| file.and_then(|file| read_file(&file, library)).unwrap_or_else(|error| vec![Err(error)]))
             .collect();
+        let read = without_fixtures(read);
         let mut suite = Self::default();
         let mut positions = HashMap::new();
         for scenario in read {
@@ -65,6 +66,21 @@ impl Suite {
         }
         suite
     }
+}
+
+/// A scenario's `files` may lie among the scenarios, and hold JSON or YAML of their own.
+fn without_fixtures(mut read: Vec<Result<Scenario>>) -> Vec<Result<Scenario>> {
+    let real = |file: &Path| file.canonicalize().unwrap_or_default();
+    let mut fixtures = BTreeSet::new();
+    for scenario in read.iter().flatten() {
+        let sources = scenario.files.iter().map(|fixture| fixture.source.clone());
+        fixtures.extend(sources.filter(|source| !real(&scenario.document.source.path).starts_with(source)));
+    }
+    read.retain(|scenario| {
+        let Some(location) = scenario.as_ref().err().and_then(|error| error.location.as_ref()) else { return true };
+        fixtures.is_empty() || !real(&location.source.path).ancestors().any(|folder| fixtures.contains(folder))
+    });
+    read
 }
 
 fn is_json_lines(path: &Path) -> bool {

@@ -134,7 +134,7 @@ struct Label<'a> {
 fn labels<'a>(router: &Router, view: &View, scenarios: &'a [Scenario]) -> Vec<Label<'a>> {
     let label = |scenario: &'a Scenario| {
         let skill = match &scenario.route {
-            Route::Anywhere | Route::NotTo(_) => return None,
+            Route::Anywhere | Route::NotTo(_) | Route::ToAnyOf(_) => return None,
             Route::Nowhere => None,
             Route::To(name) => Some(router.skills().binary_search_by(|skill| skill.name.cmp(name)).ok()?),
         };

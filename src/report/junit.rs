@@ -11,19 +11,22 @@ pub struct Case<'a> {
     pub location: Location,
     /// Why it did not run.
     pub skipped: Option<&'a str>,
+    /// Why it could not be run.
+    pub error: Option<&'a str>,
     /// The lines that say what went wrong, if anything did.
     pub failure: Vec<&'a str>,
 }
 
 pub fn render<'a>(cases: impl Iterator<Item = Case<'a>>) -> Result<String> {
     let mut suite = TestSuite::new("replay");
-    for Case { name, class, location, skipped, failure } in cases {
+    for Case { name, class, location, skipped, error, failure } in cases {
         let mut status = match (skipped, failure.first()) {
+            _ if error.is_some() => TestCaseStatus::non_success(NonSuccessKind::Error),
             (Some(_), _) => TestCaseStatus::skipped(),
             (None, Some(_)) => TestCaseStatus::non_success(NonSuccessKind::Failure),
             (None, None) => TestCaseStatus::success(),
         };
-        if let Some(message) = skipped.or(failure.first().copied()) {
+        if let Some(message) = error.or(skipped).or(failure.first().copied()) {
             status.set_message(xml_text(message));
         }
         if !failure.is_empty() {

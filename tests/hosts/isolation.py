@@ -20,6 +20,11 @@ def claude_code() -> Path:
     return min(packages.glob("claude-code-linux-*/claude"), key=lambda path: len(str(path)))
 
 
+def codex() -> Path:
+    packages = Path(os.environ["SKILLBOOK_HOSTS"]).resolve() / "node_modules/@openai"
+    return min(packages.glob("codex-linux-*/vendor/*/bin/codex"))
+
+
 def run_isolated(command: Sequence[str | Path], *, folder: Path, home: Path, env: Mapping[str, str]) -> str:
     """Gives the command's stdout. Whatever it starts ends with it, since it has a PID namespace too."""
     home.mkdir(parents=True, exist_ok=True)

@@ -21,7 +21,9 @@ def test_the_marketplace_is_valid_and_a_rollback_reaches_its_users(tmp_path: Pat
         subprocess.run([BINARY, "-L", library, *arguments], check=True, capture_output=True)
 
     def plugin(*arguments: str | Path) -> str:
-        return run_on_script([claude_code(), "plugin", *arguments], [], folder=tmp_path, home=home, programs=BINARY.parent)
+        return run_on_script(
+            [claude_code(), "plugin", *arguments], [], folder=tmp_path, home=home, programs=BINARY.parent
+        )
 
     def installed_texts() -> set[str]:
         files = home.glob(".claude/plugins/cache/*/*/*/skills/refund-processing/SKILL.md")

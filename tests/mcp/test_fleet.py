@@ -67,7 +67,9 @@ def test_a_library_in_place_publishes_its_releases_and_not_its_folders(
 ) -> None:
     repository = Folder(tmp_path / "repository", {**store.env, "PATH": os.environ["PATH"]})
     for plugin in "ab":
-        repository.write(f"plugins/{plugin}/skills/pdf/SKILL.md", f"---\nname: pdf\ndescription: pdf\n---\nRun {plugin}.")
+        repository.write(
+            f"plugins/{plugin}/skills/pdf/SKILL.md", f"---\nname: pdf\ndescription: pdf\n---\nRun {plugin}."
+        )
     for command in ("init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm first"):
         subprocess.run(["git", *command.split()], cwd=repository.root, env=repository.env, check=True)
     repository.run("init", "--in-place")

@@ -21,7 +21,8 @@ fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
     if !suite.errors.is_empty() || (!library.layout.is_tree() && suite.scenarios.is_empty()) {
         return;
     }
-    let expected: HashSet<&str> = suite.scenarios.iter().filter_map(|scenario| scenario.skill()).collect();
+    let mut expected: HashSet<&str> = suite.scenarios.iter().filter_map(|scenario| scenario.skill()).collect();
+    expected.extend(suite.scenarios.iter().flat_map(|scenario| scenario.route.wanted()).map(String::as_str));
     for definition in library.names().filter(|name| !expected.contains(name)).filter_map(|name| library.latest_of(name))
     {
         let message = format!("no scenario expects {}", quote(&definition.name));

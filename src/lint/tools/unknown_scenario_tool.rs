@@ -25,6 +25,8 @@ enum Mention {
     EarlierCall(usize),
 }
 
+const HOST_TOOLS: [&str; 8] = ["Bash", "Edit", "Glob", "Grep", "Read", "WebFetch", "WebSearch", "Write"];
+
 fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
     let catalogue = library.tools().ok().flatten();
     let known = std::cell::LazyCell::new(|| {
@@ -38,8 +40,11 @@ fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
     for scenario in &suite.scenarios {
         let (document, at) = (&scenario.document, &scenario.at);
         let mut mentions: Vec<_> = scenario.mocks.tools().map(|tool| (tool, Mention::Mock)).collect();
-        for (position, tool) in scenario.expect.never.iter().enumerate() {
-            mentions.push((tool, Mention::Never(position)));
+        for (position, call) in scenario.expect.never.iter().enumerate() {
+            // A host has tools of its own, which no catalogue lists.
+            if !scenario.agent_only && !HOST_TOOLS.contains(&call.tool()) {
+                mentions.push((call.tool(), Mention::Never(position)));
+            }
         }
         for (position, call) in scenario.earlier_calls.calls().iter().enumerate() {
             mentions.push((&call.tool, Mention::EarlierCall(position)));

@@ -101,7 +101,7 @@ mod tests {
     }
 
     fn answer(question: &Question, content: &str) -> Result<Value, String> {
-        read_answer(question, &Reply { message: json!({"content": content}), finish_reason: None })
+        read_answer(question, &Reply { usage: Value::Null, message: json!({"content": content}), finish_reason: None })
     }
 
     #[test]
@@ -127,7 +127,8 @@ mod tests {
         let free = question(&[], None);
         assert!(request(&free, &["hello"]).get("response_format").is_none());
         assert_eq!(answer(&free, "42"), Ok(json!("42")));
-        let cut = Reply { message: json!({"content": "The ord"}), finish_reason: Some("length".into()) };
+        let cut =
+            Reply { usage: Value::Null, message: json!({"content": "The ord"}), finish_reason: Some("length".into()) };
         assert_eq!(read_answer(&free, &cut), Err("the model's answer was cut short (length)".into()));
     }
 }

@@ -40,6 +40,19 @@ pub fn kill(child: &Child) {
     send(libc::SIGKILL, descendants(id).into_iter().chain([-id]));
 }
 
+/// Like `kill`, but first asks, so that a host can finish what it is writing.
+pub fn end(child: &mut Child) {
+    let id = child.id().cast_signed();
+    // Once the child has gone, what it detached can no longer be traced to it.
+    let targets: Vec<_> = descendants(id).into_iter().chain([-id]).collect();
+    send(libc::SIGTERM, targets.iter().copied());
+    let deadline = Instant::now() + GRACE;
+    while matches!(child.try_wait(), Ok(None)) && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(2));
+    }
+    send(libc::SIGKILL, targets);
+}
+
 pub fn forget(child: &Child) {
     running().groups.remove(&child.id().cast_signed());
 }

@@ -12,4 +12,8 @@ pub fn kill(child: &Child) {
     Command::new("taskkill").args(["/F", "/T", "/PID", &child.id().to_string()]).output().ok();
 }
 
+pub fn end(child: &mut Child) {
+    kill(child);
+}
+
 pub fn forget(_: &Child) {}

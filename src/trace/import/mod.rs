@@ -5,6 +5,7 @@ mod chat;
 mod claude_code;
 mod message;
 mod outcome;
+pub mod skill_use;
 mod span_calls;
 mod spans;
 mod unread;

@@ -1,0 +1,210 @@
+//! What `replay` prints.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use crate::replay::agent::{Comparison, Difference, Rates, Repeats, Usage};
+use crate::replay::coverage::{Blind, Coverage};
+use crate::replay::mutate::Mutation;
+use crate::replay::{self, Report, Status};
+use crate::report::junit::Case;
+use crate::report::phrase::{count, list};
+use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
+use crate::trace::Tally;
+
+/// More scenarios than this with one reason are only counted.
+const MOST_NAMED: usize = 20;
+
+#[derive(Serialize)]
+pub struct Results<'a> {
+    #[serde(flatten)]
+    pub report: &'a Report<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<AgentTotals>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mutation: Option<Mutation>,
+}
+
+/// Over all the runs of a real agent.
+#[derive(Serialize)]
+pub struct AgentTotals {
+    runs: u64,
+    passes: u64,
+    interval: Option<[f64; 2]>,
+    usage: Usage,
+}
+
+impl AgentTotals {
+    pub fn of(report: &Report) -> Option<Self> {
+        repeats(report).next()?;
+        let (mut tally, mut usage) = (Tally::default(), Usage::default());
+        for repeats in repeats(report) {
+            tally += repeats.tally();
+            usage += repeats.usage;
+        }
+        Some(Self { runs: tally.judged(), passes: tally.successes, interval: tally.interval(), usage })
+    }
+}
+
+fn repeats<'a>(report: &'a Report) -> impl Iterator<Item = &'a Repeats> {
+    report.scenarios.iter().filter_map(|verdict| verdict.repeats.as_ref())
+}
+
+impl Results<'_> {
+    /// How many runs ended in an error.
+    pub fn errors(&self) -> usize {
+        let of_scenario = |verdict: &replay::Verdict| match &verdict.repeats {
+            Some(repeats) => repeats.errors,
+            None => usize::from(verdict.status == Status::Error),
+        };
+        self.report.scenarios.iter().map(of_scenario).sum::<usize>()
+            + self.comparison.as_ref().map_or(0, |it| it.errors)
+    }
+
+    /// What the verdicts do not cover.
+    pub fn caveats(&self) -> BTreeSet<String> {
+        let mut caveats: BTreeSet<_> = repeats(self.report).filter_map(|it| it.caveat).map(String::from).collect();
+        if let unchecked @ 1.. = repeats(self.report).filter(|it| it.outcome_unchecked).count() {
+            caveats.insert(format!(
+                "a host reports no `outcome`, so that was not checked in {}",
+                count(unchecked, "scenario")
+            ));
+        }
+        caveats
+    }
+
+    pub fn text(&self) -> String {
+        let mut text = failures(self.report);
+        let has_transcript =
+            |verdict: &&replay::Verdict| verdict.repeats.as_ref().is_some_and(|it| it.transcript.is_some());
+        let (begun, not_begun): (Vec<_>, Vec<_>) = self.report.with_status(Status::Error).partition(has_transcript);
+        text.extend(begun.into_iter().map(describe));
+        text += &reasons(not_begun, &paint(BAD, "ERROR"));
+        text += &reasons(self.report.with_status(Status::Skipped), &paint(DOUBTFUL, "skipped"));
+        if let Some(Coverage { total, covered, uncovered }) = &self.coverage {
+            text += &blind_spots(uncovered, "unreached");
+            text += &format!("coverage: {} steps, branches, guards and fallbacks reached\n", share(*covered, *total));
+        }
+        if let Some(Mutation { total, caught, missed }) = &self.mutation {
+            text += &blind_spots(missed, "unnoticed");
+            text += &format!("mutation: {} breaking edits caught\n", share(*caught, *total));
+        }
+        if let Some(AgentTotals { runs, passes, interval, usage }) = &self.agent {
+            if let Some(interval) = interval {
+                text +=
+                    &format!("agent: {} runs passed; {}\n", share(*passes as usize, *runs as usize), spread(*interval));
+            }
+            let mut usage = *usage;
+            self.comparison.iter().for_each(|comparison| usage += comparison.usage);
+            if usage != Usage::default() {
+                let cost = usage.cost_usd.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
+                text += &format!("used: {} tokens in, {} out{cost}\n", usage.input_tokens, usage.output_tokens);
+            }
+        }
+        if let Some(Comparison { against, overall, scenarios, .. }) = &self.comparison {
+            text += &format!("against {}: {}\n", printable(&list(against)), rates(overall));
+            text.extend(scenarios.iter().map(|it| format!("  {}: {}\n", printable(&it.id), rates(&it.rates))));
+        }
+        text += &summary(self.report.passed, self.report.failed, self.report.skipped);
+        if self.report.errors > 0 {
+            text += &paint(BAD, format!(", {} with an error", self.report.errors));
+        }
+        text + "\n"
+    }
+}
+
+/// For verdicts that have only a reason to show.
+fn reasons<'a>(verdicts: impl IntoIterator<Item = &'a replay::Verdict<'a>>, label: &str) -> String {
+    let mut by_reason = IndexMap::<_, Vec<_>>::new();
+    for verdict in verdicts {
+        by_reason.entry(verdict.reason.as_deref().unwrap_or_default()).or_default().push(verdict.id);
+    }
+    let mut text = String::new();
+    for (reason, ids) in by_reason {
+        if ids.len() > MOST_NAMED {
+            text += &format!("{label} {}, each because {}\n", count(ids.len(), "scenario"), printable(reason));
+        } else {
+            text.extend(ids.iter().map(|id| format!("{label} {}: {}\n", printable(id), printable(reason))));
+        }
+    }
+    text
+}
+
+fn spread([low, high]: [f64; 2]) -> String {
+    format!("95% interval {:.0}% to {:.0}%", 100.0 * low, 100.0 * high)
+}
+
+fn rates(Rates { passes, runs, other_passes, other_runs, p_value, difference }: &Rates) -> String {
+    let conclusion = match difference {
+        Difference::None if *runs == 0 => return "no scenario ran on both".into(),
+        Difference::None => "no difference".into(),
+        Difference::Chance => format!("this may be chance (p = {p_value:.2}); more --runs would tell"),
+        Difference::Better => paint(GOOD, format!("better (p = {p_value:.3})")),
+        Difference::Worse => paint(BAD, format!("worse (p = {p_value:.3})")),
+    };
+    format!("{passes} of {runs} runs pass here, and {other_passes} of {other_runs} there: {conclusion}")
+}
+
+pub fn failures(report: &Report) -> String {
+    report.with_status(Status::Failed).map(describe).collect()
+}
+
+fn describe(verdict: &replay::Verdict) -> String {
+    let label = if verdict.status == Status::Error { "ERROR" } else { "FAILED" };
+    let place = paint(FAINT, verdict.scenario.location());
+    let mut text = format!("{} {}  {place}\n", paint(BAD, label), paint(STRONG, verdict.id));
+    if let Some(Repeats { runs: runs @ 2.., passes, interval: Some(interval), .. }) = &verdict.repeats {
+        text += &format!("  {passes} of {runs} runs passed; {}\n", spread(*interval));
+    }
+    text.extend(verdict.reason.iter().map(|reason| format!("  {}\n", printable(reason))));
+    for failure in &verdict.failures {
+        text += &format!("  {}\n", printable(&failure.message));
+        text.extend(failure.notes.iter().map(|note| format!("    {}\n", printable(note))));
+    }
+    if let Some(Repeats { calls, transcript, .. }) = &verdict.repeats {
+        for (number, call) in (1..).zip(calls) {
+            text += &format!("  {} {}\n", paint(FAINT, format!("call {number}:")), printable(call));
+        }
+        text.extend(transcript.iter().map(|file| format!("  {} {}\n", paint(FAINT, "transcript:"), printable(file))));
+    }
+    text + "\n"
+}
+
+/// "238 passed, 1 failed, 1 skipped".
+pub fn summary(passed: usize, failed: usize, skipped: usize) -> String {
+    let mut parts = vec![format!("{} passed", count(passed, "scenario"))];
+    parts.extend((failed > 0).then(|| format!("{failed} failed")));
+    parts.extend((skipped > 0).then(|| format!("{skipped} skipped")));
+    paint(if failed > 0 { BAD } else { GOOD }, parts.join(", "))
+}
+
+fn blind_spots(spots: &[Blind], label: &str) -> String {
+    let line = |spot: &Blind| {
+        format!("{} {}  {}\n", paint(DOUBTFUL, label), paint(FAINT, &spot.location), printable(&spot.message))
+    };
+    spots.iter().map(line).collect()
+}
+
+/// Rounded down, so that 100% means all.
+fn share(part: usize, whole: usize) -> String {
+    let percent = (part * 100).checked_div(whole).map(|percent| format!(" ({percent}%)"));
+    format!("{part} of {whole}{}", percent.unwrap_or_default())
+}
+
+pub fn case<'a>(verdict: &'a replay::Verdict) -> Case<'a> {
+    let lines = verdict.failures.iter().flat_map(|failure| std::iter::once(&failure.message).chain(&failure.notes));
+    Case {
+        name: verdict.id,
+        class: verdict.scenario.skill().unwrap_or("routing"),
+        location: verdict.scenario.location(),
+        skipped: verdict.reason.as_deref().filter(|_| verdict.status == Status::Skipped),
+        error: verdict.reason.as_deref().filter(|_| verdict.status == Status::Error),
+        failure: lines.map(String::as_str).collect(),
+    }
+}

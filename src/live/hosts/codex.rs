@@ -1,0 +1,239 @@
+//! Codex, through `codex exec --json`, with a process for each of the user's messages.
+//!
+//! Its stream leaves out which skills were on offer, and any command that the sandbox stopped. Its session file has both.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use serde_json::{Value, json};
+use walkdir::WalkDir;
+
+use super::mock_tools::SERVER;
+use super::{Observer, Task};
+use crate::policy::Answer;
+use crate::report::phrase::shorten;
+use crate::report::{Error, Result};
+use crate::skill::template::as_text;
+use crate::trace::import::skill_use::{only_reads_skills, skills_used_by};
+
+/// Codex's tools get Claude Code's names, so that one scenario serves both.
+const SHELL: &str = "Bash";
+
+/// How many days' folders of sessions are searched: a run may begin before midnight.
+const DAYS_SEARCHED: usize = 2;
+
+#[derive(Default)]
+struct Session {
+    id: Option<String>,
+    stderr: Vec<String>,
+}
+
+pub fn run(task: &Task, observer: &mut Observer) -> Result<()> {
+    let mut session = Session::default();
+    let prompt = task.prompt();
+    // The host expands `$name` itself, and says nothing of it.
+    for name in prompt.split_whitespace().filter_map(|word| word.strip_prefix('$')) {
+        if observer.is_ours(name) {
+            observer.pick(name);
+        }
+    }
+    let mut message = Some(prompt.as_str());
+    while let Some(text) = message {
+        session.turn(text, task, observer)?;
+        message = if observer.has_seen_enough() { None } else { observer.next_turn() };
+    }
+    for hosted in task.tested_skills() {
+        let is_refusal = |line: &&String| {
+            line.contains("failed to load skill") && line.contains(&format!("/{}/SKILL.md", hosted.folder))
+        };
+        if let Some(words) = session.stderr.iter().find(is_refusal) {
+            return Err(Error::new(format!("Codex says: {}", shorten(words, 500))).hint("run `skillbook lint`"));
+        }
+    }
+    match session.id.as_deref().and_then(session_file).and_then(|file| fs::read_to_string(file).ok()) {
+        Some(file) => complete_from(&file, task, observer),
+        None => {
+            observer.attempt.caveat =
+                Some("Codex kept no session file, so a command that its sandbox stopped was not seen");
+            Ok(())
+        }
+    }
+}
+
+impl Session {
+    fn turn(&mut self, message: &str, task: &Task, observer: &mut Observer) -> Result<()> {
+        let mut process = task.start(&mut self.command(task)?)?;
+        process.send_last(message);
+        let mut last_complaint = None;
+        let ended = loop {
+            let event = match process.receive() {
+                Ok(line) => observer.read(line),
+                Err(silence) => return Err(task.silenced(silence, process, last_complaint)),
+            };
+            match event["type"].as_str().unwrap_or_default() {
+                "thread.started" => self.id = event["thread_id"].as_str().map(String::from),
+                "item.started" => take_item(&event["item"], false, observer),
+                "item.completed" => {
+                    take_item(&event["item"], true, observer);
+                    if event["item"]["type"] != "error" && observer.has_seen_enough() {
+                        break Ok(());
+                    }
+                }
+                // It may yet recover.
+                "error" => last_complaint = event["message"].as_str().map(String::from),
+                "turn.failed" => {
+                    let words = as_text(event["error"]["message"].clone());
+                    break Err(Error::new(format!("Codex says: {}", shorten(&words, 500))));
+                }
+                "turn.completed" => {
+                    // These are of the whole session so far.
+                    let usage = &mut observer.attempt.usage;
+                    usage.input_tokens = event["usage"]["input_tokens"].as_u64().unwrap_or_default();
+                    usage.output_tokens = event["usage"]["output_tokens"].as_u64().unwrap_or_default();
+                    // It has its session file to finish.
+                    process.ending();
+                    break Ok(());
+                }
+                _ => {}
+            }
+        };
+        self.stderr.extend(process.stop());
+        ended
+    }
+
+    fn command(&self, task: &Task) -> Result<Command> {
+        let settings = task.host.settings;
+        let mut command = task.command("codex");
+        command.args(["exec", "--json", "--skip-git-repo-check"]);
+        // Text and lists of text are spelt alike in JSON and TOML.
+        let mut set = |key: &str, value: Value| _ = command.arg("-c").arg(format!("{key}={value}"));
+        if let Some((program, arguments)) = task.mock_server()? {
+            set(&format!("mcp_servers.{SERVER}.command"), json!(program));
+            set(&format!("mcp_servers.{SERVER}.args"), json!(arguments));
+            set(&format!("mcp_servers.{SERVER}.required"), json!(true));
+            set(&format!("mcp_servers.{SERVER}.default_tools_approval_mode"), json!("approve"));
+        }
+        let briefing = task.briefing();
+        if !briefing.is_empty() {
+            set("developer_instructions", json!(briefing));
+        }
+        if let Some(model) = &settings.model {
+            command.args(["--model", model]);
+        }
+        if settings.skips_permissions {
+            command.arg("--dangerously-bypass-approvals-and-sandbox");
+        }
+        command.args(&settings.arguments);
+        if let Some(id) = &self.id {
+            command.args(["resume", id]);
+        }
+        command.arg("-");
+        Ok(command)
+    }
+}
+
+fn take_item(item: &Value, is_complete: bool, observer: &mut Observer) {
+    let text = |key: &str| item[key].as_str().unwrap_or_default();
+    let (id, has_failed) = (text("id"), matches!(text("status"), "failed" | "declined"));
+    match text("type") {
+        "agent_message" if is_complete => observer.reply(text("text")),
+        "command_execution" => {
+            let command = without_shell(text("command"));
+            let only_reads = only_reads_skills(&command);
+            if is_complete && text("status") != "declined" && !(has_failed && only_reads) {
+                skills_used_by(&command).into_iter().for_each(|skill| observer.pick(skill));
+            }
+            if !only_reads {
+                observer.call(id, SHELL, &json!({"command": command}));
+                let output = text("aggregated_output");
+                observer.answer(
+                    id,
+                    if has_failed { Answer::from_error(output.into()) } else { Answer::Returns(output.into()) },
+                );
+            }
+        }
+        "mcp_tool_call" => {
+            observer.call(id, &format!("mcp__{}__{}", text("server"), text("tool")), &item["arguments"]);
+            let answer = match Answer::from_result(item["result"]["content"].clone()) {
+                _ if !is_complete => return,
+                _ if !item["error"].is_null() => Answer::from_error(as_text(item["error"]["message"].clone())),
+                Answer::Returns(words) if has_failed => Answer::from_error(as_text(words)),
+                answer => answer,
+            };
+            observer.answer(id, answer);
+        }
+        "file_change" if is_complete => {
+            for change in item["changes"].as_array().into_iter().flatten() {
+                let tool = if change["kind"] == "add" { "Write" } else { "Edit" };
+                observer.call("", tool, &json!({"file_path": change["path"]}));
+            }
+        }
+        "web_search" if is_complete => observer.call(id, "WebSearch", &json!({"query": item["query"]})),
+        _ => {}
+    }
+}
+
+/// `git push` for `/bin/bash -lc 'git push'`.
+fn without_shell(command: &str) -> String {
+    match shlex::split(command).as_deref() {
+        Some([_, flag, script]) if flag == "-lc" || flag == "-c" => script.clone(),
+        _ => command.into(),
+    }
+}
+
+/// `sessions/YEAR/MONTH/DAY/rollout-TIME-ID.jsonl`.
+fn session_file(id: &str) -> Option<PathBuf> {
+    let home = env::var_os("CODEX_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".codex")))?;
+    let folders = WalkDir::new(home.join("sessions")).min_depth(3).max_depth(3);
+    let mut days: Vec<_> = folders.into_iter().flatten().map(walkdir::DirEntry::into_path).collect();
+    days.sort();
+    let entries = days.iter().rev().take(DAYS_SEARCHED).flat_map(fs::read_dir).flatten().flatten();
+    entries.map(|entry| entry.path()).find(|file| file.to_string_lossy().ends_with(&format!("{id}.jsonl")))
+}
+
+/// Checks the offer, and adds the commands that were attempted and that the stream left out.
+fn complete_from(session_file: &str, task: &Task, observer: &mut Observer) -> Result<()> {
+    let entries = session_file.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    let items: Vec<_> =
+        entries.filter(|entry| entry["type"] == "response_item").map(|mut entry| entry["payload"].take()).collect();
+    let to_the_model = items.iter().filter(|item| item["type"] == "message" && item["role"] != "assistant");
+    let instructions: String = to_the_model.map(Value::to_string).collect();
+    if !instructions.is_empty() {
+        task.require_on_offer(|hosted| instructions.contains(&format!("/{}/SKILL.md", hosted.folder)))?;
+    }
+    let mut next = 0;
+    for item in items.iter().filter(|item| item["type"] == "function_call") {
+        let text = |key: &str| item[key].as_str().unwrap_or_default();
+        let args: Value = serde_json::from_str(text("arguments")).unwrap_or_default();
+        let later_calls = &observer.attempt.run.calls[next..];
+        let Some(command) = args["cmd"].as_str().or(args["command"].as_str()).filter(|_| text("namespace").is_empty())
+        else {
+            let name = format!("{}__{}", text("namespace"), text("name"));
+            next += later_calls.iter().position(|call| call.tool == task.tools.name_of(&name)).map_or(0, |at| at + 1);
+            continue;
+        };
+        if let Some(at) = later_calls
+            .iter()
+            .position(|call| call.tool == SHELL && call.args.get("command").is_some_and(|it| it == command))
+        {
+            next += at + 1;
+            continue;
+        }
+        let is_its_output =
+            |other: &&Value| other["type"] == "function_call_output" && other["call_id"] == item["call_id"];
+        // With no output, the run was stopped before it came to this.
+        let Some(output) = items.iter().find(is_its_output).map(|it| as_text(it["output"].clone())) else { continue };
+        if !only_reads_skills(command) {
+            let args = [("command".to_string(), json!(command))].into_iter().collect();
+            observer.insert_call(next, SHELL, args, Answer::Error(output));
+            next += 1;
+        } else if !observer.has_seen_enough()
+            && let Some(skill) =
+                skills_used_by(command).into_iter().find(|it| observer.is_ours(it) && !observer.has_picked(it))
+        {
+            return Err(Error::new(format!("Codex could not read the skill {skill}: {}", shorten(&output, 500))));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! Whether an agent does better with one version than with another, or only seems to.
+
+use serde::Serialize;
+
+use super::Usage;
+use crate::replay::Report;
+use crate::trace::Tally;
+
+/// A difference that chance alone would give more often than this is put down to chance.
+const SIGNIFICANCE: f64 = 0.05;
+
+#[derive(Serialize)]
+pub struct Comparison {
+    /// The versions that were swapped in for the second trial.
+    pub against: Vec<String>,
+    #[serde(flatten)]
+    pub overall: Rates,
+    /// Those that passed at different rates.
+    pub scenarios: Vec<ScenarioRates>,
+    /// Of the second trial.
+    pub errors: usize,
+    pub usage: Usage,
+}
+
+#[derive(Serialize)]
+pub struct ScenarioRates {
+    pub id: String,
+    #[serde(flatten)]
+    pub rates: Rates,
+}
+
+#[derive(Serialize)]
+pub struct Rates {
+    pub passes: u64,
+    pub runs: u64,
+    pub other_passes: u64,
+    pub other_runs: u64,
+    /// By Fisher's exact test, two-sided.
+    pub p_value: f64,
+    pub difference: Difference,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Difference {
+    None,
+    Chance,
+    Better,
+    Worse,
+}
+
+impl Comparison {
+    /// Both reports are of the same scenarios. Only those that have as many runs on each side count, or an error or a skip
+    /// in a hard scenario would flatter its side.
+    pub fn of(this: &Report, other: &Report, against: Vec<String>) -> Self {
+        let (mut these, mut others, mut scenarios) = (Tally::default(), Tally::default(), Vec::new());
+        let (mut errors, mut usage) = (0, Usage::default());
+        for (this, other) in this.scenarios.iter().zip(&other.scenarios) {
+            let Some(other) = &other.repeats else { continue };
+            errors += other.errors;
+            usage += other.usage;
+            let Some(repeats) = this.repeats.as_ref().filter(|repeats| repeats.runs == other.runs) else { continue };
+            these += repeats.tally();
+            others += other.tally();
+            if repeats.passes != other.passes {
+                scenarios.push(ScenarioRates { id: this.id.into(), rates: Rates::of(repeats.tally(), other.tally()) });
+            }
+        }
+        Self { against, overall: Rates::of(these, others), scenarios, errors, usage }
+    }
+}
+
+impl Rates {
+    fn of(this: Tally, other: Tally) -> Self {
+        let p_value =
+            (2.0 * this.chance_of_being_worse_than(other).min(other.chance_of_being_worse_than(this))).min(1.0);
+        let difference = if this.successes == other.successes {
+            Difference::None
+        } else if p_value > SIGNIFICANCE {
+            Difference::Chance
+        } else if this.successes > other.successes {
+            Difference::Better
+        } else {
+            Difference::Worse
+        };
+        let (passes, runs) = (this.successes, this.judged());
+        Self { passes, runs, other_passes: other.successes, other_runs: other.judged(), p_value, difference }
+    }
+}

@@ -1,0 +1,160 @@
+//! Runs each scenario as often as asked, several at once, and sums up the runs.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::assess::Routed;
+use super::{Agent, Attempt, Interruption, SkillUse, Usage};
+use crate::library::hash;
+use crate::library::write::{create_private_folder, replace_derived_file};
+use crate::policy::Policy;
+use crate::replay::{Replay, Report, Scenario, Status, Verdict, compare};
+use crate::report::{Error, Result, display_path};
+use crate::trace::{Outcome, Tally};
+
+/// After this many in a row the cause is hardly the scenario, and each further run would only wait for the same one.
+const MOST_ERRORS_IN_A_ROW: usize = 5;
+
+const CALLS_SHOWN: usize = 30;
+
+/// How an agent is tried.
+pub struct Trial<'a> {
+    pub agent: &'a dyn Agent,
+    pub policy: &'a Policy,
+    pub runs: u32,
+    /// How many at once.
+    pub jobs: usize,
+    /// The folder for the transcripts of runs that do not pass.
+    pub transcripts: &'a Path,
+    /// Called after each run, with its number from 1.
+    pub observe: &'a (dyn Fn(&Verdict, u32) + Sync),
+}
+
+/// The runs of one scenario.
+#[derive(Debug, Clone, Serialize)]
+pub struct Repeats {
+    /// Those that passed or failed. An error is neither.
+    pub runs: u64,
+    pub passes: u64,
+    /// Wilson's 95% interval for the pass rate.
+    pub interval: Option<[f64; 2]>,
+    pub errors: usize,
+    pub usage: Usage,
+    /// Of the run that is shown, unless it passed.
+    pub transcript: Option<String>,
+    #[serde(skip)]
+    pub calls: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<&'static str>,
+    /// Whether the scenario expects an `outcome`, which this agent does not report.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outcome_unchecked: bool,
+}
+
+impl Repeats {
+    pub fn tally(&self) -> Tally {
+        Tally { successes: self.passes, failures: self.runs - self.passes, unknown: 0 }
+    }
+}
+
+struct OneRun<'a> {
+    verdict: Verdict<'a>,
+    usage: Usage,
+    transcript: Option<PathBuf>,
+    caveat: Option<&'static str>,
+    is_on_a_host: bool,
+}
+
+impl<'a> Replay<'a, '_> {
+    pub fn run_with_agent(&self, scenarios: &'a [Scenario], trial: &Trial) -> Result<Report<'a>> {
+        let applies = |scenario: &&Scenario| scenario.reason_to_skip(self.view).is_none();
+        let routed = scenarios.iter().filter(applies).map(|scenario| Ok((scenario, self.route_for_agent(scenario)?)));
+        let routed: Vec<_> = routed.collect::<Result<_>>()?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(trial.jobs).build();
+        let pool = pool.map_err(|cause| Error::new(format!("cannot start threads: {cause}")).hint("lower --jobs"))?;
+
+        let errors_in_a_row = AtomicUsize::new(0);
+        let queue = routed.iter().flat_map(|routed| (1..=trial.runs).map(move |number| (routed, number)));
+        let mut runs: Vec<_> = pool.install(|| {
+            let queue = queue.enumerate().par_bridge();
+            queue
+                .map(|(at, ((scenario, routed), number))| {
+                    (at, self.run_once(scenario, routed, number, trial, &errors_in_a_row))
+                })
+                .collect()
+        });
+        runs.sort_by_key(|(position, _)| *position);
+
+        let mut runs = runs.into_iter().map(|(_, run)| run);
+        let verdicts = scenarios.iter().filter_map(|scenario| match scenario.reason_to_skip(self.view) {
+            Some(reason) => Some(Verdict::skipped(scenario, reason)),
+            None => sum_up(runs.by_ref().take(trial.runs as usize).collect()),
+        });
+        Ok(Report::of(verdicts.collect()))
+    }
+
+    fn run_once(
+        &self,
+        scenario: &'a Scenario,
+        routed: &Routed,
+        number: u32,
+        trial: &Trial,
+        errors_in_a_row: &AtomicUsize,
+    ) -> OneRun<'a> {
+        let mut attempt = if errors_in_a_row.load(Ordering::Relaxed) < MOST_ERRORS_IN_A_ROW {
+            trial.agent.attempt(scenario, &routed.loaded)
+        } else {
+            let why = format!("it was not run, after {MOST_ERRORS_IN_A_ROW} errors in a row");
+            Attempt { interruption: Some(Interruption::Error(why)), ..Attempt::begin(scenario) }
+        };
+        let (usage, caveat, lines) = (attempt.usage, attempt.caveat, std::mem::take(&mut attempt.transcript));
+        let is_on_a_host = matches!(attempt.skills, SkillUse::Observed { .. });
+        let verdict = self.assess(scenario, routed, attempt, trial.policy);
+        if verdict.status == Status::Error {
+            errors_in_a_row.fetch_add(1, Ordering::Relaxed);
+        } else {
+            errors_in_a_row.store(0, Ordering::Relaxed);
+        }
+        (trial.observe)(&verdict, number);
+        // An id may be any text, so it never becomes a path.
+        let file = trial.transcripts.join(format!("{:.12}-{number}.jsonl", hash::file_name(&scenario.id)));
+        let is_kept = verdict.status != Status::Passed
+            && !lines.is_empty()
+            && create_private_folder(trial.transcripts).is_ok()
+            && replace_derived_file(&file, (lines.join("\n") + "\n").as_bytes()).is_ok();
+        OneRun { verdict, usage, transcript: is_kept.then_some(file), caveat, is_on_a_host }
+    }
+}
+
+/// A scenario passes only if every run does. The run that is shown is the first of the gravest kind.
+fn sum_up(runs: Vec<OneRun<'_>>) -> Option<Verdict<'_>> {
+    let (mut tally, mut usage, mut errors) = (Tally::default(), Usage::default(), 0);
+    for run in &runs {
+        usage += run.usage;
+        match run.verdict.status {
+            Status::Passed => tally.add(Outcome::Success),
+            Status::Failed => tally.add(Outcome::Failure),
+            Status::Error => errors += 1,
+            Status::Skipped => {}
+        }
+    }
+    let gravest_first = [Status::Failed, Status::Error, Status::Skipped, Status::Passed];
+    let shown =
+        runs.into_iter().min_by_key(|run| gravest_first.iter().position(|status| *status == run.verdict.status))?;
+    let calls = shown.verdict.run.iter().flat_map(|run| &run.calls);
+    let repeats = Repeats {
+        runs: tally.judged(),
+        passes: tally.successes,
+        interval: tally.interval(),
+        errors,
+        usage,
+        transcript: shown.transcript.as_deref().map(display_path),
+        calls: calls.take(CALLS_SHOWN).map(compare::describe).collect(),
+        caveat: shown.caveat,
+        outcome_unchecked: shown.is_on_a_host && shown.verdict.scenario.expect.outcome.is_some(),
+    };
+    Some(Verdict { repeats: Some(repeats), ..shown.verdict })
+}
