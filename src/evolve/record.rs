@@ -5,10 +5,11 @@ use std::collections::hash_map::Entry;
 
 use serde::Serialize;
 
-use crate::library::Layout;
+use super::attribute::Names;
+use crate::library::{Layout, Library};
 use crate::report::{Error, Result};
 use crate::search::MAX_INPUT_BYTES;
-use crate::trace::import::{Imported, Importer, Labels, Outcomes, made_up_id};
+use crate::trace::import::{Imported, Importer, Invocation, Labels, Outcomes, made_up_id, typed_command};
 use crate::trace::{BadLines, History, LateOutcome, Lines, Log, Outcome, Timestamp, Trace, Writer};
 
 #[derive(Debug, Default, Serialize)]
@@ -39,6 +40,9 @@ pub struct Recorder {
 }
 
 struct Store {
+    layout: Layout,
+    /// Read for the first run in which a host started a skill.
+    names: Option<Names>,
     traces: Writer<Trace>,
     late: Writer<LateOutcome>,
     stored: HashMap<u128, Stored>,
@@ -61,6 +65,8 @@ impl Recorder {
         let (history, mut stored) = (History::of(layout), HashMap::new());
         history.traces(|it| _ = stored.insert(it.identity(), Stored { outcome: it.outcome, calls: it.calls.len() }))?;
         let store = Store {
+            layout: layout.clone(),
+            names: None,
             traces,
             late,
             stored,
@@ -107,11 +113,25 @@ impl Recorder {
 }
 
 impl Store {
-    fn add(&mut self, Imported { mut trace, place, content, .. }: Imported) -> Result<()> {
+    fn first_in_library(&mut self, invocations: &[Invocation]) -> Result<Option<String>> {
+        let names = match &mut self.names {
+            Some(names) => names,
+            unread => unread.insert(Names::of(Library::open(self.layout.clone())?.latest())),
+        };
+        Ok(invocations.iter().find_map(|invocation| names.in_library(&invocation.skill)))
+    }
+
+    fn add(&mut self, Imported { mut trace, place, content, invocations, .. }: Imported) -> Result<()> {
         if let Some(content) = content {
             let repeat = self.repeats.entry(content).or_default();
             *repeat += 1;
             trace.id = Some(made_up_id(content, *repeat));
+        }
+        // The skill is part of what makes two runs the same, and the log may have this one under the host's name.
+        if !invocations.is_empty() && !self.stored.contains_key(&trace.identity()) {
+            // What was typed may be one of the host's own commands, so it counts only if the library has it.
+            let loaded = invocations.iter().find(|it| Some(it.skill.as_str()) != typed_command(&trace.input));
+            trace.skill = self.first_in_library(&invocations)?.or(trace.skill).or(loaded.map(|it| it.skill.clone()));
         }
         trace.outcome = self.labels.of(&trace).unwrap_or(trace.outcome);
         if trace.at.is_none() {

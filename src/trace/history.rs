@@ -46,6 +46,9 @@ pub fn digest(value: &impl Serialize) -> u128 {
 pub trait Attribute {
     /// The tasks in these traces, in order, each as a trace of its own.
     fn tasks(&self, traces: Vec<Trace>) -> Result<Vec<Trace>>;
+
+    /// What it had to do without.
+    fn warning(&self) -> Option<Error>;
 }
 
 /// Reads the logs as often as a job needs, since they may be larger than memory.
@@ -112,10 +115,11 @@ impl<'a> History<'a> {
         Ok(())
     }
 
-    /// The lines that were passed over.
+    /// What was passed over.
     pub fn warnings(&self) -> Vec<Error> {
         let mut bad = self.bad.take();
         let files = [Trace::FILE, LateOutcome::FILE, Retrieval::FILE].into_iter();
-        files.filter_map(|file| bad.remove(file)).flat_map(BadLines::warnings).collect()
+        let lines = files.filter_map(|file| bad.remove(file)).flat_map(BadLines::warnings);
+        lines.chain(self.attribution.as_ref().and_then(|it| it.warning())).collect()
     }
 }

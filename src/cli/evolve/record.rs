@@ -14,7 +14,7 @@ use crate::trace::import::{Labels, Outcomes};
   skillbook evolve record traces.jsonl
   skillbook evolve record chats.jsonl --outcome-field reward")]
 pub struct Args {
-    /// JSON Lines of traces, OpenAI or Anthropic conversations, Claude Code transcripts or OTLP spans; `-` is stdin
+    /// JSON Lines of traces, OpenAI or Anthropic conversations, Claude Code or Codex sessions, or OTLP spans; `-` is stdin
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Take each outcome from this field, dotted path or span attribute

@@ -1,7 +1,7 @@
 //! The skill of one task. A wrong one would mislead every figure and fix, so in doubt there is none.
 
 use super::deeds::{Deed, Flows};
-use super::words::{Words, has_keyword_of};
+use super::words::{OwnWords, Words};
 use crate::report::Result;
 use crate::search::Router;
 use crate::trace::{Call, Trace};
@@ -14,6 +14,7 @@ const CLOSE_FIT: f64 = 0.75;
 pub struct Chooser {
     pub router: Router,
     pub flows: Flows,
+    pub own_words: OwnWords,
 }
 
 impl Chooser {
@@ -27,44 +28,60 @@ impl Chooser {
 
     /// For a run with one message, which is all that the user asked.
     pub fn of_request(&self, message: &str, calls: &[Call]) -> Result<Option<usize>> {
-        if !self.flows.may_explain(calls) {
+        let changes = self.flows.changes(calls);
+        // A run that changed nothing is compared with the skills that make the last of its calls that any does.
+        let mut readers = calls.iter().rev().map(|call| self.flows.callers(call));
+        let candidates = match &changes {
+            Some(deed) => &deed.doers[..],
+            None => readers.find(|callers| !callers.is_empty()).unwrap_or_default(),
+        };
+        if candidates.is_empty() && !calls.is_empty() && !self.flows.has_prose_skill {
             return Ok(None);
         }
-        let deed = self.flows.whole_deed(calls);
-        if let Some(Deed { doers, goes_beyond_skills: false }) = &deed
-            && let [skill] = doers[..]
-            && has_keyword_of(&self.router.skills()[skill], message)
+        let goes_beyond_skills = changes.as_ref().is_some_and(|deed| deed.goes_beyond_skills);
+        let calls_suffice = |skill| !goes_beyond_skills && self.flows.fit(skill, calls) >= CLOSE_FIT;
+        if let &[skill] = candidates
+            && calls_suffice(skill)
+            && self.own_words.point_to(skill, message)
         {
             return Ok(Some(skill));
         }
+
         let words = Words::of(message, &self.router)?;
-        let Some(deed) = deed else { return Ok(words.request.filter(|&skill| self.may_have_begun(skill, calls))) };
-        let Some(skill) = self.doer(&deed, std::slice::from_ref(&words), calls) else {
-            return Ok(words.request.filter(|&skill| deed.doers.is_empty() && self.flows.is_prose(skill)));
-        };
-        let calls_suffice = words.request.is_none() && self.flows.fit(skill, calls) >= CLOSE_FIT;
-        Ok((words.asks_for(skill) || calls_suffice).then_some(skill))
+        if let Some(skill) = self.leader(candidates, std::slice::from_ref(&words), calls)
+            && (words.asks_for(skill) || words.request.is_none() && calls_suffice(skill))
+        {
+            return Ok(Some(skill));
+        }
+        Ok(words.request.filter(|&skill| match &changes {
+            Some(deed) => deed.doers.is_empty() && self.flows.is_prose(skill),
+            None => self.may_have_begun(skill, calls),
+        }))
     }
 
-    /// The skill that did this. The words choose among several, and must vouch for one that did only a part.
+    /// The skill that did this in a conversation, where what is asked often shows only over many turns.
     pub fn doer(&self, deed: &Deed, said: &[Words], calls: &[Call]) -> Option<usize> {
-        let support = |skill: usize| {
-            let best_words = said.iter().map(|words| words.score(skill)).fold(0.0, f64::max);
-            best_words + self.flows.fit(skill, calls)
-        };
-        let mut ranked: Vec<_> = deed.doers.iter().map(|&skill| (support(skill), skill)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let skill = match ranked[..] {
-            [] => return None,
-            [(best, _), (next, _), ..] if best - next < CLEAR_LEAD => return None,
-            [(_, skill), ..] => skill,
-        };
-        let is_asked_for = said.iter().any(|words| words.asks_for(skill));
-        (is_asked_for || !deed.goes_beyond_skills).then_some(skill)
+        let skill = self.leader(&deed.doers, said, calls)?;
+        let calls_suffice = !deed.goes_beyond_skills && self.flows.is_mostly_run(skill, calls);
+        (calls_suffice || said.iter().any(|words| words.asks_for(skill))).then_some(skill)
     }
 
     /// Whether these calls, which got nothing done, may be those of a run of the skill that was refused or given up.
     pub fn may_have_begun(&self, skill: usize, calls: &[Call]) -> bool {
-        self.flows.is_prose(skill) || self.flows.are_familiar(calls)
+        calls.is_empty() || self.flows.is_prose(skill) || self.flows.fit(skill, calls) > 0.0
+    }
+
+    fn leader(&self, candidates: &[usize], said: &[Words], calls: &[Call]) -> Option<usize> {
+        let support = |skill: usize| {
+            let best_words = said.iter().map(|words| words.score(skill)).fold(0.0, f64::max);
+            best_words + self.flows.fit(skill, calls)
+        };
+        let mut ranked: Vec<_> = candidates.iter().map(|&skill| (support(skill), skill)).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        match ranked[..] {
+            [(best, _), (next, _), ..] if best - next < CLEAR_LEAD => None,
+            [(_, skill), ..] => Some(skill),
+            [] => None,
+        }
     }
 }

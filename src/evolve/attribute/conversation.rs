@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::words::Words;
+use super::words::{Words, opening};
 use crate::report::Result;
 use crate::run::{Role, Turn};
 use crate::search::Router;
@@ -14,6 +14,8 @@ pub struct Conversation {
     /// What each turn asks for. The assistant's ask for nothing.
     pub words: Vec<Words>,
     pub calls: Vec<Call>,
+    /// The places of the user's turns.
+    users: Vec<usize>,
     /// All else that the trace has.
     rest: Trace,
 }
@@ -44,7 +46,8 @@ impl Conversation {
             Role::Assistant => Ok(Words::default()),
         };
         let words = turns.iter().map(read).collect::<Result<_>>()?;
-        Ok(Self { turns, words, calls, rest: trace })
+        let users = (0..turns.len()).filter(|&turn| turns[turn].role == Role::User).collect();
+        Ok(Self { turns, words, calls, users, rest: trace })
     }
 
     /// How many turns came before this call.
@@ -53,19 +56,25 @@ impl Conversation {
     }
 
     pub fn users_turns(&self, among: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
-        among.filter(|&turn| self.turns[turn].role == Role::User)
+        let [start, end] = [among.start, among.end].map(|bound| self.users.partition_point(|&turn| turn < bound));
+        self.users[start..end.max(start)].iter().copied()
     }
 
     pub fn split(self, tasks: &[Task]) -> Vec<Trace> {
         let (mut calls, mut traces) = (self.calls.into_iter(), Vec::new());
         for (number, task) in tasks.iter().enumerate() {
-            let mut trace = self.rest.clone();
-            trace.input = self.turns[task.request].text.clone();
+            // Many tasks may share one long message, so only the first has all of it.
+            let first_own = number.checked_sub(1).map_or(0, |previous| tasks[previous].turns.end);
+            let text_of = |position: usize| {
+                let text = &self.turns[position].text;
+                String::from(if position < first_own { opening(text) } else { text })
+            };
+            let mut trace = Trace { input: text_of(task.request), ..self.rest.clone() };
             trace.calls = calls.by_ref().take(task.calls.len()).collect();
             for position in task.turns.clone().filter(|&position| position != task.request) {
                 let turn = &self.turns[position];
                 let after_calls = turn.after_calls.clamp(task.calls.start, task.calls.end) - task.calls.start;
-                trace.turns.push(Turn { after_calls, ..turn.clone() });
+                trace.turns.push(Turn { role: turn.role, text: text_of(position), after_calls });
             }
             if tasks.len() > 1 {
                 trace.session = trace.session.or(trace.id.clone());

@@ -10,11 +10,12 @@ use crate::trace::Call;
 /// The tools of each skill, by its place among the router's.
 pub struct Flows {
     flows: Vec<Flow>,
-    /// Each tool that gets something done, with the skills that do it, in order.
-    doers: HashMap<String, Vec<usize>>,
-    /// Those that any flow calls.
-    called: HashSet<String>,
-    has_prose_skill: bool,
+    /// The skills that call each tool, in order.
+    callers: HashMap<String, Vec<usize>>,
+    /// The tools that get something done.
+    deed_tools: HashSet<String>,
+    read_only: HashSet<String>,
+    pub has_prose_skill: bool,
 }
 
 struct Flow {
@@ -50,26 +51,35 @@ impl Deed {
 impl Flows {
     pub fn of(skills: &[Arc<Skill>], view: &View, catalogue: Option<&Tools>) -> Self {
         let flows: Vec<_> = skills.iter().map(|skill| Flow::of(skill, view)).collect();
-        let mut doers: HashMap<_, _> = deed_tools(skills, catalogue).map(|tool| (tool.into(), Vec::new())).collect();
+        let mut callers = HashMap::<String, Vec<usize>>::new();
         for (skill, flow) in flows.iter().enumerate() {
             for tool in &flow.tools {
-                if let Some(doers) = doers.get_mut(tool) {
-                    doers.push(skill);
-                }
+                callers.entry(tool.clone()).or_default().push(skill);
             }
         }
-        let called = flows.iter().flat_map(|flow| flow.tools.iter().cloned()).collect();
-        Self { has_prose_skill: flows.iter().any(|flow| flow.tools.is_empty()), flows, doers, called }
+        let listed = catalogue.into_iter().flat_map(|tools| &tools.0);
+        Self {
+            callers,
+            deed_tools: deed_tools(skills, catalogue).map(String::from).collect(),
+            read_only: listed.filter(|(_, tool)| tool.read_only).map(|(name, _)| name.clone()).collect(),
+            has_prose_skill: flows.iter().any(|flow| flow.tools.is_empty()),
+            flows,
+        }
+    }
+
+    pub fn callers(&self, call: &Call) -> &[usize] {
+        self.callers.get(&call.tool).map_or(&[], Vec::as_slice)
     }
 
     pub fn deed(&self, call: &Call) -> Option<Deed> {
-        let doers = self.doers.get(&call.tool)?;
-        Some(Deed { doers: doers.clone(), goes_beyond_skills: doers.is_empty() })
+        let doers = self.deed_tools.contains(&call.tool).then(|| self.callers(call))?;
+        Some(Deed { doers: doers.to_vec(), goes_beyond_skills: doers.is_empty() })
     }
 
-    /// All that these calls got done, as one. No skill does it if it takes two.
-    pub fn whole_deed(&self, calls: &[Call]) -> Option<Deed> {
-        let mut deeds: Vec<_> = calls.iter().filter_map(|call| self.deed(call)).collect();
+    /// All that these calls may have changed, as one deed. No skill does it if it takes two.
+    pub fn changes(&self, calls: &[Call]) -> Option<Deed> {
+        let changing = calls.iter().filter(|call| !self.read_only.contains(&call.tool));
+        let mut deeds: Vec<_> = changing.filter_map(|call| self.deed(call)).collect();
         // Those of no skill come last, so that they do not hide that two skills disagree.
         deeds.sort_by_key(|deed| deed.goes_beyond_skills);
         deeds.into_iter().reduce(|all, deed| all.and(&deed))
@@ -80,14 +90,10 @@ impl Flows {
         self.flows[skill].tools.is_empty()
     }
 
-    /// Whether the calls leave any skill possible.
-    pub fn may_explain(&self, calls: &[Call]) -> bool {
-        self.has_prose_skill || self.are_familiar(calls)
-    }
-
-    /// There are none, or some flow makes one of them.
-    pub fn are_familiar(&self, calls: &[Call]) -> bool {
-        calls.is_empty() || calls.iter().any(|call| self.called.contains(&call.tool))
+    /// Whether the run has at least half of the calls that the flow requires.
+    pub fn is_mostly_run(&self, skill: usize, calls: &[Call]) -> bool {
+        let required = &self.flows[skill].required;
+        2 * required.iter().filter(|tool| calls.iter().any(|call| call.tool == **tool)).count() >= required.len()
     }
 
     /// The share of tools that the run and the flow agree on, among those that the run called or the flow requires.

@@ -7,6 +7,7 @@ mod choose;
 mod conversation;
 mod cut;
 mod deeds;
+mod names;
 mod words;
 
 use std::cell::OnceCell;
@@ -14,28 +15,33 @@ use std::cell::OnceCell;
 use rayon::prelude::*;
 
 use crate::library::{Library, View};
-use crate::report::Result;
+use crate::report::{Error, Result};
 use crate::run::Role;
 use crate::search::Router;
 use crate::trace::{Attribute, History, Trace};
 use choose::Chooser;
 use conversation::Conversation;
 use deeds::Flows;
+pub use names::Names;
+use words::OwnWords;
 
 /// The library's traces, a task at a time, each with its skill where that is known or can be inferred.
 pub fn history(library: &Library) -> History<'_> {
-    History::in_terms_of(library, Attribution { library, view: library.stable(), chooser: OnceCell::new() })
+    let (view, names) = (library.stable(), Names::of(library.latest()));
+    History::in_terms_of(library, Attribution { library, view, names, chooser: OnceCell::new() })
 }
 
 struct Attribution<'a> {
     library: &'a Library,
     view: View,
+    names: Names,
     /// Made for the first trace that names no skill.
     chooser: OnceCell<Chooser>,
 }
 
 impl Attribute for Attribution<'_> {
-    fn tasks(&self, traces: Vec<Trace>) -> Result<Vec<Trace>> {
+    fn tasks(&self, mut traces: Vec<Trace>) -> Result<Vec<Trace>> {
+        traces.iter_mut().for_each(|trace| self.names.rename(trace));
         let has_skills = !self.view.skills().is_empty();
         let is_open = |trace: &Trace| trace.skill.is_none() && (has_skills || is_conversation(trace));
         if !traces.iter().any(is_open) {
@@ -45,6 +51,12 @@ impl Attribute for Attribution<'_> {
         let tasks: Vec<_> = traces.into_par_iter().map(|trace| tasks_of(trace, chooser)).collect::<Result<_>>()?;
         Ok(tasks.into_iter().flatten().collect())
     }
+
+    fn warning(&self) -> Option<Error> {
+        self.chooser.get()?;
+        let fault = self.library.tools().err()?;
+        Some(fault.hint("until it is mended, skills are inferred without knowing which tools have side effects"))
+    }
 }
 
 impl Attribution<'_> {
@@ -52,9 +64,13 @@ impl Attribution<'_> {
         if let Some(chooser) = self.chooser.get() {
             return Ok(chooser);
         }
-        let router = Router::new(self.library, &self.view)?;
-        let flows = Flows::of(router.skills(), &self.view, self.library.tools()?);
-        Ok(self.chooser.get_or_init(|| Chooser { router, flows }))
+        // A model would take hours over a large log, and may not be on this machine.
+        let mut config = self.library.config.clone();
+        config.search.model = None;
+        let router = Router::of(&self.library.layout, &config, &self.view)?;
+        let flows = Flows::of(router.skills(), &self.view, self.library.tools().ok().flatten());
+        let own_words = OwnWords::of(router.skills());
+        Ok(self.chooser.get_or_init(|| Chooser { router, flows, own_words }))
     }
 }
 

@@ -1,9 +1,12 @@
 //! What a message asks for. A skill is known by its place among the router's.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use crate::report::Result;
 use crate::search::Router;
 use crate::skill::Skill;
-use crate::text::{normalize, occurs};
+use crate::text::{normalize, words};
 
 /// A request is made at the start of a message. What follows in a long one is pasted material.
 const READ_BYTES: usize = 2000;
@@ -54,13 +57,31 @@ impl Words {
     }
 }
 
-/// Far cheaper than ranking, and enough where the calls leave only this skill.
-pub fn has_keyword_of(skill: &Skill, message: &str) -> bool {
-    let message = normalize(opening(message));
-    let has_any = |phrases: &[String]| phrases.iter().any(|phrase| occurs(&normalize(phrase), &message));
-    has_any(&skill.triggers.keywords) && !has_any(&skill.triggers.exclusions)
+/// By its stem, each word of the skills' keywords and examples, with the skill if only one does.
+pub struct OwnWords(HashMap<u64, Option<usize>>);
+
+impl OwnWords {
+    pub fn of(skills: &[Arc<Skill>]) -> Self {
+        let mut users = HashMap::new();
+        for (place, skill) in skills.iter().enumerate() {
+            for text in skill.triggers.keywords.iter().chain(&skill.triggers.examples) {
+                for word in words(&normalize(text)).filter(|word| !word.is_common) {
+                    let user = users.entry(word.stem).or_insert(Some(place));
+                    *user = user.filter(|&user| user == place);
+                }
+            }
+        }
+        Self(users)
+    }
+
+    /// Whether most of the message's telling words are this skill's. Far cheaper than ranking it.
+    pub fn point_to(&self, skill: usize, message: &str) -> bool {
+        let message = normalize(opening(message));
+        let users: Vec<_> = words(&message).filter_map(|word| *self.0.get(&word.stem)?).collect();
+        2 * users.iter().filter(|&&user| user == skill).count() > users.len()
+    }
 }
 
-fn opening(message: &str) -> &str {
+pub fn opening(message: &str) -> &str {
     &message[..message.floor_char_boundary(READ_BYTES)]
 }

@@ -7,11 +7,14 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::calls::Calls;
+use super::loads::{self, Load, typed_command};
 use super::message::{first_of, user_text};
 use super::unread::{self, Unread};
 use super::{Imported, Invocation};
 use crate::report::phrase::quote;
 use crate::trace::{Call, Line, Place, Timestamp, Trace, digest, time};
+
+const SKILL_TOOL: &str = "Skill";
 
 /// How user entries that nobody typed begin.
 const NOT_PROMPTS: [&str; 14] = [
@@ -153,27 +156,25 @@ impl Turn {
         let mut trace = self.trace;
         let period = trace.at.zip(self.last_entry_at);
         trace.duration_ms = period.map(|(start, end)| (end.as_millisecond() - start.as_millisecond()) as f64);
-        trace.unread = self.calls.unread;
-        // Loading a skill is how the run came to have one, and no step of it.
-        let is_load = |call: &Call| call.tool == "Skill";
-        let load_positions: Vec<usize> = (0..self.calls.list.len()).filter(|&n| is_load(&self.calls.list[n])).collect();
-        trace.turns = self.calls.turns;
-        for turn in &mut trace.turns {
-            turn.after_calls -= load_positions.partition_point(|&position| position < turn.after_calls);
-        }
-        let typed = trace.input.strip_prefix('/').and_then(|command| command.split_whitespace().next());
-        let mut invocations = Vec::from_iter(typed.map(|skill| Invocation { skill: skill.into(), after_calls: 0 }));
-        for (earlier_loads, position) in load_positions.iter().enumerate() {
-            if let Some(skill) = self.calls.list[*position].args.get("skill").and_then(Value::as_str) {
-                invocations.push(Invocation { skill: skill.into(), after_calls: position - earlier_loads });
-            }
-        }
-        let loads: Vec<_>;
-        (loads, trace.calls) = self.calls.list.into_iter().partition(is_load);
-        trace.skill = loads.iter().find_map(|load| Some(load.args.get("skill")?.as_str()?.into()));
+        (trace.calls, trace.turns, trace.unread) = (self.calls.list, self.calls.turns, self.calls.unread);
+        // The other ways to start a skill may name none, which takes a library to tell.
+        trace.skill = trace.calls.iter().find_map(skill_argument).map(String::from);
+        let typed = typed_command(&trace.input).map(|skill| Invocation { skill: skill.into(), after_calls: 0 });
+        let invocations = loads::take(&mut trace, Vec::from_iter(typed), load_in);
         let content = (trace.id.is_none() && trace.input.is_empty()).then(|| digest(&trace));
         Some(Imported { trace, place: self.place, has_messages: self.has_users_prompt, content, invocations })
     }
+}
+
+fn load_in(call: &Call) -> Load {
+    if call.tool != SKILL_TOOL {
+        return Load::from_server(call);
+    }
+    Load { skills: Vec::from_iter(skill_argument(call).map(String::from)), is_all: true }
+}
+
+fn skill_argument(call: &Call) -> Option<&str> {
+    call.args.get("skill").filter(|_| call.tool == SKILL_TOOL)?.as_str()
 }
 
 /// The prompt as it was typed. A slash command is stored as tags.

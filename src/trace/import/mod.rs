@@ -3,6 +3,8 @@
 mod calls;
 mod chat;
 mod claude_code;
+mod codex;
+mod loads;
 mod message;
 mod outcome;
 pub mod skill_use;
@@ -15,11 +17,12 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 pub use claude_code::typed_prompt;
+pub use loads::typed_command;
 pub use outcome::{Labels, Outcomes};
 pub use unread::Unread;
 
 use super::{BadLines, Line, Lines, Place, Trace, digest};
-use crate::report::phrase::{list, quote, shorten};
+use crate::report::phrase::{count, list, quote, shorten};
 use crate::report::{Error, Result};
 
 const DROPPED_KEYS_NAMED: usize = 10;
@@ -53,9 +56,12 @@ pub struct Importer {
     pub bad: BadLines,
     pub unread: Unread,
     transcripts: claude_code::Transcripts,
+    rollout: codex::Rollout,
     spans: spans::Spans,
     /// Keys that our format does not have. One may be a slip for a key that it has.
     dropped_keys: BTreeSet<String>,
+    /// How many of our format's turns have another shape, and where the first is.
+    dropped_turns: Option<(usize, Place)>,
 }
 
 impl Importer {
@@ -65,8 +71,10 @@ impl Importer {
             bad: BadLines::default(),
             unread: Unread::default(),
             transcripts: claude_code::Transcripts::default(),
+            rollout: codex::Rollout::default(),
             spans: spans::Spans::default(),
             dropped_keys: BTreeSet::new(),
+            dropped_turns: None,
         }
     }
 
@@ -90,7 +98,8 @@ impl Importer {
                 }
             }
         }
-        let runs = self.transcripts.finish();
+        let mut runs = self.transcripts.finish();
+        runs.extend(self.rollout.finish());
         self.hand_over(runs, visit)
     }
 
@@ -116,6 +125,11 @@ impl Importer {
                 format!("a trace has no place for these keys, so they are not kept: {}", list(&self.dropped_keys));
             warnings.push(Error::new(message).hint("check their spelling, or put them under `context`"));
         }
+        if let Some((turns, place)) = self.dropped_turns {
+            let message = format!("{place}: {} not kept, from here on", count(turns, "turn"));
+            let hint = r#"write each as {"role": "user" or "assistant", "text": "…", "after_calls": 0}"#;
+            warnings.push(Error::new(message).hint(hint));
+        }
         warnings
     }
 
@@ -128,6 +142,9 @@ impl Importer {
         if !is_ours && claude_code::is_entry(&value) {
             return Ok(self.transcripts.add(&value, line)?.into_iter().collect());
         }
+        if !is_ours && self.rollout.has_line(&value) {
+            return Ok(self.rollout.add(&value, line)?.into_iter().collect());
+        }
         let outcome = self.outcomes.in_field(|path| outcome::at_path(&value, path))?;
         let lacks_id = value.get("id").is_none_or(|id| id.is_null() || id == "");
         let content = lacks_id.then(|| digest(&value));
@@ -137,16 +154,22 @@ impl Importer {
             Some(conversation) => conversation.into_trace(&value),
             None if is_ours || value.get("input").is_some() => {
                 let unread = unread_in_trace(&value);
+                let turns = value["turns"].as_array().map_or(0, Vec::len);
                 value["outcome"] = Value::Null;
                 let trace = serde_ignored::deserialize(value, |path| self.note_dropped(&path));
                 let mut trace: Trace = trace.map_err(|why| shorten(&why.to_string(), 200))?;
                 trace.unread.extend(unread);
+                if turns > trace.turns.len() {
+                    self.dropped_turns.get_or_insert_with(|| (0, line.place())).0 += turns - trace.turns.len();
+                }
                 trace
             }
             None if value.get("resourceLogs").is_some() => {
                 return Err("OpenTelemetry logs are not read: export spans, with the messages as attributes".into());
             }
-            None => return Err("this is no trace, conversation, Claude Code entry or OpenTelemetry span".into()),
+            None => {
+                return Err("this is no trace, conversation, Claude Code or Codex entry or OpenTelemetry span".into());
+            }
         };
         trace.outcome = outcome;
         let has_messages = if is_chat { !trace.input.is_empty() } else { !trace.turns.is_empty() };

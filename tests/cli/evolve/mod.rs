@@ -1,6 +1,8 @@
 //! Learning from traces. The traces here are made up, from a seed.
 
+mod attribution;
 mod formats;
+mod hosts;
 mod mine;
 mod optimize;
 mod prune;
