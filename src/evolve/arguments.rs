@@ -14,7 +14,7 @@ use crate::trace::Call;
 use crate::trace::mask;
 
 /// The share of runs that must agree on a value's source.
-const AGREEMENT: f64 = 0.8;
+pub const AGREEMENT: f64 = 0.8;
 /// Words that an expression cannot use as a name.
 const KEYWORDS: [&str; 13] =
     ["and", "or", "not", "in", "is", "defined", "true", "false", "null", "none", "True", "False", "None"];
@@ -40,13 +40,26 @@ pub struct StepWriter<'a> {
 }
 
 /// One argument's value in each run that passed it, by the run's position.
-type Values<'v> = Vec<(usize, &'v Value)>;
+pub type Values<'v> = Vec<(usize, &'v Value)>;
 
 impl StepWriter<'_> {
     /// The step for a tool, after any that pick its arguments out of earlier results. `calls` has an entry for each run.
     pub fn write(&mut self, tool: &str, optional: bool, calls: &[Option<&Call>]) -> Vec<Value> {
-        let (mut steps, mut literals, mut mapping) = (Vec::new(), Map::new(), Map::new());
-        for (name, values) in self.usual_arguments(tool, calls) {
+        self.write_given(tool, optional, calls, &Map::new())
+    }
+
+    /// Like `write`, where the expressions of some arguments are known already.
+    pub fn write_given(
+        &mut self,
+        tool: &str,
+        optional: bool,
+        calls: &[Option<&Call>],
+        given: &Map<String, Value>,
+    ) -> Vec<Value> {
+        let (mut steps, mut literals, mut mapping) = (Vec::new(), Map::new(), given.clone());
+        for (name, values) in
+            self.usual_arguments(tool, calls).into_iter().filter(|(name, _)| !given.contains_key(*name))
+        {
             if let Some(expression) = self.source(name, &values) {
                 mapping.insert(name.into(), expression.into());
             } else if let Some(constant) = self.constant(&values) {
@@ -95,7 +108,7 @@ impl StepWriter<'_> {
     }
 
     /// The expression that had the value in nearly every run.
-    fn source(&self, name: &str, values: &Values) -> Option<String> {
+    pub fn source(&self, name: &str, values: &Values) -> Option<String> {
         let is_namesake = |path: &str| identifier(path.rsplit('.').next().unwrap_or(path)) == identifier(name);
         let mut support = BTreeMap::<String, usize>::new();
         for &(run, value) in values {
@@ -158,14 +171,17 @@ impl StepWriter<'_> {
         variable
     }
 
-    fn unused(&mut self, name: &str) -> String {
-        let numbered = std::iter::once(name.to_string()).chain((2..).map(|number| format!("{name}_{number}")));
-        numbered.into_iter().find(|name| self.taken.insert(name.clone())).unwrap_or_default()
+    /// The name, or else one like it, which is then taken.
+    pub fn unused(&mut self, name: &str) -> String {
+        let ordinals = ["second", "third", "fourth", "fifth"].map(|ordinal| format!("{ordinal}_{name}"));
+        let numbered = (6..).map(|number| format!("{name}_{number}"));
+        let mut names = std::iter::once(name.to_string()).chain(ordinals).chain(numbered);
+        names.find(|name| self.taken.insert(name.clone())).unwrap_or_default()
     }
 }
 
 /// Whether the normalized text holds the value, or each item of a list.
-fn mentions(text: &str, value: &Value) -> bool {
+pub fn mentions(text: &str, value: &Value) -> bool {
     match value {
         Value::Array(items) => !items.is_empty() && items.iter().all(|item| mentions(text, item)),
         Value::String(_) | Value::Number(_) => {
@@ -174,6 +190,13 @@ fn mentions(text: &str, value: &Value) -> bool {
         }
         _ => false,
     }
+}
+
+/// Each expression under `path` whose value is `wanted`.
+pub fn paths_to(wanted: &Value, held: &Value, path: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    find(wanted, held, path.into(), &mut paths);
+    paths
 }
 
 /// Adds each expression under `path` whose value is `wanted`.

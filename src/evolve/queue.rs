@@ -28,6 +28,14 @@ pub enum Evidence {
         /// The failures left out of `runs`, because their request was plainly for another job.
         other_jobs: u64,
     },
+    Variant {
+        /// The version that it adds to.
+        base: Version,
+        /// The tools that it gives a step.
+        added: Vec<String>,
+        /// The runs of the skill's job that called the rarest of them.
+        runs: Tally,
+    },
     Fix {
         /// The version that it changes.
         base: Version,
@@ -70,10 +78,10 @@ impl Candidate {
         Self::new(library.draft_candidate(name, version, format!("{json:#}\n")), evidence)
     }
 
-    /// The version that a fix changes.
+    /// The version that a fix or a variant changes.
     pub fn base(&self) -> Option<&Version> {
         match &self.evidence {
-            Evidence::Fix { base, .. } => Some(base),
+            Evidence::Fix { base, .. } | Evidence::Variant { base, .. } => Some(base),
             Evidence::Skill { .. } => None,
         }
     }

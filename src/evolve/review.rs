@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::queue::Candidate;
+use super::queue::{Candidate, Evidence};
+use super::safety::{self, Traffic};
 use super::shadow::{self, Shadow};
 use crate::conflicts::{self, Conflict};
 use crate::diff::{self, Change};
@@ -17,6 +19,7 @@ use crate::replay::{Replay, Scenario, Status, Suite};
 use crate::report::phrase::count;
 use crate::report::{Result, Severity};
 use crate::search::Router;
+use crate::skill::Skill;
 use crate::trace::History;
 
 #[derive(Serialize)]
@@ -55,9 +58,9 @@ impl<'a> Review<'a> {
         }
         let shadow = shadow::run(library, candidate, &after, history)?;
         let errors = candidate.lint_errors(library, &after);
-        let too_few = (base.is_some() && shadow.replayed < settings.shadow_runs)
+        let too_few = (matches!(candidate.evidence, Evidence::Fix { .. }) && shadow.replayed < settings.shadow_runs)
             .then(|| format!("a fix needs {} shadow runs, and has {}", settings.shadow_runs, shadow.replayed));
-        let checks = vec![
+        let mut checks = vec![
             Check::new("base", Vec::from_iter(overtaken(library, candidate, &before)), "nothing has overtaken it"),
             Check::new(
                 "lint",
@@ -75,6 +78,9 @@ impl<'a> Review<'a> {
                 format!("{} replayed", count(shadow.replayed as usize, "trace")),
             ),
         ];
+        if base.is_none() {
+            checks.extend(leaves_live_skills_alone(library, skill, history)?);
+        }
 
         let (mut broken_scenarios, mut outdated) = (Vec::new(), BTreeMap::<_, HashSet<_>>::new());
         let suite = Suite::load(library, &[]);
@@ -119,6 +125,20 @@ pub fn reject(library: &Library, candidate: &Candidate, reason: Option<String>, 
     candidate.close(library, false, reason, lock)
 }
 
+/// Mining saw to both, but the library may have changed since, and so may the candidate.
+fn leaves_live_skills_alone(library: &Library, skill: &Arc<Skill>, history: &History) -> Result<[Check; 2]> {
+    let views = safety::views(library);
+    let bypasses = safety::bypasses(skill, &views, library.tools()?).iter().map(ToString::to_string).collect();
+    let mut live = library.stable();
+    let traffic = Traffic::of(library, &live, history)?;
+    live.insert(skill.clone());
+    let theft = traffic.thefts(&Router::new(library, &live)?)?.remove(&skill.name).map(|theft| theft.to_string());
+    Ok([
+        Check::new("guards", bypasses, "no way round those of another skill"),
+        Check::new("traffic", Vec::from_iter(theft), "takes none from a live skill"),
+    ])
+}
+
 /// What has happened in the library since the candidate was made, if that spoils it.
 fn overtaken(library: &Library, candidate: &Candidate, stable: &View) -> Option<String> {
     let Candidate { skill, version, .. } = candidate;
@@ -127,7 +147,8 @@ fn overtaken(library: &Library, candidate: &Candidate, stable: &View) -> Option<
             Some(format!("the library has a {skill} by now; rename this one"))
         }
         Some(base) if stable.get(skill).is_none_or(|stable| stable.version != *base) => {
-            Some(format!("it changes {base}, which is no longer stable; run `skillbook evolve optimize` again"))
+            let command = if matches!(candidate.evidence, Evidence::Fix { .. }) { "optimize" } else { "mine" };
+            Some(format!("it changes {base}, which is no longer stable; run `skillbook evolve {command}` again"))
         }
         _ => library
             .definition(skill, version)

@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
-use super::recorded::{play, recover_variables};
+use super::recorded::play;
+use super::rehearsal;
 use super::sample::clip;
-use super::sequence::calls_of;
 use crate::library::View;
+use crate::run::Role;
 use crate::skill::expression::equal;
 use crate::skill::{RESERVED_NAMES, Skill};
 use crate::trace::Trace;
@@ -14,8 +15,7 @@ use crate::trace::mask;
 /// A scenario that has the skill do what the trace recorded, if the trace has all that the flow needs.
 /// It has no `input`, so it does not test routing.
 pub fn from_trace(skill: &Skill, trace: &Trace, view: &View, number: usize) -> Option<Value> {
-    let calls = calls_of(trace).into_iter().cloned().collect();
-    let mut trace = Trace { calls, input: String::new(), turns: Vec::new(), ..trace.clone() };
+    let mut trace = Trace { input: String::new(), ..trace.clone() };
     let for_git = |members: &mut Map<String, Value>| {
         let mut value = Value::from(std::mem::take(members));
         // Masked first: half an address is no longer seen to be one.
@@ -30,7 +30,7 @@ pub fn from_trace(skill: &Skill, trace: &Trace, view: &View, number: usize) -> O
     }
     trace.context.retain(|name, _| !RESERVED_NAMES.contains(&name.as_str()));
     [&mut trace.context, &mut trace.judge].into_iter().for_each(for_git);
-    recover_variables(skill, &mut trace);
+    rehearsal::prepare(skill, &mut trace);
 
     let (run, _) = play(skill, &trace, view);
     if run.ending.is_fault() {
@@ -64,6 +64,10 @@ pub fn from_trace(skill: &Skill, trace: &Trace, view: &View, number: usize) -> O
         "judge": trace.judge,
         "expect": {"skill": skill.name, "tools": expected, "outcome": run.ending.outcome},
     });
+    let answers: Vec<_> = run.turns.iter().filter(|turn| turn.role == Role::User).map(|turn| &turn.text).collect();
+    if !answers.is_empty() {
+        scenario["turns"] = json!(answers);
+    }
     scenario.as_object_mut()?.retain(|_, part| part.as_object().is_none_or(|members| !members.is_empty()));
     Some(scenario)
 }

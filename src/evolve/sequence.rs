@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::trace::{Call, Trace};
+use crate::trace::Trace;
 
 /// Paging and retries repeat a call without being another step.
 pub fn collapsed<T: PartialEq>(tools: impl IntoIterator<Item = T>) -> Vec<T> {
@@ -13,12 +13,6 @@ pub fn collapsed<T: PartialEq>(tools: impl IntoIterator<Item = T>) -> Vec<T> {
 
 pub fn tools_of(trace: &Trace) -> Vec<&str> {
     collapsed(trace.calls.iter().map(|call| call.tool.as_str()))
-}
-
-/// One call for each of [`tools_of`]: the first of its repeats that worked.
-pub fn calls_of(trace: &Trace) -> Vec<&Call> {
-    let repeats = trace.calls.chunk_by(|a, b| a.tool == b.tool);
-    repeats.map(|calls| calls.iter().find(|call| call.error.is_none()).unwrap_or(&calls[0])).collect()
 }
 
 /// Tools by number, since a million sequences of names would be too much to hold.

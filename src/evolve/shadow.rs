@@ -6,9 +6,11 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use super::queue::Candidate;
+use super::mine::rounds::is_aside;
+use super::queue::{Candidate, Evidence};
 use super::recorded::{play, recover_variables, variables_read};
-use super::sequence::{calls_of, collapsed, tools_of};
+use super::rehearsal;
+use super::sequence::{collapsed, tools_of};
 use super::version_of;
 use crate::library::tools::has_side_effects;
 use crate::library::{Library, Tools, View};
@@ -70,18 +72,25 @@ pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history
         let has_ended = !run.ending.is_fault() && run.ending.outcome != Ending::Waiting;
         (has_ended && has_results).then(|| Conduct::of(&run))
     };
+    let is_variant = matches!(candidate.evidence, Evidence::Variant { .. });
     let mut shadow = Shadow::default();
     history.traces(|mut trace| {
+        trace.calls.retain(|call| !is_aside(call, tools) || new.step_calling(&call.tool).is_some());
+        let takes_a_path = |trace: &Trace| is_path(new, &tools_of(trace), &|name| view.find(name));
         match old {
+            Some(old)
+                if is_variant
+                    && (trace.skill.as_ref() == Some(&old.name) || trace.skill.is_none() && takes_a_path(&trace)) =>
+            {
+                rehearsal::prepare(new, &mut trace);
+            }
             Some(old)
                 if trace.skill.as_ref() == Some(&old.name)
                     && version_of(library, &trace).as_ref() == Some(&old.version) =>
             {
                 recover_variables(old, &mut trace);
             }
-            None if is_path(new, &tools_of(&trace), &|name| view.get(name).map(|callee| &**callee)) => {
-                trace.calls = calls_of(&trace).into_iter().cloned().collect()
-            }
+            None if takes_a_path(&trace) => rehearsal::prepare(new, &mut trace),
             _ => return,
         }
         recover_variables(new, &mut trace);

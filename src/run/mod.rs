@@ -15,6 +15,7 @@ mod record;
 #[cfg(test)]
 mod tests;
 
+pub use dialogue::last_match;
 pub use ending::{Cause, Ending, Limit, Outcome};
 pub use machine::{Effect, Machine, Question, Response, World};
 pub use record::{Event, Role, Run, Turn};

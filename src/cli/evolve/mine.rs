@@ -1,7 +1,7 @@
-use super::{NO_TRACES, percent, review, with_history};
+use super::{NO_TRACES, percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption};
 use crate::cli::{Verdict, output};
-use crate::evolve::mine::{self, Report};
+use crate::evolve::mine::{self, Report, Shortfall};
 use crate::library::config::EvolveConfig;
 use crate::report::Result;
 use crate::report::phrase::count;
@@ -24,7 +24,7 @@ impl Args {
     }
 }
 
-fn text(Report { traces, candidates, left_out, warnings, .. }: &Report, settings: &EvolveConfig) -> String {
+fn text(Report { traces, candidates, left_out, too_few, warnings }: &Report, settings: &EvolveConfig) -> String {
     let source = count(traces.total() as usize, "trace");
     let found = match candidates.len() {
         0 if traces.total() == 0 => NO_TRACES.into(),
@@ -40,8 +40,20 @@ fn text(Report { traces, candidates, left_out, warnings, .. }: &Report, settings
         ),
         new => format!("{}\n{} from {source}; {}", review::table(candidates), count(new, "candidate"), review::NEXT),
     };
-    match left_out {
-        0 => found,
-        more => format!("{found}{more} more wait for room in the queue, which holds {}\n", settings.max_candidates),
+    let queued = match left_out {
+        0 => String::new(),
+        more => format!("{more} more wait for room in the queue, which holds {}\n", settings.max_candidates),
+    };
+    format!("{}{found}{queued}", shortfalls(too_few))
+}
+
+fn shortfalls(too_few: &[Shortfall]) -> String {
+    if too_few.is_empty() {
+        return String::new();
     }
+    let row = |it: &Shortfall| {
+        let noun = if it.successes_needed == 1 { "success" } else { "successes" };
+        [format!("{} more {noun}", it.successes_needed), successes(it.runs), it.tools.join(" → ")]
+    };
+    format!("{}\n", output::table(["needs", "succeeded", "flow that is no candidate yet"], too_few.iter().map(row)))
 }

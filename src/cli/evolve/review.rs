@@ -10,7 +10,7 @@ use crate::evolve::shadow::{Shadow, Traces};
 use crate::report::phrase::{self, count, shorten};
 use crate::report::text::{BAD, FAINT, GOOD, STRONG, paint, printable};
 use crate::report::{Error, Result, display_path};
-use crate::skill::{Action, Skill};
+use crate::skill::{Action, Skill, Step};
 
 pub(super) const NEXT: &str = "look at one with `skillbook evolve review show NAME`\n";
 
@@ -128,18 +128,29 @@ pub(super) fn table(candidates: &[Candidate]) -> String {
             let flow = it.definition.skill.as_deref().map_or("(cannot be read)".into(), flow);
             [it.skill.clone(), successes(*runs), flow]
         }
+        Evidence::Variant { added, runs, .. } => {
+            [it.definition.label(), successes(*runs), format!("also call {}", phrase::list(added))]
+        }
         Evidence::Fix { change, with, .. } => [it.definition.label(), successes(*with), change.clone()],
     };
     output::table(["candidate", "succeeded", "flow or change"], candidates.iter().map(row))
 }
 
-/// "look_up → [check] → pay", optional calls in brackets.
+/// "ask id → look_up → [check] → confirm → each(pay)", optional calls in brackets.
 fn flow(skill: &Skill) -> String {
-    let calls = skill.all_steps().filter_map(|step| match &step.action {
+    outline(&skill.steps)
+}
+
+fn outline(steps: &[Step]) -> String {
+    let parts = steps.iter().filter_map(|step| match &step.action {
         Action::ToolCall { tool, optional, .. } => Some(if *optional { format!("[{tool}]") } else { tool.clone() }),
-        _ => None,
+        Action::Ask { .. } => Some(format!("ask {}", step.output_key.as_deref().unwrap_or_default())),
+        Action::Confirm { .. } => Some("confirm".into()),
+        Action::ForEach { steps, .. } => Some(format!("each({})", outline(steps))),
+        Action::Branch { then, otherwise, .. } => Some(format!("either({} | {})", outline(then), outline(otherwise))),
+        Action::Judge { .. } | Action::SkillCall { .. } | Action::Reply { .. } => None,
     });
-    calls.collect::<Vec<_>>().join(" → ")
+    parts.collect::<Vec<_>>().join(" → ")
 }
 
 /// The evidence, in a sentence.
@@ -153,6 +164,9 @@ pub(super) fn reason(candidate: &Candidate) -> String {
                 "{} runs that took this flow succeeded, not counting {other_jobs} meant for other jobs",
                 successes(*runs)
             )
+        }
+        Evidence::Variant { added, runs, .. } => {
+            format!("{} runs that also called {} succeeded", successes(*runs), phrase::list(added))
         }
         Evidence::Fix { change, with, without, p, tried, .. } => format!(
             "{change}: {} runs that did so succeeded, and {} that did not (p = {p:.1e}, allowing for {} tried)",

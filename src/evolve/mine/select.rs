@@ -1,9 +1,10 @@
 //! Chooses the few flows that account for most successes, each doing one job.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet};
 
 use super::flow::{Flow, MAX_OPTIONAL};
+use super::shortfall::successes_needed;
 use crate::evolve::sequence::Sequence;
 use crate::library::config::EvolveConfig;
 use crate::text::{self, SAME_REQUEST, Vector};
@@ -12,6 +13,8 @@ use crate::trace::Tally;
 /// The same tools in another order are the same job, unless the requests have next to nothing in common.
 /// With other tools it may well be another job, so there the requests must be the same.
 const RELATED: f64 = 0.15;
+/// Where this share of the successes repeat another's request, the words tell jobs apart, and the tools need not.
+const RECURRING: f64 = 0.8;
 /// A variant rarer than this, beside the flow so far, is a slip and earns no optional step.
 const NOTABLE: f64 = 0.03;
 /// How many sequences each one is compared with, the most frequent first.
@@ -30,6 +33,13 @@ pub struct Chosen {
     pub other_jobs: u64,
 }
 
+/// The flows that meet the settings, the most useful first, and those that do not yet.
+pub struct Choice {
+    pub proven: Vec<Chosen>,
+    /// One for each list of side effects that no proven flow has.
+    pub unproven: Vec<Chosen>,
+}
+
 /// What is known of a group's messages. A request is a number shared by messages in nearly the same words.
 struct Profile {
     centre: Vector,
@@ -46,6 +56,7 @@ pub struct Selector<'a> {
     profiles: Vec<Profile>,
     /// The requests that more than one sequence was tried for.
     shared_requests: HashSet<usize>,
+    requests_recur: bool,
     /// The paths of skills, of candidates, and of the flows chosen so far.
     taken: HashSet<Sequence>,
 }
@@ -73,22 +84,63 @@ impl<'a> Selector<'a> {
             start = end;
         }
         let positions = groups.iter().enumerate().map(|(position, group)| (&group.sequence, position)).collect();
-        Self { groups, tallies, is_read, settings, positions, profiles, shared_requests, taken }
+        let mut askers = HashMap::<usize, usize>::new();
+        profiles.iter().flat_map(|it| &it.successes).for_each(|&request| *askers.entry(request).or_default() += 1);
+        let repeated: usize = askers.values().filter(|&&runs| runs > 1).sum();
+        let requests_recur = repeated as f64 >= RECURRING * askers.values().sum::<usize>() as f64;
+        Self { groups, tallies, is_read, settings, positions, profiles, shared_requests, requests_recur, taken }
     }
 
-    /// Every flow that meets the settings, the most useful first. No two share a path that has succeeded.
-    pub fn choose(mut self) -> Vec<Chosen> {
-        let seeds = || (0..self.groups.len()).filter(|&seed| !self.groups[seed].successes.is_empty());
-        let effects = |seed: usize| self.groups[seed].sequence.iter().filter(|&&tool| !(self.is_read)(tool)).collect();
-        let mut families = HashMap::<Vec<_>, Vec<usize>>::new();
-        seeds().for_each(|seed| families.entry(effects(seed)).or_default().push(seed));
-        let kin: HashMap<_, _> = seeds().map(|seed| (seed, self.kin(seed, &families[&effects(seed)]))).collect();
+    /// No two proven flows share a path that has succeeded.
+    pub fn choose(mut self) -> Choice {
+        let mut families = BTreeMap::<Sequence, Vec<usize>>::new();
+        for (seed, group) in self.groups.iter().enumerate().filter(|(_, group)| !group.successes.is_empty()) {
+            families.entry(self.effects(group.sequence.iter().copied())).or_default().push(seed);
+        }
+        let same_tools = if self.requests_recur { SAME_REQUEST } else { RELATED };
+        let mut proven = self.choose_among(families.values(), [same_tools, SAME_REQUEST]);
+
+        // People who write freely never say the same. Side effects that are left with no flow are then a job by themselves.
+        for chosen in &proven {
+            families.remove(&self.effects(chosen.flow.0.iter().map(|slot| slot.tool)));
+        }
+        let likeness = |effects: &Sequence| {
+            if self.requests_recur || effects.is_empty() { [same_tools, SAME_REQUEST] } else { [0.0; 2] }
+        };
+        let rest: Vec<_> = families.iter().map(|(effects, family)| (family.clone(), likeness(effects))).collect();
+        let mut unproven = Vec::new();
+        for (family, likeness) in rest {
+            let found = self.choose_among([&family].into_iter(), likeness);
+            if found.is_empty() {
+                let grown = family
+                    .iter()
+                    .take(COMPARED)
+                    .filter_map(|&seed| self.grow(seed, &self.kin(seed, &family, likeness)));
+                unproven.extend(
+                    grown
+                        .map(|(_, flow)| flow)
+                        .min_by_key(|it| (successes_needed(it.runs, self.settings), Reverse(it.runs.successes))),
+                );
+            }
+            proven.extend(found);
+        }
+        Choice { proven, unproven }
+    }
+
+    fn effects(&self, tools: impl Iterator<Item = u32>) -> Sequence {
+        tools.filter(|&tool| !(self.is_read)(tool)).collect()
+    }
+
+    /// `likeness` is what requests need to be one job: with the same tools, and with others.
+    fn choose_among<'f>(&mut self, families: impl Iterator<Item = &'f Vec<usize>>, likeness: [f64; 2]) -> Vec<Chosen> {
+        let seeds = families.flat_map(|family| family.iter().map(move |&seed| (seed, family)));
+        let kin: HashMap<_, _> = seeds.map(|(seed, family)| (seed, self.kin(seed, family, likeness))).collect();
 
         // A flow is worth less once another has taken some of its paths, so it is grown again when its turn comes.
-        let mut turns: BinaryHeap<_> = seeds().map(|seed| (i64::MAX, Reverse(seed))).collect();
+        let mut turns: BinaryHeap<_> = kin.keys().map(|&seed| (i64::MAX, Reverse(seed))).collect();
         let mut chosen = Vec::new();
         while let Some((promised, Reverse(seed))) = turns.pop() {
-            match self.grow(seed, &kin[&seed]) {
+            match self.grow(seed, &kin[&seed]).filter(|(_, best)| successes_needed(best.runs, self.settings) == 0) {
                 Some((worth, _)) if worth < promised => turns.push((worth, Reverse(seed))),
                 Some((_, best)) => {
                     self.taken.extend(best.flow.paths());
@@ -101,14 +153,14 @@ impl<'a> Selector<'a> {
     }
 
     /// Among the groups with the seed's side effects, those that do its job.
-    fn kin(&self, seed: usize, family: &[usize]) -> Vec<usize> {
+    fn kin(&self, seed: usize, family: &[usize], [same_tools, other_tools]: [f64; 2]) -> Vec<usize> {
         let tools = |group: usize| self.groups[group].sequence.iter().collect::<BTreeSet<_>>();
         let own = tools(seed);
         let differences = family.iter().map(|&other| (other, own.symmetric_difference(&tools(other)).count()));
         let near = differences.filter(|&(other, differing)| other != seed && differing <= MAX_OPTIONAL).take(COMPARED);
         let is_kin = |&(other, differing): &(usize, usize)| {
             let likeness = self.profiles[seed].centre.likeness(&self.profiles[other].centre);
-            likeness >= if differing == 0 { RELATED } else { SAME_REQUEST }
+            likeness >= if differing == 0 { same_tools } else { other_tools }
         };
         near.filter(is_kin).map(|(other, _)| other).collect()
     }
@@ -134,8 +186,7 @@ impl<'a> Selector<'a> {
                 None => break,
             }
         }
-        let is_proven = best.runs.successes >= self.settings.min_successes && best.runs.success_rate()? >= least_rate;
-        is_proven.then_some((worth, best))
+        Some((worth, best))
     }
 
     /// A flow's worth is the successes of its own job, less those of other jobs that its paths happen to take in.

@@ -5,21 +5,24 @@ use std::collections::HashMap;
 
 use super::flow::MAX_STEPS;
 use super::select::{Chosen, Group};
+use super::{request, rounds};
 use crate::evolve::sample::{Sample, lightened};
 use crate::evolve::sequence::{Sequence, ToolNames, tools_of};
-use crate::library::Library;
+use crate::library::{Library, Tools};
 use crate::report::Result;
 use crate::report::phrase::shorten;
+use crate::run::Role;
 use crate::trace::{History, Outcome, Tally, Trace};
 
 /// How many sequences are looked into, the most successful first.
 const SEQUENCES: usize = 2000;
 const MESSAGES_A_SEQUENCE: usize = 24;
-const TRACES_A_FLOW: usize = 48;
+pub const TRACES_A_FLOW: usize = 48;
 const BACKGROUND: usize = 5000;
 
 pub struct Survey<'a> {
     library: &'a Library,
+    tools: Option<&'a Tools>,
     history: &'a History<'a>,
     pub names: ToolNames,
     /// Of every trace.
@@ -33,7 +36,7 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn take(library: &'a Library, history: &'a History<'a>) -> Result<Self> {
         let (names, outcomes, tallies, background) = Default::default();
-        let mut survey = Self { library, history, names, outcomes, tallies, background };
+        let mut survey = Self { library, tools: library.tools()?, history, names, outcomes, tallies, background };
         let mut background = Sample::new(BACKGROUND);
         history.traces(|trace| {
             survey.outcomes.add(trace.outcome);
@@ -47,13 +50,17 @@ impl<'a> Survey<'a> {
     }
 
     /// Nothing for the run of a skill, or of one tool alone, which is no procedure.
-    fn sequence(&mut self, trace: &Trace) -> Option<Sequence> {
+    pub fn sequence(&mut self, trace: &Trace) -> Option<Sequence> {
         // A flow made from such a run would lack a step.
         if !trace.unread.is_empty() {
             return None;
         }
         let has_skill = trace.skill.as_ref().is_some_and(|name| !self.library.versions_of(name).is_empty());
-        let sequence = (!has_skill && !trace.input.trim().is_empty()).then(|| self.names.sequence(trace))?;
+        if has_skill || trace.input.trim().is_empty() {
+            return None;
+        }
+        let places = rounds::places(trace, self.tools);
+        let sequence: Sequence = places.iter().map(|place| self.names.number(&trace.calls[place[0]].tool)).collect();
         (2..=MAX_STEPS).contains(&sequence.len()).then_some(sequence)
     }
 
@@ -68,7 +75,8 @@ impl<'a> Survey<'a> {
             if let Some(samples) = self.sequence(&trace).and_then(|sequence| samples.get_mut(&sequence))
                 && trace.outcome != Outcome::Unknown
             {
-                samples[usize::from(trace.outcome != Outcome::Success)].offer(|| shorten(&trace.input, 1000));
+                samples[usize::from(trace.outcome != Outcome::Success)]
+                    .offer(|| shorten(request::or_input(&trace), 1000));
             }
         })?;
         let group = |sequence: &Sequence| {
@@ -90,7 +98,7 @@ impl<'a> Survey<'a> {
         self.history.traces(|trace| {
             let sequence = self.sequence(&trace).filter(|_| trace.outcome == Outcome::Success);
             if let Some((sample, sequence)) = sequence.and_then(|it| Some((samples.get_mut(&it)?, it))) {
-                sample.offer(|| (sequence, lightened(trace)));
+                sample.offer(|| (sequence, with_dialogue(trace)));
             }
         })?;
         let of_flow = |it: &Chosen| {
@@ -98,4 +106,17 @@ impl<'a> Survey<'a> {
         };
         Ok(chosen.iter().map(of_flow).collect())
     }
+}
+
+/// Lightened, but with the end of each of the agent's messages, which is where it asks.
+pub fn with_dialogue(mut trace: Trace) -> Trace {
+    const BYTES: usize = 600;
+    let mut turns = std::mem::take(&mut trace.turns);
+    for turn in &mut turns {
+        turn.text = match turn.role {
+            Role::User => shorten(&turn.text, BYTES),
+            Role::Assistant => turn.text[turn.text.floor_char_boundary(turn.text.len().saturating_sub(BYTES))..].into(),
+        };
+    }
+    Trace { turns, ..lightened(trace) }
 }

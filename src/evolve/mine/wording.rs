@@ -1,18 +1,19 @@
-//! A mined skill's name, triggers and description, from its tools and its users' own words.
+//! A mined skill's triggers and description, from its tools and its users' own words.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use super::naming;
 use crate::evolve::arguments::identifier;
+use crate::evolve::safety::Traffic;
 use crate::library::{Library, View};
 use crate::replay::Suite;
 use crate::report::phrase::{self, shorten};
 use crate::skill::Triggers;
 use crate::text::{self, Vector, occurs};
 
-const MAX_NAME_CHARS: usize = 60;
 const KEYWORDS: usize = 5;
 const EXAMPLES: usize = 8;
 const EXCLUSIONS: usize = 3;
@@ -25,7 +26,7 @@ pub struct Job<'a> {
     pub steps: Vec<(&'a str, bool)>,
     /// The tools with side effects.
     pub effects: Vec<&'a str>,
-    /// Masked.
+    /// What its users asked for, masked.
     pub inputs: Vec<String>,
     /// The phrases that were passed to tools: names of people and things, which say nothing of the job.
     pub values: HashSet<String>,
@@ -49,11 +50,17 @@ impl Job<'_> {
         !VAGUE.contains(&word) && self.aims().iter().any(|tool| identifier(tool).split('_').next() == Some(word))
     }
 
-    /// The tools that it is done for: those with side effects, else its last read.
-    fn aims(&self) -> Vec<&str> {
-        let last_read = self.steps.iter().rfind(|(_, optional)| !optional).map(|it| it.0);
+    /// The tools that it is done for: those with side effects, else the last of the reads that most requests speak of.
+    pub fn aims(&self) -> Vec<&str> {
+        let requests_with = |tool: &&str| {
+            let name = identifier(tool);
+            let subject = name.rsplit('_').next().unwrap_or_default().trim_end_matches('s');
+            self.inputs.iter().filter(|input| input.to_lowercase().contains(subject)).count()
+        };
+        let reads = self.steps.iter().filter(|(_, optional)| !optional && self.effects.is_empty());
+        let last_read = reads.map(|it| it.0).max_by_key(requests_with);
         let mut seen = HashSet::new();
-        let aims = self.effects.iter().copied().chain(last_read.filter(|_| self.effects.is_empty()));
+        let aims = self.effects.iter().copied().chain(last_read);
         aims.filter(|tool| seen.insert(*tool)).collect()
     }
 }
@@ -61,7 +68,7 @@ impl Job<'_> {
 pub struct Wording {
     /// A sample of all runs: the tools and the phrases of each.
     background: Vec<(Vec<String>, BTreeSet<String>)>,
-    /// The phrases of the library's triggers and scenarios. A keyword among them would take inputs from another skill.
+    /// The phrases of the library's triggers, scenarios and traffic. A keyword among them would take inputs from another skill.
     reserved: HashSet<String>,
     /// The phrases of the candidates so far.
     claimed: HashSet<String>,
@@ -72,11 +79,15 @@ pub struct Wording {
 
 impl Wording {
     /// `view` has the library's skills and the waiting candidates.
-    pub fn new(library: &Library, view: &View, background: Vec<(Vec<String>, String)>) -> Self {
+    pub fn new(library: &Library, view: &View, traffic: &Traffic, background: Vec<(Vec<String>, String)>) -> Self {
         let neighbours: Vec<_> = view.skills().iter().map(|skill| skill.triggers.clone()).collect();
         let suite = Suite::load(library, &[]);
         let triggers = neighbours.iter().flat_map(|it| it.keywords.iter().chain(&it.examples));
-        let reserved = triggers.chain(suite.scenarios.iter().flat_map(|it| &it.input)).flat_map(|it| text::phrases(it));
+        let reserved = triggers
+            .chain(suite.scenarios.iter().flat_map(|it| &it.input))
+            .map(String::as_str)
+            .chain(traffic.messages())
+            .flat_map(text::phrases);
         let folders = library.definitions().map(|definition| definition.folder_name());
         let names = library.names().chain(view.skills().iter().map(|skill| &*skill.name)).map(String::from);
         Self {
@@ -89,51 +100,27 @@ impl Wording {
     }
 
     /// Later jobs keep clear of what this one gets.
-    pub fn name_and_triggers(&mut self, job: &Job) -> (String, Triggers) {
+    pub fn name_and_triggers(&mut self, job: &Job) -> Option<(String, Triggers)> {
         let mut triggers = self.triggers(job);
-        let name = self.name(job, &triggers.keywords);
+        let name = naming::name(job, &triggers.keywords, &mut self.names)?;
         // A job with no words of its own is left to the score. A common word would take inputs from every other skill.
         if triggers.keywords.is_empty() {
             let keyword = name.replace('_', " ");
             triggers.exclusions.retain(|exclusion| !occurs(exclusion, &keyword));
             triggers.keywords.push(keyword);
         }
-        (name, triggers)
-    }
-
-    fn name(&mut self, job: &Job, keywords: &[String]) -> String {
-        let aims = job.aims();
-        let head = aims.iter().take(2).map(|tool| identifier(tool)).collect::<Vec<_>>().join("_and_");
-        let mut others: Vec<_> = job.steps.iter().filter(|(tool, _)| !aims.contains(tool)).collect();
-        // `book` with `book_check` says less than `book` with `weather`.
-        others.sort_by_key(|(tool, optional)| (*optional, identifier(tool).starts_with(&head)));
-        let with = others.iter().filter_map(|(tool, _)| {
-            let name = identifier(tool);
-            let prefixes = [&format!("{head}_"), "get_", "query_", "fetch_"];
-            let helper = prefixes.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(&name);
-            (!head.contains(helper)).then(|| format!("{head}_with_{helper}"))
-        });
-        let repeats = job.effects.len() > aims.len();
-        let plain = match () {
-            _ if repeats => Some(format!("{head}_repeatedly")),
-            _ => (aims.len() > 1).then(|| head.clone()),
-        };
-        let about = keywords
-            .iter()
-            .filter(|it| !head.contains(&identifier(it)))
-            .map(|it| format!("{head}_for_{}", identifier(it)));
-        let wanted: Vec<_> =
-            plain.into_iter().chain(with).chain(about).chain([head.clone()]).map(|it| cut(&it)).collect();
-        let numbered = (2..).map(|number| format!("{}_{number}", wanted[0]));
-        let mut names = wanted.iter().cloned().chain(numbered);
-        names.find(|name| self.names.insert(name.clone())).unwrap_or_default()
+        Some((name, triggers))
     }
 
     fn triggers(&mut self, job: &Job) -> Triggers {
         let mut counts = BTreeMap::<String, usize>::new();
         job.inputs.iter().for_each(|input| *counts.entry(shorten(input, 400)).or_default() += 1);
         let mut examples: Vec<_> = counts.into_iter().collect();
-        examples.sort_by_key(|(input, count)| (input.len() > 300, Reverse(*count), crate::trace::digest(input)));
+        // A request that names the job is a better example than one that only led to it.
+        let is_aside = |input: &str| !text::phrases(input).iter().any(|phrase| job.is_about(phrase));
+        examples.sort_by_cached_key(|(input, count)| {
+            (is_aside(input), input.len() > 300, Reverse(*count), crate::trace::digest(input))
+        });
         let examples =
             examples.into_iter().map(|(input, _)| input).filter(|it| self.asks_for(job, it)).take(EXAMPLES).collect();
         let triggers =
@@ -218,13 +205,6 @@ impl Wording {
 fn overlap(a: &str, b: &str) -> bool {
     let characters: Vec<_> = a.chars().filter(|c| !c.is_ascii()).collect();
     occurs(a, b) || occurs(b, a) || characters.windows(2).any(|pair| b.contains(&String::from_iter(pair)))
-}
-
-/// At most so many characters, in whole words where there are several.
-fn cut(name: &str) -> String {
-    let Some((end, _)) = name.char_indices().nth(MAX_NAME_CHARS) else { return name.into() };
-    let kept = name[..end].rsplit_once('_').map_or(&name[..end], |(kept, _)| kept);
-    ["_with", "_and", "_for"].iter().find_map(|it| kept.strip_suffix(it)).unwrap_or(kept).into()
 }
 
 pub fn description(job: &Job, triggers: &Triggers) -> String {

@@ -52,7 +52,7 @@ impl Change<'_> {
 
     /// Whether the run did as the change says. Nothing where it never came to that point: a run that fails early
     /// lacks its later steps because it failed, and not the other way round.
-    pub fn is_followed_by(&self, run: &super::Run) -> Option<bool> {
+    pub(super) fn is_followed_by(&self, run: &super::Run) -> Option<bool> {
         let trace = &run.trace;
         let at = |tool| position(trace, tool);
         match *self {

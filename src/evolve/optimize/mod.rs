@@ -22,7 +22,7 @@ use crate::lint;
 use crate::report::{Finding, Result};
 use crate::skill::Skill;
 use crate::trace::{History, Outcome, Tally, Trace};
-use change::Change;
+pub(super) use change::Change;
 use contrast::Support;
 
 /// The runs held in memory: for one skill at most, and for all together.

@@ -4,7 +4,7 @@ use super::{outcome, record, refund_run, shop};
 use crate::support::Sandbox;
 
 /// The definition of each new candidate.
-fn mined(sandbox: &Sandbox) -> Vec<Value> {
+pub(super) fn mined(sandbox: &Sandbox) -> Vec<Value> {
     let report = sandbox.run("evolve mine --format json").exits(0).json();
     report["candidates"].as_array().unwrap().iter().map(|it| sandbox.read_json(it["file"].as_str().unwrap())).collect()
 }

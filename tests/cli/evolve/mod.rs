@@ -4,6 +4,8 @@ mod attribution;
 mod formats;
 mod hosts;
 mod mine;
+mod mine_dialogue;
+mod mine_safety;
 mod optimize;
 mod prune;
 mod record;
