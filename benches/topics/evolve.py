@@ -43,7 +43,9 @@ def sequence_of(trace: Json) -> tuple[str, ...]:
 
 
 def paths(skill: Json) -> set[tuple[str, ...]]:
-    calls = [step for step in skill["steps"] if step["type"] == "tool_call"]
+    """A loop counts as one round, which is all its paths where it has a single call."""
+    steps = [inner for step in skill["steps"] for inner in step.get("steps", [step])]
+    calls = [step for step in steps if step["type"] == "tool_call"]
     choices = [[[step["tool"]], []] if step.get("optional") else [[step["tool"]]] for step in calls]
     return {collapsed([tool for taken in way for tool in taken]) for way in product(*choices)}
 

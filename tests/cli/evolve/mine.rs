@@ -46,18 +46,20 @@ fn a_candidate_traces_its_arguments_and_passes_its_own_scenarios() {
 
 #[test]
 fn what_a_skill_does_through_a_callee_or_a_loop_is_not_proposed_again() {
-    let candidates = |steps: &str, outcome: &str| {
+    let report = |steps: &str, outcome: &str| {
         let sandbox = shop();
         let lookup = format!("[{{action: find_order}}, {{type: reply, message: Found, outcome: {outcome}}}]");
         sandbox.skill("lookup", &format!("description: Finds an order\nsteps: {lookup}"));
         sandbox.skill("refunds", &format!("description: Refunds an order\nsteps: [{steps}]"));
         record(&sandbox, (0..12).map(refund_run));
-        mined(&sandbox).len()
+        let run = sandbox.run("evolve mine").exits(0);
+        run.stdout + &run.stderr
     };
     let steps = "{type: skill_call, skill: lookup}, {action: refund}";
-    assert_eq!(candidates(steps, "completed"), 0);
-    assert_eq!(candidates(steps, "stopped"), 1);
-    assert_eq!(candidates(&format!("{{type: for_each, items: orders, as: order, steps: [{steps}]}}"), "completed"), 0);
+    assert!(report(steps, "completed").contains("nothing new"));
+    assert!(report(steps, "stopped").contains("without the call of `lookup`"));
+    let in_a_loop = format!("{{type: for_each, items: orders, as: order, steps: [{steps}]}}");
+    assert!(report(&in_a_loop, "completed").contains("nothing new"));
 }
 
 #[test]

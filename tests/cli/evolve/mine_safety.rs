@@ -76,14 +76,11 @@ fn a_live_skill_keeps_its_messages() {
     let sandbox = with_live("refunds", GUARDED);
     let inputs = ["reserve a gift box", "reserve a gift box for me", "reserve a gift box with my refund"];
     record(&sandbox, (0..12).map(|number| run(number, inputs[number % 3], ["check_stock", "reserve"])));
-    let new = mined(&sandbox).into_iter().find(|skill| skill["name"] != "refunds");
-    if let Some(new) = &new {
-        sandbox.run(&format!("evolve review accept {}", new["name"].as_str().unwrap())).exits(0);
-    }
-    let taker =
-        |input| sandbox.run(&format!("load '{input}' --latest --format json")).json()["skills"][0]["name"].take();
-    assert_eq!(taker(inputs[2]), "refunds");
-    assert_eq!(taker(inputs[0]), new.unwrap()["name"]);
+    let new = mined(&sandbox)[0]["name"].as_str().unwrap().to_string();
+    sandbox.run(&format!("evolve review accept {new}")).exits(0);
+    sandbox.run(&format!("promote {new} --force --reason test")).exits(0);
+    let taker = |input| sandbox.run(&format!("load '{input}' --format json")).json()["skills"][0]["name"].take();
+    assert_eq!((taker(inputs[2]), taker(inputs[0])), (json!("refunds"), json!(new)));
 }
 
 #[test]
