@@ -1,7 +1,5 @@
-use serde_json::json;
-
 use super::options::{FindingOptions, LibraryOption};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::conflicts::{self, Conflict};
 use crate::lint;
 use crate::release::check::{self, Findings, Tally};
@@ -45,10 +43,7 @@ impl Args {
                 Some(_) => found.has_fault(strict) || !trials.refusals.is_empty(),
                 None => found.fails(strict),
             };
-        let mut result = json!({"lint": linted, "conflicts": {"conflicts": found.conflicts}, "replay": replay, "views": found.views});
-        if let Some(unchanged) = &since {
-            result["since"] = json!(unchanged);
-        }
+        let result = json::Check::of(&linted, &found, since.as_ref());
         let findings = || {
             let failures = replay.with_status(Status::Failed).map(failure_finding);
             linted

@@ -1,6 +1,6 @@
 use super::options::{self, FindingOptions, LibraryOption, ViewOptions};
-use super::{Verdict, output};
-use crate::conflicts::{self, Conflict, Report};
+use super::{Verdict, json, output};
+use crate::conflicts::{self, Conflict};
 use crate::report::{Result, text};
 use crate::search::Router;
 
@@ -19,9 +19,9 @@ impl Args {
         let library = library.open()?;
         let view = self.view.view(library)?;
         conflicts::unknown_accepted(library).iter().for_each(output::warn);
-        let report = Report { conflicts: conflicts::find(library, &view, &Router::new(library, &view)?)? };
-        let found = &report.conflicts;
-        self.output.print(&report, || found.iter().map(Conflict::finding).collect(), || text(found))?;
+        let found = &conflicts::find(library, &view, &Router::new(library, &view)?)?;
+        let result = json::Conflicts { conflicts: found };
+        self.output.print(&result, || found.iter().map(Conflict::finding).collect(), || text(found))?;
         options::require_whole(&view)?;
         Ok(Verdict::fail_if(found.iter().any(|conflict| conflict.severity.fails(self.output.strict))))
     }

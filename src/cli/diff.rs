@@ -1,5 +1,5 @@
 use super::options::LibraryOption;
-use super::{Verdict, complete, output};
+use super::{Verdict, complete, json, output};
 use crate::diff::{self, Comparison, Level, Report, SkillDiff};
 use crate::replay::Suite;
 use crate::report::phrase::count;
@@ -63,7 +63,7 @@ impl Args {
         };
         let is_unchanged = report.skills.is_empty() && report.settings.is_empty() && report.scenario_edits.is_empty();
         match self.format {
-            Format::Json => output::print_json(&report)?,
+            Format::Json => output::print_json(&json::Diff::of(&report))?,
             Format::Text if is_unchanged => output::print(&format!("{}\n", printable(&unchanged(&report))))?,
             Format::Markdown if is_unchanged => output::print_raw(&(markdown::message(&unchanged(&report)) + "\n"))?,
             Format::Text => output::print(&text(&report, &behaviour))?,

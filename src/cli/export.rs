@@ -2,10 +2,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use serde_json::json;
 
 use super::options::{FormatOption, LibraryOption, ViewOptions, require_whole};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::exchange::export::{Exported, Mode, Status, export};
 use crate::exchange::plugin::Plugin;
 use crate::report::phrase::{self, count};
@@ -62,16 +61,15 @@ impl Args {
         warnings.iter().for_each(output::warn);
         let with = |status| folders.iter().filter(|folder| folder.status == status).count();
         let (differing, blocked) = (folders.len() - with(Status::Unchanged), with(Status::Blocked));
-        let mut result = json!({"skills": folders});
-        if let Some(plugin) = &plugin {
-            result["plugin"] = json!({"name": plugin.name, "version": plugin.version});
-            // With a skill blocked, the plugin is not what its new version would claim.
-            if !self.check && blocked == 0 {
-                plugin.write()?;
-            }
+        // With a skill blocked, the plugin is not what its new version would claim.
+        if let Some(plugin) = &plugin
+            && !self.check
+            && blocked == 0
+        {
+            plugin.write()?;
         }
         let has_drifted = differing > 0 || plugin.as_ref().is_some_and(Plugin::is_stale);
-        self.format.print(&result, || {
+        self.format.print(&json::Export::of(&folders, plugin.as_ref()), || {
             let target = printable(&display_path(&self.target)).into_owned();
             let flag = if plugin.is_some() { " --plugin" } else { "" };
             let mut conclusion = match (self.check, has_drifted) {

@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{panic, process, thread};
 
 use super::options::{LibraryOption, ViewOptions};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::live::guard::{Guard, hook, lines};
 use crate::live::rules::Selection;
 use crate::report::Result;
@@ -42,7 +42,7 @@ impl Args {
 
 fn answer_lines(guard: &Guard) -> Result<()> {
     for line in Lines::new(Path::new("stdin"), io::stdin()) {
-        output::print_raw(&format!("{}\n", lines::answer(guard, &line?)))?;
+        output::print_raw(&json::line(&lines::answer(guard, &line?))?)?;
         if output::reader_has_left() {
             break;
         }

@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use serde_json::json;
 
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::exchange::import::import;
 use crate::exchange::offer::Part;
 use crate::exchange::source::Source;
@@ -44,7 +43,8 @@ impl Args {
         done.warnings.iter().for_each(output::warn);
         done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
         let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();
-        self.format.print(&json!({"skills": done.skills, "errors": errors, "commit": done.commit}), || {
+        let result = json::Import { skills: &done.skills, errors: &errors, commit: done.commit.as_deref() };
+        self.format.print(&result, || {
             let added: Vec<_> = done.skills.iter().filter(|imported| imported.added).collect();
             let line = |it: &&crate::exchange::import::Imported| {
                 format!("{} {}@{}\n", paint(GOOD, "added"), printable(&it.skill), it.version)

@@ -1,7 +1,5 @@
-use serde_json::json;
-
-use super::Verdict;
 use super::options::{FormatOption, LibraryOption};
+use super::{Verdict, json};
 use crate::report::text::printable;
 use crate::report::{Result, display_path};
 
@@ -20,7 +18,7 @@ impl Args {
         let merged = layout.merged_state()?.map(|state| layout.save_state(&state, &lock)).transpose()?.is_some();
         let library = library.open()?;
         let changed = library.save_registry(library.require_state()?, &lock)?;
-        self.format.print(&json!({"merged": merged, "changed": changed}), || {
+        self.format.print(&json::Index { merged, changed }, || {
             let [state, registry] =
                 [layout.state_file(), layout.registry_file()].map(|file| printable(&display_path(&file)).into_owned());
             match (merged, changed) {

@@ -1,9 +1,7 @@
 use std::path::Path;
 
-use serde_json::json;
-
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::library::{Event, Layout, Library};
 use crate::release::{self, adopt::adopt};
 use crate::report::phrase::count;
@@ -51,7 +49,7 @@ impl Args {
         library.strays.iter().for_each(output::warn);
         if library.state.is_some() {
             let text = "This is a library already, and nothing was changed. `skillbook list` shows it.\n";
-            return self.format.print(&json!({"adopted": [], "drafts": []}), || text.into()).map(|()| Verdict::Pass);
+            return self.format.print(&json::Init::default(), || text.into()).map(|()| Verdict::Pass);
         }
         let mut adoption = adopt(&library, &release::stamp(Some(Event::ADOPTED.into())))?;
         let stable: Vec<_> = adoption.state.skills.keys().filter_map(|name| library.latest_of(name)).collect();
@@ -69,7 +67,7 @@ impl Args {
         plain.iter().flat_map(|plain| left_behind(plain, &library.layout)).for_each(|it| output::warn(&it));
         let adopted = adoption.state.skills.iter().flat_map(|(name, it)| it.live().map(move |v| format!("{name}@{v}")));
         let adopted: Vec<_> = adopted.collect();
-        self.format.print(&json!({"adopted": adopted, "drafts": drafts}), || match library.names().next() {
+        self.format.print(&json::Init { adopted: &adopted, drafts: &drafts }, || match library.names().next() {
             None => FIRST_STEPS.into(),
             Some(_) if self.in_place => format!(
                 "Made {} stable where they stand. Commit versions.json and registry.json.\n\

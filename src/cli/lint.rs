@@ -5,7 +5,7 @@ use clap_complete::engine::{ArgValueCandidates, CompletionCandidate};
 use rayon::prelude::*;
 
 use super::options::{FindingOptions, LibraryOption};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::lint::{self, Report, Scope};
 use crate::report::phrase::count;
 use crate::report::{Result, Severity, display_path, text};
@@ -39,7 +39,7 @@ impl Args {
             let rule = lint::rule(name)?;
             let text =
                 || format!("{} ({})\n\n{}\n", text::paint(text::STRONG, rule.name), rule.severity, rule.explanation);
-            return self.output.print(rule, Vec::new, text).map(|()| Verdict::Pass);
+            return self.output.print(&json::Rule::of(rule), Vec::new, text).map(|()| Verdict::Pass);
         }
         let mut report = Report::default();
         for scope in self.scopes(library)? {
@@ -51,7 +51,7 @@ impl Args {
             // Freeing thousands of skills one by one just before the process ends would only cost time.
             report = report.merged(scope.check(Box::leak(Box::new(scope.open()?)))?);
         }
-        self.output.print(&report, || report.findings.clone(), || text(&report))?;
+        self.output.print(&json::Lint::of(&report), || report.findings.clone(), || text(&report))?;
         Ok(Verdict::fail_if(report.fails(self.output.strict)))
     }
 

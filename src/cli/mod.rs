@@ -12,6 +12,7 @@ mod guard;
 mod import;
 mod index;
 mod init;
+mod json;
 mod lint;
 mod list;
 mod load;

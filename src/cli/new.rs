@@ -1,8 +1,7 @@
 use semver::Version;
-use serde_json::json;
 
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, output};
+use super::{Verdict, complete, json, output};
 use crate::library::parse_version;
 use crate::report::text::{GOOD, paint, printable};
 use crate::report::{Result, display_path};
@@ -50,7 +49,7 @@ impl Args {
             }
         };
         let files: Vec<_> = files.iter().map(|path| display_path(path)).collect();
-        self.format.print(&json!({"skill": name, "version": version, "files": files}), || {
+        self.format.print(&json::New { skill: name, version: version.to_string(), files: &files }, || {
             let created: String =
                 files.iter().map(|file| format!("{} {}\n", paint(GOOD, "created"), printable(file))).collect();
             format!(

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ValueEnum, ValueHint};
 
+use super::json::Output;
 use super::{complete, output};
 use crate::diff;
 use crate::library::{Layout, Library, View};
@@ -151,14 +152,14 @@ impl FindingOptions {
     /// Prints the result as JSON, as the findings that `findings` gives, or as the text that `text` makes.
     pub fn print(
         &self,
-        result: &impl serde::Serialize,
+        result: &impl Output,
         findings: impl FnOnce() -> Vec<Finding>,
         text: impl FnOnce() -> String,
     ) -> Result<()> {
         match self.format {
             FindingFormat::Text => output::print(&text()),
             FindingFormat::Json => output::print_json(result),
-            FindingFormat::Sarif => output::print_json(&sarif::log(&findings(), explanation)),
+            FindingFormat::Sarif => output::print_raw(&format!("{:#}\n", sarif::log(&findings(), explanation))),
             FindingFormat::Github => output::print_raw(&github::annotations(&findings())),
         }
     }

@@ -7,6 +7,7 @@ use comfy_table::{Attribute, Cell, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use super::json;
 use crate::report::text::{self, printable};
 use crate::report::{Error, Result, Severity};
 
@@ -26,8 +27,7 @@ pub fn print_raw(text: &str) -> Result<()> {
 }
 
 pub fn print_json(result: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(result).map_err(|cause| Error::new(format!("cannot write JSON: {cause}")));
-    print_raw(&(json? + "\n"))
+    print_raw(&json::pretty(result)?)
 }
 
 /// A reader that has seen enough, such as `head`, is no fault and does not change the verdict.

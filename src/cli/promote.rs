@@ -1,5 +1,5 @@
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, output};
+use super::{Verdict, complete, json, output};
 use crate::library::Definition;
 use crate::release::gate::Check;
 use crate::release::{self, Move, Plan, Release};
@@ -89,7 +89,7 @@ impl GateOptions {
         release.ruling.warnings.iter().for_each(output::warn);
         let promoted = release.changes.iter().filter_map(|moved| library.definition(&moved.skill, moved.to.as_ref()?));
         promoted.flat_map(|definition| definition.files_left_out()).for_each(|warning| output::warn(&warning));
-        self.format.print(&release, || {
+        self.format.print(&json::Release::of(&release), || {
             let checks: String = release.ruling.checks.iter().map(|check| check_text(check, self.force)).collect();
             format!("{checks}\n{}", self.conclusion(&release))
         })?;

@@ -14,7 +14,7 @@ use crate::report::phrase::{count, quote};
 use crate::report::{Error, Result, Severity, display_path, junit, text};
 use crate::search::Router;
 use agents::AgentOptions;
-use results::{AgentTotals, Results};
+use results::Results;
 pub(super) use results::{failures, summary};
 
 /// Run the regression scenarios
@@ -76,14 +76,14 @@ impl Args {
         let other_report = other_view.as_ref().map(|other| replay(other, false)).transpose()?;
         let results = Results {
             report: &report,
-            agent: AgentTotals::of(&report),
+            agent: results::agent_totals(&report),
             comparison: other_report.map(|other| Comparison::of(&report, &other, self.agents.compare.clone())),
             coverage: self.coverage.then(|| coverage::measure(&view, &report)),
             mutation: self.mutate.then(|| mutate::measure(&view, &report)),
         };
         match self.format {
             Format::Text => output::print(&results.text())?,
-            Format::Json => output::print_json(&results)?,
+            Format::Json => output::print_json(&results.json())?,
             Format::Junit => output::print_raw(&junit::render(report.scenarios.iter().map(results::case))?)?,
         }
         results.caveats().into_iter().for_each(|caveat| output::warn(&Error::new(caveat)));

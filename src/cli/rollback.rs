@@ -1,10 +1,8 @@
 use std::collections::BTreeSet;
 
-use serde_json::json;
-
 use super::options::{FormatOption, LibraryOption, warn_of_unread};
 use super::promote::describe;
-use super::{Verdict, complete, output};
+use super::{Verdict, complete, json, output};
 use crate::library::{Config, Library, Replacement, parse_version};
 use crate::release::rollback::{Rollback, aftermath, roll_back};
 use crate::release::{self, Move};
@@ -55,10 +53,7 @@ impl Args {
         drop(lock);
         done.warnings.iter().for_each(output::warn);
         let restored: Vec<_> = restorations.iter().map(|restoration| display_path(&restoration.folder)).collect();
-        let mut result = json!({"changes": done.moves});
-        if self.restore {
-            result["restored"] = json!(restored);
-        }
+        let result = json::Rollback { changes: &done.moves, restored: self.restore.then_some(restored.as_slice()) };
         self.format.print(&result, || {
             let moves = done.moves.iter().map(|it| format!("{} {}\n", paint(GOOD, "rolled back"), describe(it)));
             let folders =

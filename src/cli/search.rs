@@ -5,13 +5,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use serde::Serialize;
 
 use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::library::{Config, Covering};
 use crate::report::{Error, Result};
-use crate::search::{Candidate, Explanation, HowRead, Message, Question, Ranker, Router, check_length};
+use crate::search::{Candidate, Message, Question, Ranker, Router, check_length};
 
 /// Rank the skills for a message, and say which one takes it
 #[derive(clap::Args)]
@@ -38,38 +37,6 @@ pub struct Args {
     format: FormatOption,
 }
 
-#[derive(Serialize)]
-struct Answer<'a> {
-    input: &'a str,
-    results: Vec<Row<'a>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    read: Option<HowRead<'a>>,
-}
-
-#[derive(Serialize)]
-struct Row<'a> {
-    skill: &'a str,
-    version: &'a str,
-    score: f64,
-    triggered: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    explain: Option<Reasons<'a>>,
-    #[serde(skip)]
-    candidate: Candidate<'a>,
-}
-
-#[derive(Serialize)]
-struct Reasons<'a> {
-    threshold: f64,
-    keyword: Option<&'a str>,
-    exclusion: Option<&'a str>,
-    refused: bool,
-    priority: i64,
-    contender: bool,
-    #[serde(flatten)]
-    score: Explanation<'a>,
-}
-
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
         if let Some(path) = &self.batch {
@@ -80,8 +47,9 @@ impl Args {
         crate::search::expect_one_message();
         let ranker = self.ranker(library)?;
         let messages = ranker.read(&[input])?;
-        let answer = self.answer(&ranker, input, &messages[0]);
-        self.format.print(&answer, || text::answer(&answer))?;
+        let ranked = ranker.rank(&messages[0], self.top_k.get());
+        let answer = self.answer(&ranker, input, &messages[0], &ranked);
+        self.format.print(&answer, || text::answer(&answer, &ranked))?;
         Ok(Verdict::Pass)
     }
 
@@ -116,25 +84,33 @@ impl Args {
         Ok(router.into_ranker())
     }
 
-    fn answer<'a>(&self, ranker: &'a Ranker, input: &'a str, message: &'a Message) -> Answer<'a> {
-        let row = |candidate: Candidate<'a>| Row {
+    fn answer<'a>(
+        &self,
+        ranker: &'a Ranker,
+        input: &'a str,
+        message: &'a Message,
+        ranked: &[Candidate<'a>],
+    ) -> json::Search<'a> {
+        let row = |candidate: &Candidate<'a>| json::Match {
             skill: ranker.name(candidate.skill),
             version: ranker.version(candidate.skill),
             score: candidate.score,
             triggered: candidate.triggered,
-            explain: self.explain.then(|| Reasons {
+            explain: self.explain.then(|| json::Reasons {
                 threshold: candidate.threshold,
                 keyword: candidate.keyword,
                 exclusion: candidate.exclusion,
                 refused: candidate.is_refused,
                 priority: candidate.priority,
                 contender: candidate.contends,
-                score: ranker.explain(message, &candidate),
+                score: ranker.explain(message, candidate),
             }),
-            candidate,
         };
-        let results = ranker.rank(message, self.top_k.get()).into_iter().map(row).collect();
-        Answer { input, results, read: self.explain.then(|| message.how_read()) }
+        json::Search {
+            input,
+            results: ranked.iter().map(row).collect(),
+            read: self.explain.then(|| message.how_read()),
+        }
     }
 }
 

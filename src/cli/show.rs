@@ -1,7 +1,5 @@
-use serde_json::{Value, json};
-
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, list, output};
+use super::{Verdict, complete, json, output};
 use crate::library::{Definition, Event, Library, Standing};
 use crate::report::phrase::{self, shorten};
 use crate::report::text::{DOUBTFUL, FAINT, STRONG, paint, printable};
@@ -38,20 +36,7 @@ impl Args {
         };
         let skill = definition.usable()?;
         let history = releases.map_or(&[][..], |releases| &releases.history);
-        let mut shown = json!(list::Row::of(library, name));
-        shown["version"] = json!(skill.version);
-        shown["file"] = display_path(&definition.path).into();
-        shown["description"] = json!(skill.description);
-        shown["definition"] = skill.document.value()?;
-        if let Some(sidecar) = &skill.sidecar {
-            shown["sidecar"] = display_path(&sidecar.source.path).into();
-            if let Value::Object(fields) = sidecar.value()? {
-                for (key, value) in fields {
-                    shown["definition"][key] = value;
-                }
-            }
-        }
-        shown["history"] = json!(history);
+        let shown = json::Show::of(json::Versions::of(library, name), definition, history)?;
         self.format.print(&shown, || heading(library, definition) + &body(skill) + &history_table(history))?;
         Ok(Verdict::Pass)
     }

@@ -1,7 +1,5 @@
-use serde_json::json;
-
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, output};
+use super::{Verdict, complete, json, output};
 use crate::exchange::update::{Status, Updated, update};
 use crate::report::phrase::count;
 use crate::report::text::{self, DOUBTFUL, GOOD, paint, printable};
@@ -33,7 +31,7 @@ impl Args {
         done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
         let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();
         let with = |status| done.skills.iter().filter(|skill| skill.status == status).count();
-        self.format.print(&json!({"skills": done.skills, "errors": errors}), || {
+        self.format.print(&json::Update { skills: &done.skills, errors: &errors }, || {
             if done.skills.is_empty() {
                 return "No skill here was imported from git.\n".into();
             }

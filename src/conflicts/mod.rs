@@ -13,6 +13,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use crate::library::config::ConflictKind as Kind;
@@ -22,7 +23,8 @@ use crate::report::{Error, Finding, Location, Result, Severity};
 use crate::search::Router;
 use crate::skill::Skill;
 
-#[derive(Debug, Clone, Serialize)]
+/// Two skills that compete for the same inputs or contradict each other.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Conflict {
     pub kind: Kind,
     pub severity: Severity,
@@ -37,11 +39,6 @@ pub struct Conflict {
     pub hint: String,
     /// One in each skill.
     pub locations: [Location; 2],
-}
-
-#[derive(Serialize)]
-pub struct Report {
-    pub conflicts: Vec<Conflict>,
 }
 
 impl Conflict {

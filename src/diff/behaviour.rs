@@ -1,6 +1,7 @@
 //! The scenarios that go differently in two views, whichever skill they were written for.
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -12,20 +13,23 @@ use crate::report::phrase::{list, quote};
 use crate::run::Outcome;
 use crate::search::Router;
 
-#[derive(Debug, PartialEq, Serialize)]
+/// A scenario that goes differently after the change.
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
 pub struct ScenarioChange {
     pub id: String,
     pub before: Behaviour,
     pub after: Behaviour,
 }
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Behaviour {
+    /// The skill that took the input.
     skill: Option<String>,
+    /// The tools that were called, in order.
     tools: Vec<String>,
     /// One for each of `tools`.
     args: Vec<Map<String, Value>>,
-    /// Missing where no flow ran.
+    /// Null where no flow ran.
     outcome: Option<Outcome>,
 }
 

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use semver::Version;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use serde_json::Value;
 
 use super::abilities::{self, Ability};
@@ -19,12 +20,10 @@ use crate::replay::Suite;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
-#[derive(Serialize)]
 pub struct Report {
     /// A version or a revision. Missing for a skill that has no release.
     pub from: Option<String>,
     pub to: String,
-    #[serde(serialize_with = "or_none")]
     pub required_bump: Option<Level>,
     /// The new abilities of every skill.
     pub abilities: Vec<SkillAbility>,
@@ -36,44 +35,36 @@ pub struct Report {
     pub scenario_edits: Vec<ScenarioEdit>,
     pub settings: Vec<SettingChange>,
     /// How many scenarios behaviour was compared in.
-    #[serde(skip)]
     pub compared: usize,
 }
 
-#[derive(Serialize)]
+/// Something that a skill can newly do or reach.
+#[derive(Serialize, JsonSchema)]
 pub struct SkillAbility {
     pub skill: String,
     #[serde(flatten)]
     pub ability: Ability,
 }
 
-#[derive(Serialize)]
+/// One change to a skill.
+#[derive(Serialize, JsonSchema)]
 pub struct SkillChange {
     skill: String,
     #[serde(flatten)]
     change: Change,
 }
 
-#[derive(Serialize)]
 pub struct SkillDiff {
     pub name: String,
     pub from: Option<Version>,
     pub to: Option<Version>,
     /// Whether this is a change of what is released, rather than of the latest version.
     pub release: bool,
-    #[serde(serialize_with = "or_none")]
     pub required_bump: Option<Level>,
-    #[serde(skip)]
     abilities: Vec<Ability>,
-    #[serde(skip)]
     pub changes: Vec<Change>,
     /// The unified diff of the two files, if it was asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
-}
-
-fn or_none<S: Serializer>(level: &Option<Level>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&level.map_or("none".into(), |level| level.to_string()))
 }
 
 pub struct Comparison<'a> {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::values::{Difference, differences};
@@ -12,11 +11,10 @@ use crate::library::tools::Tool;
 use crate::report::Result;
 use crate::report::phrase::quote;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct SettingChange {
     /// Its name, without the folder.
     pub file: String,
-    #[serde(flatten)]
     pub difference: Difference,
 }
 

@@ -31,12 +31,16 @@ mod wording;
 use std::collections::HashSet;
 use std::fmt::Display;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+pub use behaviour::ScenarioChange;
 pub use bump::{Level, bump_between, bumped};
-pub use compare::{Comparison, Report, SkillDiff};
+pub use compare::{Comparison, Report, SkillAbility, SkillChange, SkillDiff};
 pub use drafts::{number_drafts, number_of_draft};
+pub use scenario_edits::EditKind;
+pub use values::Difference;
 
 use self::files::Bundle;
 use self::instructions::NewVersion;
@@ -49,7 +53,7 @@ use crate::skill::Skill;
 /// How many items of a list a message spells out. `before` and `after` hold them all.
 const LISTED: usize = 8;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Change {
     pub level: Level,
     /// Where it is in the new version, or was in the old one: `steps[2].condition`.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -12,15 +13,14 @@ use crate::library::{Library, View};
 use crate::replay::{Route, Scenario, Suite};
 use crate::report::phrase::list;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct ScenarioEdit {
     pub id: String,
     pub kind: EditKind,
-    #[serde(flatten)]
     pub difference: Difference,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EditKind {
     Removed,

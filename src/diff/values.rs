@@ -1,6 +1,5 @@
 //! The differences between two JSON values, each at the deepest place that tells it.
 
-use serde::Serialize;
 use serde_json::Value;
 
 use super::show;
@@ -8,14 +7,13 @@ use crate::document::Pointer;
 use crate::report::phrase::{list, shorten};
 use crate::skill::expression::equal;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Difference {
     /// Such as `search.threshold`. Empty where it is about the whole.
     pub path: String,
     pub before: Value,
     pub after: Value,
     pub message: String,
-    #[serde(skip)]
     pub(super) effect: Effect,
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -23,7 +24,7 @@ pub enum Mode {
 }
 
 /// One folder of the export.
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Exported {
     pub folder: String,
     /// Missing for a folder whose skill has left the view.
@@ -33,14 +34,12 @@ pub struct Exported {
     /// The files that are not ours to replace or remove.
     pub obstacles: Vec<String>,
     /// The library that wrote the folder, if that is another one.
-    #[serde(skip)]
     pub other_library: Option<String>,
     /// Whether it is written from a JSON or YAML skill, so that an edit to it can't be imported.
-    #[serde(skip)]
     pub is_rendered: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Unchanged,

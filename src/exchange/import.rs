@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -31,11 +32,12 @@ pub struct Import {
     pub commit: Option<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Imported {
     pub skill: String,
+    #[schemars(with = "String")]
     pub version: Version,
-    /// Otherwise the library had the same files already, as this version.
+    /// False if the library had the same files already, as this version.
     pub added: bool,
 }
 

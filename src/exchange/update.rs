@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -22,19 +23,22 @@ pub struct Update {
     pub warnings: Vec<Error>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Updated {
     pub skill: String,
     pub status: Status,
     /// The draft that was added.
+    #[schemars(with = "Option<String>")]
     pub version: Option<Version>,
+    /// The repository.
     pub url: String,
-    /// The commit that it was imported at, and the one that the source has now.
+    /// The commit that the skill was imported at.
     pub from: Option<String>,
+    /// The commit that the repository has now.
     pub to: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Current,

@@ -17,7 +17,6 @@ mod triggers;
 use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 pub use flow::too_many_steps::MOST_STEPS;
 pub use rule::{Group, Rule};
@@ -47,8 +46,7 @@ pub const MISSING_RELEASE: &str = state::missing_release::RULE.name;
 
 const MOST_CANDIDATES: usize = 500;
 
-/// The JSON of `lint`.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Report {
     /// How many definition files were checked.
     pub files: usize,

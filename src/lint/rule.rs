@@ -11,14 +11,11 @@ use crate::report::{Error, Location, Severity};
 /// Enough to act on in one file. Past this a rule only counts, so that a huge file costs no more than reading it.
 const MOST_IN_A_FILE: usize = 100;
 
-#[derive(serde::Serialize)]
 pub struct Rule {
-    #[serde(rename = "rule")]
     pub name: &'static str,
     pub severity: Severity,
     /// Markdown. The first paragraph is one sentence that sums it up.
     pub explanation: &'static str,
-    #[serde(skip)]
     pub(super) check: Check,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::combination::{Combination, Live, placed};
@@ -58,8 +59,10 @@ impl Findings<'_> {
     }
 }
 
-#[derive(Serialize)]
+/// How many scenarios ended in each way, in one view.
+#[derive(Serialize, JsonSchema)]
 pub struct Tally {
+    /// The view's name.
     pub name: String,
     pub passed: usize,
     pub failed: usize,

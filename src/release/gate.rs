@@ -1,5 +1,6 @@
 //! What a release must pass. Problems that other skills already had do not count against it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Plan;
@@ -10,7 +11,8 @@ use crate::report::phrase::{self, count, shorten};
 use crate::report::{Error, Result, Severity};
 use crate::{diff, lint};
 
-#[derive(Debug, Clone, Serialize)]
+/// One check that a release or a candidate must pass.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Check {
     pub name: &'static str,
     pub passed: bool,
@@ -28,10 +30,9 @@ impl Check {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Ruling {
     pub checks: Vec<Check>,
-    #[serde(skip)]
     pub warnings: Vec<Error>,
 }
 

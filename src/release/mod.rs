@@ -14,6 +14,7 @@ pub mod since;
 
 use std::path::Path;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -25,24 +26,23 @@ use crate::library::{Event, Library};
 use crate::report::Result;
 
 /// What happens to one skill. No version means that it is not live.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Move {
     pub skill: String,
+    #[schemars(with = "Option<String>")]
     pub from: Option<Version>,
+    #[schemars(with = "Option<String>")]
     pub to: Option<Version>,
 }
 
-#[derive(Serialize)]
 pub struct Release {
     /// Whether anything was written.
     pub promoted: bool,
-    #[serde(flatten)]
     pub ruling: gate::Ruling,
     /// What was done, or would have been.
     pub changes: Vec<Move>,
     /// The share of sessions, for a canary.
     pub canary: Option<u8>,
-    #[serde(skip)]
     pub refused: bool,
 }
 

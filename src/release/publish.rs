@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::library::files::{self, Files};
@@ -10,17 +11,19 @@ use crate::load::fleet::{Fetched, File, Hashes, MANIFEST, Manifest, Store, trans
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Result, display_path};
 
-#[derive(Serialize)]
+/// What was uploaded.
+#[derive(Serialize, JsonSchema)]
 pub struct Publication {
     pub status: Status,
     /// How many skills are live.
     pub skills: usize,
+    /// How many files were uploaded.
     pub uploaded: usize,
     /// Why it was refused.
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Published,

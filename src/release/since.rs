@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::check::{self, Findings};
@@ -17,8 +18,9 @@ use crate::skill::version;
 pub const SMALL_BUMP: &str = "small-bump";
 
 /// How much was passed over as no worse than before.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Unchanged {
+    /// The git revision that was compared with.
     pub revision: String,
     pub findings: usize,
     pub conflicts: usize,

@@ -24,13 +24,6 @@ impl Failure {
     }
 }
 
-/// As one text, a line for each note.
-impl serde::Serialize for Failure {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.notes.iter().fold(self.message.clone(), |text, note| text + "\n" + note))
-    }
-}
-
 /// For a run whose every call and ending are known. `may_omit` names the tools whose expected calls may be missing.
 pub fn failures(expect: &Expect, run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Vec<Failure> {
     let mut failures = Vec::from_iter(ending(expect.outcome, run, view));

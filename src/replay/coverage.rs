@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Report;
@@ -13,17 +14,20 @@ use crate::report::phrase::quote;
 use crate::run::Event;
 use crate::skill::{Action, Skill};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Coverage {
+    /// How many steps, sides of conditions and fallbacks the skills have.
     pub total: usize,
+    /// How many of them a scenario reaches.
     pub covered: usize,
     pub uncovered: Vec<Blind>,
 }
 
 /// A part of a skill that the scenarios say nothing about.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Blind {
     pub skill: String,
+    /// The kind of part, such as `step`, or of mutation, such as `swap`.
     pub kind: &'static str,
     pub message: String,
     #[serde(flatten)]

@@ -20,6 +20,7 @@ mod suite;
 pub mod tune;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -44,7 +45,7 @@ pub struct Replay<'a, 'r> {
     grader: Option<&'r dyn Grader>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Passed,
@@ -55,7 +56,7 @@ pub enum Status {
 }
 
 /// How one scenario went.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Verdict<'a> {
     pub id: &'a str,
     pub status: Status,
@@ -67,20 +68,15 @@ pub struct Verdict<'a> {
     pub outcome: Option<Outcome>,
     pub failures: Vec<Failure>,
     /// Why it was skipped, or what the error was.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rubric: Vec<Grade>,
     /// With a real agent, which may not do the same each time.
-    #[serde(flatten)]
     pub repeats: Option<agent::Repeats>,
-    #[serde(skip)]
     pub scenario: &'a Scenario,
-    #[serde(skip)]
     pub run: Option<Run>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Report<'a> {
     pub total: usize,
     pub passed: usize,

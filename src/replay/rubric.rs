@@ -1,5 +1,6 @@
 //! Expectations in words, which only a model can grade.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Failure, Status, Verdict};
@@ -11,11 +12,12 @@ pub trait Grader: Sync {
     fn grade(&self, criterion: &str, run: &Run) -> Result<Grade>;
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Grade {
     pub criterion: String,
-    /// Missing if nothing graded it.
+    /// Null if nothing graded it.
     pub passed: Option<bool>,
+    /// The grader's reason.
     pub reason: Option<String>,
 }
 

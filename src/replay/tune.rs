@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Route, Scenario};
@@ -21,39 +22,45 @@ const LEAST_GAIN: usize = 2;
 const CANDIDATES: usize = 10;
 const CONFUSIONS_SHOWN: usize = 10;
 
-#[derive(Serialize)]
+/// The routing settings that fit the scenarios best.
+#[derive(Serialize, JsonSchema)]
 pub struct Tuning {
+    /// How many labelled inputs the scenarios gave.
     pub labels: usize,
     pub accuracy: Accuracy,
+    /// The present weights.
     pub before: Weights,
+    /// The fitted weights.
     pub after: Weights,
+    /// The thresholds that would fit better.
     pub thresholds: Vec<Threshold>,
     /// With the present settings, the most frequent first.
     pub confusions: Vec<Confusion>,
 }
 
 /// The share of labels routed right. Fitted settings are judged on labels that they were not fitted to.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Accuracy {
     pub before: f64,
     pub with_weights: f64,
     pub with_thresholds: f64,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Weights {
     pub vector_weight: f64,
     pub keyword_weight: f64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Threshold {
     pub skill: String,
     pub before: f64,
     pub after: f64,
 }
 
-#[derive(Serialize)]
+/// Inputs that went to another skill than expected. Null stands for no skill.
+#[derive(Serialize, JsonSchema)]
 pub struct Confusion {
     pub expected: Option<String>,
     pub routed: Option<String>,

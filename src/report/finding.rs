@@ -31,16 +31,14 @@ impl fmt::Display for Severity {
 }
 
 /// Something wrong or doubtful at a place in a file.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Finding {
     pub rule: &'static str,
     pub severity: Severity,
     pub message: String,
     pub hint: Option<String>,
-    #[serde(flatten)]
     pub location: Location,
     pub related: Vec<Location>,
     /// For a fault that comes in degrees, such as a length: how large it is.
-    #[serde(skip)]
     pub extent: Option<usize>,
 }

@@ -1,8 +1,10 @@
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
 /// The text of a file, kept so that a finding can quote it.
@@ -89,15 +91,30 @@ impl fmt::Display for Location {
     }
 }
 
+/// A place in a file.
+#[derive(Serialize, JsonSchema)]
+struct Position {
+    /// The file's path, with forward slashes.
+    file: String,
+    /// Counted from 1.
+    line: usize,
+    /// In characters, counted from 1.
+    column: usize,
+}
+
 impl Serialize for Location {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Json {
-            file: String,
-            line: usize,
-            column: usize,
-        }
-        Json { file: self.file(), line: self.line(), column: self.column() }.serialize(serializer)
+        Position { file: self.file(), line: self.line(), column: self.column() }.serialize(serializer)
+    }
+}
+
+impl JsonSchema for Location {
+    fn schema_name() -> Cow<'static, str> {
+        Position::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Position::json_schema(generator)
     }
 }
 

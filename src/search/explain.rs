@@ -1,6 +1,7 @@
 //! Takes a score apart.
 
 use indexmap::IndexSet;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::calibrate;
@@ -16,39 +17,44 @@ use crate::text::{Script, Word, span_in, words};
 const MOST_TERMS: usize = 12;
 
 /// The parts add up to the score, which stops at 0.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Parts {
     /// Vector similarity: the model's, if there is one.
     pub vector: f64,
+    /// The words in common.
     pub keyword: f64,
     /// What the description's "Not for …" clause took away.
     pub not_for: f64,
     /// What weighing the evidence of the whole skill added or took away. Only for a skill whose body is read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub body: Option<f64>,
+    /// What reranking added or took away.
     pub rerank: f64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Explanation<'a> {
     pub parts: Parts,
     /// The input's words that the skill has too.
     pub terms: Vec<&'a str>,
-    /// Those that it has only in a "Not for …" clause.
+    /// The words that the skill has only in a "Not for …" clause.
     pub not_for_terms: Vec<&'a str>,
     /// The sentence or clause that the score is for, if it is not for the whole request.
     pub part: Option<&'a str>,
 }
 
 /// What reading changed in a message.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct HowRead<'a> {
+    /// The text that was scored.
     pub request: &'a str,
+    /// The parts that were not scored.
     pub set_aside: Vec<SetAside<'a>>,
+    /// The words that were read as others.
     pub corrected: &'a [Correction],
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct SetAside<'a> {
     pub text: &'a str,
     pub reason: Reason,

@@ -18,6 +18,8 @@ mod generated;
 mod guard;
 mod hosts;
 mod in_place;
+#[cfg(all(unix, feature = "default"))]
+mod json_contract;
 mod library;
 mod lint;
 mod lint_fix;

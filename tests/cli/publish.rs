@@ -10,13 +10,13 @@ use crate::support::{Run, Sandbox};
 
 type Objects = HashMap<String, Vec<u8>>;
 
-struct Bucket {
+pub struct Bucket {
     endpoint: String,
     objects: Arc<Mutex<Objects>>,
 }
 
 impl Bucket {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let bucket = Self { endpoint: format!("http://{}", listener.local_addr().unwrap()), objects: Arc::default() };
         let objects = Arc::clone(&bucket.objects);
@@ -24,7 +24,7 @@ impl Bucket {
         bucket
     }
 
-    fn run(&self, sandbox: &Sandbox, line: &str) -> Run {
+    pub fn run(&self, sandbox: &Sandbox, line: &str) -> Run {
         let mut command = sandbox.command(&format!("{line} s3://bucket/prod"));
         command.env_clear().env("AWS_ACCESS_KEY_ID", "test").env("AWS_SECRET_ACCESS_KEY", "test");
         command.env("AWS_ENDPOINT_URL", &self.endpoint).env("HOME", sandbox.path("home"));

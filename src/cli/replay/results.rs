@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
-use serde::Serialize;
 
+use crate::cli::json::{self, AgentTotals};
 use crate::replay::agent::{Comparison, Difference, Rates, Repeats, Usage};
 use crate::replay::coverage::{Blind, Coverage};
 use crate::replay::mutate::Mutation;
@@ -17,39 +17,23 @@ use crate::trace::Tally;
 /// More scenarios than this with one reason are only counted.
 const MOST_NAMED: usize = 20;
 
-#[derive(Serialize)]
 pub struct Results<'a> {
-    #[serde(flatten)]
     pub report: &'a Report<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<AgentTotals>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub comparison: Option<Comparison>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<Coverage>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub mutation: Option<Mutation>,
 }
 
-/// Over all the runs of a real agent.
-#[derive(Serialize)]
-pub struct AgentTotals {
-    runs: u64,
-    passes: u64,
-    interval: Option<[f64; 2]>,
-    usage: Usage,
-}
-
-impl AgentTotals {
-    pub fn of(report: &Report) -> Option<Self> {
-        repeats(report).next()?;
-        let (mut tally, mut usage) = (Tally::default(), Usage::default());
-        for repeats in repeats(report) {
-            tally += repeats.tally();
-            usage += repeats.usage;
-        }
-        Some(Self { runs: tally.judged(), passes: tally.successes, interval: tally.interval(), usage })
+/// Nothing, unless a real agent ran.
+pub fn agent_totals(report: &Report) -> Option<AgentTotals> {
+    repeats(report).next()?;
+    let (mut tally, mut usage) = (Tally::default(), Usage::default());
+    for repeats in repeats(report) {
+        tally += repeats.tally();
+        usage += repeats.usage;
     }
+    Some(AgentTotals { runs: tally.judged(), passes: tally.successes, interval: tally.interval(), usage })
 }
 
 fn repeats<'a>(report: &'a Report) -> impl Iterator<Item = &'a Repeats> {
@@ -77,6 +61,16 @@ impl Results<'_> {
             ));
         }
         caveats
+    }
+
+    pub fn json(&self) -> json::Replay<'_> {
+        json::Replay {
+            scenarios: json::Scenarios::of(self.report),
+            agent: self.agent.as_ref(),
+            comparison: self.comparison.as_ref(),
+            coverage: self.coverage.as_ref(),
+            mutation: self.mutation.as_ref(),
+        }
     }
 
     pub fn text(&self) -> String {

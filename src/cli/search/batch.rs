@@ -6,13 +6,12 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use serde_json::json;
 
 use super::{Args, check};
-use crate::cli::{Verdict, output};
+use crate::cli::{Verdict, json, output};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result, Severity, display_path, text};
-use crate::search::{MAX_INPUT_BYTES, Ranker};
+use crate::search::{MAX_INPUT_BYTES, Message, Ranker};
 
 /// JSON may spend six bytes on one byte of the input.
 const MAX_LINE_BYTES: usize = 8 * MAX_INPUT_BYTES;
@@ -50,9 +49,12 @@ pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {
             break;
         }
         let inputs: Vec<_> = chunk.iter().flat_map(|(_, input)| input.as_deref()).collect();
-        let answer = |(input, message): (&&str, _)| serde_json::to_string(&args.answer(ranker, input, &message));
-        let answers: Result<Vec<_>, _> = inputs.par_iter().zip(ranker.read(&inputs)?).map(answer).collect();
-        let mut answers = answers.map_err(|cause| Error::new(format!("cannot write JSON: {cause}")))?.into_iter();
+        let answer = |(input, message): (&&str, Message)| {
+            let ranked = ranker.rank(&message, args.top_k.get());
+            json::line(&json::BatchLine::Answered(args.answer(ranker, input, &message, &ranked)))
+        };
+        let answers: Result<Vec<_>> = inputs.par_iter().zip(ranker.read(&inputs)?).map(answer).collect();
+        let mut answers = answers?.into_iter();
         let mut printed = String::new();
         for (number, input) in &chunk {
             match input {
@@ -60,11 +62,11 @@ pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {
                 Err(error) => {
                     failed = true;
                     let message = format!("line {number} of {}: {}", lines.name, error.message);
-                    printed += &json!({"input": null, "results": [], "line": number, "error": message}).to_string();
+                    let unread = json::BatchLine::Unread { input: (), results: [], line: *number, error: &message };
+                    printed += &json::line(&unread)?;
                     output::eprint(&text::error(Severity::Error, &Error { message, ..error.clone() }));
                 }
             }
-            printed.push('\n');
         }
         output::print_raw(&printed)?;
     }

@@ -1,13 +1,20 @@
 //! What `search` shows in a terminal.
 
-use super::{Answer, Reasons, Row};
+use crate::cli::json::{Match, Reasons, Search};
 use crate::cli::output;
 use crate::report::phrase::{list, quote};
 use crate::report::text::{DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
-use crate::search::{AsideReason, HowRead};
+use crate::search::{AsideReason, Candidate, HowRead};
 
-pub fn answer(Answer { results, read, .. }: &Answer) -> String {
-    read.as_ref().map(how_read).unwrap_or_default() + &ranking(results)
+/// A result, and the ranker's view of it, which has the reasons even without `--explain`.
+struct Row<'a> {
+    shown: &'a Match<'a>,
+    candidate: &'a Candidate<'a>,
+}
+
+pub fn answer(Search { results, read, .. }: &Search, ranked: &[Candidate]) -> String {
+    let rows: Vec<_> = results.iter().zip(ranked).map(|(shown, candidate)| Row { shown, candidate }).collect();
+    read.as_ref().map(how_read).unwrap_or_default() + &ranking(&rows)
 }
 
 /// Nothing, if the message was taken as it was written.
@@ -23,12 +30,15 @@ fn how_read(read: &HowRead) -> String {
 
 fn ranking(results: &[Row]) -> String {
     let Some(first) = results.first() else { return paint(DOUBTFUL, "No skill matches.") + "\n" };
-    let rows = match first.explain {
-        Some(_) => {
-            results.iter().filter_map(|row| Some(explained(row, row.explain.as_ref()?))).collect::<Vec<_>>().join("\n")
-        }
+    let rows = match first.shown.explain {
+        Some(_) => results
+            .iter()
+            .filter_map(|row| Some(explained(row, row.shown.explain.as_ref()?)))
+            .collect::<Vec<_>>()
+            .join("\n"),
         None => {
-            let cells = |row: &Row| [row.skill.into(), row.version.into(), score(row.score), trigger(row)];
+            let cells =
+                |row: &Row| [row.shown.skill.into(), row.shown.version.into(), score(row.shown.score), trigger(row)];
             output::table(["skill", "version", "score", "triggered"], results.iter().map(cells))
         }
     };
@@ -45,29 +55,29 @@ fn trigger(row: &Row) -> String {
         (Some(exclusion), _) => format!("no, excluded by {}", quote(exclusion)),
         (None, _) if row.candidate.is_refused => "no, the message refuses it".into(),
         (None, Some(keyword)) => format!("yes, by the keyword {}", quote(keyword)),
-        (None, None) if row.triggered => "yes, by its score".into(),
+        (None, None) if row.shown.triggered => "yes, by its score".into(),
         (None, None) => format!("no, below {}", row.candidate.threshold),
     }
 }
 
 fn verdict(first: &Row, others: &[Row]) -> String {
-    if !first.triggered {
+    if !first.shown.triggered {
         return paint(DOUBTFUL, "No skill triggers.");
     }
-    let routed = format!("Routed to {}", paint(GOOD, first.skill));
-    match others.iter().find(|other| other.candidate.contends && other.score >= first.score) {
+    let routed = format!("Routed to {}", paint(GOOD, first.shown.skill));
+    match others.iter().find(|other| other.candidate.contends && other.shown.score >= first.shown.score) {
         Some(other) if other.candidate.priority < first.candidate.priority => {
-            let (high, low, other) = (first.candidate.priority, other.candidate.priority, printable(other.skill));
+            let (high, low, other) = (first.candidate.priority, other.candidate.priority, printable(other.shown.skill));
             format!("{routed}, whose priority of {high} beats the {low} of {other}.")
         }
-        Some(other) => format!("{routed}, which ties with {} and comes first by name.", printable(other.skill)),
+        Some(other) => format!("{routed}, which ties with {} and comes first by name.", printable(other.shown.skill)),
         None => format!("{routed}."),
     }
 }
 
 fn explained(row: &Row, Reasons { score: why, keyword, exclusion, .. }: &Reasons) -> String {
     let parts = &why.parts;
-    let mut sum = format!("{} = vector {:.2} + keyword {:.2}", score(row.score), parts.vector, parts.keyword);
+    let mut sum = format!("{} = vector {:.2} + keyword {:.2}", score(row.shown.score), parts.vector, parts.keyword);
     for (name, part) in [("not for", parts.not_for), ("body", parts.body.unwrap_or_default()), ("rerank", parts.rerank)]
     {
         if part.abs() >= 0.005 {
@@ -88,5 +98,5 @@ fn explained(row: &Row, Reasons { score: why, keyword, exclusion, .. }: &Reasons
     ];
     let lines = lines.iter().filter(|(_, text)| !text.is_empty());
     let lines = lines.map(|(label, text)| format!("  {} {}\n", paint(FAINT, format!("{label:10}")), printable(text)));
-    format!("{} {}\n{}", paint(STRONG, row.skill), row.version, lines.collect::<String>())
+    format!("{} {}\n{}", paint(STRONG, row.shown.skill), row.shown.version, lines.collect::<String>())
 }

@@ -1,8 +1,9 @@
 //! The guard by JSON lines: each request gets one answer.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value};
 
 use super::{Guard, cannot_judge, last_good_state};
 use crate::live::session::{Ticket, Turn};
@@ -39,19 +40,51 @@ enum Request {
     Record { tool: String, args: Map<String, Value>, answer: Answer },
 }
 
-pub fn answer(guard: &Guard, line: &Line) -> Value {
+/// The answer to one line of `guard`.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Reply {
+    /// The answer to a call that is to be checked.
+    Judged {
+        verdict: Verdict,
+        /// The skill that objects to the call, or else the one that permits it.
+        skill: Option<String>,
+        /// The id of the constraint or step that objects, or its place in the file if it has none.
+        rule: Option<String>,
+        /// Every objection, a line each, for a model or a user to act on.
+        message: Option<String>,
+        /// Present while calls are judged by the library's last good state.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        warning: Option<String>,
+    },
+    /// The answer to a result, an error or a context.
+    Recorded {
+        /// Always true.
+        recorded: bool,
+    },
+    /// The line could not be read, or not be recorded.
+    Failed { error: String },
+}
+
+pub fn answer(guard: &Guard, line: &Line) -> Reply {
     let answered = read(line).and_then(|(session, request)| match request {
         Request::SetContext(keys) => {
             guard.sessions.lock(&session)?.set_context(keys)?;
-            Ok(json!({"recorded": true}))
+            Ok(Reply::Recorded { recorded: true })
         }
         Request::Check { tool, args, reserve } => match check(guard, &session, &tool, args, reserve) {
             Ok(verdict) => Ok(verdict),
-            Err(error) => Ok(json!({"verdict": "deny", "skill": null, "rule": null, "message": cannot_judge(&error)})),
+            Err(error) => Ok(Reply::Judged {
+                verdict: Verdict::Deny,
+                skill: None,
+                rule: None,
+                message: Some(cannot_judge(&error)),
+                warning: None,
+            }),
         },
         Request::Record { tool, args, answer } => record(guard, &session, &tool, args, answer),
     });
-    answered.unwrap_or_else(|error| json!({"error": error.with_hint()}))
+    answered.unwrap_or_else(|error| Reply::Failed { error: error.with_hint() })
 }
 
 fn read(line: &Line) -> Result<(String, Request)> {
@@ -80,32 +113,22 @@ fn read(line: &Line) -> Result<(String, Request)> {
     Ok((written.session, request))
 }
 
-fn check(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, reserve: bool) -> Result<Value> {
+fn check(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, reserve: bool) -> Result<Reply> {
     let mut turn = guard.sessions.lock(session)?;
     let (binding, decision) = guard.judge(&mut turn, tool, &args)?;
-    let mut reply = match decision.objections.iter().find(|objection| objection.verdict == decision.verdict) {
-        Some(objection) => json!({
-            "verdict": decision.verdict,
-            "skill": objection.skill,
-            "rule": objection.rule,
-            "message": decision.message(),
-        }),
-        None => {
-            let skill = decision.step.as_ref().map(|step| &step.skill);
-            json!({"verdict": decision.verdict, "skill": skill, "rule": null, "message": null})
-        }
+    let verdict = decision.verdict;
+    let (skill, rule, message) = match decision.objections.iter().find(|objection| objection.verdict == verdict) {
+        Some(objection) => (objection.skill.clone(), Some(objection.rule.clone()), Some(decision.message())),
+        None => (decision.step.as_ref().map(|step| step.skill.clone()), None, None),
     };
-    if let Some(warning) = last_good_state(&binding) {
-        reply["warning"] = warning.into();
-    }
-    if reserve && matches!(decision.verdict, Verdict::Allow | Verdict::Ask) {
+    if reserve && matches!(verdict, Verdict::Allow | Verdict::Ask) {
         let call = decision.into_call(binding.policy.tool_name(tool), args, Answer::Pending);
         turn.reserve(call, Ticket { at: Timestamp::now(), id: None, prompt: None, agent: None })?;
     }
-    Ok(reply)
+    Ok(Reply::Judged { verdict, skill, rule, message, warning: last_good_state(&binding) })
 }
 
-fn record(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, answer: Answer) -> Result<Value> {
+fn record(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, answer: Answer) -> Result<Reply> {
     let mut turn = guard.sessions.lock(session)?;
     let (binding, decision) = guard.judge(&mut turn, tool, &args)?;
     let tool = binding.policy.tool_name(tool);
@@ -113,7 +136,7 @@ fn record(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, an
         Some(number) => turn.settle(number, answer)?,
         None => drop(turn.push(decision.into_call(tool, args, answer))?),
     }
-    Ok(json!({"recorded": true}))
+    Ok(Reply::Recorded { recorded: true })
 }
 
 fn oldest_reserved(turn: &Turn, tool: &str, args: &Map<String, Value>) -> Option<usize> {

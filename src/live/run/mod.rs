@@ -12,6 +12,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -42,16 +43,20 @@ pub struct Options<'a> {
 }
 
 /// What came of one message. With no skill, there was nothing to run.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Report {
     pub skill: Option<String>,
+    #[schemars(with = "Option<String>")]
     pub version: Option<Version>,
     pub outcome: Option<Outcome>,
+    /// What to say to the user.
     pub replies: Vec<String>,
+    /// The tools that were called for this message, in order.
     pub tools: Vec<String>,
     /// Why it ended, where the outcome does not say it all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The calls whose fate is unknown, if there are any.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unknown: Vec<UnknownCall>,
 }

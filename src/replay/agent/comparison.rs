@@ -1,5 +1,6 @@
 //! Whether an agent does better with one version than with another, or only seems to.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Usage;
@@ -9,38 +10,41 @@ use crate::trace::Tally;
 /// A difference that chance alone would give more often than this is put down to chance.
 const SIGNIFICANCE: f64 = 0.05;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Comparison {
     /// The versions that were swapped in for the second trial.
     pub against: Vec<String>,
     #[serde(flatten)]
     pub overall: Rates,
-    /// Those that passed at different rates.
+    /// The scenarios that passed at different rates.
     pub scenarios: Vec<ScenarioRates>,
-    /// Of the second trial.
+    /// The runs of the second trial that ended in an error.
     pub errors: usize,
+    /// Of the second trial.
     pub usage: Usage,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct ScenarioRates {
     pub id: String,
     #[serde(flatten)]
     pub rates: Rates,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Rates {
     pub passes: u64,
     pub runs: u64,
+    /// Of the second trial.
     pub other_passes: u64,
+    /// Of the second trial.
     pub other_runs: u64,
     /// By Fisher's exact test, two-sided.
     pub p_value: f64,
     pub difference: Difference,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Difference {
     None,

@@ -7,6 +7,7 @@ mod repeat;
 
 use std::ops::AddAssign;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use command::CommandAgent;
@@ -57,12 +58,12 @@ pub enum Interruption {
     Error(String),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Usage {
-    /// Those read from a cache too.
+    /// Including those read from a cache.
     pub input_tokens: u64,
     pub output_tokens: u64,
-    /// Missing where the host reports none.
+    /// Null where the host reports none.
     pub cost_usd: Option<f64>,
 }
 

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
-use serde::Serialize;
 
 use super::assess::Routed;
 use super::{Agent, Attempt, Interruption, SkillUse, Usage};
@@ -34,7 +33,7 @@ pub struct Trial<'a> {
 }
 
 /// The runs of one scenario.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Repeats {
     /// Those that passed or failed. An error is neither.
     pub runs: u64,
@@ -45,12 +44,9 @@ pub struct Repeats {
     pub usage: Usage,
     /// Of the run that is shown, unless it passed.
     pub transcript: Option<String>,
-    #[serde(skip)]
     pub calls: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub caveat: Option<&'static str>,
     /// Whether the scenario expects an `outcome`, which this agent does not report.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub outcome_unchecked: bool,
 }
 

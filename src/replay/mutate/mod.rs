@@ -8,6 +8,7 @@ mod steps;
 use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::coverage::Blind;
@@ -16,9 +17,11 @@ use crate::document::Pointer;
 use crate::library::View;
 use crate::skill::{Constraint, Skill, Step};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Mutation {
+    /// How many faults were planted.
     pub total: usize,
+    /// How many of them made a scenario fail.
     pub caught: usize,
     pub missed: Vec<Blind>,
 }

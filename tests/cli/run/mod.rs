@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::support::{Run, Sandbox, project};
 
-const REFUND: &str = r#"
+pub const REFUND: &str = r#"
 description: Refunds an order
 triggers: {keywords: [refund]}
 fallback: {on_tool_failure: retry, on_step_timeout: retry}
@@ -25,7 +25,7 @@ steps:
 "#;
 
 /// A library with this one skill released, and a server for its tools.
-fn shop(skill: &str) -> Sandbox {
+pub fn shop(skill: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     let tools = json!([{"name": "look", "annotations": {"readOnlyHint": true}}, {"name": "pay"}, {"name": "notify"}]);
     let till = json!({"command": "sh", "args": [project("tests/cli/run/till.sh")]});
@@ -41,7 +41,7 @@ fn command(sandbox: &Sandbox, arguments: &str) -> Command {
     command
 }
 
-fn say(sandbox: &Sandbox, arguments: &str) -> Run {
+pub fn say(sandbox: &Sandbox, arguments: &str) -> Run {
     command(sandbox, arguments).output().unwrap().into()
 }
 
