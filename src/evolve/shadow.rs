@@ -17,7 +17,7 @@ use crate::library::{Library, Tools, View};
 use crate::report::Result;
 use crate::run::{Outcome as Ending, Run};
 use crate::skill::flow::is_path;
-use crate::skill::{Action, Skill};
+use crate::skill::{Action, Skill, Step};
 use crate::trace::{History, Outcome, Trace};
 
 #[derive(Debug, Default, Serialize)]
@@ -73,10 +73,16 @@ pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history
         (has_ended && has_results).then(|| Conduct::of(&run))
     };
     let is_variant = matches!(candidate.evidence, Evidence::Variant { .. });
+    let required = new.all_steps().filter(|step| matches!(step.action, Action::ToolCall { optional: false, .. }));
+    let last_call = required.last().and_then(Step::tool);
     let mut shadow = Shadow::default();
     history.traces(|mut trace| {
         trace.calls.retain(|call| !is_aside(call, tools) || new.step_calling(&call.tool).is_some());
-        let takes_a_path = |trace: &Trace| is_path(new, &tools_of(trace), &|name| view.find(name));
+        // A flow may end at any question, but a run that got no further says nothing of it.
+        let takes_a_path = |trace: &Trace| {
+            let called = tools_of(trace);
+            last_call.is_none_or(|tool| called.contains(&tool)) && is_path(new, &called, &|name| view.find(name))
+        };
         match old {
             Some(old)
                 if is_variant

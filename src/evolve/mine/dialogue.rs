@@ -50,11 +50,17 @@ pub fn confirm(writer: &mut StepWriter, tool: &str, shown: &[(String, String)]) 
     })
 }
 
+/// A judge for a value that the agent put together itself, such as a summary.
+pub fn compose(writer: &mut StepWriter, tool: &str, variable: &str) -> Value {
+    let prompt = format!("From this conversation, give the {} that {} needs.", spoken(variable), identifier(tool));
+    json!({"id": writer.unused(&format!("write_{variable}")), "type": "llm_judge", "prompt": prompt, "output_key": variable})
+}
+
 fn spoken(name: &str) -> String {
     identifier(name).replace('_', " ")
 }
 
-/// The steps that get an argument from the user, if nearly all said it and most had to be asked.
+/// The steps that get an argument from the user, if nearly all said it and some had to be asked.
 /// The variable is then among what the writer's runs know.
 pub fn ask(writer: &mut StepWriter, name: &str, occasions: &[Occasion]) -> Vec<Value> {
     let (mut values, mut answers, mut volunteered) = (Vec::new(), Vec::new(), 0);
@@ -68,7 +74,7 @@ pub fn ask(writer: &mut StepWriter, name: &str, occasions: &[Occasion]) -> Vec<V
             answers.push((answer.text.trim(), value));
         }
     }
-    let was_asked = nearly_all(volunteered + answers.len(), occasions.len()) && answers.len() >= volunteered;
+    let was_asked = nearly_all(volunteered + answers.len(), occasions.len()) && !answers.is_empty();
     if !was_asked || writer.source(name, &values).is_some() {
         return Vec::new();
     }

@@ -3,6 +3,7 @@
 mod dialogue;
 mod draft;
 mod flow;
+mod kinship;
 mod loops;
 mod naming;
 mod request;
@@ -15,7 +16,7 @@ mod taken;
 mod variant;
 mod wording;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::Serialize;
 
@@ -29,6 +30,7 @@ use crate::library::{Library, View};
 use crate::report::{Error, Result};
 use crate::search::Router;
 use crate::trace::{History, Tally, Trace};
+use request::Actions;
 use select::{Choice, Chosen, Selector};
 pub use shortfall::Shortfall;
 use survey::Survey;
@@ -76,7 +78,7 @@ pub fn mine<'a>(library: &'a Library, history: &'a History<'a>, lock: &'a Lock) 
     let taken = taken::paths(library, &view, &queue, &groups, &mut survey.names);
     let is_read = |tool| !has_side_effects(tools, survey.names.name(tool));
     let Choice { mut proven, mut unproven } =
-        Selector::new(&groups, &survey.tallies, taken, &is_read, settings).choose();
+        Selector::new(&groups, &survey.tallies, taken, &is_read, settings, survey.are_conversations()).choose();
     // More runs would not make these new skills.
     let has_a_skill =
         |tool| !is_read(tool) && view.skills().iter().any(|it| it.step_calling(survey.names.name(tool)).is_some());
@@ -106,10 +108,17 @@ impl Miner<'_> {
         let (library, views) = (self.library, safety::views(self.library));
         let (live, successes) = (library.stable(), self.survey.successes(chosen)?);
         let (traffic, router) = (Traffic::of(library, &live, self.history)?, Router::new(library, &live)?);
+        let called: BTreeSet<_> = self.survey.background.iter().flat_map(|(tools, _)| tools).cloned().collect();
+        let catalogue = library.tools()?;
+        let effects: Vec<_> =
+            called.into_iter().filter(|tool| catalogue.is_some() && has_side_effects(catalogue, tool)).collect();
         let mut wording = Wording::new(library, &self.view, &traffic, std::mem::take(&mut self.survey.background));
         let mut drafts = Vec::new();
         for (chosen, runs) in chosen.iter().zip(&successes) {
-            let (requests, taker) = sort_requests(runs, &router)?;
+            let tools: Vec<_> = chosen.flow.0.iter().map(|slot| self.survey.names.name(slot.tool)).collect();
+            let actions = Actions::of(&tools, &effects);
+            let (requests, taker) =
+                sort_requests(runs.iter().filter_map(|(_, trace)| request::of(trace, &actions)), &router)?;
             if let Some(owner) = taker {
                 self.hand_over(chosen, &owner, format!("its requests go to {owner}"));
                 continue;
@@ -147,7 +156,7 @@ impl Miner<'_> {
         Ok(())
     }
 
-    /// One that goes may leave its loot to another, so this goes on until none takes any.
+    /// What a dropped one took may go to another, so this goes on until none takes any.
     fn drop_thieves(
         &mut self,
         drafts: &mut Vec<(Candidate, &Chosen, &Successes)>,
@@ -204,7 +213,9 @@ impl Miner<'_> {
                     candidate.save(&scenarios, self.lock)?;
                     self.report.candidates.push(candidate);
                 }
-                Err(why) => self.report.warnings.push(Error::new(why)),
+                Err(why) => {
+                    self.report.warnings.push(Error::new(why).hint("add the step by hand, if it belongs there"))
+                }
             }
         }
         Ok(())
@@ -212,8 +223,8 @@ impl Miner<'_> {
 }
 
 /// The requests that no live skill takes, and the skill that takes most of them all, if one does.
-fn sort_requests(runs: &Successes, router: &Router) -> Result<(Vec<String>, Option<String>)> {
-    let requests: Vec<_> = runs.iter().filter_map(|(_, trace)| request::of(trace)).collect();
+fn sort_requests(requests: impl Iterator<Item = String>, router: &Router) -> Result<(Vec<String>, Option<String>)> {
+    let requests: Vec<_> = requests.collect();
     let (total, mut free, mut takers) = (requests.len(), Vec::new(), BTreeMap::<String, usize>::new());
     for request in requests {
         match safety::taker(router, &request)? {

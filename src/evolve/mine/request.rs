@@ -1,5 +1,9 @@
 //! What a user asked for, without the greetings and thanks around it.
 
+use std::collections::HashSet;
+
+use super::survey::is_conversation;
+use crate::evolve::arguments::identifier;
 use crate::run::Role;
 use crate::text;
 use crate::trace::{Trace, mask};
@@ -32,17 +36,52 @@ const INTRODUCTIONS: [&str; 3] = ["my name is ", "my name's ", "我叫"];
 /// An introduction with more words than this goes on to say something.
 const INTRODUCTION_WORDS: usize = 5;
 
-/// The user's first message that asks for something, from its first clause that does. Masked.
-pub fn of(trace: &Trace) -> Option<String> {
-    let mut said = trace.clone();
-    let later = trace.turns.iter().filter(|turn| turn.role == Role::User && turn.after_calls == 0);
-    for message in std::iter::once(&trace.input).chain(later.map(|turn| &turn.text)) {
-        said.input = without_opening(message).into();
-        if !said.input.is_empty() {
-            return Some(mask::input(&said).split_whitespace().collect::<Vec<_>>().join(" "));
+/// Verbs that start the names of too many tools to tell jobs apart.
+pub const VAGUE_VERBS: [&str; 12] =
+    ["add", "check", "create", "delete", "find", "get", "list", "query", "read", "search", "send", "update"];
+
+/// The stems of the words by which a user asks for one flow's side effects, and for those of other flows.
+pub struct Actions {
+    own: HashSet<u64>,
+    others: HashSet<u64>,
+}
+
+impl Actions {
+    /// `effects` are all the tools in the log that have side effects.
+    pub fn of(flow: &[&str], effects: &[String]) -> Self {
+        let spoken = |tool: &str| identifier(tool).replace('_', " ");
+        let verb = |tool: &&String| stems(spoken(tool).split(' ').next().unwrap_or_default());
+        let (own, others): (Vec<_>, Vec<_>) = effects.iter().partition(|tool| flow.contains(&tool.as_str()));
+        let words_of_others: HashSet<_> = others.iter().flat_map(|tool| stems(&spoken(tool))).collect();
+        let words_of_flow: HashSet<_> = flow.iter().flat_map(|tool| stems(&spoken(tool))).collect();
+        Self {
+            own: own.iter().flat_map(|tool| stems(&spoken(tool))).filter(|it| !words_of_others.contains(it)).collect(),
+            others: others.iter().flat_map(verb).filter(|it| !words_of_flow.contains(it)).collect(),
         }
     }
-    None
+}
+
+fn stems(text: &str) -> HashSet<u64> {
+    let text = text::normalize(text);
+    text::words(&text).filter(|word| !word.is_common && !VAGUE_VERBS.contains(&word.text)).map(|it| it.stem).collect()
+}
+
+/// How the user asked for the flow's job, masked: the first message that asks for anything. If that asks for another
+/// job, as when a user wants to cancel and is handed to a person, only a later sentence that names this one will do.
+pub fn of(trace: &Trace, actions: &Actions) -> Option<String> {
+    let later = trace.turns.iter().filter(|turn| turn.role == Role::User && turn.after_calls < trace.calls.len());
+    let later = later.map(|turn| (turn.after_calls, without_opening(&turn.text)));
+    let messages: Vec<_> = std::iter::once((0, without_opening(&trace.input))).chain(later).collect();
+    let names = |message: &str, words: &HashSet<u64>| !stems(message).is_disjoint(words);
+    let &(_, first) = messages.iter().find(|(after_calls, message)| *after_calls == 0 && !message.is_empty())?;
+    let request = if is_conversation(trace) && names(first, &actions.others) && !names(first, &actions.own) {
+        let mut sentences = messages.iter().flat_map(|(_, message)| message.split_inclusive(['.', '!', '?', '。']));
+        without_opening(sentences.find(|it| names(it, &actions.own) && !names(it, &actions.others))?)
+    } else {
+        first
+    };
+    let masked = mask::input(&Trace { input: request.into(), ..trace.clone() });
+    Some(masked.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// Like [`of`], for comparing runs: not masked, and the input where nothing was asked.

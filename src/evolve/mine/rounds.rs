@@ -69,7 +69,9 @@ pub fn items<'t>(trace: &'t Trace, place: &[usize]) -> Vec<&'t Call> {
     let was_known = |value: &Value| as_text(value.clone()).chars().count() > 1 && mentions(&known, value);
     for call in place.iter().map(|&position| &trace.calls[position]).filter(|call| call.error.is_none()) {
         let is_new = |name: &str, value| calls.iter().all(|earlier| earlier.args.get(name) != Some(value));
-        if call.args.iter().any(|(name, value)| is_new(name, value) && was_known(value)) {
+        // If the first value was a guess, this one corrects it.
+        let follows_an_item = |name: &str| calls[0].args.get(name).is_some_and(was_known);
+        if call.args.iter().any(|(name, value)| is_new(name, value) && was_known(value) && follows_an_item(name)) {
             calls.push(call);
         }
     }

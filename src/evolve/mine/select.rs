@@ -4,16 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet};
 
 use super::flow::{Flow, MAX_OPTIONAL};
+use super::kinship::{Kinship, Requests};
 use super::shortfall::successes_needed;
 use crate::evolve::sequence::Sequence;
 use crate::library::config::EvolveConfig;
 use crate::text::{self, SAME_REQUEST, Vector};
 use crate::trace::Tally;
 
-/// The same tools in another order are the same job, unless the requests have next to nothing in common.
-/// With other tools it may well be another job, so there the requests must be the same.
-const RELATED: f64 = 0.15;
-/// Where this share of the successes repeat another's request, the words tell jobs apart, and the tools need not.
+/// Where this share of the successes repeat another's request, requests count as recurring.
 const RECURRING: f64 = 0.8;
 /// A variant rarer than this, beside the flow so far, is a slip and earns no optional step.
 const NOTABLE: f64 = 0.03;
@@ -56,7 +54,7 @@ pub struct Selector<'a> {
     profiles: Vec<Profile>,
     /// The requests that more than one sequence was tried for.
     shared_requests: HashSet<usize>,
-    requests_recur: bool,
+    kind: Requests,
     /// The paths of skills, of candidates, and of the flows chosen so far.
     taken: HashSet<Sequence>,
 }
@@ -69,6 +67,7 @@ impl<'a> Selector<'a> {
         taken: HashSet<Sequence>,
         is_read: &'a dyn Fn(u32) -> bool,
         settings: &'a EvolveConfig,
+        are_conversations: bool,
     ) -> Self {
         let vectors =
             Vector::of_all(groups.iter().flat_map(|it| it.successes.iter().chain(&it.failures)).map(|it| &**it));
@@ -88,7 +87,12 @@ impl<'a> Selector<'a> {
         profiles.iter().flat_map(|it| &it.successes).for_each(|&request| *askers.entry(request).or_default() += 1);
         let repeated: usize = askers.values().filter(|&&runs| runs > 1).sum();
         let requests_recur = repeated as f64 >= RECURRING * askers.values().sum::<usize>() as f64;
-        Self { groups, tallies, is_read, settings, positions, profiles, shared_requests, requests_recur, taken }
+        let kind = match (requests_recur, are_conversations) {
+            (true, _) => Requests::Recurring,
+            (false, true) => Requests::Openings,
+            (false, false) => Requests::Varied,
+        };
+        Self { groups, tallies, is_read, settings, positions, profiles, shared_requests, kind, taken }
     }
 
     /// No two proven flows share a path that has succeeded.
@@ -97,33 +101,23 @@ impl<'a> Selector<'a> {
         for (seed, group) in self.groups.iter().enumerate().filter(|(_, group)| !group.successes.is_empty()) {
             families.entry(self.effects(group.sequence.iter().copied())).or_default().push(seed);
         }
-        let same_tools = if self.requests_recur { SAME_REQUEST } else { RELATED };
-        let mut proven = self.choose_among(families.values(), [same_tools, SAME_REQUEST]);
-
-        // People who write freely never say the same. Side effects that are left with no flow are then a job by themselves.
+        let mut proven = Vec::new();
+        for pass in 0.. {
+            let mut kin = HashMap::new();
+            for (effects, family) in &families {
+                if let Some(&terms) = self.kind.passes(!effects.is_empty()).get(pass) {
+                    kin.extend(family.iter().map(|&seed| (seed, self.kin(seed, family, terms))));
+                }
+            }
+            if kin.is_empty() {
+                break;
+            }
+            proven.extend(self.choose_among(&kin));
+        }
         for chosen in &proven {
             families.remove(&self.effects(chosen.flow.0.iter().map(|slot| slot.tool)));
         }
-        let likeness = |effects: &Sequence| {
-            if self.requests_recur || effects.is_empty() { [same_tools, SAME_REQUEST] } else { [0.0; 2] }
-        };
-        let rest: Vec<_> = families.iter().map(|(effects, family)| (family.clone(), likeness(effects))).collect();
-        let mut unproven = Vec::new();
-        for (family, likeness) in rest {
-            let found = self.choose_among([&family].into_iter(), likeness);
-            if found.is_empty() {
-                let grown = family
-                    .iter()
-                    .take(COMPARED)
-                    .filter_map(|&seed| self.grow(seed, &self.kin(seed, &family, likeness)));
-                unproven.extend(
-                    grown
-                        .map(|(_, flow)| flow)
-                        .min_by_key(|it| (successes_needed(it.runs, self.settings), Reverse(it.runs.successes))),
-                );
-            }
-            proven.extend(found);
-        }
+        let unproven = families.iter().filter_map(|(effects, family)| self.nearest(effects, family)).collect();
         Choice { proven, unproven }
     }
 
@@ -131,11 +125,15 @@ impl<'a> Selector<'a> {
         tools.filter(|&tool| !(self.is_read)(tool)).collect()
     }
 
-    /// `likeness` is what requests need to be one job: with the same tools, and with others.
-    fn choose_among<'f>(&mut self, families: impl Iterator<Item = &'f Vec<usize>>, likeness: [f64; 2]) -> Vec<Chosen> {
-        let seeds = families.flat_map(|family| family.iter().map(move |&seed| (seed, family)));
-        let kin: HashMap<_, _> = seeds.map(|(seed, family)| (seed, self.kin(seed, family, likeness))).collect();
+    /// The family's flow with the most successes.
+    fn nearest(&self, effects: &Sequence, family: &[usize]) -> Option<Chosen> {
+        let terms = self.kind.passes(!effects.is_empty()).pop()?;
+        let grown = family.iter().take(COMPARED).filter_map(|&seed| self.grow(seed, &self.kin(seed, family, terms)));
+        grown.map(|(_, flow)| flow).min_by_key(|it| (Reverse(it.runs.successes), it.runs.failures))
+    }
 
+    /// `kin` has each seed with the groups that do its job.
+    fn choose_among(&mut self, kin: &HashMap<usize, Vec<usize>>) -> Vec<Chosen> {
         // A flow is worth less once another has taken some of its paths, so it is grown again when its turn comes.
         let mut turns: BinaryHeap<_> = kin.keys().map(|&seed| (i64::MAX, Reverse(seed))).collect();
         let mut chosen = Vec::new();
@@ -153,14 +151,14 @@ impl<'a> Selector<'a> {
     }
 
     /// Among the groups with the seed's side effects, those that do its job.
-    fn kin(&self, seed: usize, family: &[usize], [same_tools, other_tools]: [f64; 2]) -> Vec<usize> {
+    fn kin(&self, seed: usize, family: &[usize], terms: Kinship) -> Vec<usize> {
         let tools = |group: usize| self.groups[group].sequence.iter().collect::<BTreeSet<_>>();
         let own = tools(seed);
         let differences = family.iter().map(|&other| (other, own.symmetric_difference(&tools(other)).count()));
         let near = differences.filter(|&(other, differing)| other != seed && differing <= MAX_OPTIONAL).take(COMPARED);
         let is_kin = |&(other, differing): &(usize, usize)| {
             let likeness = self.profiles[seed].centre.likeness(&self.profiles[other].centre);
-            likeness >= if differing == 0 { same_tools } else { other_tools }
+            likeness >= if differing == 0 { terms.same_tools } else { terms.other_tools }
         };
         near.filter(is_kin).map(|(other, _)| other).collect()
     }

@@ -9,6 +9,7 @@ use super::dialogue::{self, Occasion};
 use super::flow::{Flow, MAX_STEPS};
 use super::loops::{self, Head, Rounds};
 use super::rounds::{self, Place};
+use super::survey::is_conversation;
 use crate::evolve::arguments::{AGREEMENT, Known, StepWriter, identifier};
 use crate::evolve::sequence::{Sequence, ToolNames};
 use crate::library::Tools;
@@ -63,11 +64,11 @@ pub fn write(
 }
 
 impl<'a> Builder<'a> {
-    fn rounds(&self, slot: usize) -> Rounds<'a> {
+    fn rounds(&self, slot: usize, is_alone: bool) -> Rounds<'a> {
         let of_run = |(place, trace): (&Place, &&'a Trace)| match place.as_slice() {
             [] => Vec::new(),
             // Rounds of several calls were told apart when the places were found.
-            [first, second, ..] if second - first > 1 => place.iter().map(|&call| &trace.calls[call]).collect(),
+            _ if !is_alone => place.iter().map(|&call| &trace.calls[call]).collect(),
             _ => rounds::items(trace, place),
         };
         self.slots[slot].places.iter().zip(&self.traces).map(of_run).collect()
@@ -88,7 +89,7 @@ impl<'a> Builder<'a> {
     }
 
     fn block(&mut self, block: Range<usize>) {
-        let body: Vec<_> = block.clone().map(|slot| self.rounds(slot)).collect();
+        let body: Vec<_> = block.clone().map(|slot| self.rounds(slot, block.len() == 1)).collect();
         match self.head(block.start, &body) {
             Some(head) => self.repeated(block, head),
             None => block.for_each(|slot| self.single(slot)),
@@ -150,7 +151,15 @@ impl<'a> Builder<'a> {
         for name in names.into_iter().filter(|name| !given.contains_key(*name)) {
             self.steps.extend(dialogue::ask(&mut self.writer, name, &occasions));
         }
-        self.writer.write_given(tool, *optional, &calls, given)
+        let known_inputs = self.writer.inputs.len();
+        let mut steps = self.writer.write_given(tool, *optional, &calls, given);
+        // In a conversation there is no caller to supply a value, unless the runs had it in their context.
+        if self.traces.iter().all(|trace| is_conversation(trace)) {
+            let is_composed = |name: &mut String| !self.traces.iter().any(|trace| trace.context.contains_key(name));
+            let composed: Vec<_> = self.writer.inputs.extract_if(known_inputs.., is_composed).collect();
+            steps.splice(..0, composed.iter().map(|name| dialogue::compose(&mut self.writer, tool, name)));
+        }
+        steps
     }
 
     /// One yes covers the side effects that follow it with no further word, so it is put before the first.

@@ -29,6 +29,8 @@ pub struct Survey<'a> {
     pub outcomes: Tally,
     /// Of the runs that could become a skill.
     pub tallies: HashMap<Sequence, Tally>,
+    /// How many traces have a later message of the user.
+    conversations: u64,
     /// A sample of every trace: its tools and its input.
     pub background: Vec<(Vec<String>, String)>,
 }
@@ -36,10 +38,12 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn take(library: &'a Library, history: &'a History<'a>) -> Result<Self> {
         let (names, outcomes, tallies, background) = Default::default();
-        let mut survey = Self { library, tools: library.tools()?, history, names, outcomes, tallies, background };
+        let mut survey =
+            Self { library, tools: library.tools()?, history, names, outcomes, tallies, conversations: 0, background };
         let mut background = Sample::new(BACKGROUND);
         history.traces(|trace| {
             survey.outcomes.add(trace.outcome);
+            survey.conversations += u64::from(is_conversation(&trace));
             background
                 .offer(|| (tools_of(&trace).into_iter().map(String::from).collect(), shorten(&trace.input, 1000)));
             if let Some(sequence) = survey.sequence(&trace) {
@@ -47,6 +51,10 @@ impl<'a> Survey<'a> {
             }
         })?;
         Ok(Self { background: background.into_vec(), ..survey })
+    }
+
+    pub fn are_conversations(&self) -> bool {
+        2 * self.conversations > self.outcomes.total()
     }
 
     /// Nothing for the run of a skill, or of one tool alone, which is no procedure.
@@ -106,6 +114,10 @@ impl<'a> Survey<'a> {
         };
         Ok(chosen.iter().map(of_flow).collect())
     }
+}
+
+pub fn is_conversation(trace: &Trace) -> bool {
+    trace.turns.iter().any(|turn| turn.role == Role::User)
 }
 
 /// Lightened, but with the end of each of the agent's messages, which is where it asks.

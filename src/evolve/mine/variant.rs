@@ -119,6 +119,9 @@ fn draft(
         }
         skill = (*written(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?).clone();
     }
+    if base.inputs.as_ref().is_some_and(Vec::is_empty) && skill.inputs != base.inputs {
+        return Err(format!("it takes no inputs, and would need {}", list(skill.inputs.iter().flatten())));
+    }
     json["auto_generated"] = true.into();
     json["source_trace"] = source_ids(models.iter()).into();
 

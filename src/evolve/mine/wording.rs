@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::naming;
+use super::request::VAGUE_VERBS;
 use crate::evolve::arguments::identifier;
 use crate::evolve::safety::Traffic;
 use crate::library::{Library, View};
@@ -35,7 +36,7 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// Whether the phrase ends or starts with a word of a tool's name, in any form.
     fn is_about(&self, phrase: &str) -> bool {
-        const VAGUE: [&str; 8] = ["check", "find", "list", "most", "name", "read", "search", "user"];
+        const VAGUE: [&str; 9] = ["check", "find", "get", "list", "most", "name", "read", "search", "user"];
         let stemmer = Stemmer::create(Algorithm::English);
         let ends = [phrase.split(' ').next(), phrase.rsplit(' ').next()].map(|it| stemmer.stem(it.unwrap_or_default()));
         let is_named =
@@ -45,20 +46,13 @@ impl Job<'_> {
 
     /// Whether the word is what one of its aims does, like `refund` in `refund_order`.
     fn is_for(&self, word: &str) -> bool {
-        const VAGUE: [&str; 12] =
-            ["add", "check", "create", "delete", "find", "get", "list", "query", "read", "search", "send", "update"];
-        !VAGUE.contains(&word) && self.aims().iter().any(|tool| identifier(tool).split('_').next() == Some(word))
+        !VAGUE_VERBS.contains(&word) && self.aims().iter().any(|tool| identifier(tool).split('_').next() == Some(word))
     }
 
-    /// The tools that it is done for: those with side effects, else the last of the reads that most requests speak of.
+    /// The tools that it is done for: those with side effects, else its last read.
     pub fn aims(&self) -> Vec<&str> {
-        let requests_with = |tool: &&str| {
-            let name = identifier(tool);
-            let subject = name.rsplit('_').next().unwrap_or_default().trim_end_matches('s');
-            self.inputs.iter().filter(|input| input.to_lowercase().contains(subject)).count()
-        };
-        let reads = self.steps.iter().filter(|(_, optional)| !optional && self.effects.is_empty());
-        let last_read = reads.map(|it| it.0).max_by_key(requests_with);
+        let last_read =
+            self.steps.iter().rfind(|(_, optional)| !optional).map(|it| it.0).filter(|_| self.effects.is_empty());
         let mut seen = HashSet::new();
         let aims = self.effects.iter().copied().chain(last_read);
         aims.filter(|tool| seen.insert(*tool)).collect()

@@ -125,3 +125,15 @@ fn too_little_data_is_told_with_what_it_lacks() {
     record(&sandbox, [refund_run(9)]);
     assert_eq!(mined(&sandbox).len(), 1);
 }
+
+#[test]
+fn a_request_for_another_job_is_no_trigger() {
+    let handed_over = |number: usize| {
+        let calls = json!([{"tool": "find_order", "result": "old"}, {"tool": "notify", "args": {"text": format!("case {number}")}}]);
+        let turns = [turn("assistant", "It is too late.", 1), turn("user", "I see. Then notify your manager.", 1)];
+        json!({"id": number, "input": "I want a refund", "outcome": "success", "calls": calls, "turns": turns})
+    };
+    let skill = accepted(&shop(), (0..12).map(handed_over).chain([refund_run(0)]));
+    assert_eq!(skill["triggers"]["examples"], json!(["Then notify your manager."]));
+    assert_eq!((kinds(&skill), &skill["inputs"]), (vec!["tool_call", "llm_judge", "tool_call"], &json!([])));
+}

@@ -79,7 +79,7 @@ fn a_live_skill_keeps_its_messages() {
     let new = mined(&sandbox)[0]["name"].as_str().unwrap().to_string();
     sandbox.run(&format!("evolve review accept {new}")).exits(0);
     sandbox.run(&format!("promote {new} --force --reason test")).exits(0);
-    let taker = |input| sandbox.run(&format!("load '{input}' --format json")).json()["skills"][0]["name"].take();
+    let taker = |input| sandbox.run(&format!("load '{input}' --format json")).json()["skills"][0]["skill"].take();
     assert_eq!((taker(inputs[2]), taker(inputs[0])), (json!("refunds"), json!(new)));
 }
 
