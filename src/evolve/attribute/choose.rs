@@ -42,7 +42,7 @@ impl Chooser {
         let calls_suffice = |skill| !goes_beyond_skills && self.flows.fit(skill, calls) >= CLOSE_FIT;
         if let &[skill] = candidates
             && calls_suffice(skill)
-            && self.own_words.point_to(skill, message)
+            && !self.own_words.point_away_from(skill, message)
         {
             return Ok(Some(skill));
         }
@@ -53,7 +53,7 @@ impl Chooser {
         {
             return Ok(Some(skill));
         }
-        Ok(words.request.filter(|&skill| match &changes {
+        Ok(words.firm_request().filter(|&skill| match &changes {
             Some(deed) => deed.doers.is_empty() && self.flows.is_prose(skill),
             None => self.may_have_begun(skill, calls),
         }))

@@ -130,7 +130,8 @@ impl Cutter<'_> {
 
     /// The first turn before `end` that asks for a skill which did nothing here, and that skill.
     fn unserved_request(&self, end: Point) -> Option<(usize, usize)> {
-        let mut requests = (self.start.turn..end.turn).filter_map(|turn| Some((turn, self.talk.words[turn].request?)));
+        let mut requests =
+            (self.start.turn..end.turn).filter_map(|turn| Some((turn, self.talk.words[turn].firm_request()?)));
         requests.find(|(_, skill)| !self.served.contains(skill))
     }
 

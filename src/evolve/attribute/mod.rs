@@ -10,7 +10,10 @@ mod deeds;
 mod names;
 mod words;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rayon::prelude::*;
 
@@ -28,7 +31,10 @@ use words::OwnWords;
 /// The library's traces, a task at a time, each with its skill where that is known or can be inferred.
 pub fn history(library: &Library) -> History<'_> {
     let (view, names) = (library.stable(), Names::of(library.latest()));
-    History::in_terms_of(library, Attribution { library, view, names, chooser: OnceCell::new() })
+    History::in_terms_of(
+        library,
+        Attribution { library, view, names, chooser: OnceCell::new(), chosen: RefCell::default() },
+    )
 }
 
 struct Attribution<'a> {
@@ -37,6 +43,8 @@ struct Attribution<'a> {
     names: Names,
     /// Made for the first trace that names no skill.
     chooser: OnceCell<Chooser>,
+    /// By a hash of a batch of single requests, the skill of each. A job may read the log several times.
+    chosen: RefCell<HashMap<u64, Vec<Option<u32>>>>,
 }
 
 impl Attribute for Attribution<'_> {
@@ -48,6 +56,10 @@ impl Attribute for Attribution<'_> {
             return Ok(traces);
         }
         let chooser = self.chooser()?;
+        self.mark_requests(&mut traces, chooser)?;
+        if !traces.iter().any(is_unnamed_conversation) {
+            return Ok(traces);
+        }
         let tasks: Vec<_> = traces.into_par_iter().map(|trace| tasks_of(trace, chooser)).collect::<Result<_>>()?;
         Ok(tasks.into_iter().flatten().collect())
     }
@@ -60,6 +72,25 @@ impl Attribute for Attribution<'_> {
 }
 
 impl Attribution<'_> {
+    fn mark_requests(&self, traces: &mut [Trace], chooser: &Chooser) -> Result<()> {
+        let requests: Vec<_> = traces.iter_mut().filter(|it| it.skill.is_none() && !is_conversation(it)).collect();
+        let mut hasher = DefaultHasher::new();
+        for request in &requests {
+            (&request.input, request.calls.len()).hash(&mut hasher);
+            request.calls.iter().for_each(|call| call.tool.hash(&mut hasher));
+        }
+        let choose = |it: &&mut Trace| Ok(chooser.of_request(&it.input, &it.calls)?.map(|skill| skill as u32));
+        let mut chosen = self.chosen.borrow_mut();
+        let skills = match chosen.entry(hasher.finish()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(requests.par_iter().map(choose).collect::<Result<_>>()?),
+        };
+        for (request, skill) in requests.into_iter().zip(skills) {
+            chooser.mark(request, skill.map(|skill| skill as usize));
+        }
+        Ok(())
+    }
+
     fn chooser(&self) -> Result<&Chooser> {
         if let Some(chooser) = self.chooser.get() {
             return Ok(chooser);
@@ -78,13 +109,12 @@ fn is_conversation(trace: &Trace) -> bool {
     trace.turns.iter().any(|turn| turn.role == Role::User)
 }
 
-fn tasks_of(mut trace: Trace, chooser: &Chooser) -> Result<Vec<Trace>> {
-    if trace.skill.is_some() {
-        return Ok(vec![trace]);
-    }
-    if !is_conversation(&trace) {
-        let skill = chooser.of_request(&trace.input, &trace.calls)?;
-        chooser.mark(&mut trace, skill);
+fn is_unnamed_conversation(trace: &Trace) -> bool {
+    trace.skill.is_none() && is_conversation(trace)
+}
+
+fn tasks_of(trace: Trace, chooser: &Chooser) -> Result<Vec<Trace>> {
+    if !is_unnamed_conversation(&trace) {
         return Ok(vec![trace]);
     }
     let conversation = Conversation::of(trace, &chooser.router)?;

@@ -11,12 +11,14 @@ use crate::text::{normalize, words};
 /// A request is made at the start of a message. What follows in a long one is pasted material.
 const READ_BYTES: usize = 2000;
 const SKILLS_COMPARED: usize = 8;
-/// A skill that triggers with less of a lead over another that triggers is a guess.
-const CLEAR_LEAD: f64 = 0.1;
+/// Where no deed bears the words out, the score that they need: halfway from the default threshold to certainty.
+const FIRM_SCORE: f64 = 0.85;
+/// A word that more skills than this use tells none of them from the others.
+const MOST_USERS: usize = 4;
 
 #[derive(Default)]
 pub struct Words {
-    /// The skill that it asks for beyond doubt.
+    /// The skill that it asks for more clearly than for any other.
     pub request: Option<usize>,
     matches: Vec<Match>,
 }
@@ -40,7 +42,8 @@ impl Words {
             }
         }
         let request = match matches.as_slice() {
-            [best, next, ..] if next.triggered && best.score - next.score < CLEAR_LEAD => None,
+            // Scores crowd together near 1, so it is the doubts that are compared.
+            [best, next, ..] if next.triggered && 2.0 * (1.0 - best.score) >= 1.0 - next.score => None,
             [best, ..] if best.triggered => Some(best.skill),
             _ => None,
         };
@@ -51,34 +54,44 @@ impl Words {
         self.matches.iter().find(|it| it.skill == skill).map_or(0.0, |it| it.score)
     }
 
+    /// A request that can be trusted with nothing else to go by.
+    pub fn firm_request(&self) -> Option<usize> {
+        self.request.filter(|&skill| self.score(skill) >= FIRM_SCORE)
+    }
+
     /// It may ask for other skills too.
     pub fn asks_for(&self, skill: usize) -> bool {
         self.matches.iter().any(|it| it.skill == skill && it.triggered)
     }
 }
 
-/// By its stem, each word of the skills' keywords and examples, with the skill if only one does.
-pub struct OwnWords(HashMap<u64, Option<usize>>);
+/// By its stem, each telling word that the skills say of themselves, with the skills that use it.
+pub struct OwnWords(HashMap<u64, Vec<usize>>);
 
 impl OwnWords {
     pub fn of(skills: &[Arc<Skill>]) -> Self {
-        let mut users = HashMap::new();
+        let mut users = HashMap::<u64, Vec<usize>>::new();
         for (place, skill) in skills.iter().enumerate() {
-            for text in skill.triggers.keywords.iter().chain(&skill.triggers.examples) {
+            for text in skill.triggers.keywords.iter().chain(&skill.triggers.examples).chain([&skill.description]) {
                 for word in words(&normalize(text)).filter(|word| !word.is_common) {
-                    let user = users.entry(word.stem).or_insert(Some(place));
-                    *user = user.filter(|&user| user == place);
+                    let users = users.entry(word.stem).or_default();
+                    if users.last() != Some(&place) {
+                        users.push(place);
+                    }
                 }
             }
         }
+        users.retain(|_, users| users.len() <= MOST_USERS);
         Self(users)
     }
 
-    /// Whether most of the message's telling words are this skill's. Far cheaper than ranking it.
-    pub fn point_to(&self, skill: usize, message: &str) -> bool {
+    /// Whether the message has more words of some other skill than of this one. Far cheaper than ranking it.
+    pub fn point_away_from(&self, skill: usize, message: &str) -> bool {
         let message = normalize(opening(message));
-        let users: Vec<_> = words(&message).filter_map(|word| *self.0.get(&word.stem)?).collect();
-        2 * users.iter().filter(|&&user| user == skill).count() > users.len()
+        let mut users: Vec<_> = words(&message).filter_map(|word| self.0.get(&word.stem)).flatten().collect();
+        users.sort_unstable();
+        let own = users.iter().filter(|user| ***user == skill).count();
+        users.chunk_by(|a, b| a == b).any(|same| same.len() > own)
     }
 }
 
