@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::options::{self, Format, FormatOption, LibraryOption, ViewOptions};
+use super::options::{self, Format, FormatOption, LibraryOption, NowOption, ViewOptions};
 use super::{Verdict, output};
 use crate::library::Library;
 use crate::report::{Error, Result};
-use crate::skill::expression::parse_time;
 use crate::trace::audit::{Audit, Counts, Violation};
 use crate::trace::import::{Imported, Importer, Outcomes};
-use crate::trace::{Log, Timestamp, Trace};
+use crate::trace::{Log, Trace};
 use summary::{PassedOver, Summary};
 
 /// Find the calls in recorded conversations that the skills would have refused
@@ -23,17 +22,12 @@ pub struct Args {
     /// Files in any format that `evolve record` reads; `-` is stdin [default: the library's log]
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
-    /// The time of the calls whose record has none
-    #[arg(long, value_name = "TIME", value_parser = time)]
-    now: Option<Timestamp>,
+    #[command(flatten)]
+    time: NowOption,
     #[command(flatten)]
     view: ViewOptions,
     #[command(flatten)]
     format: FormatOption,
-}
-
-fn time(text: &str) -> Result<Timestamp, &'static str> {
-    parse_time(text).ok_or("write a time such as 2026-01-05T09:00:00Z")
 }
 
 impl Args {
@@ -48,7 +42,7 @@ impl Args {
         options::require_files(&files)?;
 
         let policy = view.policy(library.tools()?, library.config.guard.unlisted);
-        let mut audit = Audit::new(&view, policy, self.now);
+        let mut audit = Audit::new(&view, policy, self.time.now);
         let mut printer = match self.format.format {
             Format::Text => Printer::Text(Summary::default()),
             Format::Json => Printer::Json { has_begun: false },

@@ -10,7 +10,9 @@ use crate::diff;
 use crate::library::{Layout, Library, View};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Finding, Result, github, sarif};
+use crate::skill::expression::parse_time;
 use crate::trace::Lines;
+use crate::trace::Timestamp;
 
 #[derive(clap::Args)]
 pub struct LibraryOption {
@@ -175,4 +177,15 @@ fn explanation(rule: &str) -> &'static str {
         "A scenario does not get what it expects.\n\n`skillbook replay` shows the run. Mend the skill, or the scenario \
          if the change is meant.",
     )
+}
+
+#[derive(clap::Args)]
+pub struct NowOption {
+    /// The time of the calls whose record has none
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub now: Option<Timestamp>,
+}
+
+fn time(text: &str) -> Result<Timestamp, &'static str> {
+    parse_time(text).ok_or("write a time such as 2026-01-05T09:00:00Z")
 }

@@ -9,13 +9,16 @@ pub mod queue;
 pub mod record;
 mod recorded;
 mod rehearsal;
+pub mod regression;
 pub mod review;
 mod safety;
 mod sample;
 mod scenarios;
 mod sequence;
+mod sessions;
 pub mod shadow;
 pub mod stats;
+mod verdicts;
 
 use semver::Version;
 

@@ -21,6 +21,11 @@ impl Layout {
         self.candidates().join("decisions.jsonl")
     }
 
+    /// Those that `evolve scenarios` made from recorded runs.
+    pub fn recorded_scenarios(&self) -> PathBuf {
+        self.scenarios().join("recorded")
+    }
+
     pub fn evolved_scenarios(&self) -> PathBuf {
         self.scenarios().join(EVOLVED)
     }

@@ -12,7 +12,7 @@ use super::evals::{self, EvalKind};
 use crate::document::{Document, MIB, Pointer, Syntax, read_source};
 use crate::library::{Library, discover};
 use crate::report::phrase::quote;
-use crate::report::{Error, Location, Result};
+use crate::report::{Error, Location, Result, Source};
 use crate::skill::markdown;
 
 const MAX_FILE_BYTES: u64 = 32 * MIB;
@@ -34,6 +34,12 @@ impl Suite {
     /// The library's own scenarios, and the tasks in its skills' `evals/evals.json`.
     pub fn with_task_evals(library: &Library) -> Self {
         Self::read(library, &[], &[EvalKind::Triggers, EvalKind::Tasks])
+    }
+
+    /// The first scenario in the text of a YAML file that is not written yet, if it can be read.
+    pub fn scenario_in(library: &Library, path: PathBuf, text: &str) -> Option<Scenario> {
+        let document = Document::new(Source::new(path, text.into()), Syntax::Yaml);
+        read_document(document, library).ok()?.into_iter().next()?.ok()
     }
 
     fn read(library: &Library, paths: &[PathBuf], bundled: &[EvalKind]) -> Self {

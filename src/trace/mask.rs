@@ -58,16 +58,15 @@ impl Mask {
     /// Gives each value a stand-in of its own, so that a lookup still matches the call that follows it.
     ///
     /// Without the key, a stand-in cannot be tested against a list of guesses.
-    #[cfg(any(test, feature = "serve"))]
     pub fn with_stand_ins(key: String) -> Self {
         Self { key: Some(key) }
     }
 
-    #[cfg(any(test, feature = "serve"))]
     pub fn trace(&self, trace: &mut Trace) {
         let passwords = passwords(trace);
         trace.input = self.prose(&trace.input, &passwords);
         self.members(&mut trace.context);
+        self.members(&mut trace.judge);
         for turn in &mut trace.turns {
             turn.text = self.prose(&turn.text, &passwords);
         }

@@ -3,6 +3,7 @@ mod optimize;
 mod prune;
 mod record;
 mod review;
+mod scenarios;
 mod stats;
 
 use super::options::LibraryOption;
@@ -26,6 +27,7 @@ pub struct Args {
 enum Command {
     Record(record::Args),
     Stats(stats::Args),
+    Scenarios(scenarios::Args),
     Mine(mine::Args),
     Optimize(optimize::Args),
     Review(review::Args),
@@ -37,6 +39,7 @@ impl Args {
         match self.command {
             Command::Record(args) => args.run(library),
             Command::Stats(args) => args.run(library),
+            Command::Scenarios(args) => args.run(library),
             Command::Mine(args) => args.run(library),
             Command::Optimize(args) => args.run(library),
             Command::Review(args) => args.run(library),

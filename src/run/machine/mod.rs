@@ -141,7 +141,6 @@ impl Machine {
     }
 
     /// The record so far.
-    #[cfg(feature = "serve")]
     pub fn run(&self) -> &Run {
         &self.run
     }

@@ -10,6 +10,7 @@ mod optimize;
 mod prune;
 mod record;
 mod review;
+mod scenarios;
 mod stats;
 
 use serde_json::{Value, json};

@@ -1,0 +1,84 @@
+//! What a flow needs to be told, worked out from a record that was not made by that flow.
+
+use serde_json::{Map, Value, json};
+
+use crate::evolve::recorded::recover_variables;
+use crate::library::View;
+use crate::run::Question;
+use crate::skill::expression::Node;
+use crate::skill::{Action, Argument, Skill};
+use crate::trace::Trace;
+
+/// Adds the variables and the judges' answers that the arguments of the recorded calls reveal.
+pub fn recover(skill: &Skill, view: &View, trace: &mut Trace) {
+    let mut fields = Map::new();
+    let callees = view.reach([skill.name.as_str()]).into_iter().filter(|name| *name != skill.name);
+    for flow in std::iter::once(skill).chain(callees.filter_map(|name| view.find(name))) {
+        recover_variables(flow, trace);
+        gather_fields(flow, trace, &mut fields);
+    }
+    for (judge, answer) in fields {
+        trace.judge.entry(judge).or_insert(answer);
+    }
+}
+
+/// An argument written `booking.cabin` tells the field `cabin` of the judge whose answer is `booking`.
+fn gather_fields(skill: &Skill, trace: &Trace, answers: &mut Map<String, Value>) {
+    let is_judged = |name: &str| {
+        let mut setters = skill.all_steps().filter(|step| step.output_key.as_deref() == Some(name));
+        setters.any(|step| matches!(step.action, Action::Judge { .. }))
+    };
+    for step in skill.all_steps() {
+        let Action::ToolCall { tool, arguments, .. } = &step.action else { continue };
+        let Some(call) = trace.calls.iter().find(|call| call.tool == *tool) else { continue };
+        for (name, argument) in arguments {
+            if let Argument::Expression(expression) = argument
+                && let Ok(Node::Variable(variable)) = &expression.tree
+                && let (1, Some(field)) = (variable.path.len(), variable.field())
+                && let Some(value) = call.args.get(name)
+                && is_judged(&variable.name)
+            {
+                answers.entry(&variable.name).or_insert_with(|| json!({}))[field] = value.clone();
+            }
+        }
+    }
+}
+
+/// The answers that a judge may have given, where the record tells none of it or only `known`. Empty if they are
+/// too many to name, as for free text.
+pub fn possible(question: &Question, known: Option<&Value>) -> Vec<Value> {
+    if let Some(known) = known.filter(|known| question.accept((*known).clone()).is_ok()) {
+        return vec![known.clone()];
+    }
+    if !question.choices.is_empty() {
+        return question.choices.iter().map(|choice| choice.as_str().into()).collect();
+    }
+    let Some(schema) = &question.schema else { return Vec::new() };
+    if schema["type"] != "object" {
+        return values_of(schema);
+    }
+    let mut answers = vec![known.and_then(Value::as_object).cloned().unwrap_or_default()];
+    for field in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        if answers.iter().all(|answer| answer.contains_key(field)) {
+            continue;
+        }
+        let mut filled = Vec::new();
+        for answer in answers.iter().take(super::enact::MAX_TRIES) {
+            for value in values_of(&schema["properties"][field]) {
+                let mut answer = answer.clone();
+                answer.insert(field.into(), value);
+                filled.push(answer);
+            }
+        }
+        answers = filled;
+    }
+    answers.into_iter().map(Value::from).collect()
+}
+
+fn values_of(schema: &Value) -> Vec<Value> {
+    match schema["enum"].as_array() {
+        Some(values) => values.clone(),
+        None if schema["type"] == "boolean" => vec![true.into(), false.into()],
+        None => Vec::new(),
+    }
+}

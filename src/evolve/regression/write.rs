@@ -1,0 +1,100 @@
+//! The text of a recorded scenario, proved to pass before it is stored.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+
+use super::enact::{Enactment, Stage};
+use super::task::Task;
+use crate::document::yaml;
+use crate::library::Library;
+use crate::policy::Answer;
+use crate::replay::{Replay, Status, Suite};
+use crate::report::Result;
+use crate::run::Role;
+use crate::skill::Skill;
+
+const HEADER: &str = "# From a recorded run. Edit it as you like: `skillbook evolve scenarios` never changes a file.\n";
+/// A larger file is no use to someone who reviews it.
+const MAX_BYTES: usize = 256 << 10;
+
+pub struct Writer<'a> {
+    pub library: &'a Library,
+    pub stage: &'a Stage<'a>,
+    pub stable: &'a Replay<'a, 'a>,
+    /// The drafts, on which `check` runs the scenarios too.
+    pub latest: &'a Replay<'a, 'a>,
+}
+
+impl Writer<'_> {
+    /// Named for the scenario, since the name of a skill need not be one that a file may have.
+    pub fn path(&self, id: &str) -> PathBuf {
+        self.library.layout.recorded_scenarios().join(format!("{id}.yaml"))
+    }
+
+    /// The strongest form of the masked task that passes: it tests routing and later versions too, where it can.
+    pub fn text(&self, id: &str, skill: &Skill, task: &Task) -> Result<Option<String>> {
+        for task in [task.clone(), task.without_input()] {
+            let mut scenario = json!({"id": id, "input": task.trace.input, "versions": null});
+            if !skill.steps.is_empty() {
+                let Ok(enactment) = self.stage.enact(skill, task.clone()) else { continue };
+                add_flow(&mut scenario, &task, enactment);
+            }
+            scenario["expect"]["skill"] = skill.name.as_str().into();
+            scenario["metadata"]["trace"] = crate::evolve::source_ids([&task.trace].into_iter()).pop().into();
+            scenario["metadata"]["inferred"] = task.trace.inferred.then_some(true).into();
+            for comparison in [">=", "="] {
+                scenario["versions"] = format!("{comparison}{}", skill.version).into();
+                drop_blanks(&mut scenario["metadata"]);
+                drop_blanks(&mut scenario);
+                let text = format!("{HEADER}{}", yaml::write(&[&scenario])?);
+                if text.len() <= MAX_BYTES && self.passes(id, &text) {
+                    return Ok(Some(text));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn passes(&self, id: &str, text: &str) -> bool {
+        let Some(scenario) = Suite::scenario_in(self.library, self.path(id), text) else { return false };
+        self.stable.run(&scenario).status == Status::Passed && self.latest.run(&scenario).status != Status::Failed
+    }
+}
+
+fn add_flow(scenario: &mut Value, task: &Task, enactment: Enactment) {
+    let Enactment { run, confirmed, earlier_calls, judge, mut assumed } = enactment;
+    let mut mocks = IndexMap::<&str, Vec<Value>>::new();
+    let mut expected = Vec::new();
+    for (call, args) in run.calls.iter().zip(confirmed) {
+        mocks.entry(&call.tool).or_default().push(match &call.answer {
+            Answer::Error(error) => json!({"error": error}),
+            Answer::Returns(result) => json!({"returns": result}),
+            Answer::Unrecorded | Answer::Timeout | Answer::Pending => json!({"returns": null}),
+        });
+        expected.push(if args.is_empty() { json!(call.tool) } else { json!({"tool": call.tool, "args": args}) });
+    }
+    let as_written = |(tool, mut answers): (&str, Vec<Value>)| {
+        (tool.to_string(), if answers.len() == 1 { answers.remove(0) } else { answers.into() })
+    };
+    let earlier = earlier_calls.iter().map(|call| json!({"tool": call.tool, "args": call.args, "result": call.result}));
+    let turns = run.turns.iter().filter(|turn| turn.role == Role::User);
+    assumed.dedup();
+
+    scenario["turns"] = turns.map(|turn| turn.text.as_str()).collect();
+    scenario["now"] = task.now.map(|now| now.to_string()).into();
+    scenario["context"] = run.context.clone().into();
+    scenario["earlier_calls"] = earlier.collect();
+    scenario["mocks"] = mocks.into_iter().map(as_written).collect();
+    scenario["judge"] = judge.into_iter().collect();
+    scenario["expect"] = json!({"skill": null, "tools": expected, "outcome": run.ending.outcome});
+    scenario["metadata"]["assumed"] = assumed.into();
+}
+
+fn drop_blanks(object: &mut Value) {
+    let blanks = [json!(null), json!(""), json!([]), json!({})];
+    if let Value::Object(members) = object {
+        members.retain(|_, member| !blanks.contains(member));
+    }
+}

@@ -1,0 +1,66 @@
+//! What `audit` says of the runs in the log, as they are read.
+
+use crate::document::MIB;
+use crate::library::{Layout, Library, View};
+use crate::policy::Verdict;
+use crate::report::{Error, Result};
+use crate::text;
+use crate::trace::audit::{Audit, Violation};
+use crate::trace::import::Imported;
+use crate::trace::{Log, Place, Timestamp, Trace};
+
+use super::sample::scramble;
+
+/// Judging a run costs several times more than reading it, so a sample judges about this much of a log.
+const SAMPLE_BYTES: u64 = 16 * MIB;
+
+pub struct Auditor<'a> {
+    audit: Audit<'a>,
+    /// One session in so many is judged.
+    one_in: u64,
+    seen: u64,
+    failure: Option<Error>,
+}
+
+impl<'a> Auditor<'a> {
+    /// `now` is the time of the runs whose record has none.
+    pub fn of_all(library: &Library, view: &'a View, now: Option<Timestamp>) -> Result<Self> {
+        let policy = view.policy(library.tools()?, library.config.guard.unlisted);
+        Ok(Self { audit: Audit::new(view, policy, now), one_in: 1, seen: 0, failure: None })
+    }
+
+    /// Judges all of a small log, and of a large one the same sample each time.
+    pub fn of_sample(library: &Library, view: &'a View, now: Option<Timestamp>) -> Result<Self> {
+        let one_in = log_bytes(&library.layout).div_ceil(SAMPLE_BYTES).max(1);
+        Ok(Self { one_in, ..Self::of_all(library, view, now)? })
+    }
+
+    /// The rules that the run broke, in the order of its calls. Nothing if it is outside the sample.
+    pub fn denials(&mut self, trace: &Trace) -> Option<Vec<Violation>> {
+        self.seen += 1;
+        // A session is taken whole: with only a part, an agent would be blamed for lookups that it did make.
+        let lot = trace.session.as_ref().map_or(self.seen, |session| text::hash(session.chars()));
+        if !scramble(lot).is_multiple_of(self.one_in) {
+            return None;
+        }
+        let run = Imported {
+            trace: trace.clone(),
+            place: Place::default(),
+            has_messages: !trace.turns.is_empty(),
+            content: None,
+            invocations: Vec::new(),
+        };
+        let mut violations = self.audit.judge(run).map_err(|error| self.failure = Some(error)).ok()?;
+        violations.retain(|violation| violation.verdict == Verdict::Deny);
+        Some(violations)
+    }
+
+    /// Fails if some run could not be judged.
+    pub fn finish(self) -> Result<()> {
+        self.failure.map_or(Ok(()), Err)
+    }
+}
+
+pub fn log_bytes(layout: &Layout) -> u64 {
+    Log::<Trace>::of(layout).files().iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+}
