@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::{Format, FormatOption, LibraryOption};
 use super::{Verdict, output};
+use crate::evolve::precedents;
 use crate::load::{Answer, Loader, Request, Settings, Size, Source, hook};
 use crate::report::phrase::{count, list};
 use crate::report::text::printable;
@@ -27,6 +28,9 @@ pub struct Args {
     /// Leave out whole skills to stay within this many tokens, by estimate
     #[arg(long, value_name = "TOKENS")]
     budget: Option<usize>,
+    /// Add up to this many recorded runs that worked for like requests, masked, in what the budget leaves
+    #[arg(long, value_name = "N", conflicts_with_all = ["done", "skill", "from"])]
+    recall: Option<usize>,
     /// Act as Claude Code's UserPromptSubmit and SessionStart hook: read its event on stdin, and never block the prompt
     #[arg(long, conflicts_with_all = ["done", "format"])]
     hook: bool,
@@ -81,12 +85,13 @@ impl Args {
             self.run_hook(library).unwrap_or_else(|error| excuse_hook(&error));
             return Ok(Verdict::Pass);
         }
-        let answer =
-            self.answer(library, self.session.as_deref(), |loader, request| match (&self.text, &self.skill) {
+        let answer = self.answer(library, self.session.as_deref(), self.text.as_deref(), |loader, request| {
+            match (&self.text, &self.skill) {
                 (Some(input), _) => loader.find(input, request),
                 (None, Some(name)) => loader.by_name(name, request),
                 (None, None) => Ok(loader.finish(request)?.0),
-            })?;
+            }
+        })?;
         if self.format.format == Format::Json {
             return output::print_json(&answer).map(|()| Verdict::Pass);
         }
@@ -98,6 +103,9 @@ impl Args {
         }
         let (skills, Answer { tokens, tokens_all, .. }) = (count(answer.skills.len(), "skill"), &answer);
         output::eprint(&format!("Loaded {skills}: about {tokens} tokens, against {tokens_all} for all of them.\n"));
+        if let Some(recalled) = &answer.recalled {
+            output::eprint(&format!("Recalled {} that worked for a like request.\n", count(recalled.len(), "run")));
+        }
         if !answer.candidates.is_empty() {
             let candidates = count(answer.candidates.len(), "candidate");
             output::eprint(&format!("Offered {candidates}: `load --skill NAME` gives one in full.\n"));
@@ -108,7 +116,7 @@ impl Args {
     fn run_hook(&self, library: &LibraryOption) -> Result<()> {
         let Some(event) = hook::Event::read(io::stdin())? else { return Ok(()) };
         let session = event.session.as_deref();
-        let answer = self.answer(library, session, |loader, request| event.ask(loader, request))?;
+        let answer = self.answer(library, session, event.prompt(), |loader, request| event.ask(loader, request))?;
         let command = self.command_to_load(library, session);
         output::print_json(&event.reply(&answer, Size::budget(self.budget).tokens, &command))
     }
@@ -135,6 +143,7 @@ impl Args {
         &self,
         library: &LibraryOption,
         session: Option<&str>,
+        message: Option<&str>,
         ask: impl FnOnce(&Loader, Request) -> Result<Answer>,
     ) -> Result<Answer> {
         let source = self.origin.source(library)?;
@@ -152,7 +161,13 @@ impl Args {
         let characters = if self.hook { hook::BLOCK_CHARACTERS } else { usize::MAX };
         let room = Size { characters, ..Size::budget(self.budget) };
         let request = Request { session, room, is_remembered: self.hook, degraded };
-        let answer = ask(loader, request)?;
+        let mut answer = ask(loader, request)?;
+        if let Some((most, message)) = self.recall.filter(|&most| most > 0).zip(message) {
+            // The skills are what the agent needs, so they are given whatever is wrong with the log.
+            let recalled = precedents::of(loader, &mut answer.degraded)
+                .and_then(|precedents| loader.recall(message, precedents, most, room, &mut answer));
+            answer.degraded.extend(recalled.err().map(|error| format!("nothing is recalled: {error}")));
+        }
         warn_of(&answer);
         Ok(answer)
     }

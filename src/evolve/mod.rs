@@ -2,14 +2,17 @@
 
 mod arguments;
 pub mod attribute;
+pub mod faults;
+mod focus;
 pub mod mine;
 pub mod optimize;
+pub mod precedents;
 pub mod prune;
 pub mod queue;
 pub mod record;
 mod recorded;
-mod rehearsal;
 pub mod regression;
+mod rehearsal;
 pub mod review;
 mod safety;
 mod sample;

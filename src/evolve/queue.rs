@@ -48,6 +48,9 @@ pub enum Evidence {
         /// Already multiplied by `tried`.
         p: f64,
         tried: usize,
+        /// The case for it is that nearly all runs did so, not that those fared better.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        habit: bool,
     },
 }
 

@@ -18,6 +18,7 @@ pub struct Auditor<'a> {
     audit: Audit<'a>,
     /// One session in so many is judged.
     one_in: u64,
+    has_rules: bool,
     seen: u64,
     failure: Option<Error>,
 }
@@ -26,7 +27,13 @@ impl<'a> Auditor<'a> {
     /// `now` is the time of the runs whose record has none.
     pub fn of_all(library: &Library, view: &'a View, now: Option<Timestamp>) -> Result<Self> {
         let policy = view.policy(library.tools()?, library.config.guard.unlisted);
-        Ok(Self { audit: Audit::new(view, policy, now), one_in: 1, seen: 0, failure: None })
+        Ok(Self {
+            audit: Audit::new(view, policy, now),
+            one_in: 1,
+            has_rules: !view.skills().is_empty(),
+            seen: 0,
+            failure: None,
+        })
     }
 
     /// Judges all of a small log, and of a large one the same sample each time.
@@ -42,6 +49,9 @@ impl<'a> Auditor<'a> {
         let lot = trace.session.as_ref().map_or(self.seen, |session| text::hash(session.chars()));
         if !scramble(lot).is_multiple_of(self.one_in) {
             return None;
+        }
+        if !self.has_rules {
+            return Some(Vec::new());
         }
         let run = Imported {
             trace: trace.clone(),
@@ -61,6 +71,6 @@ impl<'a> Auditor<'a> {
     }
 }
 
-pub fn log_bytes(layout: &Layout) -> u64 {
+fn log_bytes(layout: &Layout) -> u64 {
     Log::<Trace>::of(layout).files().iter().filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
 }

@@ -102,6 +102,11 @@ impl Loader {
         self.catalog.skills.get(name)?.current.clone()
     }
 
+    /// Changes whenever the current version of some skill does.
+    pub fn lineup_id(&self) -> &str {
+        &self.catalog.lineup_id
+    }
+
     pub fn persistent(&self) -> &[String] {
         &self.catalog.persistent
     }

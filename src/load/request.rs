@@ -10,7 +10,7 @@ use super::choose::{self, RANKED, with_callees};
 use super::render::{self, Reader, Size};
 use super::session::{Session, Task, check_session_id};
 use super::visit::Visit;
-use super::{Loaded, Loader, Reason};
+use super::{Loaded, Loader, Precedent, Reason};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result};
 use crate::search;
@@ -36,6 +36,9 @@ pub struct Request<'a> {
 pub struct Answer {
     pub skills: Vec<Loaded>,
     pub candidates: Vec<Candidate>,
+    /// Present only if asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recalled: Option<Vec<Precedent>>,
     pub text: String,
     pub tokens: usize,
     /// What loading every skill would cost.
@@ -215,6 +218,7 @@ impl<'a> Turn<'a> {
             tokens_all: loader.catalog.tokens.max(tokens),
             skills: block.skills,
             candidates: block.candidates,
+            recalled: None,
             text: block.text,
             left_out: block.left_out,
             degraded,

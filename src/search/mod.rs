@@ -14,6 +14,7 @@ mod description;
 mod evidence;
 mod explain;
 mod index;
+mod likeness;
 mod material;
 mod message;
 mod model;

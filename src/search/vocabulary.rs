@@ -90,6 +90,14 @@ impl Vocabulary {
         self.terms[id as usize]
     }
 
+    /// How telling a term is, whether or not some skill has it.
+    pub fn weight(&self, term: Term) -> f32 {
+        match self.id(term) {
+            Some(id) => self.weights[id as usize],
+            None => base_weight(term, self.common) * self.unseen,
+        }
+    }
+
     pub fn vector(&self, counts: &Counts, embedding: &Embedding) -> Vector {
         let (slots, terms, weights) = (&*self.slots, &*self.terms, &*self.weights);
         let mut vector =

@@ -1,7 +1,7 @@
 use super::{percent, review, successes, with_history};
-use crate::cli::options::{FormatOption, LibraryOption};
+use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Verdict, complete};
-use crate::evolve::optimize::{self, Examined, Report};
+use crate::evolve::optimize::{self, Examined, Report, Shortfall};
 use crate::report::Result;
 use crate::report::phrase::count;
 use crate::report::text::{GOOD, STRONG, paint, printable};
@@ -14,6 +14,8 @@ pub struct Args {
     #[arg(value_name = "NAME", add = complete::names())]
     skills: Vec<String>,
     #[command(flatten)]
+    time: NowOption,
+    #[command(flatten)]
     format: FormatOption,
 }
 
@@ -22,13 +24,15 @@ impl Args {
         let lock = library.layout()?.lock_candidates()?;
         let library = library.open()?;
         let names: Vec<_> = self.skills.iter().map(|typed| library.name_of(typed)).collect::<Result<_>>()?;
-        let report = with_history(library, |history| optimize::optimize(library, &names, history, &lock))?;
+        let report =
+            with_history(library, |history| optimize::optimize(library, &names, history, self.time.now, &lock))?;
         self.format.print(&report, || text(&report, library.config.evolve.max_failure_rate)).map(|()| Verdict::Pass)
     }
 }
 
 fn text(Report { skills }: &Report, max_failure_rate: f64) -> String {
-    let told: String = skills.iter().filter(|it| it.failing || !it.notes.is_empty()).map(of_skill).collect();
+    let told: String =
+        skills.iter().filter(|it| it.failing || it.shortfall.is_some() || !it.notes.is_empty()).map(of_skill).collect();
     let failing = skills.iter().filter(|it| it.failing).count();
     told + &match skills.iter().map(|it| it.candidates.len()).sum() {
         0 if skills.is_empty() => "no recorded trace is of a stable version; a trace names its own in `skill`\n".into(),
@@ -44,6 +48,20 @@ fn of_skill(it: &Examined) -> String {
     let mut lines: Vec<_> = proposed.chain(it.notes.iter().map(|note| printable(note).into())).collect();
     if it.failing && !it.explained {
         lines.insert(0, format!("the counts support none of the {} tried", count(it.changes_tried, "change")));
+    }
+    if let Some(Shortfall { runs, change }) = &it.shortfall {
+        let more = count(*runs as usize, "more run");
+        lines.push(match change {
+            Some(change) => format!("about {more} like these would bear out the likeliest: {}", printable(change)),
+            None => format!("too little data: any fix takes at least {more} with a known outcome"),
+        });
+    }
+    if let Some(rule) = it.broken_rules.first() {
+        let (label, runs) = (rule.label(), count(rule.runs.total() as usize, "run"));
+        lines.push(format!("the rule broken most is {}, in {runs}; enforce it with the gateway", printable(&label)));
+    }
+    if let Some(step) = it.failing_steps.first() {
+        lines.push(format!("runs fail most often {}: {}", printable(&step.point.in_words()), step.runs));
     }
     let label = paint(STRONG, printable(&format!("{}@{}", it.skill, it.version)));
     format!("{label} succeeded in {}\n  {}\n\n", successes(it.runs), lines.join("\n  "))

@@ -168,6 +168,11 @@ pub(super) fn reason(candidate: &Candidate) -> String {
         Evidence::Variant { added, runs, .. } => {
             format!("{} runs that also called {} succeeded", successes(*runs), phrase::list(added))
         }
+        Evidence::Fix { change, with, without, p, habit: true, .. } => format!(
+            "{change}: agents did so in {} of {} runs, though the skill does not say to (p = {p:.1e})",
+            with.judged(),
+            with.judged() + without.judged()
+        ),
         Evidence::Fix { change, with, without, p, tried, .. } => format!(
             "{change}: {} runs that did so succeeded, and {} that did not (p = {p:.1e}, allowing for {} tried)",
             successes(*with),

@@ -83,7 +83,9 @@ fn section(title: &str, groups: &[Group]) -> String {
     for Group { skill, why, runs, traces } in groups.iter().take(GROUPS_SHOWN) {
         let examples = shorten(&traces.join(", "), 200);
         text += &format!("  {}\n", printable(&format!("{skill}, {}: {why}", count(*runs as usize, "run"))));
-        text += &format!("    {}\n", paint(FAINT, printable(&examples)));
+        if !traces.is_empty() {
+            text += &format!("    {}\n", paint(FAINT, printable(&examples)));
+        }
     }
     if groups.len() > GROUPS_SHOWN {
         text += &format!("  and {} more; --format json lists them all\n", groups.len() - GROUPS_SHOWN);

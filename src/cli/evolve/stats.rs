@@ -1,5 +1,5 @@
 use super::{NO_TRACES, percent, with_history};
-use crate::cli::options::{FormatOption, LibraryOption};
+use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Verdict, output};
 use crate::evolve::stats::{self, Report, Usage};
 use crate::report::Result;
@@ -7,11 +7,14 @@ use crate::report::phrase::{count, shorten};
 use crate::report::text::{FAINT, STRONG, paint, printable};
 
 const TOOLS_SHOWN: usize = 20;
+const FAULTS_SHOWN: usize = 10;
 
 /// Show how each skill is doing, and what to do about it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillbook evolve stats")]
 pub struct Args {
+    #[command(flatten)]
+    time: NowOption,
     #[command(flatten)]
     format: FormatOption,
 }
@@ -19,13 +22,13 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
         let library = library.open()?;
-        let report = with_history(library, |history| stats::gather(library, history))?;
+        let report = with_history(library, |history| stats::gather(library, history, self.time.now))?;
         self.format.print(&report, || text(&report)).map(|()| Verdict::Pass)
     }
 }
 
 fn text(report: &Report) -> String {
-    let Report { traces, retrievals, skills, advice, tools, sequences } = report;
+    let Report { traces, retrievals, skills, advice, tools, sequences, .. } = report;
     if traces.total() + retrievals == 0 {
         return NO_TRACES.into();
     }
@@ -39,8 +42,9 @@ fn text(report: &Report) -> String {
     )];
     if !skills.is_empty() {
         let header = ["skill", "loads", "uses", "success (95%)", "median", "p95", "feedback", "trend"];
-        parts.push(output::table(header, skills.iter().map(row)));
+        parts.push(output::table(header, skills.iter().map(row)) + &caveats(skills));
     }
+    parts.extend(faults(report));
     if !sequences.is_empty() {
         let rows =
             tools.iter().take(TOOLS_SHOWN).map(|it| [it.tool.clone(), it.calls.to_string(), it.errors.to_string()]);
@@ -59,13 +63,54 @@ fn text(report: &Report) -> String {
     parts.join("\n")
 }
 
+fn caveats(skills: &[Usage]) -> String {
+    let mut text = String::new();
+    let inferred: u64 = skills.iter().map(|usage| usage.inferred).sum();
+    if inferred > 0 {
+        text += &format!("the skill was inferred for {} of these\n", count(inferred as usize, "run"));
+    }
+    let short = skills.iter().filter(|usage| usage.uses > 0 && usage.runs_needed > 0);
+    let needs: Vec<_> = short.map(|usage| format!("{} for {}", usage.runs_needed, label(usage))).collect();
+    if !needs.is_empty() {
+        let needs = shorten(&needs.join(", "), 300);
+        text += &format!("too few to judge; more runs with a known outcome are needed: {}\n", printable(&needs));
+    }
+    text
+}
+
+fn faults(report: &Report) -> Vec<String> {
+    let mut parts = Vec::new();
+    if !report.broken_rules.is_empty() {
+        let rules = report.broken_rules.iter().take(FAULTS_SHOWN);
+        let rows = rules.map(|it| [it.label(), it.runs.total().to_string(), it.runs.failures.to_string()]);
+        parts.push(output::table(["rule broken", "runs", "failed"], rows));
+    }
+    if !report.failing_steps.is_empty() {
+        let steps = report.failing_steps.iter().take(FAULTS_SHOWN);
+        let rows = steps
+            .map(|it| [format!("{}@{}", it.point.skill, it.point.version), it.runs.to_string(), it.point.in_words()]);
+        parts.push(output::table(["skill", "failures", "where"], rows));
+    }
+    if !parts.is_empty() && report.audited < report.traces.total() {
+        parts.push(format!(
+            "counted in a sample of {}; `skillbook audit` judges all\n",
+            count(report.audited as usize, "run")
+        ));
+    }
+    parts
+}
+
+fn label(usage: &Usage) -> String {
+    usage.version.as_ref().map_or(usage.skill.clone(), |version| format!("{}@{version}", usage.skill))
+}
+
 fn row(usage: &Usage) -> [String; 8] {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let rate =
         |(rate, [low, high]): (f64, [f64; 2])| format!("{} ({:.0}–{:.0})", percent(rate), low * 100.0, high * 100.0);
     let time = |ms: f64| if ms < 1000.0 { format!("{ms:.0} ms") } else { format!("{:.1} s", ms / 1000.0) };
     [
-        usage.version.as_ref().map_or(usage.skill.clone(), |version| format!("{}@{version}", usage.skill)),
+        label(usage),
         usage.loads.to_string(),
         usage.uses.to_string(),
         or_dash(usage.success_rate.zip(usage.interval), rate),

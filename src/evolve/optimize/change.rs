@@ -1,20 +1,17 @@
 //! One change to a skill: which runs did as it says, and how it is written into a definition.
 
-use std::collections::HashSet;
 use std::fmt;
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+use super::edit::{loops_around, siblings, written_call};
 use super::facts::Rule;
-use crate::document::Pointer;
-use crate::evolve::arguments::{Known, StepWriter};
-use crate::evolve::recorded::{recover_variables, variables_read};
+use super::habit;
+use crate::evolve::focus::informs;
 use crate::library::Tools;
 use crate::report::phrase::capitalized;
-use crate::skill::flow::Flow;
-use crate::skill::flow::variables::item_name;
 use crate::skill::{Action, Skill, Step};
-use crate::trace::{Call, Trace};
+use crate::trace::Trace;
 
 #[derive(Debug, Clone)]
 pub enum Change<'a> {
@@ -23,6 +20,8 @@ pub enum Change<'a> {
     Insert { tool: &'a str, before: &'a str },
     Append { tool: &'a str, after: &'a str },
     Require { before: &'a str, rule: Rule },
+    LookUp { tool: &'a str, before: &'a str },
+    Confirm { before: &'a str },
 }
 
 impl fmt::Display for Change<'_> {
@@ -30,7 +29,10 @@ impl fmt::Display for Change<'_> {
         match self {
             Self::Replace { old, new } => write!(f, "call {new} instead of {old}"),
             Self::Order { first, second } => write!(f, "call {first} before {second}, not after"),
-            Self::Insert { tool, before } => write!(f, "always call {tool} before {before}"),
+            Self::Insert { tool, before } | Self::LookUp { tool, before } => {
+                write!(f, "always call {tool} before {before}")
+            }
+            Self::Confirm { before } => write!(f, "have the user confirm {before}"),
             Self::Append { tool, after } => write!(f, "always call {tool} after {after}"),
             Self::Require { before, rule } => write!(f, "call {before} only if {rule}"),
         }
@@ -42,6 +44,11 @@ pub fn position(trace: &Trace, tool: &str) -> Option<usize> {
 }
 
 impl Change<'_> {
+    /// Whether it rests on what agents nearly always do, and not on how the runs that did otherwise fared.
+    pub fn is_habit(&self) -> bool {
+        matches!(self, Self::LookUp { .. } | Self::Confirm { .. })
+    }
+
     /// What a rejection remembers. A limit is left out, since more traces would move it a little.
     pub fn subject(&self) -> String {
         match self {
@@ -74,7 +81,14 @@ impl Change<'_> {
                     .filter(|_| is_sound)
                     .and_then(|after| at(tool).map_or(Some(false), |at| (at > after).then_some(true)))
             }
+            // A call that the skill denies already is no reason for another rule.
+            Self::Require { before, .. } if run.denied.contains(before) => None,
             Self::Require { before, ref rule } => rule.holds(run.facts.get(before)?),
+            Self::LookUp { tool, before } => {
+                let deed = at(before)?;
+                Some(trace.calls[..deed].iter().any(|read| read.tool == tool && informs(read, &trace.calls[deed])))
+            }
+            Self::Confirm { before } => run.agreed.get(before).copied(),
         }
     }
 
@@ -133,6 +147,12 @@ impl Change<'_> {
                     }
                 }
             }
+            Self::LookUp { tool, before } => {
+                let anchor = skill.step_calling(before)?;
+                let call = written_call(&mut definition, skill, anchor, tool, models, tools)?;
+                habit::add_lookup(&mut definition, skill, anchor, call, models)?;
+            }
+            Self::Confirm { before } => habit::add_confirm(&mut definition, skill.step_calling(before)?)?,
             Self::Require { before, ref rule } => {
                 add_constraint(
                     &mut definition,
@@ -149,71 +169,4 @@ fn add_constraint(definition: &mut Value, constraint: Value) {
         Value::Array(constraints) => constraints.push(constraint),
         none => *none = json!([constraint]),
     }
-}
-
-/// The `for_each` steps around a step, outermost first.
-fn loops_around<'a>(skill: &'a Skill, step: &Step) -> Vec<&'a Step> {
-    let flow = Flow::of(skill);
-    let Some(site) = flow.sites.iter().find(|site| site.step.at == step.at) else { return Vec::new() };
-    let mut loops: Vec<_> = flow.loops_around(site).map(|around| around.step).collect();
-    loops.reverse();
-    loops
-}
-
-/// Arguments are traced in a tool's first call, so each loop's variable gets its first item.
-fn add_first_items(loops: &[&Step], variables: &mut Map<String, Value>) {
-    for step in loops {
-        if let Action::ForEach { items, name, .. } = &step.action
-            && let Ok(Value::Array(items)) = items.evaluate(&*variables)
-            && let Some(first) = items.into_iter().next()
-        {
-            variables.insert(name.clone(), first);
-        }
-    }
-}
-
-/// The list that holds a step, and its position there.
-fn siblings<'v>(definition: &'v mut Value, step: &Pointer) -> Option<(&'v mut Vec<Value>, usize)> {
-    let (list, index) = step.as_str().rsplit_once('/')?;
-    Some((definition.pointer_mut(list)?.as_array_mut()?, index.parse().ok()?))
-}
-
-/// A step for the tool, with arguments from what is known before `anchor`. The inputs that it needs are declared.
-fn written_call(
-    definition: &mut Value,
-    skill: &Skill,
-    anchor: &Step,
-    tool: &str,
-    models: &[&Trace],
-    tools: Option<&Tools>,
-) -> Option<Map<String, Value>> {
-    fn first_call<'t>(trace: &'t Trace, tool: &str) -> Option<&'t Call> {
-        trace.calls.get(position(trace, tool)?)
-    }
-    let earlier = || skill.all_steps().take_while(|step| !std::ptr::eq(*step, anchor));
-    let loops = loops_around(skill, anchor);
-    let known = |&trace: &&Trace| {
-        let mut trace = trace.clone();
-        recover_variables(skill, &mut trace);
-        let set = earlier().filter_map(|step| {
-            let key = step.output_key.as_ref()?;
-            let result = step.tool().and_then(|tool| first_call(&trace, tool)).map(|call| &call.result);
-            Some((key.clone(), result.or(trace.judge.get(key))?.clone()))
-        });
-        let is_declared = |(name, _): &(String, _)| skill.inputs.as_ref().is_none_or(|inputs| inputs.contains(name));
-        let mut variables = trace.context.clone().into_iter().filter(is_declared).chain(set).collect();
-        add_first_items(&loops, &mut variables);
-        Known { input: trace.input, variables, results: Vec::new() }
-    };
-    let ids = skill.all_steps().flat_map(|step| step.id.iter().chain(&step.output_key)).map(String::as_str);
-    let taken: HashSet<_> =
-        ids.chain(skill.all_steps().filter_map(item_name)).chain(variables_read(skill)).map(String::from).collect();
-    let inputs = skill.inputs.clone().unwrap_or_default();
-    let mut writer = StepWriter { runs: models.iter().map(known).collect(), tools, taken, inputs, spare_steps: 0 };
-    let calls: Vec<_> = models.iter().map(|trace| first_call(trace, tool)).collect();
-    let step = writer.write(tool, false, &calls).pop()?;
-    if skill.inputs.is_some() {
-        definition["inputs"] = writer.inputs.into();
-    }
-    step.as_object().cloned()
 }

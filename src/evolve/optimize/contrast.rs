@@ -7,36 +7,9 @@ use super::Run;
 use super::change::Change;
 use super::facts::Rule;
 use crate::skill::{Action, Skill};
-use crate::trace::Tally;
 
 /// Of the skill's tools, and of the others that its runs call: the most frequent so many are tried.
 const MAX_TOOLS: usize = 20;
-
-pub struct Support {
-    pub with: Tally,
-    pub without: Tally,
-    /// Before any allowance for the number of changes tried.
-    pub chance: f64,
-}
-
-impl Support {
-    pub fn of(change: &Change, runs: &[&Run]) -> Self {
-        let (mut with, mut without) = (Tally::default(), Tally::default());
-        for run in runs {
-            match change.is_followed_by(run) {
-                Some(true) => with.add(run.trace.outcome),
-                Some(false) => without.add(run.trace.outcome),
-                None => {}
-            }
-        }
-        Self { with, without, chance: without.chance_of_being_worse_than(with) }
-    }
-
-    /// Whether the runs went both ways. Otherwise there was nothing to test.
-    pub fn is_a_test(&self) -> bool {
-        self.with.judged() > 0 && self.without.judged() > 0
-    }
-}
 
 /// Every change to try, chosen without a look at any outcome. Of two that fit alike, the earlier says more.
 pub fn changes<'a>(skill: &'a Skill, runs: &[&'a Run]) -> Vec<Change<'a>> {

@@ -26,7 +26,8 @@ pub fn reads<'a>(skill: &'a Skill, runs: &[Run], tools: Option<&Tools>) -> Vec<&
     for site in &flow.sites {
         let Some(tool) = site.step.tool() else { continue };
         let calls: Vec<_> = runs.iter().flat_map(|run| &run.trace.calls).filter(|call| call.tool == tool).collect();
-        if has_side_effects(tools, tool) || calls.is_empty() {
+        let is_recalled = skill.expressions().flat_map(|it| it.tools_read()).any(|read| read == tool);
+        if has_side_effects(tools, tool) || calls.is_empty() || is_recalled {
             continue;
         }
         let has_reader = match &site.step.output_key {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::answers;
 use super::calls::Recorded;
 use super::task::Task;
+use crate::evolve::focus::focused;
 use crate::library::{Tools, View};
 use crate::policy::{self, History};
 use crate::report::phrase::quote;
@@ -15,7 +16,7 @@ use crate::run::consent::{self, Consent};
 use crate::run::{Cause, Effect, Machine, Outcome, Question, Response, Run, World, last_match};
 use crate::skill::expression::{ErrorKind, Pattern};
 use crate::skill::{Action, Skill, Step};
-use crate::trace::Call;
+use crate::trace::{Call, Trace};
 
 /// How many combinations of the judges' possible answers are tried on one task.
 pub const MAX_TRIES: usize = 32;
@@ -48,7 +49,9 @@ pub struct Stage<'a> {
 
 impl Stage<'_> {
     pub fn enact(&self, skill: &Skill, mut task: Task) -> Result<Enactment, Mismatch> {
-        answers::recover(skill, self.view, &mut task.trace);
+        let mut telling = Trace { calls: focused(&task.trace.calls, self.tools), ..task.trace.clone() };
+        answers::recover(skill, self.view, &mut telling);
+        (task.trace.context, task.trace.judge) = (telling.context, telling.judge);
         let mut untried = VecDeque::from([Vec::new()]);
         let mut nearest: Option<(usize, Mismatch)> = None;
         for _ in 0..MAX_TRIES {

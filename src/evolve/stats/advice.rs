@@ -15,7 +15,7 @@ use crate::trace::Retrieval;
 use crate::trace::mask;
 
 /// Anything seen less often than this may be chance.
-const OFTEN: u64 = 5;
+pub const OFTEN: u64 = 5;
 /// With fewer uses than this in all, a skill that has none may just not have had its turn.
 const ENOUGH_USES: u64 = 20;
 /// Of each kind that could run to any length.

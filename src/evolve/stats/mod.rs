@@ -12,11 +12,13 @@ use serde::Serialize;
 pub use advice::Advice;
 pub use usage::Usage;
 
+use super::faults::{BrokenRule, FailingStep, Faults};
 use super::sequence::{Sequence, ToolNames};
+use super::verdicts::Auditor;
 use super::version_of;
 use crate::library::Library;
 use crate::report::Result;
-use crate::trace::{History, Tally};
+use crate::trace::{History, Tally, Timestamp};
 
 const TOP_SEQUENCES: usize = 20;
 
@@ -25,6 +27,10 @@ pub struct Report {
     pub traces: Tally,
     pub retrievals: u64,
     pub skills: Vec<Usage>,
+    /// How many of the traces the next two are counted from: all, or a sample of a large log.
+    pub audited: u64,
+    pub broken_rules: Vec<BrokenRule>,
+    pub failing_steps: Vec<FailingStep>,
     pub advice: Vec<Advice>,
     /// The most called first.
     pub tools: Vec<ToolUse>,
@@ -45,11 +51,14 @@ pub struct SequenceUse {
     pub runs: Tally,
 }
 
-pub fn gather(library: &Library, history: &History) -> Result<Report> {
+/// `now` is the time of the runs whose record has none.
+pub fn gather(library: &Library, history: &History, now: Option<Timestamp>) -> Result<Report> {
     let (mut traces, mut retrievals, mut signs) = (Tally::default(), 0, advice::Signs::default());
     let mut counters = BTreeMap::<(String, Option<Version>), usage::Counter>::new();
     let (mut names, mut tools) = (ToolNames::default(), HashMap::<u32, ToolUse>::new());
     let mut sequences = HashMap::<Sequence, Tally>::new();
+    let view = library.stable();
+    let (mut auditor, mut faults) = (Auditor::of_sample(library, &view, now)?, Faults::default());
     history.retrievals(|retrieval| {
         retrievals += 1;
         signs.add_retrieval(&retrieval);
@@ -60,6 +69,9 @@ pub fn gather(library: &Library, history: &History) -> Result<Report> {
     })?;
     history.traces(|trace| {
         traces.add(trace.outcome);
+        if let Some(denials) = auditor.denials(&trace) {
+            faults.add(library, &trace, &denials);
+        }
         for call in &trace.calls {
             let tool = tools.entry(names.number(&call.tool)).or_default();
             (tool.calls, tool.errors) = (tool.calls + 1, tool.errors + u64::from(call.error.is_some()));
@@ -74,6 +86,9 @@ pub fn gather(library: &Library, history: &History) -> Result<Report> {
             sequences.entry(names.sequence(&trace)).or_default().add(trace.outcome);
         }
     })?;
+    auditor.finish()?;
+    let audited = faults.audited;
+    let (broken_rules, failing_steps) = faults.finish();
 
     let days: HashSet<_> = counters.values().flat_map(|counter| counter.days()).collect();
     let period = days.iter().min().zip(days.iter().max()).map_or(0..=0, |(&first, &last)| first..=last);
@@ -88,5 +103,15 @@ pub fn gather(library: &Library, history: &History) -> Result<Report> {
         runs,
     };
     let sequences = sequences.into_iter().take(TOP_SEQUENCES).map(named).collect();
-    Ok(Report { traces, retrievals, advice: signs.advice(library, &skills), skills, tools, sequences })
+    Ok(Report {
+        traces,
+        retrievals,
+        advice: signs.advice(library, &skills),
+        skills,
+        audited,
+        broken_rules,
+        failing_steps,
+        tools,
+        sequences,
+    })
 }

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use semver::Version;
 use serde::Serialize;
 
+use super::advice::OFTEN;
 use crate::evolve::rounded;
 use crate::trace::{Tally, Trace};
 
@@ -17,8 +18,12 @@ pub struct Usage {
     pub version: Option<Version>,
     /// How often an agent was given it.
     pub loads: u64,
-    /// How many traces name it.
+    /// How many runs were its.
     pub uses: u64,
+    /// How many of those did not name it, and were attributed to it.
+    pub inferred: u64,
+    /// How many more runs with a known outcome it takes before its failures are judged.
+    pub runs_needed: u64,
     pub runs: Tally,
     pub success_rate: Option<f64>,
     /// At 95%.
@@ -35,6 +40,7 @@ pub struct Usage {
 pub struct Counter {
     pub loads: u64,
     runs: Tally,
+    inferred: u64,
     by_day: BTreeMap<i64, Tally>,
     durations: Vec<f64>,
     feedback: Vec<f64>,
@@ -43,6 +49,7 @@ pub struct Counter {
 impl Counter {
     pub fn add(&mut self, trace: &Trace) {
         self.runs.add(trace.outcome);
+        self.inferred += u64::from(trace.inferred);
         self.durations.extend(trace.duration_ms);
         self.feedback.extend(trace.feedback);
         if let Some(at) = trace.at {
@@ -69,6 +76,8 @@ impl Counter {
             version,
             loads: self.loads,
             uses: self.runs.total(),
+            inferred: self.inferred,
+            runs_needed: OFTEN.saturating_sub(self.runs.judged()),
             runs: self.runs,
             success_rate: self.runs.success_rate().map(rounded),
             interval: self.runs.interval().map(|ends| ends.map(rounded)),

@@ -77,6 +77,14 @@ impl Event {
         Ok(occasion.map(|occasion| Self { session, occasion }))
     }
 
+    /// What the user typed, if the event is a prompt.
+    pub fn prompt(&self) -> Option<&str> {
+        match &self.occasion {
+            Occasion::Prompt(text) => Some(text),
+            Occasion::Compacted | Occasion::Cleared => None,
+        }
+    }
+
     pub fn ask(&self, loader: &Loader, request: Request) -> Result<Answer> {
         match &self.occasion {
             Occasion::Prompt(text) => match prompt::command(text).and_then(|name| loader.known_to_hosts_as(name)) {

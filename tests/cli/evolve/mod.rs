@@ -2,12 +2,14 @@
 
 mod attribution;
 mod formats;
+mod habits;
 mod hosts;
 mod mine;
 mod mine_dialogue;
 mod mine_safety;
 mod optimize;
 mod prune;
+mod recall;
 mod record;
 mod review;
 mod scenarios;

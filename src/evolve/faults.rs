@@ -1,0 +1,126 @@
+//! Which rules are broken most, and at which steps runs fail.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use semver::Version;
+use serde::Serialize;
+
+use super::version_of;
+use crate::library::Library;
+use crate::report::phrase::quote;
+use crate::skill::{Skill, Step};
+use crate::trace::audit::Violation;
+use crate::trace::{Outcome, Tally, Trace};
+
+#[derive(Serialize)]
+pub struct BrokenRule {
+    /// Missing for a rule of the library's, such as that against unlisted tools.
+    pub skill: Option<String>,
+    pub rule: String,
+    /// The runs with a call that breaks it.
+    pub runs: Tally,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct FailurePoint {
+    pub skill: String,
+    pub version: Version,
+    /// Its id, or else its place in the file. Missing where the run came to no step.
+    pub step: Option<String>,
+    pub cause: FailureCause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FailureCause {
+    /// The first of the run's calls that a rule denies.
+    Denied,
+    /// A tool's error that no later call of it put right.
+    Error,
+    /// Nothing is seen to be wrong, and this is as far as the run came.
+    Ended,
+}
+
+#[derive(Serialize)]
+pub struct FailingStep {
+    #[serde(flatten)]
+    pub point: FailurePoint,
+    pub runs: u64,
+}
+
+#[derive(Default)]
+pub struct Faults {
+    pub audited: u64,
+    rules: BTreeMap<(Option<String>, String), Tally>,
+    steps: BTreeMap<FailurePoint, u64>,
+}
+
+impl Faults {
+    pub fn add(&mut self, library: &Library, trace: &Trace, denials: &[Violation]) {
+        self.audited += 1;
+        let rules: BTreeSet<_> = denials.iter().map(|denial| (denial.skill.clone(), denial.rule.clone())).collect();
+        for rule in rules {
+            self.rules.entry(rule).or_default().add(trace.outcome);
+        }
+        if matches!(trace.outcome, Outcome::Failure | Outcome::Partial)
+            && let Some((name, version)) = trace.skill.as_ref().zip(version_of(library, trace))
+            && let Some(skill) = library.definition(name, &version).and_then(|it| it.skill.as_deref())
+            && !skill.steps.is_empty()
+        {
+            let (step, cause) = point_of_failure(skill, trace, denials);
+            *self.steps.entry(FailurePoint { skill: name.clone(), version, step, cause }).or_default() += 1;
+        }
+    }
+
+    /// Both with the most frequent first.
+    pub fn finish(self) -> (Vec<BrokenRule>, Vec<FailingStep>) {
+        let mut rules: Vec<_> =
+            self.rules.into_iter().map(|((skill, rule), runs)| BrokenRule { skill, rule, runs }).collect();
+        rules.sort_by_key(|rule| Reverse(rule.runs.total()));
+        let mut steps: Vec<_> = self.steps.into_iter().map(|(point, runs)| FailingStep { point, runs }).collect();
+        steps.sort_by_key(|step| Reverse(step.runs));
+        (rules, steps)
+    }
+}
+
+fn point_of_failure(skill: &Skill, trace: &Trace, denials: &[Violation]) -> (Option<String>, FailureCause) {
+    let name = |step: &Step| step.id.clone().unwrap_or_else(|| step.at.to_string());
+    let step_of = |position: usize| {
+        let call = &trace.calls[position];
+        call.step.clone().or_else(|| skill.step_calling(&call.tool).map(name))
+    };
+    if let Some(denial) = denials.first() {
+        let broken = skill.all_steps().map(name).find(|step| *step == denial.rule);
+        let own = broken.filter(|_| denial.skill.as_ref() == Some(&skill.name));
+        if let Some(step) = own.or_else(|| step_of(denial.call)) {
+            return (Some(step), FailureCause::Denied);
+        }
+    }
+    let mut later_tools = BTreeSet::new();
+    let mut last_of_each_tool = trace.calls.iter().enumerate().rev().filter(|(_, call)| later_tools.insert(&call.tool));
+    match last_of_each_tool.find_map(|(position, call)| call.error.as_ref().and_then(|_| step_of(position))) {
+        Some(step) => (Some(step), FailureCause::Error),
+        None => (trace.path.last().cloned().or((0..trace.calls.len()).rev().find_map(step_of)), FailureCause::Ended),
+    }
+}
+
+impl BrokenRule {
+    pub fn label(&self) -> String {
+        self.skill.as_ref().map_or(self.rule.clone(), |skill| format!("{skill}/{}", self.rule))
+    }
+}
+
+impl FailurePoint {
+    /// "at `pay`, by a tool's error".
+    pub fn in_words(&self) -> String {
+        let Some(step) = self.step.as_deref().map(quote) else {
+            return "before any of its calls".into();
+        };
+        match self.cause {
+            FailureCause::Denied => format!("at {step}, by breaking a rule"),
+            FailureCause::Error => format!("at {step}, by a tool's error"),
+            FailureCause::Ended => format!("after {step}, for no cause that the record shows"),
+        }
+    }
+}

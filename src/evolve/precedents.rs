@@ -1,0 +1,114 @@
+//! The successes that `load --recall` chooses from. They are cached, so that a message need not wait for the log.
+
+use std::time::SystemTime;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::attribute;
+use super::sequence::collapsed;
+use super::verdicts::Auditor;
+use crate::document::MIB;
+use crate::library::write::{create_ignored_folder, replace_derived_file};
+use crate::library::{Layout, Library};
+use crate::load::{Loader, Precedent};
+use crate::report::Result;
+use crate::report::phrase::shorten;
+use crate::trace::{Call, LateOutcome, Log, Outcome, Trace, mask};
+
+/// The latest so many different requests. Each costs every message some time.
+const KEPT: usize = 2000;
+const INPUT_CHARACTERS: usize = 200;
+const CALLS_SHOWN: usize = 20;
+/// A larger log takes too long to read after each new run, so it is read again once it has grown by a tenth.
+const SMALL_LOG_BYTES: u64 = 4 * MIB;
+
+#[derive(Serialize, Deserialize)]
+struct Cached {
+    basis: Basis,
+    precedents: Vec<Precedent>,
+}
+
+/// What they were made from.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Basis {
+    program: String,
+    lineup: String,
+    log_bytes: u64,
+    log_changed: Option<SystemTime>,
+}
+
+impl Basis {
+    fn of(loader: &Loader) -> Self {
+        let files = [Log::<Trace>::of(&loader.layout).files(), Log::<LateOutcome>::of(&loader.layout).files()].concat();
+        let states: Vec<_> = files.iter().filter_map(|file| file.metadata().ok()).collect();
+        Self {
+            program: env!("CARGO_PKG_VERSION").into(),
+            lineup: loader.lineup_id().into(),
+            log_bytes: states.iter().map(|state| state.len()).sum(),
+            log_changed: states.iter().filter_map(|state| state.modified().ok()).max(),
+        }
+    }
+
+    fn will_do_for(&self, now: &Self) -> bool {
+        let has_grown_a_little = self.log_bytes > SMALL_LOG_BYTES
+            && (self.log_bytes + 1..self.log_bytes + self.log_bytes / 10).contains(&now.log_bytes);
+        self == now || has_grown_a_little && self.program == now.program && self.lineup == now.lineup
+    }
+}
+
+/// The latest first. The lines of the log that cannot be read are named in `warnings` when it is read.
+pub fn of(loader: &Loader, warnings: &mut Vec<String>) -> Result<Vec<Precedent>> {
+    let (layout, basis) = (&loader.layout, Basis::of(loader));
+    if basis.log_bytes == 0 {
+        return Ok(Vec::new());
+    }
+    let path = layout.cache().join("precedents.json");
+    let cached = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Cached>(&bytes).ok());
+    if let Some(cached) = cached.filter(|cached| cached.basis.will_do_for(&basis)) {
+        return Ok(cached.precedents);
+    }
+    let fresh = Cached { basis, precedents: read_log(layout, warnings)? };
+    // A cache that cannot be written costs time, and changes no answer.
+    if create_ignored_folder(&layout.cache()).is_ok() {
+        replace_derived_file(&path, serde_json::json!(fresh).to_string().as_bytes()).ok();
+    }
+    Ok(fresh.precedents)
+}
+
+fn read_log(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Precedent>> {
+    let library = Library::open(layout.clone())?;
+    let (view, history) = (library.stable(), attribute::history(&library));
+    let mut auditor = Auditor::of_sample(&library, &view, None)?;
+    let mut latest = IndexMap::new();
+    history.traces(|trace| {
+        // A success that broke a rule is no example to follow.
+        let is_lawful = auditor.denials(&trace).is_some_and(|denials| denials.is_empty());
+        if is_lawful && let Some(precedent) = precedent_in(&trace) {
+            let key = (precedent.input.replace(char::is_numeric, ""), precedent.calls.clone());
+            latest.shift_remove(&key);
+            latest.insert(key, precedent);
+            if latest.len() == 2 * KEPT {
+                latest.drain(..KEPT);
+            }
+        }
+    })?;
+    auditor.finish()?;
+    warnings.extend(history.warnings().iter().map(ToString::to_string));
+    Ok(latest.into_values().rev().take(KEPT).collect())
+}
+
+fn precedent_in(trace: &Trace) -> Option<Precedent> {
+    if trace.outcome != Outcome::Success || !trace.unread.is_empty() || trace.input.trim().is_empty() {
+        return None;
+    }
+    let signature = |call: &Call| {
+        let names: Vec<_> = call.args.keys().map(String::as_str).collect();
+        shorten(&mask::text(&format!("{}({})", call.tool, names.join(", "))), INPUT_CHARACTERS)
+    };
+    let worked = trace.calls.iter().filter(|call| call.error.is_none() && !call.refused);
+    let calls = collapsed(worked.map(signature));
+    // Masked first: half an address is no longer seen to be one.
+    let input = shorten(&mask::input(trace), INPUT_CHARACTERS);
+    (1..=CALLS_SHOWN).contains(&calls.len()).then(|| Precedent { input, skill: trace.skill.clone(), calls })
+}
