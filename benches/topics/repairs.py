@@ -63,12 +63,18 @@ def definition_file(library: Path, skill: str) -> Path:
     return library / "skills/definitions" / skill / "v1.0.0.yaml"
 
 
+def read_flow(path: Path) -> tuple[str, Json]:
+    """The text before `steps`, which has YAML 1.2 that PyYAML refuses, and the rest parsed."""
+    head, key, rest = path.read_text().partition("\nsteps:\n")
+    return head, yaml.safe_load(key + rest) or {}
+
+
 def faults() -> Iterator[Fault]:
     """Every lookup, confirmation and guard in the library, so that none is picked for being easy."""
     tools = json.loads((AIRLINE / "skills/tools.json").read_text())["tools"]
     reads = {tool["name"] for tool in tools if tool.get("annotations", {}).get("readOnlyHint")}
     for folder in sorted((AIRLINE / "skills/definitions").iterdir()):
-        for step in all_steps(yaml.safe_load(definition_file(AIRLINE, folder.name).read_text())):
+        for step in all_steps(read_flow(definition_file(AIRLINE, folder.name))[1]):
             if step.get("tool") in reads:
                 yield Fault("lookup", folder.name, step)
             if step["type"] == "confirm":
@@ -79,7 +85,7 @@ def faults() -> Iterator[Fault]:
 
 def plant(fault: Fault, library: Path) -> None:
     path = definition_file(library, fault.skill)
-    skill = yaml.safe_load(path.read_text())
+    head, skill = read_flow(path)
     block = next(block for block in blocks(skill["steps"]) if fault.step in block)
     position = block.index(fault.step)
     if fault.kind == "guard":
@@ -88,7 +94,7 @@ def plant(fault: Fault, library: Path) -> None:
         del block[position]
     else:
         block[position] = {"id": fault.step["id"], "type": "reply", "message": "One moment."}
-    path.write_text(yaml.safe_dump(skill, sort_keys=False))
+    path.write_text(f"{head}\n{yaml.safe_dump(skill, sort_keys=False)}")
 
 
 def proposals(bench: Bench, library: Path) -> list[tuple[str, Json]]:

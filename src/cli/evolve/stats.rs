@@ -2,9 +2,9 @@ use super::{NO_TRACES, percent, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Verdict, output};
 use crate::evolve::stats::{self, Report, Usage};
-use crate::report::Result;
 use crate::report::phrase::{count, shorten};
 use crate::report::text::{FAINT, STRONG, paint, printable};
+use crate::report::{Error, Result};
 
 const TOOLS_SHOWN: usize = 20;
 const FAULTS_SHOWN: usize = 10;
@@ -22,7 +22,10 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
         let library = library.open()?;
-        let report = with_history(library, |history| stats::gather(library, history, self.time.now))?;
+        let report = with_history(library, |history| stats::gather_at(library, history, self.time.now))?;
+        if let Err(error) = library.tools() {
+            output::warn(&Error::new(format!("no run is judged by the skills' rules: {error}")));
+        }
         self.format.print(&report, || text(&report)).map(|()| Verdict::Pass)
     }
 }

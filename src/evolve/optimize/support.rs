@@ -39,7 +39,7 @@ impl Support {
         if !self.is_habit {
             return self.without.chance_of_being_worse_than(self.with);
         }
-        let (kept, all) = (self.with.judged(), self.with.judged() + self.without.judged());
+        let (kept, all) = (self.with.judged(), self.runs());
         // A habit is no good if the runs that lack it plainly do better.
         let does_harm = self.with.chance_of_being_worse_than(self.without) < 1.0 - HABIT_SHARE;
         if (kept as f64) < HABIT_SHARE * all as f64 || does_harm { 1.0 } else { chance_of_heads(kept, all) }
@@ -55,7 +55,12 @@ impl Support {
             };
             Self { with: scale(self.with), without: scale(self.without), ..*self }
         };
-        (11..=10 * MOST_GROWTH).find(|&tenths| grown(tenths).chance() < limit).map(|tenths| tenths as f64 / 10.0)
+        let enough = (11..=10 * MOST_GROWTH).map(grown).find(|grown| grown.chance() < limit)?;
+        Some(enough.runs() as f64 / self.runs() as f64)
+    }
+
+    fn runs(&self) -> u64 {
+        self.with.judged() + self.without.judged()
     }
 }
 

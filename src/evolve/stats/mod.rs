@@ -51,14 +51,19 @@ pub struct SequenceUse {
     pub runs: Tally,
 }
 
+pub fn gather(library: &Library, history: &History) -> Result<Report> {
+    gather_at(library, history, None)
+}
+
 /// `now` is the time of the runs whose record has none.
-pub fn gather(library: &Library, history: &History, now: Option<Timestamp>) -> Result<Report> {
+pub fn gather_at(library: &Library, history: &History, now: Option<Timestamp>) -> Result<Report> {
     let (mut traces, mut retrievals, mut signs) = (Tally::default(), 0, advice::Signs::default());
     let mut counters = BTreeMap::<(String, Option<Version>), usage::Counter>::new();
     let (mut names, mut tools) = (ToolNames::default(), HashMap::<u32, ToolUse>::new());
     let mut sequences = HashMap::<Sequence, Tally>::new();
     let view = library.stable();
-    let (mut auditor, mut faults) = (Auditor::of_sample(library, &view, now)?, Faults::default());
+    // With a catalogue that cannot be read no run can be judged, but the other figures stand.
+    let (mut auditor, mut faults) = (Auditor::of_sample(library, &view, now).ok(), Faults::default());
     history.retrievals(|retrieval| {
         retrievals += 1;
         signs.add_retrieval(&retrieval);
@@ -69,7 +74,7 @@ pub fn gather(library: &Library, history: &History, now: Option<Timestamp>) -> R
     })?;
     history.traces(|trace| {
         traces.add(trace.outcome);
-        if let Some(denials) = auditor.denials(&trace) {
+        if let Some(denials) = auditor.as_mut().and_then(|auditor| auditor.denials(&trace)) {
             faults.add(library, &trace, &denials);
         }
         for call in &trace.calls {
@@ -86,7 +91,7 @@ pub fn gather(library: &Library, history: &History, now: Option<Timestamp>) -> R
             sequences.entry(names.sequence(&trace)).or_default().add(trace.outcome);
         }
     })?;
-    auditor.finish()?;
+    auditor.map(Auditor::finish).transpose()?;
     let audited = faults.audited;
     let (broken_rules, failing_steps) = faults.finish();
 
