@@ -6,11 +6,14 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::attribute;
+use super::focus::informs;
 use super::sequence::collapsed;
+use super::sessions::Sessions;
 use super::verdicts::Auditor;
 use crate::document::MIB;
+use crate::library::tools::has_side_effects;
 use crate::library::write::{create_ignored_folder, replace_derived_file};
-use crate::library::{Layout, Library};
+use crate::library::{Layout, Library, Tools};
 use crate::load::{Loader, Precedent};
 use crate::report::Result;
 use crate::report::phrase::shorten;
@@ -79,12 +82,13 @@ pub fn of(loader: &Loader, warnings: &mut Vec<String>) -> Result<Vec<Precedent>>
 fn read_log(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Precedent>> {
     let library = Library::open(layout.clone())?;
     let (view, history) = (library.stable(), attribute::history(&library));
+    let tools = library.tools()?;
     let mut auditor = Auditor::of_sample(&library, &view, None)?;
-    let mut latest = IndexMap::new();
+    let (mut latest, mut sessions) = (IndexMap::new(), Sessions::default());
     history.traces(|trace| {
         // A success that broke a rule is no example to follow.
         let is_lawful = auditor.denials(&trace).is_some_and(|denials| denials.is_empty());
-        if is_lawful && let Some(precedent) = precedent_in(&trace) {
+        if is_lawful && let Some(precedent) = precedent_in(&trace, sessions.before(&trace), tools) {
             let key = (precedent.input.replace(char::is_numeric, ""), precedent.calls.clone());
             latest.shift_remove(&key);
             latest.insert(key, precedent);
@@ -92,13 +96,14 @@ fn read_log(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Precedent
                 latest.drain(..KEPT);
             }
         }
+        sessions.add(trace);
     })?;
     auditor.finish()?;
     warnings.extend(history.warnings().iter().map(ToString::to_string));
     Ok(latest.into_values().rev().take(KEPT).collect())
 }
 
-fn precedent_in(trace: &Trace) -> Option<Precedent> {
+fn precedent_in(trace: &Trace, earlier: &[Trace], tools: Option<&Tools>) -> Option<Precedent> {
     if trace.outcome != Outcome::Success || !trace.unread.is_empty() || trace.input.trim().is_empty() {
         return None;
     }
@@ -107,7 +112,11 @@ fn precedent_in(trace: &Trace) -> Option<Precedent> {
         shorten(&mask::text(&format!("{}({})", call.tool, names.join(", "))), INPUT_CHARACTERS)
     };
     let worked = trace.calls.iter().filter(|call| call.error.is_none() && !call.refused);
-    let calls = collapsed(worked.map(signature));
+    // Without the lookups that it took over from an earlier task, a run would seem to have acted blindly.
+    let was_relied_on = |read: &&Call| trace.calls.iter().any(|call| call.tool != read.tool && informs(read, call));
+    let is_a_read = |call: &&Call| !has_side_effects(tools, &call.tool);
+    let taken_over = earlier.iter().flat_map(|task| &task.calls).filter(is_a_read).filter(was_relied_on);
+    let calls = collapsed(taken_over.chain(worked).map(signature));
     // Masked first: half an address is no longer seen to be one.
     let input = shorten(&mask::input(trace), INPUT_CHARACTERS);
     (1..=CALLS_SHOWN).contains(&calls.len()).then(|| Precedent { input, skill: trace.skill.clone(), calls })

@@ -70,7 +70,7 @@ fn caveats(skills: &[Usage]) -> String {
     let mut text = String::new();
     let inferred: u64 = skills.iter().map(|usage| usage.inferred).sum();
     if inferred > 0 {
-        text += &format!("the skill was inferred for {} of these\n", count(inferred as usize, "run"));
+        text += &format!("for {} the skill was inferred\n", count(inferred as usize, "run"));
     }
     let short = skills.iter().filter(|usage| usage.uses > 0 && usage.runs_needed > 0);
     let needs: Vec<_> = short.map(|usage| format!("{} for {}", usage.runs_needed, label(usage))).collect();

@@ -62,7 +62,9 @@ impl Fixer<'_> {
                 if let Some(growth) = support.growth_needed(significance / tried as f64) {
                     let more = ((growth - 1.0) * runs.len() as f64).ceil() as u64;
                     if examined.shortfall.as_ref().is_none_or(|other| more < other.runs) {
-                        examined.shortfall = Some(Shortfall { runs: more, change: Some(change.to_string()) });
+                        // The best of many contrasts on few runs is mostly chance, and not worth naming.
+                        let change = change.is_habit().then(|| change.to_string());
+                        examined.shortfall = Some(Shortfall { runs: more, change });
                     }
                 }
                 break;

@@ -66,7 +66,7 @@ pub struct Examined {
 pub struct Shortfall {
     /// With a known outcome.
     pub runs: u64,
-    /// The likeliest change, which that many would bear out if they went as these did. Missing if no change could be.
+    /// The habit that so many would bear out if they went as these did, if one is in sight.
     pub change: Option<String>,
 }
 
