@@ -75,14 +75,14 @@ fn it_says_how_many_more_runs_it_needs_and_learns_nothing_from_unread_calls() {
         trace["unread_calls"] = json!(["functionCall"]);
         trace
     };
-    record(&sandbox, (0..4).map(conversation));
+    record(&sandbox, (1..5).map(conversation));
     sandbox.write("unread.jsonl", super::lines((20..40).map(unread))).run("evolve record unread.jsonl");
     let examined = optimized(&sandbox);
     assert_eq!(examined["candidates"], json!([]));
     assert_eq!(examined["shortfall"], json!({"runs": 3, "change": "always call find_order before refund"}));
     sandbox.run("evolve optimize").prints("about 3 more runs").prints("20 runs with calls that could not be read");
 
-    record(&sandbox, (4..7).map(conversation));
+    record(&sandbox, (5..8).map(conversation));
     assert_eq!(optimized(&sandbox)["candidates"].as_array().unwrap().len(), 1);
 }
 
