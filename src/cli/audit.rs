@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{self, Format, FormatOption, LibraryOption, NowOption, ViewOptions};
-use super::{Verdict, output};
+use super::{Verdict, json, output};
 use crate::library::Library;
 use crate::report::{Error, Result};
 use crate::trace::audit::{Audit, Counts, Violation};
@@ -45,7 +45,7 @@ impl Args {
         let mut audit = Audit::new(&view, policy, self.time.now);
         let mut printer = match self.format.format {
             Format::Text => Printer::Text(Summary::default()),
-            Format::Json => Printer::Json { has_begun: false },
+            Format::Json => Printer::Json(json::AuditStream::default()),
         };
         let mut importer = Importer::new(Outcomes::ignored());
         let mut judge = |run: Imported| audit.judge(run)?.into_iter().try_for_each(|violation| printer.add(violation));
@@ -75,19 +75,15 @@ fn log_files(library: &Library) -> Result<Vec<PathBuf>> {
 /// Neither form holds the violations, which may be more than fit in memory. So JSON has its counts last.
 enum Printer {
     Text(Summary),
-    Json { has_begun: bool },
+    Json(json::AuditStream),
 }
-
-const JSON_OPENING: &str = "{\n  \"violations\": [";
 
 impl Printer {
     fn add(&mut self, violation: Violation) -> Result<()> {
         match self {
             Self::Text(summary) => summary.add(violation),
-            Self::Json { has_begun } => {
-                let before = if *has_begun { "," } else { JSON_OPENING };
-                output::print_raw(&format!("{before}\n    {}", serde_json::json!(violation)))?;
-                *has_begun = true;
+            Self::Json(stream) => {
+                output::print_raw(&stream.violation(&violation)?)?;
                 if output::reader_has_left() {
                     return Err(Error::new("the output is closed"));
                 }
@@ -99,14 +95,10 @@ impl Printer {
     fn finish(self, counts: Counts, passed_over: PassedOver) -> Result<()> {
         match self {
             Self::Text(summary) => output::print(&summary.text(counts, passed_over)),
-            Self::Json { has_begun } => {
-                let before = if has_begun { "\n  " } else { JSON_OPENING };
+            Self::Json(stream) => {
                 let Counts { traces, calls, .. } = counts;
                 let PassedOver { bad_lines, unread_calls } = passed_over;
-                output::print_raw(&format!(
-                    "{before}],\n  \"traces\": {traces},\n  \"calls\": {calls},\n  \"bad_lines\": {bad_lines},\n  \
-                     \"unread_calls\": {unread_calls}\n}}\n"
-                ))
+                output::print_raw(&stream.end(json::AuditTotals { traces, calls, bad_lines, unread_calls })?)
             }
         }
     }

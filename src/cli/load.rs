@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use super::options::{Format, FormatOption, LibraryOption};
 use super::{Verdict, output};
 use crate::evolve::precedents;
-use crate::load::{Answer, Loader, Request, Settings, Size, Source, hook};
+use crate::load::{Answer, LoadOutput, Loader, Request, Settings, Size, Source, hook};
 use crate::report::phrase::{count, list};
 use crate::report::text::printable;
 use crate::report::{Error, Result, display_path};
@@ -75,7 +75,8 @@ pub(super) fn excuse_misused_hook(misuse: &clap::Error) -> Verdict {
 /// Tells the user of the hook's host what went wrong, and lets the prompt through.
 fn excuse_hook(error: &Error) {
     output::warn(error);
-    output::print_json(&hook::warning(&format!("no skills were loaded: {error}"))).ok();
+    let reply = hook::warning(&format!("no skills were loaded: {error}"));
+    output::print_raw(&format!("{reply:#}\n")).ok();
 }
 
 impl Args {
@@ -93,7 +94,7 @@ impl Args {
             }
         })?;
         if self.format.format == Format::Json {
-            return output::print_json(&answer).map(|()| Verdict::Pass);
+            return output::print_json(&LoadOutput::of(&answer)).map(|()| Verdict::Pass);
         }
         match io::stdout().is_terminal() {
             true => {
@@ -118,7 +119,8 @@ impl Args {
         let session = event.session.as_deref();
         let answer = self.answer(library, session, event.prompt(), |loader, request| event.ask(loader, request))?;
         let command = self.command_to_load(library, session);
-        output::print_json(&event.reply(&answer, Size::budget(self.budget).tokens, &command))
+        let reply = event.reply(&answer, Size::budget(self.budget).tokens, &command);
+        output::print_raw(&format!("{reply:#}\n"))
     }
 
     /// The command that gives a skill from the same library to the same session, up to the skill's name.

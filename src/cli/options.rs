@@ -123,7 +123,7 @@ pub struct FormatOption {
 
 impl FormatOption {
     /// Prints the result as JSON, or as the text that `text` makes.
-    pub fn print(&self, result: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<()> {
+    pub fn print(&self, result: &impl Output, text: impl FnOnce() -> String) -> Result<()> {
         match self.format {
             Format::Text => output::print(&text()),
             Format::Json => output::print_json(result),

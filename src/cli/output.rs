@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use comfy_table::{Attribute, Cell, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde::Serialize;
 
-use super::json;
+use super::json::{self, Output};
 use crate::report::text::{self, printable};
 use crate::report::{Error, Result, Severity};
 
@@ -26,7 +25,7 @@ pub fn print_raw(text: &str) -> Result<()> {
     written(io::stdout().write_all(text.as_bytes()))
 }
 
-pub fn print_json(result: &impl Serialize) -> Result<()> {
+pub fn print_json(result: &impl Output) -> Result<()> {
     print_raw(&json::pretty(result)?)
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -13,25 +14,26 @@ use crate::skill::{Skill, Step};
 use crate::trace::audit::Violation;
 use crate::trace::{Outcome, Tally, Trace};
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct BrokenRule {
-    /// Missing for a rule of the library's, such as that against unlisted tools.
+    /// Null for a rule of the library's, such as that against unlisted tools.
     pub skill: Option<String>,
     pub rule: String,
     /// The runs with a call that breaks it.
     pub runs: Tally,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct FailurePoint {
     pub skill: String,
+    #[schemars(with = "String")]
     pub version: Version,
-    /// Its id, or else its place in the file. Missing where the run came to no step.
+    /// Its id, or else its place in the file. Null where the run came to no step.
     pub step: Option<String>,
     pub cause: FailureCause,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FailureCause {
     /// The first of the run's calls that a rule denies.
@@ -42,7 +44,7 @@ pub enum FailureCause {
     Ended,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct FailingStep {
     #[serde(flatten)]
     pub point: FailurePoint,

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::rounded;
@@ -12,15 +13,18 @@ use crate::trace::{History, Tally, Timestamp, time};
 /// A use counts half as much after this long.
 const HALF_LIFE_DAYS: f64 = 30.0;
 
-#[derive(Serialize)]
+/// The skills that could be retired. Where `--apply` retires some, it prints what `promote` does.
+#[derive(Serialize, JsonSchema)]
 pub struct Report {
+    /// How many skills are live.
     pub live: usize,
+    /// The setting `evolve.max_skills`.
     pub cap: usize,
     /// The least valuable first. There are fewer than `live - cap` when the rest are protected.
     pub retire: Vec<Ranked>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Ranked {
     pub skill: String,
     /// Recent uses, times the chance that one succeeds.

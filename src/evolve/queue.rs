@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -17,7 +18,7 @@ use crate::trace::{Lines, Tally};
 use crate::{lint, release};
 
 /// Why a candidate was proposed. It is stored beside it, and holds nothing of any user.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Evidence {
     Skill {
@@ -30,6 +31,7 @@ pub enum Evidence {
     },
     Variant {
         /// The version that it adds to.
+        #[schemars(with = "String")]
         base: Version,
         /// The tools that it gives a step.
         added: Vec<String>,
@@ -38,6 +40,7 @@ pub enum Evidence {
     },
     Fix {
         /// The version that it changes.
+        #[schemars(with = "String")]
         base: Version,
         /// What it changes, in words that stay the same however the counts move.
         subject: String,
@@ -54,14 +57,12 @@ pub enum Evidence {
     },
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Candidate {
-    #[serde(skip)]
     pub definition: Definition,
     pub skill: String,
     pub version: Version,
     pub file: String,
-    #[serde(flatten)]
     pub evidence: Evidence,
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::attribute::Names;
@@ -12,15 +13,18 @@ use crate::search::MAX_INPUT_BYTES;
 use crate::trace::import::{Imported, Importer, Invocation, Labels, Outcomes, made_up_id, typed_command};
 use crate::trace::{BadLines, History, LateOutcome, Lines, Log, Outcome, Timestamp, Trace, Writer};
 
-#[derive(Debug, Default, Serialize)]
+/// What was added to the log.
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Report {
+    /// How many runs were added.
     pub recorded: usize,
-    /// How many of those have no outcome.
+    /// How many of the added runs have no outcome.
     pub unknown: usize,
     /// Runs that the log had already.
     pub duplicates: usize,
     /// Runs that the log had without an outcome, and that now have one.
     pub labelled: usize,
+    /// Lines that could not be read.
     pub bad_lines: usize,
     /// Calls in a form that could not be read.
     pub unread_calls: usize,

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use super::queue::{Candidate, Evidence};
 use super::safety::{self, Traffic};
 use super::shadow::{self, Shadow};
@@ -22,9 +20,7 @@ use crate::search::Router;
 use crate::skill::Skill;
 use crate::trace::History;
 
-#[derive(Serialize)]
 pub struct Review<'a> {
-    #[serde(flatten)]
     pub candidate: &'a Candidate,
     /// From a fix's base. A new skill has none.
     pub changes: Vec<Change>,
@@ -35,7 +31,6 @@ pub struct Review<'a> {
     /// A failed one holds the candidate.
     pub checks: Vec<Check>,
     /// The ids of the machine-made scenarios that a fix outdates, by file.
-    #[serde(skip)]
     outdated: BTreeMap<PathBuf, HashSet<String>>,
 }
 

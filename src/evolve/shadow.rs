@@ -4,6 +4,7 @@
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::mine::rounds::is_aside;
@@ -20,20 +21,20 @@ use crate::skill::flow::is_path;
 use crate::skill::{Action, Skill, Step};
 use crate::trace::{History, Outcome, Trace};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Shadow {
     pub replayed: u64,
     /// The traces that lack a result, a variable, a message or a judge's answer that a flow needs.
     pub not_replayable: u64,
     pub failures: u64,
-    /// Of those, the ones where the candidate makes other calls or ends otherwise.
+    /// The failures where the candidate makes other calls or ends otherwise.
     pub failures_changed: Traces,
     pub successes: u64,
-    /// Of those, the ones where it ends otherwise or has other side effects.
+    /// The successes where it ends otherwise or has other side effects.
     pub successes_broken: Traces,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Traces {
     pub count: u64,
     /// The first few.

@@ -1,7 +1,6 @@
 //! Near misses: skills that are not given, but named for the model to confirm or pass over.
 
 use semver::Version;
-use serde::Serialize;
 
 use super::choose::MAX_TRIGGERED;
 use super::visit::Visit;
@@ -12,12 +11,11 @@ use crate::skill::Skill;
 
 const SUMMARY_CHARACTERS: usize = 200;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Candidate {
     pub skill: String,
     pub version: Version,
     pub score: f64,
-    #[serde(skip)]
     pub summary: String,
 }
 

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 use super::session::Task;
 use crate::library::View;
@@ -51,13 +50,6 @@ impl Reason {
             Self::Requested => "requested",
             Self::Called => "called",
         }
-    }
-}
-
-impl Serialize for Loaded {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json!({"skill": self.skill.name, "version": self.skill.version, "reason": self.reason.word()})
-            .serialize(serializer)
     }
 }
 

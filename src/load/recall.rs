@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Answer, Lineup, Loader, Reason, Size};
@@ -17,9 +18,9 @@ const ALIKE: f32 = 0.35;
 const ALIKE_WITHIN_A_SKILL: f32 = 0.1;
 
 /// A run that succeeded, without any of its arguments' values or its results.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Precedent {
-    /// Masked.
+    /// The user's message, masked.
     pub input: String,
     pub skill: Option<String>,
     /// Each as `tool(argument, argument)`.

@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use serde::Serialize;
-
 use super::candidates::{self, Candidate, Floor};
 use super::choose::{self, RANKED, with_callees};
 use super::render::{self, Reader, Size};
@@ -32,12 +30,10 @@ pub struct Request<'a> {
     pub degraded: Vec<String>,
 }
 
-#[derive(Serialize)]
 pub struct Answer {
     pub skills: Vec<Loaded>,
     pub candidates: Vec<Candidate>,
     /// Present only if asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub recalled: Option<Vec<Precedent>>,
     pub text: String,
     pub tokens: usize,
@@ -46,7 +42,6 @@ pub struct Answer {
     /// For lack of room.
     pub left_out: Vec<Loaded>,
     pub degraded: Vec<String>,
-    #[serde(skip)]
     pub fallbacks: usize,
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::gateway::Gateway;
 use super::live::Live;
-use crate::load::{Answer, Loader, Request, Size};
+use crate::load::{Answer, LoadOutput, Loader, Request, Size};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Result};
 use crate::trace::{Log, Timestamp, Trace};
@@ -161,7 +161,7 @@ fn give(
         _ => answer.text.clone(),
     };
     // Claude Code shows the model the structure in place of the text, so the structure must say all of it.
-    Ok(result(text.clone(), json!(Answer { text, ..answer })))
+    Ok(result(text.clone(), json!(LoadOutput { text: &text, ..LoadOutput::of(&answer) })))
 }
 
 fn finish(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {

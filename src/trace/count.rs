@@ -2,15 +2,18 @@
 
 use std::ops::AddAssign;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// How many runs ended in each way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Tally {
     pub successes: u64,
-    /// Partial outcomes too.
+    /// Including partial outcomes.
     pub failures: u64,
+    /// The runs with no outcome.
     pub unknown: u64,
 }
 

@@ -7,7 +7,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::document::{MAX_NESTING, MIB, slip_at};
@@ -140,7 +139,7 @@ pub fn without_lone_surrogates(json: &str) -> Option<String> {
     mended
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Place {
     pub file: String,
     /// Counted from 1.

@@ -5,7 +5,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::evolve::{self, age_releases, refund_run, runs_that_need_a_notice};
 use crate::in_place::{DEPLOY, commit, repository, skill_md};
+use crate::load_candidates::garden;
 use crate::publish::Bucket;
 use crate::run;
 use crate::support::{Run, Sandbox, project};
@@ -13,7 +15,7 @@ use crate::support::{Run, Sandbox, project};
 #[test]
 fn every_schema_describes_real_output() {
     let mut contract = Contract::default();
-    for case in [findings, releases, routing, real_agent, tool_calls, exchange] {
+    for case in [findings, releases, routing, real_agent, tool_calls, exchange, learning] {
         case(&mut contract);
     }
     let files = fs::read_dir(project("schemas/output")).unwrap().map(|file| file.unwrap().path());
@@ -166,6 +168,9 @@ fn routing(contract: &mut Contract) {
     );
     let batch = sandbox.run_with_input("search --batch -", "{\"input\": \"a refund\"}\nno JSON\n");
     contract.lines("search-batch", batch, &["results/0", "error"]);
+    contract.run("load", &sandbox, "load 'a refund'", "skills/0");
+    contract.run("load", &sandbox, "load 'a refund' --budget 1", "left_out/0");
+    contract.run("load", &garden(), "load 'my garden hose leaks'", "candidates/0");
     sandbox.write("skills/scenarios/missed.yaml", "- {id: missed, input: my money, expect: {skill: refund}}");
     contract.run("tune", &sandbox, "tune", "confusions/0");
 }
@@ -187,6 +192,11 @@ fn tool_calls(contract: &mut Contract) {
     contract.holds("run", &run::say(&sandbox, "'refund A1' --format json").json(), "replies/0 tools/0");
     sandbox.write("trouble", "paid exit\n");
     contract.holds("run", &run::say(&sandbox, "yes --format json").json(), "reason unknown/0");
+    sandbox.write(
+        "chat.jsonl",
+        json!({"id": "t", "input": "refund A1", "calls": [{"tool": "pay"}, {"tool": "pay"}]}).to_string(),
+    );
+    contract.run("audit", &sandbox, "audit chat.jsonl", "violations/0/skill violations/1");
 }
 
 fn exchange(contract: &mut Contract) {
@@ -201,4 +211,33 @@ fn exchange(contract: &mut Contract) {
     contract.run("show", &upstream, "show deploy", "sidecar definition/triggers");
     upstream.write("skills/deploy/scripts/undo.sh", "echo two\n");
     contract.run("diff", &upstream, "diff --git HEAD", "abilities/0");
+}
+
+fn learning(contract: &mut Contract) {
+    let sandbox = evolve::shop();
+    sandbox.write("few.jsonl", evolve::lines((0..2).map(refund_run)));
+    contract.run("evolve-record", &sandbox, "evolve record few.jsonl", "recorded");
+    contract.run("evolve-mine", &sandbox, "evolve mine", "too_few/0");
+    sandbox.write("more.jsonl", evolve::lines((2..12).map(refund_run))).run("evolve record more.jsonl").exits(0);
+    contract.run("evolve-mine", &sandbox, "evolve mine", "candidates/0/paths/0");
+    contract.run("evolve-stats", &sandbox, "evolve stats", "sequences/0");
+    contract.run("evolve-review", &sandbox, "evolve review", "candidates/0");
+    let queue = sandbox.run("evolve review --format json").json();
+    let name = queue["candidates"][0]["skill"].as_str().unwrap();
+    contract.run("evolve-review-accept", &sandbox, &format!("evolve review accept {name}"), "checks/0 files/0");
+
+    sandbox.run(&format!("promote {name} --force --reason trusted")).exits(0);
+    sandbox.write("led.jsonl", evolve::lines(runs_that_need_a_notice(&format!("{name}@1.0.0"))));
+    sandbox.run("evolve record led.jsonl").exits(0);
+    contract.run("evolve-stats", &sandbox, "evolve stats", "skills/0/interval failing_steps/0 advice/0 tools/0");
+    contract.run("evolve-scenarios", &sandbox, "evolve scenarios --limit 1", "written/0 disagreements/0");
+    contract.run("load", &sandbox, "load 'please refund my order' --recall 1", "recalled/0");
+    contract.run("evolve-optimize", &sandbox, "evolve optimize", "skills/0/candidates/0/p");
+    contract.run("evolve-review-show", &sandbox, &format!("evolve review show {name}"), "changes/0 checks/0");
+    contract.run("evolve-review-reject", &sandbox, &format!("evolve review reject {name}"), "version");
+
+    sandbox.skill("idle", "description: Tracks a parcel\nsteps: [{action: track}]").run("promote idle").exits(0);
+    age_releases(&sandbox);
+    sandbox.write("skills/config.yaml", "evolve: {max_skills: 1}");
+    contract.run("evolve-prune", &sandbox, "evolve prune", "retire/0");
 }

@@ -1,6 +1,6 @@
 use super::{NO_TRACES, percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption};
-use crate::cli::{Verdict, output};
+use crate::cli::{Verdict, json, output};
 use crate::evolve::mine::{self, Report, Shortfall};
 use crate::library::config::EvolveConfig;
 use crate::report::Result;
@@ -20,7 +20,7 @@ impl Args {
         let library = library.open()?;
         let report = with_history(library, |history| mine::mine(library, history, &lock))?;
         report.warnings.iter().for_each(output::warn);
-        self.format.print(&report, || text(&report, &library.config.evolve)).map(|()| Verdict::Pass)
+        self.format.print(&json::Mine::of(&report), || text(&report, &library.config.evolve)).map(|()| Verdict::Pass)
     }
 }
 

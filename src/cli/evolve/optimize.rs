@@ -1,6 +1,6 @@
 use super::{percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
-use crate::cli::{Verdict, complete};
+use crate::cli::{Verdict, complete, json};
 use crate::evolve::optimize::{self, Examined, Report, Shortfall};
 use crate::report::Result;
 use crate::report::phrase::count;
@@ -26,7 +26,8 @@ impl Args {
         let names: Vec<_> = self.skills.iter().map(|typed| library.name_of(typed)).collect::<Result<_>>()?;
         let report =
             with_history(library, |history| optimize::optimize(library, &names, history, self.time.now, &lock))?;
-        self.format.print(&report, || text(&report, library.config.evolve.max_failure_rate)).map(|()| Verdict::Pass)
+        let result = json::Optimize::of(&report);
+        self.format.print(&result, || text(&report, library.config.evolve.max_failure_rate)).map(|()| Verdict::Pass)
     }
 }
 

@@ -1,9 +1,7 @@
-use serde_json::json;
-
 use super::{successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption};
 use crate::cli::promote::{check_text, reason as given_reason};
-use crate::cli::{Verdict, output};
+use crate::cli::{Verdict, json, output};
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::review::{self, Review};
 use crate::evolve::shadow::{Shadow, Traces};
@@ -71,20 +69,20 @@ impl Args {
         let review_of =
             |it: &Target| with_history(library, |history| Review::of(library, queue.find(&it.candidate)?, history));
         match self.command {
-            None => self.format.print(&json!({"candidates": queue.candidates}), || match queue.candidates.len() {
+            None => self.format.print(&json::Queue::of(&queue.candidates), || match queue.candidates.len() {
                 0 => "nothing awaits review; `skillbook evolve mine` and `optimize` make candidates\n".into(),
                 waiting => format!("{}\n{}; {NEXT}", table(&queue.candidates), count(waiting, "candidate")),
             })?,
             Some(Command::Show(target)) => {
                 let review = review_of(&target)?;
-                target.format.print(&review, || text(&review))?;
+                target.format.print(&json::Review::of(&review), || text(&review))?;
             }
             Some(Command::Accept { target, force, reason }) => {
                 let review = review_of(&target)?;
                 let accepted = force || !review.is_held();
                 let files = if accepted { review.accept(library, reason, &lock)? } else { Vec::new() };
                 let files: Vec<_> = files.iter().map(|file| display_path(file)).collect();
-                target.format.print(&json!({"accepted": accepted, "checks": review.checks, "files": files}), || {
+                target.format.print(&json::Accept { accepted, checks: &review.checks, files: &files }, || {
                     let checks: String = review.checks.iter().map(|check| check_text(check, force)).collect();
                     let (label, percent) = (review.candidate.definition.label(), library.config.evolve.canary_percent);
                     let (label, files) = (printable(&label), phrase::list(&files));
@@ -113,9 +111,7 @@ impl Args {
                 let text = || {
                     format!("rejected {}; it will not be proposed again\n", printable(&candidate.definition.label()))
                 };
-                target
-                    .format
-                    .print(&json!({"rejected": true, "skill": candidate.skill, "version": candidate.version}), text)?;
+                target.format.print(&json::Reject::of(candidate), text)?;
             }
         }
         Ok(Verdict::Pass)

@@ -3,7 +3,9 @@
 //! A value that carries more than is printed gets a type here. One that exists only to be reported derives the traits
 //! where it is defined. Either way, the doc comments of its fields are published in `schemas/output/`.
 
+mod audit;
 mod diff;
+mod evolve;
 mod exchange;
 mod findings;
 mod library;
@@ -15,7 +17,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::report::{Error, Result};
+pub use audit::{AuditStream, AuditTotals};
 pub use diff::Diff;
+pub use evolve::{Accept, Mine, Optimize, Queue, Reject, Review};
 pub use exchange::{Export, Import, Update};
 pub use findings::{Check, Conflicts, Lint, Rule};
 pub use library::{Index, Init, List, New, Show, Versions};
@@ -40,9 +44,20 @@ macro_rules! outputs {
 }
 
 outputs! {
+    "audit" => audit::Audit<'_>,
     "check" => Check<'_>,
     "conflicts" => Conflicts<'_>,
     "diff" => Diff<'_>,
+    "evolve-mine" => Mine<'_>,
+    "evolve-optimize" => Optimize<'_>,
+    "evolve-prune" => crate::evolve::prune::Report,
+    "evolve-record" => crate::evolve::record::Report,
+    "evolve-review" => Queue<'_>,
+    "evolve-review-accept" => Accept<'_>,
+    "evolve-review-reject" => Reject<'_>,
+    "evolve-review-show" => Review<'_>,
+    "evolve-scenarios" => crate::evolve::regression::Report,
+    "evolve-stats" => crate::evolve::stats::Report,
     "export" => Export<'_>,
     "guard" => crate::live::guard::lines::Reply,
     "import" => Import<'_>,
@@ -51,6 +66,7 @@ outputs! {
     "lint" => Lint<'_>,
     "lint-explain" => Rule,
     "list" => List<'_>,
+    "load" => crate::load::LoadOutput<'_>,
     "new" => New<'_>,
     "promote" => Release<'_>,
     "publish" => crate::release::publish::Publication,
@@ -65,7 +81,7 @@ outputs! {
     "update" => Update<'_>,
 }
 
-pub fn pretty(output: &impl Serialize) -> Result<String> {
+pub fn pretty(output: &impl Output) -> Result<String> {
     Ok(serde_json::to_string_pretty(output).map_err(cannot_write)? + "\n")
 }
 

@@ -18,8 +18,6 @@ mod wording;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use serde::Serialize;
-
 use super::queue::{Candidate, Evidence, Queue};
 use super::safety::{self, Traffic};
 use super::sequence::Sequence;
@@ -36,7 +34,6 @@ pub use shortfall::Shortfall;
 use survey::Survey;
 use wording::Wording;
 
-#[derive(Serialize)]
 pub struct Report {
     pub traces: Tally,
     /// The new ones.
@@ -45,7 +42,6 @@ pub struct Report {
     pub left_out: usize,
     /// The flows that came nearest to the settings.
     pub too_few: Vec<Shortfall>,
-    #[serde(skip)]
     pub warnings: Vec<Error>,
 }
 

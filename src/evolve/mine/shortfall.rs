@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::select::Chosen;
@@ -11,11 +12,11 @@ use crate::trace::Tally;
 
 const SHOWN: usize = 5;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Shortfall {
     pub tools: Vec<String>,
     pub runs: Tally,
-    /// With no further failure.
+    /// How many more successes it needs, with no further failure.
     pub successes_needed: u64,
 }
 

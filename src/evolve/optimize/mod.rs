@@ -12,6 +12,7 @@ mod unused;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -36,13 +37,11 @@ const RUNS_IN_ALL: usize = 30_000;
 /// Enough for the look at unused reads.
 const RUNS_A_HEALTHY_SKILL: usize = 20;
 
-#[derive(Serialize)]
 pub struct Report {
     /// Those that have traces.
     pub skills: Vec<Examined>,
 }
 
-#[derive(Serialize)]
 pub struct Examined {
     pub skill: String,
     pub version: Version,
@@ -62,9 +61,9 @@ pub struct Examined {
 }
 
 /// How much more data it would take to propose something.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Shortfall {
-    /// With a known outcome.
+    /// How many more runs with a known outcome.
     pub runs: u64,
     /// The habit that so many would bear out if they went as these did, if one is in sight.
     pub change: Option<String>,

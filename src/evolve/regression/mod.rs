@@ -15,6 +15,7 @@ mod write;
 use std::collections::HashMap;
 use std::fs;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use survey::{Counts, Group};
@@ -39,7 +40,8 @@ pub struct Options<'a> {
     pub now: Option<Timestamp>,
 }
 
-#[derive(Serialize)]
+/// The scenarios that were made from recorded runs.
+#[derive(Serialize, JsonSchema)]
 pub struct Report {
     #[serde(flatten)]
     pub counts: Counts,
@@ -53,7 +55,7 @@ pub struct Report {
     pub without_scenario: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Written {
     pub id: String,
     pub skill: String,

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::enact::{Mismatch, Stage};
@@ -27,7 +28,7 @@ const RUNS_IN_THE_SEED: u64 = 1000;
 const IDS_SHOWN: usize = 5;
 
 /// What became of the runs.
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Counts {
     pub runs: u64,
     /// Of no skill, of another skill than the one asked for, or of a version that is not stable.
@@ -38,7 +39,7 @@ pub struct Counts {
 }
 
 /// The runs of one skill that make no scenario for one reason.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Group {
     pub skill: String,
     pub why: String,

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Usage;
@@ -23,11 +24,13 @@ const SHOWN: usize = 10;
 /// Messages this alike are about one thing.
 const SAME_TOPIC: f64 = 0.5;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Advice {
+    /// Such as `failing` or `never-retrieved`.
     pub kind: &'static str,
     pub skills: Vec<String>,
     pub message: String,
+    /// What to do about it.
     pub hint: String,
 }
 

@@ -6,6 +6,7 @@ mod usage;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -22,9 +23,11 @@ use crate::trace::{History, Tally, Timestamp};
 
 const TOP_SEQUENCES: usize = 20;
 
-#[derive(Serialize)]
+/// What the logs say of the library.
+#[derive(Serialize, JsonSchema)]
 pub struct Report {
     pub traces: Tally,
+    /// How many requests for skills were logged.
     pub retrievals: u64,
     pub skills: Vec<Usage>,
     /// How many of the traces the next two are counted from: all, or a sample of a large log.
@@ -38,14 +41,14 @@ pub struct Report {
     pub sequences: Vec<SequenceUse>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct ToolUse {
     pub tool: String,
     pub calls: u64,
     pub errors: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct SequenceUse {
     pub tools: Vec<String>,
     pub runs: Tally,

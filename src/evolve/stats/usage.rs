@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
@@ -12,9 +13,11 @@ use crate::trace::{Tally, Trace};
 
 const TREND_POINTS: usize = 8;
 
-#[derive(Serialize)]
+/// How one version of a skill is doing.
+#[derive(Serialize, JsonSchema)]
 pub struct Usage {
     pub skill: String,
+    #[schemars(with = "Option<String>")]
     pub version: Option<Version>,
     /// How often an agent was given it.
     pub loads: u64,
@@ -26,11 +29,11 @@ pub struct Usage {
     pub runs_needed: u64,
     pub runs: Tally,
     pub success_rate: Option<f64>,
-    /// At 95%.
+    /// The 95% interval for the success rate.
     pub interval: Option<[f64; 2]>,
     pub median_ms: Option<f64>,
     pub p95_ms: Option<f64>,
-    /// The mean.
+    /// The mean of the users' ratings.
     pub feedback: Option<f64>,
     /// The success rate in equal parts of the time that the log covers, a day at least.
     pub trend: Vec<Option<f64>>,

@@ -5,8 +5,6 @@ mod sessions;
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
 pub use recording::Recording;
 
 use super::import::Invocation;
@@ -20,7 +18,7 @@ use crate::run::Role;
 use sessions::Sessions;
 
 /// One rule that one call breaks, or may break.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Violation {
     pub trace: String,
     /// Counted from 0.
@@ -31,12 +29,9 @@ pub struct Violation {
     pub verdict: Verdict,
     pub message: String,
     /// Of the record.
-    #[serde(flatten)]
     pub place: Place,
     /// The call was stopped at the time.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
-    #[serde(skip)]
     pub rule_location: Option<Location>,
 }
 

@@ -23,7 +23,7 @@ const READS: [&str; 4] = ["find_order", "check_stock", "read_notes", "track"];
 const WRITES: [&str; 4] = ["refund", "refund_v2", "reserve", "notify"];
 
 /// An empty library with a catalogue of tools.
-fn shop() -> Sandbox {
+pub fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
     let tool =
         |name: &&str| json!({"name": name, "inputSchema": {}, "annotations": {"readOnlyHint": READS.contains(name)}});
@@ -33,7 +33,7 @@ fn shop() -> Sandbox {
     sandbox
 }
 
-fn lines(values: impl IntoIterator<Item = Value>) -> String {
+pub fn lines(values: impl IntoIterator<Item = Value>) -> String {
     values.into_iter().map(|value| format!("{value}\n")).collect()
 }
 
@@ -50,7 +50,7 @@ fn outcome(succeeded: bool) -> &'static str {
 }
 
 /// A run that no skill led: it looks an order up, and refunds what was paid.
-fn refund_run(number: usize) -> Value {
+pub fn refund_run(number: usize) -> Value {
     let (order, paid) = (format!("A{}", 1000 + number), 20 + number * 7 % 400);
     let wordings = ["I want a refund for order", "please refund my order", "can I get a refund on order"];
     json!({
@@ -72,7 +72,7 @@ fn led_by(label: &str, mut trace: Value) -> Value {
 }
 
 /// A hundred runs of the skill. Those that did not notify the customer mostly failed.
-fn runs_that_need_a_notice(label: &str) -> impl Iterator<Item = Value> {
+pub fn runs_that_need_a_notice(label: &str) -> impl Iterator<Item = Value> {
     (100..200).map(|number| {
         let (mut trace, notified) = (led_by(label, refund_run(number)), number % 2 == 0);
         let notice = json!({"tool": "notify", "args": {}, "result": "sent"});
@@ -83,7 +83,7 @@ fn runs_that_need_a_notice(label: &str) -> impl Iterator<Item = Value> {
 }
 
 /// Moves every release back to a day long past.
-fn age_releases(sandbox: &Sandbox) {
+pub fn age_releases(sandbox: &Sandbox) {
     let dates = regex::Regex::new(r#""at": "\d{4}"#).unwrap();
     sandbox.write("versions.json", &*dates.replace_all(&sandbox.read("versions.json"), r#""at": "2020"#));
 }
