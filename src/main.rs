@@ -7,6 +7,7 @@ mod exchange;
 #[cfg(test)]
 #[path = "../tests/cli/generated.rs"]
 mod generated;
+mod html;
 mod library;
 mod lint;
 mod live;

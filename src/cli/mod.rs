@@ -22,6 +22,7 @@ mod output;
 mod promote;
 mod publish;
 mod replay;
+mod report;
 mod retire;
 mod rollback;
 mod run;
@@ -81,6 +82,7 @@ enum Command {
     Run(run::Args),
     Publish(publish::Args),
     Evolve(evolve::Args),
+    Report(report::Args),
     Completions(completions::Args),
 }
 
@@ -141,6 +143,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
         Command::Run(args) => args.run(&library),
         Command::Publish(args) => args.run(&library),
         Command::Evolve(args) => args.run(&library),
+        Command::Report(args) => args.run(&library),
         Command::Completions(args) => args.run(),
     }
 }

@@ -30,7 +30,7 @@ use crate::trace::mask;
 use crate::trace::{Trace, time};
 
 /// The version that a trace ran: the one that it names, else the one that was stable at the time.
-fn version_of(library: &Library, trace: &Trace) -> Option<Version> {
+pub fn version_of(library: &Library, trace: &Trace) -> Option<Version> {
     if trace.version.is_some() {
         return trace.version.clone();
     }

@@ -133,6 +133,17 @@ pub fn run<'a>(
     suite: &'a Suite,
     done: impl Fn() + Sync,
 ) -> Result<Findings<'a>> {
+    run_observed(library, trials, suite, done, |_, _| ())
+}
+
+/// `observe` is given each view with its own replay, of which the findings keep only one run for each scenario.
+pub fn run_observed<'a>(
+    library: &Library,
+    trials: &'a Trials,
+    suite: &'a Suite,
+    done: impl Fn() + Sync,
+    mut observe: impl FnMut(&View, &Report),
+) -> Result<Findings<'a>> {
     let (mut conflicts, mut views, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
     let mut seen = HashSet::new();
     let has_several = trials.all().count() > 1;
@@ -140,6 +151,7 @@ pub fn run<'a>(
         let router = Router::new(library, &trial.view)?;
         let replay = || trial.replay(&router, &suite.scenarios, &done);
         let (found, mut report) = rayon::join(|| conflicts::find(library, &trial.view, &router), replay);
+        observe(&trial.view, &report);
         for mut conflict in found?.into_iter().filter(|it| seen.insert((it.identity(), it.severity))) {
             let name = trial.name_for_conflict(&conflict);
             if name != "latest" {

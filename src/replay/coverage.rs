@@ -35,13 +35,13 @@ pub struct Blind {
 }
 
 /// Something that can happen in a skill.
-struct Point {
+pub struct Point {
     kind: &'static str,
     /// A fallback belongs to no one step.
-    step: Option<Pointer>,
-    event: Event,
+    pub step: Option<Pointer>,
+    pub event: Event,
     at: Pointer,
-    if_missed: String,
+    pub if_missed: String,
 }
 
 pub fn measure(view: &View, report: &Report) -> Coverage {
@@ -70,7 +70,7 @@ pub fn measure(view: &View, report: &Report) -> Coverage {
     Coverage { total, covered: total - uncovered.len(), uncovered }
 }
 
-fn points(skill: &Skill) -> Vec<Point> {
+pub fn points(skill: &Skill) -> Vec<Point> {
     let mut points = Vec::new();
     for step in skill.all_steps() {
         let mut add = |kind, event, at: &Pointer, if_missed| {

@@ -42,6 +42,7 @@ mod processes;
 mod publish;
 mod release;
 mod replay;
+mod report;
 mod rollback;
 #[cfg(all(unix, feature = "serve"))]
 mod run;

@@ -1,0 +1,36 @@
+use std::fs;
+use std::path::PathBuf;
+
+use clap::ValueHint;
+
+use super::options::LibraryOption;
+use super::{Verdict, output};
+use crate::html::{self, Survey};
+use crate::report::phrase::count;
+use crate::report::text::{printable, tally};
+use crate::report::{Error, Result, display_path};
+
+/// Write one HTML file that shows the library: what needs attention, flows, relations, releases and use
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  skillbook report --out report.html")]
+pub struct Args {
+    /// The file to write
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, default_value = "skillbook-report.html")]
+    out: PathBuf,
+}
+
+impl Args {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        let library = library.open_quietly()?;
+        let survey = Survey::of(library)?;
+        survey.warnings.iter().for_each(output::warn);
+        fs::write(&self.out, html::render(&survey)).map_err(|cause| Error::io("write", &self.out, &cause))?;
+
+        let file = display_path(&self.out);
+        let skills = count(library.names().count(), "skill");
+        let issues = tally(survey.issues.iter().map(|issue| issue.severity));
+        let issues = issues.as_deref().unwrap_or("nothing needs attention");
+        output::print(&format!("wrote {}: {skills}, {issues}\n", printable(&file)))?;
+        Ok(Verdict::Pass)
+    }
+}

@@ -1,0 +1,21 @@
+//! The whole library as one HTML file that needs no network.
+//!
+//! All markup comes from `maud`, which escapes every value. Only the style sheet and the script go in as they are.
+
+mod arcs;
+mod attention;
+mod flow;
+mod issues;
+mod marks;
+mod page;
+mod parts;
+mod relations;
+mod releases;
+mod skill;
+mod skills;
+mod survey;
+mod timeline;
+mod usage;
+
+pub use page::render;
+pub use survey::Survey;

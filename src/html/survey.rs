@@ -1,0 +1,103 @@
+//! Runs what `check` and `evolve stats` run, and keeps what the page shows.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use super::issues::{self, Issue};
+use super::marks::{AllMarks, Coverage};
+use super::relations::Relations;
+use crate::evolve::attribute;
+use crate::evolve::stats::{self, Usage};
+use crate::library::{Definition, Library, Standing};
+use crate::lint;
+use crate::release::check;
+use crate::replay::Suite;
+use crate::report::{Error, Result};
+use crate::trace::Timestamp;
+
+pub struct Survey<'a> {
+    pub(super) library: &'a Library,
+    pub(super) made_at: Timestamp,
+    /// The gravest first.
+    pub issues: Vec<Issue>,
+    /// The lines of the logs that were passed over.
+    pub warnings: Vec<Error>,
+    pub(super) marks: AllMarks,
+    pub(super) relations: Relations,
+    pub(super) stats: stats::Report,
+    pub(super) scenarios_passed: usize,
+    pub(super) scenarios_failed: usize,
+    /// By skill, the positions in `issues` and in `stats.skills`.
+    issue_index: HashMap<String, Vec<usize>>,
+    usage_index: HashMap<String, Vec<usize>>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(library: &'a Library) -> Result<Self> {
+        let suite = Suite::load(library, &[]);
+        let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
+        let (linted, trials) = (linted?, trials?);
+        let calls = check::broken_calls(library, &trials, &linted.findings);
+        let linted = linted.merged(lint::Report { files: 0, findings: calls });
+        let mut marks = AllMarks::default();
+        let found = check::run_observed(library, &trials, &suite, || (), |view, run| marks.add_replay(view, run))?;
+
+        let history = attribute::history(library);
+        let stats = stats::gather(library, &history)?;
+        history.traces(|trace| marks.add_trace(library, &trace))?;
+        let warnings = history.warnings();
+
+        let mut issues = issues::of_check(library, &linted.findings, &found, &trials.refusals);
+        issues.extend(issues::of_traces(library, &stats, &marks, &warnings));
+        issues.extend(issues::of_drafts(library));
+        if found.replay.total > 0 {
+            issues.extend(issues::of_coverage(library, &marks));
+        }
+        issues.sort_by_key(|issue| Reverse(issue.severity));
+
+        let mut issue_index = HashMap::<String, Vec<usize>>::new();
+        for (position, issue) in issues.iter().enumerate() {
+            for skill in &issue.skills {
+                issue_index.entry(skill.clone()).or_default().push(position);
+            }
+        }
+        let mut usage_index = HashMap::<String, Vec<usize>>::new();
+        for (position, usage) in stats.skills.iter().enumerate() {
+            usage_index.entry(usage.skill.clone()).or_default().push(position);
+        }
+        Ok(Self {
+            library,
+            made_at: Timestamp::now(),
+            relations: Relations::of(library, &found, &stats.advice),
+            scenarios_passed: found.replay.passed,
+            scenarios_failed: found.replay.failed,
+            issues,
+            warnings,
+            marks,
+            stats,
+            issue_index,
+            usage_index,
+        })
+    }
+
+    pub(super) fn issues_of(&self, skill: &str) -> Vec<&Issue> {
+        self.issue_index.get(skill).into_iter().flatten().map(|&position| &self.issues[position]).collect()
+    }
+
+    pub(super) fn usage_of(&self, skill: &str) -> Vec<&Usage> {
+        self.usage_index.get(skill).into_iter().flatten().map(|&position| &self.stats.skills[position]).collect()
+    }
+
+    /// Of the skill's main version.
+    pub(super) fn coverage_of(&self, name: &str) -> Coverage {
+        let skill = main_version(self.library, name).and_then(|definition| definition.skill.as_deref());
+        skill.map(|skill| self.marks.of(skill).coverage(skill)).unwrap_or_default()
+    }
+}
+
+/// The version that stands for a skill: the stable one, else the latest that is or may become live.
+pub fn main_version<'a>(library: &'a Library, name: &str) -> Option<&'a Definition> {
+    let versions = library.versions_of(name);
+    let stable = versions.iter().find(|it| library.standing(it) == Standing::Stable);
+    stable.or_else(|| versions.iter().rfind(|it| library.standing(it).is_current()))
+}
