@@ -142,7 +142,7 @@ fn the_agent_reads_the_scenarios_files_and_nothing_else() {
     {
         let elsewhere = Sandbox::new();
         std::os::unix::fs::symlink(elsewhere.write("key", "k").path("key"), sandbox.path("fixtures/shop/key")).unwrap();
-        replay(&sandbox, "--model m", refund).exits(2).prints("outside the library");
+        replay(&sandbox, "--model m", refund).exits(2).prints("leads out of the library");
     }
 }
 

@@ -32,7 +32,9 @@ def test_the_marketplace_is_valid_and_a_rollback_reaches_its_users(tmp_path: Pat
     skillbook("export", market, "--plugin")
     for folder in (market, market / "plugins/agent-skills"):
         report = plugin("validate", folder)
-        assert "Validation passed" in report and "warning" not in report, report
+        # What a submission to the public directory needs, such as a licence and an icon, is its author's to add.
+        own_checks = report.split("Plugin directory checks")[0]
+        assert report.endswith("Validation passed\n") and "warning" not in own_checks, report
     plugin("marketplace", "add", market)
     plugin("install", "agent-skills@agent-skills-library")
     assert len(installed_texts()) == 1

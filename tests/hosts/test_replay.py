@@ -30,13 +30,19 @@ class Host:
         self.scratch = scratch
         self.root = scratch / "library"
         self.write("skills/definitions/refund/v1.0.0.yaml", REFUND)
-        self.write("skills/track/SKILL.md", "---\nname: track\ndescription: Tracks a parcel.\n---\nFind it.\n")
+        self.write(
+            "skills/definitions/track/v1.0.0/SKILL.md",
+            "---\nname: track\ndescription: Tracks a parcel.\n---\nFind it.\n",
+        )
         (scratch / "bin").mkdir()
         (scratch / "bin" / name).symlink_to(claude_code() if name == "claude" else codex())
 
     def write(self, path: str, text: str) -> None:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_text(text, encoding="utf-8")
+
+    def files(self) -> set[Path]:
+        return {path for path in self.root.rglob("*") if not path.is_relative_to(self.root / "skills/cache")}
 
     def scenario(self, status: str = "delivered", **keys: object) -> None:
         scenario = {"id": "a", "input": "Refund A1", "mocks": {"look": {"returns": {"status": status}}}, **keys}
@@ -74,17 +80,17 @@ def host(request: pytest.FixtureRequest, tmp_path: Path) -> Host:
 def test_a_model_that_follows_the_skill_passes_over_two_messages(host: Host) -> None:
     host.scenario(turns=["Yes"], expect={"skill": "refund", "tools": ["look", "pay"], "reply": ["Sure?", "Paid"]})
     script = [host.picks("refund"), mock("look", order="A1"), {"text": "Sure?"}, mock("pay", order="A1")]
-    before = sorted(host.root.rglob("*"))
+    before = host.files()
     verdict = host.replay([*script, {"text": "Paid."}], exits=0)
     assert verdict["status"] == "passed"
     assert verdict["usage"]["output_tokens"] == 5
-    assert sorted(host.root.rglob("*")) == before
+    assert host.files() == before
 
 
 def test_the_wrong_skill_fails_and_the_host_is_stopped_at_once(host: Host) -> None:
     host.scenario(expect={"skill": "refund"})
     verdict = host.replay([host.picks("track"), {"wait": 600}], "--timeout", "90", exits=1)
-    assert "went to track, not to refund" in verdict["failures"][0]["message"]
+    assert "went to track, not to refund" in verdict["failures"][0]
 
 
 def test_a_call_that_the_flow_forbids_fails(host: Host) -> None:
