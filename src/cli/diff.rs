@@ -9,7 +9,7 @@ use crate::report::{Result, markdown};
 const ABILITIES_HEADING: &str = "New abilities";
 const EDITS_HEADING: &str = "Scenarios that may prove less";
 
-/// Show what changed in a skill's meaning and behaviour, and the version bump that it needs
+/// Show what changed in a skill's meaning and behaviour, and the bump that it needs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillbook diff refund_processing 1.0.0 1.1.0

@@ -13,7 +13,7 @@ use crate::trace::Lines;
 /// The host lets a call through when its hook times out, so the hook gives up first.
 const HOOK_PATIENCE: Duration = Duration::from_secs(20);
 
-/// Judge an agent's tool calls before it makes them: a JSON line on stdin gets one on stdout
+/// Judge an agent's tool calls before it makes them, by JSON lines or as a hook
 #[derive(clap::Args)]
 #[command(after_help = r#"Example:
   echo '{"session": "chat-42", "tool": "process_refund", "args": {"order_id": "A1"}}' | skillbook guard"#)]

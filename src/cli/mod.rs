@@ -9,6 +9,7 @@ mod diff;
 mod evolve;
 mod export;
 mod guard;
+mod help;
 mod import;
 mod index;
 mod init;
@@ -34,7 +35,7 @@ mod update;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::report::{Result, Severity, text};
 use options::LibraryOption;
@@ -49,8 +50,9 @@ struct Cli {
     command: Command,
 }
 
-const HELP: &str = "Example:
+const HELP: &str = "Examples:
   skillbook check
+  skillbook help promote
 
 Exit codes: 0 fine; 1 errors found, a scenario failed or the gate refused; 2 the job could not be done.";
 
@@ -101,7 +103,8 @@ impl Verdict {
 
 pub fn main() -> ExitCode {
     complete::answer_shell();
-    let outcome = match Cli::try_parse() {
+    let matches = help::grouped_by_task(Cli::command()).try_get_matches();
+    let outcome = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => run(cli),
         Err(misuse) if misuse.use_stderr() && load::is_hook_call() => Ok(load::excuse_misused_hook(&misuse)),
         Err(misuse) => misuse.exit(),
@@ -152,7 +155,7 @@ fn run(Cli { library, command }: Cli) -> Result<Verdict> {
 #[test]
 fn the_man_pages_are_current() {
     let folder = tempfile::tempdir().unwrap();
-    clap_mangen::generate_to(<Cli as clap::CommandFactory>::command(), folder.path()).unwrap();
+    clap_mangen::generate_to(Cli::command(), folder.path()).unwrap();
     for page in std::fs::read_dir(folder.path()).unwrap().map(Result::unwrap) {
         let text = std::fs::read_to_string(page.path()).unwrap();
         crate::generated::assert_current(&format!("docs/man/{}", page.file_name().display()), &text);

@@ -8,7 +8,7 @@ use super::load::OriginOptions;
 use super::options::{FormatOption, LibraryOption, ViewOptions};
 use crate::report::{Error, Result};
 
-/// Execute the flow that a message triggers, on real tools, until it ends or needs the user
+/// Follow the flow that a message triggers, on real tools, to its end or next question
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillbook run \"refund order A1001\" --session chat-42 --upstream servers.json\n
 The next run in the session gives the user's answer. Exit 1 if the run failed, the fate of a call is unknown,

@@ -36,6 +36,7 @@ mod load_sessions;
 mod model;
 #[cfg(feature = "model")]
 mod model_files;
+mod module_order;
 mod policies;
 mod processes;
 #[cfg(all(unix, feature = "s3"))]
@@ -57,6 +58,7 @@ mod start;
 mod state;
 mod step_kinds;
 mod support;
+mod transcripts;
 mod tune;
 mod unseen;
 mod update;
