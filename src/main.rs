@@ -7,7 +7,8 @@ mod exchange;
 #[cfg(test)]
 #[path = "../tests/cli/generated.rs"]
 mod generated;
-mod html;
+#[cfg(any(feature = "model", feature = "serve"))]
+mod http;
 mod library;
 mod lint;
 mod live;

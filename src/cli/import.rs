@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::options::{FormatOption, LibraryOption};
+use super::options::{FormatOption, LibraryOption, take_over};
 use super::{Verdict, json, output};
 use crate::exchange::import::import;
 use crate::exchange::offer::Part;
 use crate::exchange::source::Source;
+use crate::library::Transaction;
 use crate::report::text::{self, GOOD, paint, printable};
 use crate::report::{Error, Result, Severity};
 
@@ -38,8 +39,8 @@ impl Args {
         layout.require_versioned()?;
         // Fetching may be slow, and a rollback must not wait for it.
         let source = Source::open(&self.source, self.reference.as_deref())?;
-        let lock = layout.lock()?;
-        let done = import(library.open()?, &source, &Part { path: self.path.as_deref(), skills: &self.skills }, &lock)?;
+        let (library, lock) = take_over(Transaction::begin(layout)?);
+        let done = import(library, &source, &Part { path: self.path.as_deref(), skills: &self.skills }, &lock)?;
         done.warnings.iter().for_each(output::warn);
         done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
         let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();

@@ -1,5 +1,6 @@
-use super::options::{FormatOption, LibraryOption};
+use super::options::{FormatOption, LibraryOption, take_over};
 use super::{Verdict, json};
+use crate::library::Transaction;
 use crate::report::text::printable;
 use crate::report::{Result, display_path};
 
@@ -14,9 +15,8 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
         let layout = library.layout()?;
-        let lock = layout.lock()?;
-        let merged = layout.merged_state()?.map(|state| layout.save_state(&state, &lock)).transpose()?.is_some();
-        let library = library.open()?;
+        let (transaction, merged) = Transaction::begin_after_merge(layout.clone())?;
+        let (library, lock) = take_over(transaction);
         let changed = library.save_registry(library.require_state()?, &lock)?;
         self.format.print(&json::Index { merged, changed }, || {
             let [state, registry] =

@@ -2,12 +2,12 @@ use std::path::Path;
 
 use super::options::{FormatOption, LibraryOption};
 use super::{Verdict, json, output};
-use crate::library::{Event, Layout, Library};
+use crate::library::{Event, Layout, Transaction};
 use crate::release::{self, adopt::adopt};
 use crate::report::phrase::count;
 use crate::report::{Error, Result, display_path};
 
-/// Start a library here, or adopt a tree of definitions by making its latest versions stable
+/// Start a library here, or adopt existing skills by making their latest versions stable
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillbook init && skillbook new order_status
@@ -44,8 +44,7 @@ impl Args {
             None => Layout::versioned(root),
         };
         let plain = if layout.is_in_place() || layout.definitions().exists() { None } else { Layout::plain_at(root) };
-        let lock = layout.lock()?;
-        let library = Library::open(layout)?;
+        let Transaction { library, lock } = Transaction::begin(layout)?;
         library.strays.iter().for_each(output::warn);
         if library.state.is_some() {
             let text = "This is a library already, and nothing was changed. `skillbook list` shows it.\n";

@@ -96,11 +96,10 @@ impl Args {
         if self.format.format == Format::Json {
             return output::print_json(&LoadOutput::of(&answer)).map(|()| Verdict::Pass);
         }
-        match io::stdout().is_terminal() {
-            true => {
-                output::print(&answer.text.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?
-            }
-            false => output::print_raw(&answer.text)?,
+        if io::stdout().is_terminal() {
+            output::print(&answer.text.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?
+        } else {
+            output::print_raw(&answer.text)?
         }
         let (skills, Answer { tokens, tokens_all, .. }) = (count(answer.skills.len(), "skill"), &answer);
         output::eprint(&format!("Loaded {skills}: about {tokens} tokens, against {tokens_all} for all of them.\n"));

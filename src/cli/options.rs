@@ -7,7 +7,8 @@ use clap::{ValueEnum, ValueHint};
 use super::json::Output;
 use super::{complete, output};
 use crate::diff;
-use crate::library::{Layout, Library, View};
+use crate::library::write::Lock;
+use crate::library::{Layout, Library, Transaction, View};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Finding, Result, github, sarif};
 use crate::skill::expression::parse_time;
@@ -36,9 +37,29 @@ impl LibraryOption {
 
     /// For the commands that report unreadable files as findings.
     pub fn open_quietly(&self) -> Result<&'static Library> {
-        // Freeing thousands of skills one by one just before the process ends would only cost time.
-        Ok(Box::leak(Box::new(diff::number_drafts(Library::open(self.layout()?)?))))
+        Ok(keep(Library::open(self.layout()?)?))
     }
+
+    /// Like `open`, with the right to change it unless this is a dry run.
+    pub fn open_to_change(&self, is_dry_run: bool) -> Result<(&'static Library, Option<Lock>)> {
+        if is_dry_run {
+            return Ok((self.open()?, None));
+        }
+        let (library, lock) = take_over(Transaction::begin(self.layout()?)?);
+        Ok((library, Some(lock)))
+    }
+}
+
+/// Does for a transaction's library what [`LibraryOption::open`] does.
+pub fn take_over(Transaction { library, lock }: Transaction) -> (&'static Library, Lock) {
+    let library = keep(library);
+    warn_of_unread(library);
+    (library, lock)
+}
+
+/// Freeing thousands of skills one by one just before the process ends would only cost time.
+fn keep(library: Library) -> &'static Library {
+    Box::leak(Box::new(diff::number_drafts(library)))
 }
 
 /// Says whether there was anything to warn of.

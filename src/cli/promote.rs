@@ -77,9 +77,7 @@ impl GateOptions {
         retire: &[String],
         canary: Option<u8>,
     ) -> Result<Verdict> {
-        let layout = library.layout()?;
-        let lock = (!self.dry_run).then(|| layout.lock()).transpose()?;
-        let library = library.open()?;
+        let (library, lock) = library.open_to_change(self.dry_run)?;
         let promote = match promote {
             Promote::Named(typed) => typed.to_vec(),
             Promote::AllDrafts => library.latest_drafts().map(Definition::label).collect(),

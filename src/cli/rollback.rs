@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use super::options::{FormatOption, LibraryOption, warn_of_unread};
 use super::promote::describe;
 use super::{Verdict, complete, json, output};
-use crate::library::{Config, Library, Replacement, parse_version};
+use crate::library::{Config, Library, Replacement, Transaction, parse_version};
 use crate::release::rollback::{Rollback, aftermath, roll_back};
 use crate::release::{self, Move};
 use crate::report::text::{GOOD, paint, printable};
@@ -36,9 +36,7 @@ impl Args {
             let error = Error::new("--restore is for a library in place; a tree keeps each version's own files");
             return Err(error.hint("leave it out, and `skillbook export` afterwards"));
         }
-        let lock = layout.lock()?;
-        let settings = Config::read(&layout.config_file()).unwrap_or_default();
-        let mut library = Library::open_with(layout, settings)?;
+        let Transaction { mut library, lock } = Transaction::begin_in_emergency(layout)?;
         warn_of_unread(&library);
         let (name, bad) = library.target(&self.skill)?;
         let to = self.to.as_deref().map(parse_version).transpose()?;

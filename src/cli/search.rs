@@ -10,7 +10,7 @@ use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
 use super::{Verdict, json, output};
 use crate::library::{Config, Covering};
 use crate::report::{Error, Result};
-use crate::search::{Candidate, Message, Question, Ranker, Router, check_length};
+use crate::search::{Built, Candidate, Message, Question, Ranker, Router, check_length};
 
 /// Rank the skills for a message, and say which one takes it
 #[derive(clap::Args)]
@@ -55,20 +55,19 @@ impl Args {
 
     /// From the cache without reading a skill, if no file has changed since a search that had nothing to warn of.
     fn ranker(&self, library: &LibraryOption) -> Result<Ranker> {
-        let layout = library.layout()?;
-        let view_name = self.view.with.is_empty().then_some(match (self.view.latest, self.as_host) {
-            (false, false) => "stable",
-            (false, true) => "stable, as a host",
-            (true, false) => "latest",
-            (true, true) => "latest, as a host",
-        });
-        if let Some(name) = view_name
-            && let Some((ranker, ())) = Ranker::recall(&layout, &Config::read(&layout.config_file())?, name)?
-        {
-            return Ok(ranker);
+        if !self.view.with.is_empty() {
+            return Ok(self.build_router(library)?.router.into_ranker());
         }
-        let covering = if self.view.latest { Covering::DraftsToo } else { Covering::Releases };
-        let stamp = view_name.and_then(|_| layout.stamp(covering));
+        let (view, covering) =
+            if self.view.latest { ("latest", Covering::DraftsToo) } else { ("stable", Covering::Releases) };
+        let name = if self.as_host { format!("{view}, as a host") } else { view.into() };
+        let layout = library.layout()?;
+        let config = Config::read(&layout.config_file())?;
+        let (ranker, ()) = Ranker::cached(&layout, &config, &name, covering, || self.build_router(library))?;
+        Ok(ranker)
+    }
+
+    fn build_router(&self, library: &LibraryOption) -> Result<Built<()>> {
         let library = library.open_quietly()?;
         let warned = warn_of_unread(library);
         let view = self.view.view(library)?;
@@ -78,10 +77,7 @@ impl Args {
         }
         let question = if self.as_host { Question::WhatAHostPicks } else { Question::WhatToLoad };
         let router = Router::answering(question, &library.layout, &library.config, &view)?;
-        if let Some((name, stamp)) = view_name.zip(stamp).filter(|_| !warned && !has_only_drafts) {
-            router.remember(name, stamp, ());
-        }
-        Ok(router.into_ranker())
+        Ok(Built { router, note: (), may_be_kept: !warned && !has_only_drafts })
     }
 
     fn answer<'a>(

@@ -23,10 +23,9 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
-        let layout = library.layout()?;
-        layout.require_versioned()?;
-        let lock = if self.check { None } else { Some(layout.lock()?) };
-        let done = update(library.open()?, &self.skills, lock.as_ref())?;
+        library.layout()?.require_versioned()?;
+        let (library, lock) = library.open_to_change(self.check)?;
+        let done = update(library, &self.skills, lock.as_ref())?;
         done.warnings.iter().for_each(output::warn);
         done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
         let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();

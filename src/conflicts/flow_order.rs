@@ -103,7 +103,11 @@ fn meetings(calls: &Calls, claims: &[Claim]) -> Vec<BTreeMap<usize, &'static str
         let mut pending = vec![number];
         while let Some(skill) = pending.pop() {
             let callees = calls.callees(skill).map(|(_, callee)| callee).filter(|&callee| below.insert(callee));
-            pending.extend(callees.filter(|_| caller.height.is_some()));
+            for callee in callees {
+                if caller.height.is_some() {
+                    pending.push(callee);
+                }
+            }
         }
         below.into_iter().for_each(|callee| meet(number, callee, "one runs the other"));
         let next = caller.skill.next_skills.iter().filter_map(|name| calls.number(name));

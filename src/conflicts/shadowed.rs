@@ -29,15 +29,19 @@ fn check(winners: &Winners, examples: &[HeldOut]) -> Result<Option<Conflict>> {
     }
     lost.sort_by(|a, b| a.0.name.cmp(&b.0.name));
     let by_taker = lost.chunk_by(|a, b| a.0.name == b.0.name).min_by_key(|taken| Reverse(taken.len()));
-    let Some((taker, input)) = by_taker.filter(|_| is_most(lost.len())).map(|taken| &taken[0]) else { return Ok(None) };
+    if !is_most(lost.len()) {
+        return Ok(None);
+    }
+    let Some([(taker, input), ..]) = by_taker else { return Ok(None) };
 
     let (loser, winner) = (quote(&skill.name), quote(&taker.name));
-    let (cause, hint) = match taker.priority > skill.priority {
-        true => (
+    let (cause, hint) = if taker.priority > skill.priority {
+        (
             "/priority",
             format!("raise the `priority` of {loser} above {}, or add an exclusion to {winner}", taker.priority),
-        ),
-        false => ("/triggers", format!("narrow the triggers of {winner}, or merge {loser} into it")),
+        )
+    } else {
+        ("/triggers", format!("narrow the triggers of {winner}, or merge {loser} into it"))
     };
     Ok(Some(Conflict {
         kind: Kind::Shadowed,

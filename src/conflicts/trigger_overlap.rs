@@ -11,9 +11,10 @@ pub(super) fn check(claim: &Claim) -> Option<Conflict> {
     }
     let has_triggers =
         claim.skills.iter().any(|it| !it.triggers.keywords.is_empty() || !it.triggers.examples.is_empty());
-    let hint = match has_triggers {
-        true => "narrow the triggers of one, add an exclusion to it, or give the other a higher `priority`".into(),
-        false => format!("reword one description, or draw the line in it: \"Not for …; use {}\"", b.name),
+    let hint = if has_triggers {
+        "narrow the triggers of one, add an exclusion to it, or give the other a higher `priority`".into()
+    } else {
+        format!("reword one description, or draw the line in it: \"Not for …; use {}\"", b.name)
     };
     let (severity, message, hint) = match claim.certainty {
         Certainty::Certain => (Severity::Error, claim.subject(), hint),

@@ -64,9 +64,10 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
         if let Some(check) = &from.check {
             let lost: Vec<_> = old_tools.difference(&new_tools).copied().collect();
             if !lost.is_empty() {
-                let (level, verb) = match lost.iter().all(|tool| is_kept(tool, check)) {
-                    true => (Minor, "another constraint now checks"),
-                    false => (Major, "no longer checks"),
+                let (level, verb) = if lost.iter().all(|tool| is_kept(tool, check)) {
+                    (Minor, "another constraint now checks")
+                } else {
+                    (Major, "no longer checks")
                 };
                 found.add(level, &to.at, check_of(from), check_of(to), format!("{verb} {}", quote_check(check, &lost)));
             }
@@ -105,5 +106,5 @@ fn check_of(constraint: &Constraint) -> Option<String> {
 }
 
 fn spell(constraint: &Constraint) -> String {
-    check_of(constraint).filter(|_| constraint.text.is_empty()).unwrap_or_else(|| constraint.text.clone())
+    if constraint.text.is_empty() { check_of(constraint).unwrap_or_default() } else { constraint.text.clone() }
 }

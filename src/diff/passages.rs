@@ -43,7 +43,9 @@ pub(super) fn passages(markdown: &str) -> Vec<Passage> {
         }
         let mut parts = parts(block);
         // An item under "Never:" is read as "Never: the item", so it equals the same rule written as a sentence.
-        if let (Some(lead_in), Some(first)) = (lead_in.filter(|_| block.kind != Kind::Heading), parts.first_mut()) {
+        if block.kind != Kind::Heading
+            && let (Some(lead_in), Some(first)) = (lead_in, parts.first_mut())
+        {
             *first = format!("{}: {first}", lead_in.text.trim_end_matches([':', '：']));
         }
         for part in parts {

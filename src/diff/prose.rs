@@ -71,10 +71,8 @@ pub(super) fn diff_constraint(path: impl Display, old: &Sentence, new: &Sentence
     if old.text == new.text {
         return;
     }
-    let (level, message) = match old.is_upheld_by(&[new]) {
-        true => edited("constraint", old, new),
-        false => weakened("constraint", old, new),
-    };
+    let (level, message) =
+        if old.is_upheld_by(&[new]) { edited("constraint", old, new) } else { weakened("constraint", old, new) };
     found.add(level, path, old.text.as_str(), new.text.as_str(), message);
 }
 

@@ -67,9 +67,10 @@ impl Sentence {
     /// Whether it tells the reader to leave something. "Never ship without approval" asks for approval, and so doesn't.
     pub fn is_negative(&self) -> bool {
         let waives_approval = self.has(Force::Approval) && self.has(Force::Without);
-        match self.has(Force::Forbids) {
-            true => !self.is_conditional_ban() && !self.is_ceiling(),
-            false => waives_approval || self.has(Force::Unless),
+        if self.has(Force::Forbids) {
+            !self.is_conditional_ban() && !self.is_ceiling()
+        } else {
+            waives_approval || self.has(Force::Unless)
         }
     }
 

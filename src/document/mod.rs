@@ -1,5 +1,6 @@
 //! JSON and YAML as people write them: typed values, with spans worked out only when a message needs one.
 
+pub mod encoding;
 mod json;
 mod pointer;
 mod problem;
@@ -40,14 +41,14 @@ pub fn read_source(path: &Path, limit: u64) -> Result<Arc<Source>> {
         let message = format!("{} is larger than the limit of {} MiB", display_path(path), limit / MIB);
         return Err(Error::new(message).hint("split it, or move bulky material to another file"));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) if !text.contains('\n') && text.trim_end().contains('\r') => {
-            let message = format!("{} has lines that end in CR alone", display_path(path));
-            Err(Error::new(message).hint("save it again with LF or CRLF line ends"))
-        }
-        (text, _, false) => Ok(Source::new(path, text.into_owned())),
-        _ => Err(Error::new(format!("{} is not UTF-8", display_path(path))).hint("save it again as UTF-8")),
+    let Some(text) = encoding::decode(&bytes) else {
+        return Err(Error::new(format!("{} is not UTF-8", display_path(path))).hint("save it again as UTF-8"));
+    };
+    if !text.contains('\n') && text.trim_end().contains('\r') {
+        let message = format!("{} has lines that end in CR alone", display_path(path));
+        return Err(Error::new(message).hint("save it again with LF or CRLF line ends"));
     }
+    Ok(Source::new(path, text.into_owned()))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -161,7 +162,10 @@ impl Document {
             let error = Error::new("this file holds the markers of an unfinished merge");
             return Some(error.hint("resolve the conflict, or run `git merge --abort`").at(marker));
         }
-        let fence = starting_a_line("```").filter(|_| text.trim_start().starts_with("```"))?;
+        if !text.trim_start().starts_with("```") {
+            return None;
+        }
+        let fence = starting_a_line("```")?;
         Some(Error::new("this file is wrapped in a Markdown code fence").hint("remove the ``` lines").at(fence))
     }
 }

@@ -171,9 +171,12 @@ impl<'a> Importer<'a> {
         let is_new = self.library.versions_of(&incoming.name).is_empty();
         let namesakes = self.by_slug.get(&incoming.name.to_lowercase()).into_iter().flatten();
         let mut flows = namesakes.filter_map(|name| self.library.latest_of(name)).filter(|it| it.bundle().is_none());
-        let is_forked = |flow: &&Definition| match flow.name == incoming.name {
-            true => Record::lists(&incoming.folder),
-            false => is_new && !self.library.releases(&flow.name).is_some_and(|releases| releases.retired),
+        let is_forked = |flow: &&Definition| {
+            if flow.name == incoming.name {
+                Record::lists(&incoming.folder)
+            } else {
+                is_new && !self.library.releases(&flow.name).is_some_and(|releases| releases.retired)
+            }
         };
         let Some(flow) = flows.find(is_forked) else { return Ok(()) };
         let message = format!(

@@ -168,8 +168,10 @@ impl<'a> Offers<'a> {
 
     /// A clone's own place means nothing to the user.
     fn shown(&self, path: &Path) -> String {
-        let in_clone = path.strip_prefix(&self.source.folder).ok().filter(|_| self.source.repository.is_some());
-        display_path(in_clone.unwrap_or(path))
+        match path.strip_prefix(&self.source.folder) {
+            Ok(in_clone) if self.source.repository.is_some() => display_path(in_clone),
+            _ => display_path(path),
+        }
     }
 
     fn plugin_of(&self, definition: &Definition) -> Option<String> {

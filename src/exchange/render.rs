@@ -46,7 +46,7 @@ fn parts(skill: &Skill, name: &str) -> (String, String) {
     let mut description = skill.description.trim().to_string();
     let quoted = |phrases: &[String]| phrase::list(phrases.iter().map(|phrase| format!("\"{phrase}\"")));
     let clauses = [
-        Some("Always follow this skill.".to_string()).filter(|_| skill.persistent),
+        skill.persistent.then(|| "Always follow this skill.".to_string()),
         Some(&skill.triggers.keywords)
             .filter(|it| !it.is_empty())
             .map(|it| format!("Use when the user says {}.", quoted(it))),
@@ -67,9 +67,10 @@ fn parts(skill: &Skill, name: &str) -> (String, String) {
 
 /// The description as it may be listed and, if that cuts it, all of it as a paragraph for the body.
 fn fit(description: String) -> (String, String) {
-    match description.chars().count() > MAX_DESCRIPTION_CHARS {
-        true => (shorten(&description, MAX_DESCRIPTION_CHARS - 1), format!("{}\n\n", prose::escape(&description))),
-        false => (description, String::new()),
+    if description.chars().count() > MAX_DESCRIPTION_CHARS {
+        (shorten(&description, MAX_DESCRIPTION_CHARS - 1), format!("{}\n\n", prose::escape(&description)))
+    } else {
+        (description, String::new())
     }
 }
 

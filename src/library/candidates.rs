@@ -109,7 +109,7 @@ fn scenarios_for(candidate: &Definition, file: &Path) -> Result<String> {
     let document = Document::new(read_source(file, skill::MAX_DEFINITION_BYTES)?, Syntax::Yaml);
     let (old, mut text) = (candidate.folder_name(), document.source.text.clone());
     let scenarios = document.value()?;
-    let renamed = scenarios.as_array().filter(|_| folder_name(&candidate.name) != old);
+    let renamed = if folder_name(&candidate.name) == old { None } else { scenarios.as_array() };
     let mut edits = Vec::new();
     for (position, scenario) in renamed.into_iter().flatten().enumerate() {
         let at = Pointer::root().index(position);

@@ -58,7 +58,7 @@ impl Library {
             version: version.clone(),
             // An agent is not sent to the skill's own folder, which may be edited while it works.
             path: definition.map(|it| it.from_git.as_ref().unwrap_or(&it.path).clone()),
-            folder: definition.filter(|_| self.layout.is_in_place()).map(|it| it.folder.clone()),
+            folder: if self.layout.is_in_place() { definition.map(|it| it.folder.clone()) } else { None },
             hash: releases.and_then(|releases| releases.released.get(version).cloned()),
             is_listed: releases.is_some(),
         }
@@ -98,7 +98,8 @@ impl Edition {
         Ok(skill)
     }
 
-    /// Its last good copy. That of a file too broken to tell its own name may have another name than this edition.
+    /// Reads its last good copy. The skill in the copy may have another name than `self.name`, which is only a guess
+    /// when the real file is too broken to read.
     pub fn read_copy(&self, layout: &Layout) -> Result<Arc<Skill>> {
         let slot = layout.copies()?.join(self.slot(layout));
         let files = ["json", "yaml", "md"].map(|extension| slot.with_extension(extension));
@@ -123,7 +124,7 @@ impl Edition {
     /// Keeps a copy of what was just found intact. A cache that can't be written only leaves less to fall back on.
     pub fn keep_copy(&self, layout: &Layout, skill: &Skill) -> Option<()> {
         let (slot, source) = (layout.copies().ok()?.join(self.slot(layout)), &skill.document.source);
-        let whole_folder = skill.folder().filter(|_| self.hash.is_some());
+        let whole_folder = if self.hash.is_some() { skill.folder() } else { None };
         let file = match Syntax::of(&source.path) {
             Some(Syntax::Json) => slot.with_extension("json"),
             Some(Syntax::Yaml) => slot.with_extension("yaml"),
@@ -181,9 +182,11 @@ impl Edition {
 
     /// The name of its copy.
     fn slot(&self, layout: &Layout) -> String {
-        match self.path.as_deref().filter(|_| !self.is_listed) {
-            Some(path) => hash::file_name(&path.strip_prefix(&layout.root).unwrap_or(path).to_string_lossy()),
-            None => hash::file_name(&format!("{} {}", self.label(), self.hash.as_deref().unwrap_or_default())),
+        match &self.path {
+            Some(path) if !self.is_listed => {
+                hash::file_name(&path.strip_prefix(&layout.root).unwrap_or(path).to_string_lossy())
+            }
+            _ => hash::file_name(&format!("{} {}", self.label(), self.hash.as_deref().unwrap_or_default())),
         }
     }
 }

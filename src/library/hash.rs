@@ -97,9 +97,8 @@ fn of_json(mut value: Value) -> Result<String> {
 /// Whether serde_json, several times faster, spells every number and orders every key as RFC 8785 does.
 fn is_ordinary(value: &Value) -> bool {
     match value {
-        Value::Number(number) => number.as_f64().map(f64::abs).is_some_and(|size| match number.is_f64() {
-            true => size.fract() != 0.0 && (1e-4..1e9).contains(&size),
-            false => size < 1e15,
+        Value::Number(number) => number.as_f64().map(f64::abs).is_some_and(|size| {
+            if number.is_f64() { size.fract() != 0.0 && (1e-4..1e9).contains(&size) } else { size < 1e15 }
         }),
         Value::Array(items) => items.iter().all(is_ordinary),
         Value::Object(members) => {

@@ -166,18 +166,27 @@ impl Layout {
     /// The library that a file or folder belongs to. Skills that belong to none make a plain library of their own.
     pub fn around(path: &Path) -> Option<Self> {
         let (real, here) = (path.canonicalize().ok()?, Path::new(".").canonicalize().ok()?);
-        let shown = |folder: &Path| match pathdiff::diff_paths(folder, &here).filter(|_| path.is_relative()) {
-            Some(relative) if relative.as_os_str().is_empty() => ".".into(),
-            relative => relative.unwrap_or_else(|| folder.into()),
+        let shown = |folder: &Path| match pathdiff::diff_paths(folder, &here) {
+            Some(relative) if path.is_relative() => {
+                if relative.as_os_str().is_empty() {
+                    ".".into()
+                } else {
+                    relative
+                }
+            }
+            _ => folder.to_path_buf(),
         };
         let folders: Vec<PathBuf> = real.ancestors().filter(|folder| folder.is_dir()).map(shown).collect();
         let in_skills_folder = |home: PathBuf| home.ends_with("skills") && real.starts_with(home);
         let holds_it = |layout: &Self| layout.reads(&real) || layout.home.canonicalize().is_ok_and(in_skills_folder);
         let versioned = || folders.iter().filter_map(|folder| Self::versioned_at(folder)).find(holds_it);
         let configured = || Self::whole(folders.iter().find(|it| it.join(PLAIN_CONFIG_FILE).is_file())?);
-        let own = || match real.is_dir() || real.ends_with(crate::skill::markdown::FILE_NAME) {
-            true => Self::whole(folders.first()?),
-            false => None,
+        let own = || {
+            if real.is_dir() || real.ends_with(crate::skill::markdown::FILE_NAME) {
+                Self::whole(folders.first()?)
+            } else {
+                None
+            }
         };
         versioned().or_else(configured).or_else(own)
     }

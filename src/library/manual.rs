@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::document::encoding::decode_lossy;
 use crate::document::{Document, MIB, Syntax};
 use crate::report::Source;
 use crate::skill::Skill;
@@ -69,7 +70,7 @@ fn text_with(key: &str, file: &Path) -> Option<String> {
     }
     let mut bytes = Vec::new();
     File::open(file).ok()?.take(MIB).read_to_end(&mut bytes).ok()?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let text = decode_lossy(&bytes);
     text.contains(key).then(|| text.into_owned())
 }
 

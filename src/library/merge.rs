@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::git::Git;
 use super::state::MAX_STATE_BYTES;
 use super::{Layout, State};
+use crate::document::encoding::decode_lossy;
 use crate::document::{Document, Syntax, read_source};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Location, Result, Source, display_path};
@@ -69,7 +70,7 @@ fn staged(path: &Path, stage: u8) -> Option<String> {
     let object = format!(":{stage}:./{}", path.file_name()?.to_str()?);
     let folder = std::path::absolute(path).ok()?.parent()?.to_owned();
     let content = Git::at(&folder).run_with_input(&["cat-file", "blob", &object], b"").ok()?;
-    Some(encoding_rs::UTF_8.decode(&content).0.into_owned())
+    Some(decode_lossy(&content).into_owned())
 }
 
 /// One side's text, for markers that were committed and so have no stages.

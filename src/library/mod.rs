@@ -23,6 +23,7 @@ pub mod sidecar;
 mod stamp;
 mod state;
 pub mod tools;
+mod transaction;
 mod view;
 mod weights;
 pub mod write;
@@ -42,6 +43,7 @@ pub use select::parse_version;
 pub use stamp::{Covering, FileState, Stamp};
 pub use state::{Canary, Event, Releases, State};
 pub use tools::Tools;
+pub use transaction::Transaction;
 pub use view::View;
 
 use crate::report::{Error, Result};
@@ -123,6 +125,12 @@ impl Library {
         }
         let (by_folder, tools) = Default::default();
         Ok(Self { state, layout, config, strays, skills, by_folder, tools, absence })
+    }
+
+    /// A library with no skills, no tools and no state, in which to check a file that belongs to none.
+    pub fn empty(layout: Layout, config: Config) -> Self {
+        let (strays, skills, by_folder, absence) = Default::default();
+        Self { layout, config, state: None, strays, skills, by_folder, tools: Ok(None).into(), absence }
     }
 
     /// The same files under another release state.

@@ -42,9 +42,10 @@ impl Library {
         let (description, triggers) = (json!(skill.description), json!(skill.triggers));
         let differs = description != stored["description"] || triggers != stored["triggers"];
         let is_same_release = stored.is_object() && stored["stable_version"] == json!(releases.stable);
-        match differs && is_same_release && self.confirm_unedited(definition).is_err() {
-            true => kept(),
-            false => (description, triggers),
+        if differs && is_same_release && self.confirm_unedited(definition).is_err() {
+            kept()
+        } else {
+            (description, triggers)
         }
     }
 

@@ -123,10 +123,9 @@ impl Library {
 }
 
 fn require_absent(path: &Path) -> Result<()> {
-    match path.exists() {
-        true => {
-            Err(Error::new(format!("{} exists already", crate::report::display_path(path))).hint("move it away first"))
-        }
-        false => Ok(()),
+    if path.exists() {
+        Err(Error::new(format!("{} exists already", crate::report::display_path(path))).hint("move it away first"))
+    } else {
+        Ok(())
     }
 }

@@ -37,7 +37,10 @@ impl Library {
 
     /// The skill in a folder of this name, when no skill has the name itself.
     pub(super) fn name_in_folder(&self, folder: &str) -> Option<&str> {
-        self.by_folder().get(OsStr::new(folder)).filter(|_| !self.skills.contains_key(folder))?.first().map(|it| &**it)
+        if self.skills.contains_key(folder) {
+            return None;
+        }
+        self.by_folder().get(OsStr::new(folder))?.first().map(String::as_str)
     }
 
     fn by_folder(&self) -> &HashMap<OsString, BTreeSet<String>> {
@@ -65,9 +68,11 @@ impl Library {
 
     /// Reads `NAME` or `NAME@VERSION`. The version need not exist.
     pub fn target(&self, typed: &str) -> Result<(&str, Option<Version>)> {
-        match typed.rsplit_once('@').filter(|_| !self.skills.contains_key(typed)) {
-            Some((name, version)) => Ok((self.name_of(name)?, Some(parse_version(version)?))),
-            None => Ok((self.name_of(typed)?, None)),
+        match typed.rsplit_once('@') {
+            Some((name, version)) if !self.skills.contains_key(typed) => {
+                Ok((self.name_of(name)?, Some(parse_version(version)?)))
+            }
+            _ => Ok((self.name_of(typed)?, None)),
         }
     }
 

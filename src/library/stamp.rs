@@ -69,7 +69,10 @@ impl Layout {
             Form::Plain(_) => false,
             Form::InPlace { .. } => covering == Covering::Releases && in_place::has_live_releases(self),
         };
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok().filter(|_| can_tell)?;
+        if !can_tell {
+            return None;
+        }
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?;
         let folder = self.versions_folder();
         let inside = |entry: walkdir::DirEntry| Some(entry.path().strip_prefix(&folder).ok()?.to_owned());
         let paths: Vec<_> = visible_entries(&folder).map(|entry| inside(entry.ok()?)).collect::<Option<_>>()?;
@@ -85,15 +88,14 @@ impl Layout {
     #[cfg(feature = "serve")]
     pub fn fingerprint(&self) -> u64 {
         let mut paths = vec![self.state_file(), self.config_file(), self.tools_file()];
-        match self.is_plain() {
-            true => {
-                for (definition, _) in super::discover::plain(&self.root, self.skill_folders()).files {
-                    paths.extend(super::sidecar::files_beside(&definition).unwrap_or_default());
-                    paths.extend(manual::switch_files(&definition));
-                    paths.push(definition);
-                }
+        if self.is_plain() {
+            for (definition, _) in super::discover::plain(&self.root, self.skill_folders()).files {
+                paths.extend(super::sidecar::files_beside(&definition).unwrap_or_default());
+                paths.extend(manual::switch_files(&definition));
+                paths.push(definition);
             }
-            false => paths.extend(visible_entries(&self.versions_folder()).flatten().map(walkdir::DirEntry::into_path)),
+        } else {
+            paths.extend(visible_entries(&self.versions_folder()).flatten().map(walkdir::DirEntry::into_path))
         }
         digest(&paths.iter().map(|path| FileState::of(path)).collect::<Vec<_>>())
     }

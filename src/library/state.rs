@@ -197,9 +197,8 @@ impl State {
     pub fn read(path: &Path) -> Result<Self> {
         let document = Document::new(read_source(path, MAX_STATE_BYTES)?, Syntax::Json);
         let merging = super::merge::has_markers(&document.source.text);
-        Self::parse(document).map_err(|error| match merging {
-            true => error.hint("run `skillbook index` to finish the merge, or resolve it by hand"),
-            false => error,
+        Self::parse(document).map_err(|error| {
+            if merging { error.hint("run `skillbook index` to finish the merge, or resolve it by hand") } else { error }
         })
     }
 

@@ -91,7 +91,7 @@ impl Reader<'_> {
         }
         self.list(&value["tools"], &at.key("tools"))?;
         let cursor = ["nextCursor", "next_cursor"].into_iter().find(|key| value[key].is_string());
-        if let Some(key) = cursor.filter(|_| is_last) {
+        if is_last && let Some(key) = cursor {
             let hint = "fetch the other pages, and save all of them as one list";
             self.tools.1.push(self.fault(&at.key(key), "the list of tools goes on in another page", hint));
         }

@@ -15,7 +15,7 @@ const TEMPORARY_PREFIX: &str = ".skillbook-";
 pub struct Lock(#[expect(dead_code, reason = "held for their locks")] Vec<File>);
 
 impl Layout {
-    /// Waits for other writers. Read the library after this, so that a change is judged against what it replaces.
+    /// Waits for other writers. To change a library, begin a [`Transaction`](super::Transaction) instead.
     pub fn lock(&self) -> Result<Lock> {
         let lock = self.lock_both(if self.is_in_place() { &self.root } else { self.home() }, "lock")?;
         // Whoever left these was killed, since a living writer would hold the lock.
@@ -48,7 +48,7 @@ impl Layout {
         }
     }
 
-    pub fn save_state(&self, state: &State, _lock: &Lock) -> Result<()> {
+    pub(super) fn save_state(&self, state: &State, _lock: &Lock) -> Result<()> {
         replace_file(&self.state_file(), sorted_json(state.to_json()).as_bytes())
     }
 

@@ -2,17 +2,25 @@
 
 use std::cell::Cell;
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-
-use super::rule::{Edit, Faults};
-use super::{raise, rules};
+use super::rule::{Edit, Faults, Rule};
+use super::{flow, form, markdown, raise};
 use crate::document::ProblemKind;
+use crate::document::encoding::encode_like;
 use crate::library::{Definition, Library, View, write};
 use crate::report::{Error, Result, Source};
 use crate::skill::{self, Reading};
+
+/// The rules whose edits are made. Each one's explanation says what `--fix` does.
+static FIXING_RULES: [Rule; 6] = [
+    form::unreadable::RULE,
+    form::unquoted_template::RULE,
+    form::unknown_key::RULE,
+    form::version_mismatch::RULE,
+    flow::bare_word::RULE,
+    markdown::missing_name::RULE,
+];
 
 /// How much one file may be read again: enough for hundreds of rounds, unless it is huge.
 const MOST_BYTES_READ: usize = 16 << 20;
@@ -21,7 +29,9 @@ const MOST_BYTES_READ: usize = 16 << 20;
 pub fn file(library: &Library, definition: &Definition) -> Result<bool> {
     let Some(fixed) = settled(library, definition) else { return Ok(false) };
     let Some(source) = source_of(&fixed) else { return Ok(false) };
-    write::replace_file(&definition.path, &encoded_like(&definition.path, &source.text)?).map(|()| true)
+    let original = fs::read(&definition.path).map_err(|cause| Error::io("read", &definition.path, &cause))?;
+    write::replace_file(&definition.path, &encode_like(&original, &source.text))?;
+    Ok(true)
 }
 
 /// The definition with every edit made that can be, or `None` if there is none.
@@ -31,7 +41,7 @@ fn settled(library: &Library, original: &Definition) -> Option<Definition> {
     // One repair uncovers the next, since a parser stops at its first error.
     loop {
         let current = fixed.as_ref().unwrap_or(original);
-        let raised = raise(rules().filter(|rule| rule.fixes()), library, current, &View::default(), Faults::unlimited);
+        let raised = raise(FIXING_RULES.iter(), library, current, &View::default(), Faults::unlimited);
         let edits = raised.into_iter().filter_map(|(_, edit)| edit).collect();
         let Some(next) = with_edits(current, edits, &bytes_read) else { break };
         fixed = Some(next);
@@ -73,7 +83,7 @@ fn edited(before: &Definition, edits: &[Edit], bytes_read: &Cell<usize>) -> Opti
         return None;
     }
     // Only a SKILL.md in a plain folder has no version in its path.
-    let version = Some(before.version.clone()).filter(|_| before.bundle() != Some(&before.folder));
+    let version = if before.bundle() == Some(&before.folder) { None } else { Some(before.version.clone()) };
     let Reading { name, skill, problems } = skill::read(Source::new(&before.path, text), version);
     let name = name.unwrap_or_else(|| before.name.clone());
     let after = Definition { name, skill: skill.map(Arc::new), problems, ..before.clone() };
@@ -92,15 +102,11 @@ fn source_of(definition: &Definition) -> Option<&Arc<Source>> {
     }
 }
 
-/// The text with the byte order mark and the encoding that the file has now.
-fn encoded_like(path: &Path, text: &str) -> Result<Vec<u8>> {
-    let old = fs::read(path).map_err(|cause| Error::io("read", path, &cause))?;
-    let Some((encoding, length)) = Encoding::for_bom(&old) else { return Ok(text.into()) };
-    let mut bytes = old[..length].to_vec();
-    match encoding {
-        _ if encoding == UTF_16LE => bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
-        _ if encoding == UTF_16BE => bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
-        _ => bytes.extend(text.bytes()),
+#[cfg(test)]
+#[test]
+fn a_rule_fixes_if_and_only_if_its_explanation_says_so() {
+    for rule in super::rules() {
+        let fixes = FIXING_RULES.iter().any(|fixing| fixing.name == rule.name);
+        assert_eq!(rule.explanation.contains("`--fix`"), fixes, "{}", rule.name);
     }
-    Ok(bytes)
 }

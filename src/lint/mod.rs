@@ -153,7 +153,9 @@ fn raise(
                 fault.edit = None;
             }
             let edit = fault.edit.take().filter(|edit| keeps_hash(edit) || !is_released(library, definition));
-            if let Some(hint) = fault.hint.as_mut().filter(|_| edit.is_some()) {
+            if edit.is_some()
+                && let Some(hint) = &mut fault.hint
+            {
                 *hint += " (try `skillbook lint --fix`)";
             }
             raised.push((finding(library, rule, fault), edit));

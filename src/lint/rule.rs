@@ -19,13 +19,6 @@ pub struct Rule {
     pub(super) check: Check,
 }
 
-impl Rule {
-    /// A rule's edits are made only if its explanation owns up to them.
-    pub(super) fn fixes(&self) -> bool {
-        self.explanation.contains("`--fix`")
-    }
-}
-
 pub struct Group {
     #[cfg_attr(not(test), expect(dead_code, reason = "read by the test that writes docs/rules.md"))]
     pub title: &'static str,
@@ -163,7 +156,9 @@ impl Faults {
     /// For a rule that goes on to another file, which gets room of its own.
     pub fn end_file(&mut self) {
         let left_out = std::mem::take(&mut self.in_this_file).saturating_sub(self.room);
-        if let Some(last) = self.found.last_mut().filter(|_| left_out > 0) {
+        if left_out > 0
+            && let Some(last) = self.found.last_mut()
+        {
             last.message += &format!(" (and {left_out} more like it in this file)");
         }
     }

@@ -41,10 +41,13 @@ impl Scope {
             match scope.layout.as_ref().filter(|layout| layout.reads(&real)) {
                 Some(layout) => {
                     // A plain library reads SKILL.md files alone.
-                    scope.loose.extend((!layout.is_tree()).then(|| discover::freely_named(path)).into_iter().flatten());
+                    if !layout.is_tree() {
+                        scope.loose.extend(discover::freely_named(path));
+                    }
                     // A SKILL.md stands for its whole folder.
-                    let is_skill_md = real.ends_with(markdown::FILE_NAME);
-                    scope.inside.extend(path.with_file_name(".").canonicalize().ok().filter(|_| is_skill_md));
+                    if real.ends_with(markdown::FILE_NAME) {
+                        scope.inside.extend(path.with_file_name(".").canonicalize());
+                    }
                     scope.inside.push(real);
                 }
                 None => scope.loose.push(path.clone()),
@@ -58,9 +61,8 @@ impl Scope {
             // Files on their own have no neighbours to refer to.
             let mut config = Config::default();
             config.lint.rules.insert("unknown-skill".into(), RuleLevel::Off);
-            // Nothing lies below a file, so the library that has one as its root is empty.
             let file = self.loose_definitions()?.first().map(|definition| definition.path.clone());
-            return Library::open_with(Layout::versioned(&file.unwrap_or_default()), config);
+            return Ok(Library::empty(Layout::versioned(&file.unwrap_or_default()), config));
         };
         Library::open(layout.clone())
     }

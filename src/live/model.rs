@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Runtime;
 
 use crate::document::MIB;
+use crate::http::{self, root_cause};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result};
 
@@ -53,15 +54,8 @@ impl Model {
             headers.insert(AUTHORIZATION, value);
         }
         // A redirect would take the messages to an address that the user did not name.
-        let mut builder = Client::builder().default_headers(headers).redirect(redirect::Policy::none());
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
-        if url.scheme() == "http" {
-            // Otherwise a machine with no root certificates could not reach even a plain address.
-            builder = builder.tls_certs_only([]);
-        }
-        let client = builder.build().map_err(|cause| Error::new(format!("cannot set up HTTP: {}", root_of(&cause))))?;
+        let client = http::client_for(&url).default_headers(headers).redirect(redirect::Policy::none()).build();
+        let client = client.map_err(|cause| Error::new(format!("cannot set up HTTP: {}", root_cause(&cause))))?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|cause| Error::new(format!("cannot set up HTTP: {cause}")))?;
         Ok(Self { name: name.into(), url, key, timeout, client, runtime })
@@ -108,7 +102,7 @@ impl Model {
         if cause.is_timeout() {
             return self.error(&format!("gave no answer in {} s", self.timeout.as_secs_f64())).hint("raise --timeout");
         }
-        let error = self.error(&format!("cannot be reached: {}", root_of(&cause.without_url())));
+        let error = self.error(&format!("cannot be reached: {}", root_cause(&cause.without_url())));
         error.hint("check that it is running, and check OPENAI_BASE_URL")
     }
 
@@ -158,12 +152,4 @@ fn advice_for(status: StatusCode) -> &'static str {
         400 | 422 => "check --model, and that the endpoint supports what it names",
         _ => "try again later",
     }
-}
-
-/// An HTTP error says only that a request failed. Its deepest source says why.
-fn root_of(mut error: &dyn std::error::Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
 }

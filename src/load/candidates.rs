@@ -47,7 +47,10 @@ pub(super) fn near_misses(
     }
     let describe = |it: &&search::Candidate| {
         let name = ranker.name(it.skill);
-        let offer = visit.offer(name).filter(|_| visit.may_suggest(name))?;
+        if !visit.may_suggest(name) {
+            return None;
+        }
+        let offer = visit.offer(name)?;
         let (version, summary) = (offer.edition.version.clone(), offer.summary.clone());
         Some(Candidate { skill: name.into(), version, score: it.score, summary })
     };

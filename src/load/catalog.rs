@@ -6,6 +6,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::degradation::Degradation;
 use crate::library::Edition;
 
 /// A version of each of some skills.
@@ -22,7 +23,7 @@ pub struct Catalog {
     /// What the profile's skills would cost all together.
     pub tokens: usize,
     /// What is wrong with the library, and what is served because of it.
-    pub degraded: Vec<String>,
+    pub degraded: Vec<Degradation>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

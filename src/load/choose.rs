@@ -100,7 +100,9 @@ impl Task {
         });
         let mut skills = Vec::new();
         for (skill, first_reason) in readable.take(MAX_TRIGGERED) {
-            self.skills.extend((!skill.persistent).then(|| (skill.name.clone(), first_reason)));
+            if !skill.persistent {
+                self.skills.push((skill.name.clone(), first_reason));
+            }
             let reason = joining.iter().find(|(name, _)| *name == skill.name).map_or(Reason::Session, |it| it.1);
             skills.push(Loaded { skill, reason });
         }

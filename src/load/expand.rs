@@ -27,7 +27,10 @@ pub(super) fn expand(body: String, skill: &Skill, session: Option<&str>) -> Stri
         if is_escaped {
             expanded.pop();
         }
-        let (value, rest) = filled.filter(|_| !is_escaped).unwrap_or(("$".into(), part));
+        let (value, rest) = match filled {
+            Some(filled) if !is_escaped => filled,
+            _ => ("$".into(), part),
+        };
         expanded.extend([&value, rest]);
     }
     expanded

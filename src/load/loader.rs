@@ -10,12 +10,12 @@ use semver::Version;
 use super::catalog::{Catalog, Lineup, Listing};
 use super::session::Sessions;
 use super::shelf::Shelf;
-use super::{Settings, survey};
+use super::{Settings, degradation, survey};
 use crate::library::config::Profile;
 use crate::library::{Config, Covering, Layout, Library, View};
 use crate::report::phrase::{did_you_mean, list, quote};
 use crate::report::{Error, Result};
-use crate::search::{Ranker, Router};
+use crate::search::{Built, Ranker, Router};
 use crate::skill::{Skill, markdown};
 
 /// How many indexes are kept for sessions whose versions route differently from the current ones.
@@ -40,17 +40,11 @@ impl Loader {
         let mut inputs = DefaultHasher::new();
         (&layout.root, profile, settings.tools.as_ref().map(|tools| &tools.text)).hash(&mut inputs);
         let cache_name = format!("load {}", inputs.finish());
-        let (ranker, catalog) = match Ranker::recall(layout, config, &cache_name)? {
-            Some(recalled) => recalled,
-            None => {
-                let stamp = layout.stamp(Covering::Releases);
-                let library = Library::open_with(layout.clone(), config.clone())?;
-                let (catalog, view) = survey::survey(&library, &settings, profile)?;
-                let router = Router::new(&library, &view)?;
-                stamp.into_iter().for_each(|stamp| router.remember(&cache_name, stamp, &catalog));
-                (router.into_ranker(), catalog)
-            }
-        };
+        let (ranker, catalog) = Ranker::cached(layout, config, &cache_name, Covering::Releases, || {
+            let library = Library::open_with(layout.clone(), config.clone())?;
+            let (catalog, view) = survey::survey(&library, &settings, profile)?;
+            Ok(Built { router: Router::new(&library, &view)?, note: catalog, may_be_kept: true })
+        })?;
         Ok(Self {
             shelf: Shelf::new(layout, &config.load),
             sessions: Sessions::new(layout, &config.load, profile_name),
@@ -111,8 +105,8 @@ impl Loader {
         &self.catalog.persistent
     }
 
-    pub fn degraded(&self) -> &[String] {
-        &self.catalog.degraded
+    pub fn degraded(&self) -> Vec<String> {
+        degradation::messages(&self.catalog.degraded)
     }
 
     /// Reads a skill ahead of need, if there is room for it.
@@ -151,7 +145,10 @@ impl Loader {
 
     fn view(&self, own: &Lineup) -> View {
         let read = |(name, listing): (&String, &Listing)| {
-            let wanted = own.get(name).or(listing.current.as_ref()).filter(|_| listing.in_profile)?;
+            if !listing.in_profile {
+                return None;
+            }
+            let wanted = own.get(name).or(listing.current.as_ref())?;
             let mut editions = listing.chain(wanted).map(|offer| &offer.edition);
             editions.find_map(|it| it.read(&self.layout).or_else(|_| it.read_copy(&self.layout)).ok())
         };
@@ -162,9 +159,12 @@ impl Loader {
 pub fn find_profile<'a>(config: &'a Config, name: &str) -> Result<&'a Profile> {
     config.profiles.get(name).ok_or_else(|| {
         let known = || config.profiles.keys().map(String::as_str);
-        let hint = did_you_mean(name, known()).unwrap_or_else(|| match config.profiles.is_empty() {
-            true => "add it under `profiles` in the library's settings".into(),
-            false => format!("the profiles are {}", list(known())),
+        let hint = did_you_mean(name, known()).unwrap_or_else(|| {
+            if config.profiles.is_empty() {
+                "add it under `profiles` in the library's settings".into()
+            } else {
+                format!("the profiles are {}", list(known()))
+            }
         });
         Error::new(format!("there is no profile named {}", quote(name))).hint(hint)
     })

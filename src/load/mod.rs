@@ -10,6 +10,7 @@ mod audience;
 mod candidates;
 mod catalog;
 mod choose;
+mod degradation;
 mod expand;
 pub mod fleet;
 pub mod hook;

@@ -85,9 +85,12 @@ pub fn render(view: &View, loaded: &[Loaded]) -> String {
 
 /// As many whole skills as fit the room, then as many candidates, then what is likely next.
 pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<Candidate>, reader: &Reader) -> Block {
-    let write = |it: &Loaded| match (reader.knows)(it) {
-        true => format!("\n{}Given earlier, and still in use.</skill>\n", opening_tag(it)),
-        false => element(it, reader.session),
+    let write = |it: &Loaded| {
+        if (reader.knows)(it) {
+            format!("\n{}Given earlier, and still in use.</skill>\n", opening_tag(it))
+        } else {
+            element(it, reader.session)
+        }
     };
     let elements: HashMap<_, _> = loaded.iter().map(|it| (it.skill.name.clone(), write(it))).collect();
     let kept = fitting(&loaded, reader.room, |name| Size::of(&elements[name]));
@@ -109,9 +112,10 @@ pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<Candidate>, reader:
     let next = next.filter(|name| (reader.may_hear_of)(name) && !kept.contains(*name));
     let next = list(next.map(|name| prose::code(name)).collect::<IndexSet<_>>());
     let next_line = format!("Likely next, not loaded: {}\n", inert(&next));
-    let text = match !next.is_empty() && fits(&[&given, &offered, &next_line]) {
-        true => enclose(&[&given, &offered, &next_line]),
-        false => enclose(&[&given, &offered]),
+    let text = if !next.is_empty() && fits(&[&given, &offered, &next_line]) {
+        enclose(&[&given, &offered, &next_line])
+    } else {
+        enclose(&[&given, &offered])
     };
     Block { text, skills, left_out, candidates }
 }

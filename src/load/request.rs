@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use super::candidates::{self, Candidate, Floor};
 use super::choose::{self, RANKED, with_callees};
+use super::degradation::{self, Degradation};
 use super::render::{self, Reader, Size};
 use super::session::{Session, Task, check_session_id};
 use super::visit::Visit;
@@ -95,7 +96,7 @@ impl Loader {
         let mut skills = turn.join(&[(name, Reason::Requested)], None);
         skills.retain(|loaded| loaded.reason == Reason::Requested);
         if skills.is_empty() {
-            return Err(Error::new(turn.visit.degraded.into_inner().pop().unwrap_or_default()));
+            return Err(Error::new(turn.visit.why_missing(name)));
         }
         Ok(turn.answer(skills, Some((name, Vec::new()))))
     }
@@ -132,7 +133,7 @@ impl Loader {
     /// The current version of one of the profile's skills, outside any session and any log.
     pub fn current(&self, name: &str) -> (Option<Arc<Skill>>, Vec<String>) {
         let visit = Visit::new(self, Default::default(), Vec::new());
-        (visit.skill(name), visit.degraded.into_inner())
+        (visit.skill(name), degradation::messages(&visit.degraded.into_inner()))
     }
 
     /// Nothing is written into a plain folder.
@@ -144,7 +145,8 @@ impl Loader {
 impl<'a> Turn<'a> {
     fn begin(loader: &'a Loader, mut request: Request<'a>) -> Result<Self> {
         request.session.map_or(Ok(()), check_session_id)?;
-        let mut degraded = [&std::mem::take(&mut request.degraded), loader.degraded()].concat();
+        let mut degraded: Vec<_> = request.degraded.drain(..).map(Degradation::Other).collect();
+        degraded.extend_from_slice(&loader.catalog.degraded);
         let resumed = request.session.map(|id| loader.sessions.resume(id, &loader.catalog, &mut degraded));
         let (mut session, own) = resumed.unwrap_or_default();
         let visit = Visit::new(loader, own, degraded);
@@ -163,7 +165,11 @@ impl<'a> Turn<'a> {
         let skills = task.join(joining, &|name| self.visit.skill(name));
         if is_new {
             task.began = Some(SystemTime::now());
-            task.input = input.filter(|_| self.loader.keeps_logs()).map(String::from).or(task.input.take());
+            if self.loader.keeps_logs()
+                && let Some(input) = input
+            {
+                task.input = Some(input.into());
+            }
         }
         skills
     }
@@ -187,10 +193,12 @@ impl<'a> Turn<'a> {
         }
         task.given.extend(block.skills.iter().map(|it| (it.skill.name.clone(), it.skill.version.clone())));
 
-        let mut degraded = visit.degraded.into_inner();
+        let mut degraded = degradation::messages(&visit.degraded.into_inner());
         let saved = request.session.map_or(Ok(()), |id| loader.sessions.save(id, &self.session, &loader.catalog));
         degraded.extend(saved.err().map(|error| format!("the session is not kept: {error}")));
-        if let Some((input, results)) = retrieval.filter(|_| loader.keeps_logs()) {
+        if loader.keeps_logs()
+            && let Some((input, results)) = retrieval
+        {
             let logged = |it: &Loaded| trace::Loaded {
                 skill: it.skill.name.clone(),
                 version: it.skill.version.clone(),

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Reason;
 use super::catalog::{Catalog, Lineup};
+use super::degradation::Degradation;
 use crate::library::config::LoadConfig;
 use crate::library::lock;
 use crate::library::write::replace_derived_file;
@@ -95,7 +96,7 @@ impl Sessions {
     }
 
     /// The session, which begins now unless it is open, and the versions that it has in place of the current ones.
-    pub fn resume(&self, id: &str, catalog: &Catalog, degraded: &mut Vec<String>) -> (Session, Lineup) {
+    pub fn resume(&self, id: &str, catalog: &Catalog, degraded: &mut Vec<Degradation>) -> (Session, Lineup) {
         let turn = self.wait_for_turn(id);
         let (mut session, mut versions) = self.stored(id, catalog).unwrap_or_else(|| {
             let trials = catalog.canaries.iter().filter(|trial| trial.includes(id));
@@ -113,9 +114,13 @@ impl Sessions {
             // A substitute is not kept, so that the session has its own version again once that is repaired.
             let served = listing.chain(version).next().map(|offer| &offer.edition.version).or(listing.current.as_ref());
             let Some(served) = served.cloned() else { return false };
-            let is_reported = || degraded.iter().any(|it| it.starts_with(&format!("{name}@{version} ")));
-            if served != *version && !is_reported() {
-                degraded.push(format!("{name}@{version} is replaced by {served}: it cannot be served now"));
+            if served != *version && !degraded.iter().any(|known| known.is_about(name, version)) {
+                degraded.push(Degradation::Unreadable {
+                    skill: name.clone(),
+                    wanted: version.clone(),
+                    fault: "it cannot be served now".into(),
+                    served: Some(served.clone()),
+                });
             }
             *version = served;
             listing.current.as_ref() != Some(version)
@@ -135,9 +140,10 @@ impl Sessions {
     fn stored(&self, id: &str, catalog: &Catalog) -> Option<(Session, Lineup)> {
         let file = self.file(id).ok().filter(|file| !is_older(file, self.idle))?;
         let session = Session { is_stored: true, ..read(&file)? };
-        let began_with = match session.lineup_id == catalog.lineup_id {
-            true => Lineup::new(),
-            false => read(&self.folder("lineups").ok()?.join(&session.lineup_id))?,
+        let began_with = if session.lineup_id == catalog.lineup_id {
+            Lineup::new()
+        } else {
+            read(&self.folder("lineups").ok()?.join(&session.lineup_id))?
         };
         Some((session, began_with))
     }
@@ -151,9 +157,10 @@ impl Sessions {
         // A lineup lasts for as long as some session keeps touching it.
         let lineup = self.folder("lineups")?.join(&session.lineup_id);
         let touched = File::options().write(true).open(&lineup).and_then(|file| file.set_modified(SystemTime::now()));
-        match touched.is_err() && session.lineup_id == catalog.lineup_id {
-            true => write(&lineup, &catalog.lineup()),
-            false => Ok(()),
+        if touched.is_err() && session.lineup_id == catalog.lineup_id {
+            write(&lineup, &catalog.lineup())
+        } else {
+            Ok(())
         }
     }
 
@@ -167,11 +174,10 @@ impl Sessions {
         write(&marker, &())?;
         let all = files(&sessions).chain(files(&self.folder("lineups")?)).map(|entry| entry.path());
         all.filter(|file| is_older(file, self.idle)).for_each(|file| _ = fs::remove_file(file));
-        match is_full() {
-            true => {
-                Err(Error::new(format!("the limit of {} open sessions (`load.max_sessions`) is reached", self.limit)))
-            }
-            false => Ok(()),
+        if is_full() {
+            Err(Error::new(format!("the limit of {} open sessions (`load.max_sessions`) is reached", self.limit)))
+        } else {
+            Ok(())
         }
     }
 

@@ -59,6 +59,9 @@ impl Strategy {
 
     /// What to read once these skills have gone out.
     pub fn follow_ups(self, loaded: &[Loaded]) -> Vec<String> {
-        loaded.iter().filter(|_| self == Self::Preload).flat_map(|it| it.skill.next_skills.clone()).collect()
+        if self != Self::Preload {
+            return Vec::new();
+        }
+        loaded.iter().flat_map(|it| it.skill.next_skills.clone()).collect()
     }
 }

@@ -9,6 +9,7 @@ use semver::Version;
 
 use super::audience::Role;
 use super::catalog::{Catalog, Offer, Trial};
+use super::degradation::Degradation;
 use super::render::{self, Size};
 use super::{Loaded, Reason, Settings, candidates};
 use crate::library::config::Profile;
@@ -40,7 +41,10 @@ pub(super) struct Surveyed<'a> {
 pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>) -> Result<(Catalog, View)> {
     let editions = library.editions();
     library.layout.keep_only_copies_of(&editions);
-    let tools = settings.tools.as_ref().filter(|_| requires_tools(library)).map(Tools::parse).transpose()?;
+    let tools = match &settings.tools {
+        Some(tools) if requires_tools(library) => Some(Tools::parse(tools)?),
+        _ => None,
+    };
     let keep_copy = |edition: &Edition, skill: &Skill| _ = edition.keep_copy(&library.layout, skill);
     let findings = examine_all(library, editions, tools.as_ref(), keep_copy);
     let Surveyed { mut catalog, view, .. } = list_all(library, &findings, profile);
@@ -87,7 +91,9 @@ pub(super) fn list_all<'a>(
         listing.offers.retain(|offer| offer.edition.version != suspended.version);
     }
     // With a release state, a file that is not read matters only if it is live, and is then reported as gone.
-    catalog.degraded.extend(library.strays.iter().filter(|_| library.state.is_none()).map(ToString::to_string));
+    if library.state.is_none() {
+        catalog.degraded.extend(library.strays.iter().map(|stray| Degradation::Other(stray.to_string())));
+    }
     catalog.persistent = view.skills().iter().filter(|it| it.persistent).map(|it| it.name.clone()).collect();
     Surveyed { catalog, view, wanted }
 }
@@ -132,14 +138,16 @@ impl<'a> Survey<'a> {
         for typed in &profile.skills {
             match self.library.target(typed) {
                 Ok((name, pin)) => drop(self.named.insert(name, pin)),
-                Err(error) => self.catalog.degraded.push(format!("in the profile: {error}")),
+                Err(error) => self.catalog.degraded.push(Degradation::Other(format!("in the profile: {error}"))),
             }
         }
         let skills = self.library.definitions().flat_map(|definition| &definition.skill);
         let tags: HashSet<&str> = skills.flat_map(|skill| &skill.tags).map(String::as_str).collect();
         for tag in profile.tags.iter().filter(|tag| !tags.contains(tag.as_str())) {
             let guess = did_you_mean(tag, tags.iter().copied()).map(|guess| format!("; {guess}")).unwrap_or_default();
-            self.catalog.degraded.push(format!("in the profile: no skill has the tag {}{guess}", quote(tag)));
+            self.catalog
+                .degraded
+                .push(Degradation::Other(format!("in the profile: no skill has the tag {}{guess}", quote(tag))));
         }
     }
 
@@ -156,9 +164,10 @@ impl<'a> Survey<'a> {
         let mut degraded = Vec::new();
         let pin = self.named.get(name.as_str()).and_then(Option::as_ref);
         let pinned = pin.and_then(find);
-        if let Some(pin) = pin.filter(|_| pinned.is_none()) {
-            degraded
-                .push(format!("{name}@{pin} is pinned, but is withdrawn or was never released: the pin is ignored"));
+        if let Some(pin) = pin
+            && pinned.is_none()
+        {
+            degraded.push(Degradation::PinIgnored { skill: name.clone(), pinned: pin.clone() });
         }
 
         let listing = self.catalog.skills.entry(name.clone()).or_default();
@@ -168,7 +177,7 @@ impl<'a> Survey<'a> {
         if let Some(wanted) = wanted {
             self.wanted.push((wanted, if pinned.is_some() { Role::Pinned } else { Role::Stable }));
             let current = listing.chain(&wanted.edition.version).next().map(|offer| offer.edition.version.clone());
-            degraded.extend(wanted.complaint(current.as_ref()));
+            degraded.extend(wanted.degradation(current.as_ref()));
             (listing.current, listing.is_substitute) = (current, wanted.skill.is_none());
         }
         let served = listing.current.as_ref().and_then(find).and_then(|finding| finding.skill.as_ref());
@@ -177,13 +186,19 @@ impl<'a> Survey<'a> {
             let has_tag = tagged.is_some_and(|skill| skill.tags.iter().any(|tag| profile.tags.contains(tag)));
             has_tag || self.named.contains_key(name.as_str())
         });
-        served.filter(|_| listing.in_profile).into_iter().for_each(|skill| self.view.insert(Arc::clone(skill)));
+        if listing.in_profile
+            && let Some(skill) = served
+        {
+            self.view.insert(Arc::clone(skill));
+        }
 
         let mut failed_canary = None;
-        let canary = releases.and_then(|releases| releases.canary.as_ref()).filter(|_| pinned.is_none());
-        if let Some((canary, finding)) = canary.and_then(|canary| Some((canary, find(&canary.version)?))) {
+        if pinned.is_none()
+            && let Some(canary) = releases.and_then(|releases| releases.canary.as_ref())
+            && let Some(finding) = find(&canary.version)
+        {
             let (version, key) = (canary.version.clone(), canary.key(name));
-            degraded.extend(finding.complaint(listing.current.as_ref()));
+            degraded.extend(finding.degradation(listing.current.as_ref()));
             self.wanted.push((finding, Role::Canary));
             failed_canary = finding.skill.is_none().then(|| key.clone());
             self.catalog.canaries.push(Trial { skill: name.clone(), version, key, percent: canary.percent });
@@ -215,18 +230,8 @@ impl Finding {
         })
     }
 
-    fn complaint(&self, substitute: Option<&Version>) -> Option<String> {
+    fn degradation(&self, substitute: Option<&Version>) -> Option<Degradation> {
         let served = if self.skill.is_some() { Some(&self.edition.version) } else { substitute };
-        Some(complaint(&self.edition, self.fault.as_ref()?, served))
+        Some(Degradation::unreadable(&self.edition, self.fault.as_ref()?, served))
     }
-}
-
-/// What is wrong with a version, and which is served for it. The version itself can only be its copy.
-pub fn complaint(wanted: &Edition, fault: &str, served: Option<&Version>) -> String {
-    let remedy = match served {
-        Some(version) if *version == wanted.version => "is served from its last good copy".into(),
-        Some(version) => format!("is replaced by {version}"),
-        None => "is skipped".into(),
-    };
-    format!("{} {remedy}: {fault}", wanted.label())
 }

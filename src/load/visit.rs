@@ -7,20 +7,20 @@ use semver::Version;
 
 use super::Loader;
 use super::catalog::{Lineup, Listing, Offer};
-use super::survey::complaint;
+use super::degradation::Degradation;
 use crate::skill::Skill;
 
 pub struct Visit<'a> {
     loader: &'a Loader,
     /// The versions that it has in place of the current ones.
     pub own: Lineup,
-    pub degraded: RefCell<Vec<String>>,
+    pub degraded: RefCell<Vec<Degradation>>,
     /// How many skills came from a copy, came in an earlier version, or were skipped.
     pub fallbacks: Cell<usize>,
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(loader: &'a Loader, own: Lineup, degraded: Vec<String>) -> Self {
+    pub fn new(loader: &'a Loader, own: Lineup, degraded: Vec<Degradation>) -> Self {
         Self { loader, own, degraded: degraded.into(), fallbacks: Cell::new(0) }
     }
 
@@ -58,26 +58,38 @@ impl<'a> Visit<'a> {
         if fault.is_some() || wanted.from_copy || listing.is_substitute && !self.own.contains_key(name) {
             self.fallbacks.update(|count| count + 1);
         }
-        // The catalog speaks for the live versions, and not for one that only a session still has.
-        let is_unreported =
-            wanted.from_copy && !self.degraded.borrow().iter().any(|it| it.starts_with(&wanted.edition.label()));
-        let fault =
-            fault.map(|error| error.to_string()).or(is_unreported.then(|| "its file is gone or damaged".into()));
         let served_version = served.as_ref().map(|skill| &skill.version);
-        self.degraded.borrow_mut().extend(fault.map(|fault| complaint(&wanted.edition, &fault, served_version)));
+        let mut degraded = self.degraded.borrow_mut();
+        if let Some(error) = fault {
+            degraded.push(Degradation::unreadable(&wanted.edition, error.to_string(), served_version));
+        } else if wanted.from_copy && !degraded.iter().any(|known| known.is_about(name, version)) {
+            // The catalog reports only the live versions, and this may be one that only a session still has.
+            degraded.push(Degradation::unreadable(&wanted.edition, "its file is gone or damaged", served_version));
+        }
         served
     }
 
     pub fn callee(&self, name: &str) -> Option<Arc<Skill>> {
+        let complain = |obstacle: &str| {
+            let message = format!("{name} is called by a loaded skill, but {obstacle}");
+            self.degraded.borrow_mut().push(Degradation::Other(message));
+        };
         if self.wanted(name).is_none() {
-            self.degraded.borrow_mut().push(format!("{name} is called by a loaded skill, but is not live"));
+            complain("is not live");
         }
         if self.offer(name).is_some_and(|offer| offer.manual) {
-            self.degraded
-                .borrow_mut()
-                .push(format!("{name} is called by a loaded skill, but only a person may start it"));
+            complain("only a person may start it");
         }
         self.skill(name)
+    }
+
+    /// After `skill` has given nothing.
+    pub fn why_missing(&self, name: &str) -> String {
+        let degraded = self.degraded.borrow();
+        match degraded.iter().rfind(|known| known.subject().is_some_and(|(skill, _)| skill == name)) {
+            Some(degradation) => degradation.message(),
+            None => format!("{name} cannot be served now"),
+        }
     }
 
     fn wanted(&self, name: &str) -> Option<(&Listing, &Version)> {

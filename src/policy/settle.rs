@@ -261,5 +261,8 @@ fn check_answers(case: &Case, route: &Route, path: &mut Path) {
 fn argument_with_value<'a>(case: &Case, route: &Route<'a>, value: &Value) -> Option<&'a String> {
     let Action::ToolCall { arguments, .. } = &route.target.step.action else { return None };
     let mut names = arguments.keys().filter(|name| equal(case.args.get(*name).unwrap_or(&Value::Null), value));
-    names.next().filter(|_| names.next().is_none())
+    match (names.next(), names.next()) {
+        (Some(only), None) => Some(only),
+        _ => None,
+    }
 }

@@ -128,7 +128,10 @@ impl Gate<'_> {
         }
         let when_retired = || {
             let version = self.library.releases(&definition.name)?.retired_version()?;
-            self.library.definition(&definition.name, version).filter(|_| *version < definition.version)?.skill.as_ref()
+            if *version >= definition.version {
+                return None;
+            }
+            self.library.definition(&definition.name, version)?.skill.as_ref()
         };
         let old = self.before.get(&definition.name).or_else(when_retired);
         let (Some(old), Some(new)) = (old, &definition.skill) else { return Vec::new() };
@@ -182,7 +185,9 @@ impl Gate<'_> {
         let skipped = suite.scenarios.iter().filter(|it| it.reason_to_skip(self.after).is_some());
         let lapsed = skipped.filter(|it| it.reason_to_skip(self.before).is_none());
         let lapsed = phrase::list(lapsed.map(|scenario| shorten(&scenario.id, 200)));
-        check.details.extend((!lapsed.is_empty()).then(|| format!("no longer applying: {lapsed}")));
+        if !lapsed.is_empty() {
+            check.details.push(format!("no longer applying: {lapsed}"));
+        }
         check
     }
 }

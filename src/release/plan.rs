@@ -113,7 +113,7 @@ impl<'a> Plan<'a> {
                     (Event::RETIRE, from.clone())
                 }
             };
-            let previous = from.filter(|_| action == Event::PROMOTE);
+            let previous = if action == Event::PROMOTE { from } else { None };
             releases.history.push(Event {
                 action: action.into(),
                 version,
@@ -148,10 +148,13 @@ impl<'a> Plan<'a> {
     /// Names the release. A running canary keeps its name, which decides the sessions that are in it.
     fn key(&self, moves: &[Move]) -> String {
         let running = self.promotions.iter().find_map(|it| Some(as_canary(self.library, it)?.key(&it.name)));
-        running.filter(|_| self.canary.is_some()).unwrap_or_else(|| {
-            let labels = moves.iter().map(|it| format!("{}@{}", it.skill, phrase::list(&it.to)));
-            hash::of_bytes(phrase::list(labels).as_bytes()).trim_start_matches("sha256:")[..12].into()
-        })
+        if self.canary.is_some()
+            && let Some(running) = running
+        {
+            return running;
+        }
+        let labels = moves.iter().map(|it| format!("{}@{}", it.skill, phrase::list(&it.to)));
+        hash::of_bytes(phrase::list(labels).as_bytes()).trim_start_matches("sha256:")[..12].into()
     }
 }
 

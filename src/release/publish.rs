@@ -97,7 +97,8 @@ fn gather(library: &Library, warnings: &mut Vec<Error>) -> Result<Gathered> {
         match library.intact(&edition) {
             Ok(definition) => gathered.add_version(definition, warnings)?,
             Err(error) if is_live => return Err(about("cannot publish", error)),
-            Err(error) => warnings.extend(edition.path.is_some().then(|| about("left out the earlier version", error))),
+            Err(error) if edition.path.is_some() => warnings.push(about("left out the earlier version", error)),
+            Err(_) => {}
         }
     }
     Ok(gathered)

@@ -97,9 +97,10 @@ impl Regressions {
         let touched: HashSet<_> = changed.flatten().collect();
         for (name, version) in &live.lost {
             let fault = format!("{name}@{version} is not as it was released, and there is no copy to test with");
-            match touched.contains(name.as_str()) {
-                true => self.untried.push(format!("{fault}; restore it from git")),
-                false => self.warnings.push(Error::new(fault).hint("restore it from git")),
+            if touched.contains(name.as_str()) {
+                self.untried.push(format!("{fault}; restore it from git"))
+            } else {
+                self.warnings.push(Error::new(fault).hint("restore it from git"))
             }
         }
     }

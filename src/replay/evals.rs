@@ -189,7 +189,7 @@ fn subject<'a>(file: &Path, named: Option<&str>, library: &'a Library) -> Option
         };
         library.names().filter(starts_it).max_by_key(|name| name.len())
     };
-    let only = library.names().next().filter(|_| library.names().count() == 1);
+    let only = if library.names().count() == 1 { library.names().next() } else { None };
     let named = named.and_then(|name| library.name_of(name).ok());
     Some((named.or_else(|| real.ancestors().take(3).find_map(named_by)).or(only)?, None))
 }

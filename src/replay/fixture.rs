@@ -28,7 +28,7 @@ impl Fixture {
         let beside = scenario_file.parent().unwrap_or(Path::new(""));
         let start = [beside, layout.home(), &layout.root].into_iter().find(|folder| folder.join(written).exists());
         let fixture = Self::inside(&layout.root, start.unwrap_or(beside), written)?;
-        let file_name = fixture.source.file_name().filter(|_| fixture.source.is_file());
+        let file_name = if fixture.source.is_file() { fixture.source.file_name() } else { None };
         Ok(Self { target: file_name.unwrap_or_default().into(), ..fixture })
     }
 

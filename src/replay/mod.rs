@@ -147,15 +147,17 @@ impl<'a, 'r> Replay<'a, 'r> {
     pub fn observe(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Run>, Option<Failure>) {
         let (skill, misrouted) = self.route(scenario);
         let runs = misrouted.is_none() && scenario.expect.concerns_the_flow();
-        let run =
-            skill.filter(|_| runs).map(|skill| scenario.play(skill, &|name| self.view.find(name), &self.persistent));
+        let run = match skill {
+            Some(skill) if runs => Some(scenario.play(skill, &|name| self.view.find(name), &self.persistent)),
+            _ => None,
+        };
         (skill, run, misrouted)
     }
 
     /// The skill that takes the scenario's input, and what is wrong with that.
     pub fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Failure>) {
         let expected = scenario.skill().and_then(|name| self.view.get(name)).map(|skill| &**skill);
-        let input = scenario.input.as_ref().filter(|_| !expected.is_some_and(|skill| skill.persistent));
+        let input = if expected.is_some_and(|skill| skill.persistent) { None } else { scenario.input.as_ref() };
         let ranking = match input.map(|input| self.rank(scenario, input, load::RANKED)) {
             None => return (expected, None),
             Some(Err(error)) => return (None, Some(Failure::new(error.message))),

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::document::MIB;
+use crate::document::encoding::decode_lossy;
 
 const MAX_OUTPUT_BYTES: u64 = 64 * MIB;
 
@@ -108,7 +109,7 @@ impl Drop for Process {
 
 fn lines(stream: impl Read) -> impl Iterator<Item = String> {
     let lines = BufReader::new(stream.take(MAX_OUTPUT_BYTES)).split(b'\n').map_while(Result::ok);
-    lines.map(|line| encoding_rs::UTF_8.decode(&line).0.trim().to_string()).filter(|line| !line.is_empty())
+    lines.map(|line| decode_lossy(&line).trim().to_string()).filter(|line| !line.is_empty())
 }
 
 fn last_lines(stream: impl Read) -> Vec<String> {

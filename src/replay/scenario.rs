@@ -276,7 +276,10 @@ impl Scenario {
 
     /// What is wrong with this skill, or none, taking the input. Where `loaded` is all that is expected, nothing can be.
     pub(super) fn complaint(&self, taker: Option<&str>) -> Option<String> {
-        self.route.complaint(taker).filter(|_| self.route != Route::Anywhere || self.expect.concerns_the_flow())
+        if self.route == Route::Anywhere && !self.expect.concerns_the_flow() {
+            return None;
+        }
+        self.route.complaint(taker)
     }
 
     /// The skills that it expects, or whose versions decide whether it applies.

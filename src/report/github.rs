@@ -17,8 +17,10 @@ pub fn annotations(findings: &[Finding]) -> String {
 fn overflow(findings: &[Finding]) -> Option<String> {
     let severities = || findings.iter().map(|finding| finding.severity);
     let overflows = |severity| severities().filter(|it| *it == severity).count() > MOST_SHOWN;
-    let all = tally(severities())
-        .filter(|_| [Severity::Error, Severity::Warning, Severity::Note].into_iter().any(overflows))?;
+    if ![Severity::Error, Severity::Warning, Severity::Note].into_iter().any(overflows) {
+        return None;
+    }
+    let all = tally(severities())?;
     Some(format!(
         "::notice title=skillbook::{all}. GitHub shows {MOST_SHOWN} of each kind; the step's log has them all.\n"
     ))

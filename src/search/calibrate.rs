@@ -23,9 +23,10 @@ pub fn pivot(mut samples: Vec<f32>, richness: f32, calibration: &Calibration) ->
 /// contend with a clear match.
 pub fn score(similarity: f32, pivot: f32) -> f64 {
     let (similarity, pivot) = (f64::from(similarity).clamp(0.0, 1.0), f64::from(pivot));
-    let score = match similarity < pivot {
-        true => PIVOT_SCORE * similarity / pivot,
-        false => PIVOT_SCORE + (1.0 - PIVOT_SCORE) * (1.0 - pivot / similarity) / (1.0 - pivot),
+    let score = if similarity < pivot {
+        PIVOT_SCORE * similarity / pivot
+    } else {
+        PIVOT_SCORE + (1.0 - PIVOT_SCORE) * (1.0 - pivot / similarity) / (1.0 - pivot)
     };
     (score * 1e4).round() / 1e4
 }

@@ -57,7 +57,9 @@ impl Description {
             // "Not for desks; use book-desk": the other skill's name is no topic of this one, for or against.
             let subject = REDIRECTION.find(clause).map_or(clause, |redirection| &clause[..redirection.start()]);
             let subject = subject.trim_matches(|c: char| c.is_whitespace() || matches!(c, ':' | '：'));
-            not_for.extend((!subject.is_empty()).then(|| subject.to_string()));
+            if !subject.is_empty() {
+                not_for.push(subject.to_string());
+            }
             rest = next;
         }
         topic.push_str(rest);

@@ -87,9 +87,10 @@ impl Ranker {
         };
         let [wording, keywords] = weighted(&topic);
         let meaning = index.meaning_similarity(candidate.skill, &vector) * index.mix[2] * boost;
-        let (vector, keyword) = match index.has_model() {
-            true => (meaning - index.background * boost, wording + keywords),
-            false => (wording, keywords),
+        let (vector, keyword) = if index.has_model() {
+            (meaning - index.background * boost, wording + keywords)
+        } else {
+            (wording, keywords)
         };
         let not_for: f32 = weighted(&against).iter().sum();
         let evidence = self.bodies.evidence();

@@ -69,7 +69,9 @@ impl<'a> Material<'a> {
         let examples: HashSet<_> = triggers.examples.iter().collect();
         let keywords: Vec<_> =
             triggers.keywords.iter().filter(|it| !examples.contains(it)).map(String::as_str).collect();
-        texts.extend((!keywords.is_empty()).then(|| keywords.join(", ")));
+        if !keywords.is_empty() {
+            texts.push(keywords.join(", "));
+        }
         Self {
             name: &skill.name,
             priority: skill.priority,
@@ -117,7 +119,7 @@ fn listing(skill: &Skill) -> String {
 
 /// The skill's instructions, if the router reads them.
 pub fn body_of(skill: &Skill) -> Option<&str> {
-    skill.instructions.as_deref().filter(|_| (skill.triggers.examples.len() as f32) < PLENTY_OF_EXAMPLES)
+    if (skill.triggers.examples.len() as f32) < PLENTY_OF_EXAMPLES { skill.instructions.as_deref() } else { None }
 }
 
 /// Whether a quoted phrase may trigger a skill by itself: two words or four unspaced characters, not all common.

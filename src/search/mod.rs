@@ -40,7 +40,7 @@ pub use description::Description;
 pub use explain::{Explanation, HowRead};
 pub use material::{Question, body_of, is_specific};
 pub use message::Reason as AsideReason;
-pub use ranker::{Message, Ranker, check_length};
+pub use ranker::{Built, Message, Ranker, check_length};
 pub use store::expect_one_message;
 
 use crate::document::MIB;
@@ -188,8 +188,8 @@ impl Router {
         Ok(vector_shares.iter().map(ranker).collect())
     }
 
-    /// Lets [`Ranker::recall`] find this router by the name of its view, for as long as the stamp holds.
-    pub fn remember(&self, view: &str, stamp: Stamp, note: impl serde::Serialize) {
+    /// Lets [`Ranker::cached`] find this router by the name of its view, for as long as the stamp holds.
+    fn remember(&self, view: &str, stamp: Stamp, note: impl serde::Serialize) {
         let note = Remembered { bodies: self.ranker.bodies.key(), versions: self.ranker.versions.clone(), note };
         self.cache.leave_shortcut(view, &Shortcut { stamp, skills: self.skills_key, note });
     }

@@ -16,8 +16,8 @@ use super::model::{Embedding, Model};
 use super::phrases::Occurrence;
 use super::retrieve::Source;
 use super::vocabulary::Vector;
-use super::{MAX_INPUT_BYTES, normalize, terms};
-use crate::library::{Config, Layout};
+use super::{MAX_INPUT_BYTES, Router, normalize, terms};
+use crate::library::{Config, Covering, Layout};
 use crate::report::{Error, Result};
 
 /// The `search` section of the settings, checked and with its model loaded.
@@ -111,13 +111,36 @@ pub fn check_length(input: &str) -> Result<()> {
     Ok(())
 }
 
+/// A router that was made from the skills themselves.
+pub struct Built<Note> {
+    pub router: Router,
+    /// Whatever else the caller learned from them, to be kept with it.
+    pub note: Note,
+    pub may_be_kept: bool,
+}
+
 impl Ranker {
-    /// The ranker that [`Router::remember`](super::Router::remember) left under this name, if no file has changed since.
-    pub fn recall<Note: DeserializeOwned>(
+    /// What `build` made when it last ran under this name, if no file has changed since. Otherwise runs it.
+    pub fn cached<Note: Serialize + DeserializeOwned>(
         layout: &Layout,
         config: &Config,
-        view: &str,
-    ) -> Result<Option<(Self, Note)>> {
+        name: &str,
+        covering: Covering,
+        build: impl FnOnce() -> Result<Built<Note>>,
+    ) -> Result<(Self, Note)> {
+        if let Some(recalled) = Self::recall(layout, config, name)? {
+            return Ok(recalled);
+        }
+        // Taken first, so that an edit during the build is noticed next time.
+        let stamp = layout.stamp(covering);
+        let Built { router, note, may_be_kept } = build()?;
+        if may_be_kept && let Some(stamp) = stamp {
+            router.remember(name, stamp, &note);
+        }
+        Ok((router.into_ranker(), note))
+    }
+
+    fn recall<Note: DeserializeOwned>(layout: &Layout, config: &Config, view: &str) -> Result<Option<(Self, Note)>> {
         let cache = Cache::of(layout);
         let Some(shortcut) = cache.shortcut(view).filter(|it| layout.is_as_stamped(&it.stamp)) else { return Ok(None) };
         let settings = Settings::of(layout, config)?;
@@ -153,7 +176,7 @@ impl Ranker {
     }
 
     fn message(&self, reading: Reading) -> Message {
-        let parts = reading.parts.iter().filter(|_| self.index.usage.any_has_examples());
+        let parts = if self.index.usage.any_has_examples() { reading.parts.iter() } else { [].iter() };
         let needs_whole = reading.request.is_empty() || reading.refusals().next().is_some();
         Message {
             exclusions: reading.unrefused(&self.index.exclusions),

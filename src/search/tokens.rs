@@ -44,7 +44,8 @@ impl Tokens {
     pub fn new(skills: &[Material], meanings: &Meanings) -> Self {
         let share = meanings.calibration.token_share;
         let (mut places, mut texts, mut holders) = (Vec::new(), Vec::new(), BTreeMap::new());
-        for skill in skills.iter().filter(|_| share > 0.0) {
+        let counted = if share > 0.0 { skills } else { &[] };
+        for skill in counted {
             let own: Vec<_> = skill.texts.iter().map(|text| &*meanings.of(text).tokens).collect();
             let ids = own.iter().flat_map(|text| unpack(text, meanings.dimensions())).map(|token| token[0] as u32);
             ids.collect::<BTreeSet<_>>().into_iter().for_each(|id| *holders.entry(id).or_insert(0.0) += 1.0);

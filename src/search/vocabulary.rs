@@ -5,6 +5,23 @@ use super::sparse::{Cell, Sum};
 use super::store::{Array, stored};
 use super::terms::{Kind, Term};
 
+// Examples show how users put things, so there even small words tell skills apart. In descriptions they are noise.
+// To change either, run the `routing` benchmark before and after: it has libraries with no examples and with many.
+const COMMON_WORD_WEIGHT: ByRichness = ByRichness { with_no_examples: 0.3, added_by_examples: 0.6 };
+const RARITY_STEEPNESS: ByRichness = ByRichness { with_no_examples: 1.15, added_by_examples: -0.35 };
+
+/// A value that moves as a library gains examples.
+struct ByRichness {
+    with_no_examples: f32,
+    added_by_examples: f32,
+}
+
+impl ByRichness {
+    fn at(&self, richness: f32) -> f32 {
+        self.with_no_examples + self.added_by_examples * richness
+    }
+}
+
 /// By [`Kind`]. A word has many pieces, so each counts for less.
 const KIND_WEIGHTS: [f32; 4] = [1.0, 1.0, 0.8, 0.6];
 
@@ -61,8 +78,8 @@ impl Vocabulary {
         others.flatten().for_each(|(term, _)| _ = table.intern(*term));
         spread.resize(table.terms.len(), (0.0, 0.0));
 
-        // Examples show how users put things, so there even small words tell skills apart. In descriptions they are noise.
-        let (common, steepness) = (0.3 + 0.6 * richness, 1.15 - 0.35 * richness);
+        let common = COMMON_WORD_WEIGHT.at(richness);
+        let steepness = RARITY_STEEPNESS.at(richness);
         let rarity = |holders: f32| (((skills.len() + 1) as f32 / (holders + 1.0)).ln() + 1.0).powf(steepness);
         // A term that one skill uses throughout and another once has little more than one holder.
         let weight = |(term, (sum, squares)): (&Term, (f32, f32))| {

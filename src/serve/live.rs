@@ -93,7 +93,7 @@ impl Live {
     /// All that is wrong at present.
     pub fn problems(&self) -> Vec<String> {
         let snapshot = self.latest();
-        [&self.troubles(&snapshot), snapshot.loader.degraded()].concat()
+        [self.troubles(&snapshot), snapshot.loader.degraded()].concat()
     }
 
     /// Takes note of an answer that is going out.

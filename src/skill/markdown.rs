@@ -90,7 +90,7 @@ static SHAPE: Shape<FrontMatter> = Shape::new();
 
 /// The folder of a definition that is a SKILL.md, whose other files belong to it.
 pub fn folder_of(definition: &Path) -> Option<&Path> {
-    definition.parent().filter(|_| Syntax::of(definition).is_none())
+    if Syntax::of(definition).is_none() { definition.parent() } else { None }
 }
 
 pub(super) fn read(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: Option<Version>) -> Result<Reading> {

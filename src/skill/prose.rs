@@ -28,7 +28,9 @@ pub fn body(skill: &Skill) -> String {
     let mut parts: Vec<_> = filled.map(|(title, text)| format!("## {title}\n\n{text}")).collect();
     // They come last, where a code fence that they leave open can swallow nothing else.
     if let Some(instructions) = &skill.instructions {
-        parts.extend((!parts.is_empty()).then(|| "## Instructions".into()));
+        if !parts.is_empty() {
+            parts.push("## Instructions".into());
+        }
         parts.push(fill_params(instructions.trim(), &skill.params));
     }
     parts.join("\n\n")
@@ -188,7 +190,10 @@ impl Writer {
 
     /// The value of `params.a.b[0]`, when every key is spelt out.
     fn param(&self, variable: &Variable) -> Option<&Value> {
-        let param = self.params.get(variable.field().filter(|_| variable.name == "params")?)?;
+        if variable.name != "params" {
+            return None;
+        }
+        let param = self.params.get(variable.field()?)?;
         variable.path[1..].iter().try_fold(param, |value, key| match key {
             Node::Literal(Value::String(key)) => value.get(key),
             Node::Literal(index) => value.get(usize::try_from(index.as_u64()?).ok()?),

@@ -30,7 +30,10 @@ impl Range {
                 operator.clear();
             }
         }
-        VersionReq::parse(&comparators.join(",")).ok().filter(|_| operator.is_empty()).map(Self)
+        if !operator.is_empty() {
+            return None;
+        }
+        VersionReq::parse(&comparators.join(",")).ok().map(Self)
     }
 
     pub fn is_any(&self) -> bool {

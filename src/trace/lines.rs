@@ -6,9 +6,9 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::DeserializeOwned;
 
+use crate::document::encoding::decode_stream;
 use crate::document::{MAX_NESTING, MIB, slip_at};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result, display_path};
@@ -37,8 +37,7 @@ impl Lines {
 
     /// Reads UTF-8, or whatever a byte order mark says. `path` is for messages.
     pub fn new(path: &Path, bytes: impl Read + 'static) -> Self {
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        Self { reader: Some(BufReader::with_capacity(1 << 16, Box::new(text))), path: path.into(), number: 0 }
+        Self { reader: Some(BufReader::with_capacity(1 << 16, decode_stream(bytes))), path: path.into(), number: 0 }
     }
 
     /// As one "line", the rest of a file whose first line only opens a JSON value that is laid out for reading.

@@ -87,16 +87,17 @@ impl Args {
                     let (label, percent) = (review.candidate.definition.label(), library.config.evolve.canary_percent);
                     let (label, files) = (printable(&label), phrase::list(&files));
                     checks
-                        + &match accepted {
-                            true => format!(
+                        + &if accepted {
+                            format!(
                                 "\n{} {label} as a draft: {}\nnext: skillbook promote {label} --canary {percent}\n",
                                 paint(GOOD, "accepted"),
                                 printable(&files)
-                            ),
-                            false => format!(
+                            )
+                        } else {
+                            format!(
                                 "\n{} edit it, reject it, or accept it with --force --reason\n",
                                 paint(BAD, "held:")
-                            ),
+                            )
                         }
                 })?;
                 for broken in review.broken_scenarios.iter().filter(|_| accepted) {
@@ -180,11 +181,14 @@ pub(super) fn reason(candidate: &Candidate) -> String {
 
 fn text(review: &Review) -> String {
     let Review { candidate, changes, shadow, broken_scenarios, checks, .. } = review;
-    let section = |title: &str, lines: Vec<String>| match lines.is_empty() {
-        true => String::new(),
-        false => lines
-            .iter()
-            .fold(format!("\n{}\n", paint(STRONG, title)), |text, line| format!("{text}  {}\n", printable(line))),
+    let section = |title: &str, lines: Vec<String>| {
+        if lines.is_empty() {
+            String::new()
+        } else {
+            lines
+                .iter()
+                .fold(format!("\n{}\n", paint(STRONG, title)), |text, line| format!("{text}  {}\n", printable(line)))
+        }
     };
     let what = match (candidate.base(), &candidate.definition.skill) {
         (None, Some(skill)) => {

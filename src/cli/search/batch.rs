@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{Args, check};
 use crate::cli::{Verdict, json, output};
+use crate::document::encoding::decode_stream;
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result, Severity, display_path, text};
 use crate::search::{MAX_INPUT_BYTES, Message, Ranker};
@@ -36,9 +37,7 @@ pub fn open(path: &Path) -> Result<Lines> {
         Some("-") => ("stdin".into(), Box::new(io::stdin())),
         _ => (display_path(path), Box::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?)),
     };
-    // Only a byte order mark changes the encoding, so bytes that are not UTF-8 reach the line that holds them.
-    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-    Ok(Lines { name, reader: BufReader::with_capacity(CHUNK_BYTES, Box::new(decoded)), number: 0 })
+    Ok(Lines { name, reader: BufReader::with_capacity(CHUNK_BYTES, decode_stream(source)), number: 0 })
 }
 
 pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {

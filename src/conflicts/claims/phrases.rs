@@ -70,7 +70,9 @@ pub(super) fn find<'a>(
                 if !settled.contains(&names(a))
                     && let Some(claim) = shared(*a, b)
                 {
-                    settled.extend((claim.certainty == Certain).then(|| names(a)));
+                    if claim.certainty == Certain {
+                        settled.insert(names(a));
+                    }
                     claims.push(claim);
                 }
             }

@@ -134,9 +134,10 @@ fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes
             let kept = facts.any(|fact| {
                 fact.condition.canonical() == text && !(gate.on_fail.is_some() && is_local(fact.condition.at.clone()))
             });
-            let (level, message) = match kept {
-                true => (Minor, format!("the {} {} is now tested ahead of {name}", noun(gate), whole(&text))),
-                false => (Major, format!("removes the {} {} from {name}", noun(gate), whole(&text))),
+            let (level, message) = if kept {
+                (Minor, format!("the {} {} is now tested ahead of {name}", noun(gate), whole(&text)))
+            } else {
+                (Major, format!("removes the {} {} from {name}", noun(gate), whole(&text)))
             };
             found.add(level, path, text, Value::Null, message);
         }

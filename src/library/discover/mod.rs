@@ -28,6 +28,8 @@ pub struct Discovery {
     pub files: Vec<(PathBuf, Option<Version>)>,
     /// What looks like a definition, or may hold one, but is not read.
     pub strays: Vec<Error>,
+    /// Within one folder, only a link can give a file a second path.
+    has_met_link: bool,
 }
 
 /// What editors and file managers leave behind, and nobody would name a file of their own.
@@ -62,10 +64,8 @@ pub fn versioned(folder: &Path) -> Discovery {
         return found;
     }
     let mut entries = visible_entries(folder);
-    let mut linked = false;
     while let Some(entry) = entries.next() {
         let Some(entry) = found.entered(entry) else { continue };
-        linked |= entry.path_is_symlink();
         let path = entry.path();
         if entry.file_type().is_dir() {
             let Some(version) = version_named(path.file_name()) else { continue };
@@ -84,7 +84,7 @@ pub fn versioned(folder: &Path) -> Discovery {
             found.strays.push(error.hint(hint).at(Location::of_file(path)));
         }
     }
-    if linked {
+    if found.has_met_link {
         found.drop_aliases();
     }
     found
@@ -104,7 +104,9 @@ pub fn plain(root: &Path, folders: &[PathBuf]) -> Discovery {
     }
     let mut exports = hosts::OwnExports::of(root);
     found.files.retain(|(file, _)| !exports.include(file));
-    found.drop_aliases();
+    if found.has_met_link || folders.len() > 1 {
+        found.drop_aliases();
+    }
     found
 }
 
@@ -210,6 +212,7 @@ impl Discovery {
 
     /// A loop holds nothing new. Anything else that can't be entered may hide a skill, so it is reported.
     fn entered(&mut self, entry: Result<DirEntry, walkdir::Error>) -> Option<DirEntry> {
+        self.has_met_link |= entry.as_ref().is_ok_and(DirEntry::path_is_symlink);
         let report = |failure: &walkdir::Error| {
             if let (Some(path), Some(cause)) = (failure.path(), failure.io_error())
                 && !path.file_name().is_some_and(is_leftover)

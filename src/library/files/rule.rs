@@ -126,7 +126,9 @@ pub fn first_release_listings(definition: &Path) -> Result<Vec<Vec<PathBuf>>> {
     let folder = folder_of(definition);
     let mut files = Vec::new();
     walk(folder, |entry| {
-        files.extend(entry.file_type().is_file().then(|| entry.relative_path().to_owned()));
+        if entry.file_type().is_file() {
+            files.push(entry.relative_path().to_owned());
+        }
         true
     })?;
     let has_ignore_file = files.iter().any(|path| path.ends_with(ignored::FILE_NAME));

@@ -87,7 +87,8 @@ pub(super) fn tree_at_head(definition: &Definition, top: &Path, store: &mut Stor
     let name = quote(&definition.name);
     let shown = display_path(&definition.folder);
     let real = Path::new(".").join(&definition.folder).canonicalize().unwrap_or_default();
-    let Some(inside) = real.strip_prefix(top).ok().filter(|_| git::top_of(&real).as_deref() == Some(top)) else {
+    let is_in_repository = git::top_of(&real).as_deref() == Some(top);
+    let (Ok(inside), true) = (real.strip_prefix(top), is_in_repository) else {
         let error = Error::new(format!("{name} is outside this repository: {shown} is a link or a submodule"));
         return Err(error.hint("copy it in, as `skillbook import` does, or name it under `exclude` in skillbook.yaml"));
     };

@@ -1,6 +1,6 @@
 //! What the steps of a skill do.
 
-mod bare_word;
+pub(super) mod bare_word;
 pub(super) mod call_cycle;
 mod idle_constraint;
 mod impossible_choice;

@@ -20,11 +20,11 @@ fn check(subject: &Subject, faults: &mut Faults) {
         return;
     }
     let steps = &subject.skill.steps;
-    let hint = match steps.get(steps.len() / 2).filter(|_| steps.len() > 1) {
-        Some(middle) => {
+    let hint = match steps.get(steps.len() / 2) {
+        Some(middle) if steps.len() > 1 => {
             format!("split it: {} and what follows could be a skill of their own", middle.label())
         }
-        None => "split it: the steps inside it could be a skill of their own".into(),
+        _ => "split it: the steps inside it could be a skill of their own".into(),
     };
     let at = subject.skill.document.locate_key(&"/steps".into());
     faults.add(|| Fault::new(at, format!("{number} steps are more than {MOST_STEPS}"), hint));

@@ -22,7 +22,9 @@ fn check(subject: &Subject, faults: &mut Faults) {
     for expression in subject.expressions.iter().copied().chain(&subject.prose_expressions) {
         let fields = expression.variables().filter(|it| it.name == "params").filter_map(|it| it.field());
         for name in fields.filter(|name| !params.contains_key(*name)) {
-            let is_tested = expression.canonical().contains(&format!("params.{name} is "));
+            let is_tested = expression
+                .variables_tested()
+                .any(|it| it.name == "params" && it.field() == Some(name) && it.path.len() == 1);
             if reported.insert(name) && !is_tested {
                 faults.add(|| {
                     let hint = suggestion(name, params.keys().map(String::as_str));

@@ -16,9 +16,17 @@ A follow-up in `next_skills` that exists but is unreleased or retired is only a 
 /// In a library of more than twice this, a slip is looked for only among the names that sort near it.
 const NEIGHBOURS: usize = 64;
 
+#[derive(Clone, Copy)]
+enum Mention<'a> {
+    Call(&'a crate::skill::Step),
+    /// By its position in `next_skills`.
+    FollowUp(usize),
+}
+
 fn check(subject: &Subject, faults: &mut Faults) {
-    let calls = subject.steps().filter_map(|step| Some((step.callee()?, Ok(step))));
-    let follow_ups = subject.skill.next_skills.iter().enumerate().map(|(n, name)| (name.as_str(), Err(n)));
+    let calls = subject.steps().filter_map(|step| Some((step.callee()?, Mention::Call(step))));
+    let follow_ups =
+        subject.skill.next_skills.iter().enumerate().map(|(n, name)| (name.as_str(), Mention::FollowUp(n)));
     for (name, place) in calls.chain(follow_ups).filter(|(name, _)| subject.resolve(name).is_none()) {
         let has_file = !subject.library.versions_of(name).is_empty();
         // A skill that is in the view but cannot be read has a finding of its own.
@@ -27,8 +35,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
         }
         faults.add(|| {
             let at = match place {
-                Ok(step) => step.at.key("skill"),
-                Err(position) => crate::document::Pointer::from("/next_skills").index(position),
+                Mention::Call(step) => step.at.key("skill"),
+                Mention::FollowUp(position) => crate::document::Pointer::from("/next_skills").index(position),
             };
             let at = subject.skill.locate(&at);
             let releases = subject.library.releases(name);
@@ -36,7 +44,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
                 return Fault::new(at, format!("there is no skill named {}", quote(name)), suggestion(subject, name));
             }
             let message = format!("{} is not released", quote(name));
-            Fault::new(at, message, "promote it, or remove the reference").doubtful_if(place.is_err())
+            Fault::new(at, message, "promote it, or remove the reference")
+                .doubtful_if(matches!(place, Mention::FollowUp(_)))
         });
     }
 }

@@ -25,7 +25,10 @@ pub fn faulty<'a>(subject: &'a Subject, is_faulty: impl Fn(&Path, &str) -> bool)
     )];
     for source in &bundled.texts {
         let file = source.path.strip_prefix(folder).unwrap_or(&source.path);
-        let Some(from) = file.parent().filter(|_| is_for_reading(file)) else { continue };
+        if !is_for_reading(file) {
+            continue;
+        }
+        let Some(from) = file.parent() else { continue };
         let links = in_text(&source.text, 0, |path| is_faulty(from, path));
         if !links.is_empty() && bundled.is_kept(&source.path) {
             found.push((source, links));

@@ -24,7 +24,7 @@ pub fn of(subject: &Subject, from: &Path, link: &str) -> Reach {
         return Reach::Skills;
     }
     if subject.library.layout.is_tree() {
-        let neighbour = rest.iter().next().filter(|_| levels_up == 1);
+        let neighbour = if levels_up == 1 { rest.iter().next() } else { None };
         let is_skill = neighbour.is_some_and(|name| subject.library.latest_of(&name.to_string_lossy()).is_some());
         return if is_skill { Reach::ExportedSkill } else { Reach::Outside };
     }

@@ -15,9 +15,10 @@ fn check(subject: &Subject, faults: &mut Faults) {
     let Some(threshold) = subject.skill.triggers.semantic_threshold.filter(|it| !(0.0..=1.0).contains(it)) else {
         return;
     };
-    let hint = match (10.0..=100.0).contains(&threshold) {
-        true => format!("did you mean {}?", threshold / 100.0),
-        false => "use a number such as 0.7".into(),
+    let hint = if (10.0..=100.0).contains(&threshold) {
+        format!("did you mean {}?", threshold / 100.0)
+    } else {
+        "use a number such as 0.7".into()
     };
     let message = format!("the threshold {threshold} is outside 0 to 1");
     faults.add(|| Fault::new(subject.at("/triggers/semantic_threshold"), message, hint));

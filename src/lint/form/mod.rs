@@ -10,10 +10,10 @@ mod invalid_value;
 mod invisible_character;
 pub(super) mod secret;
 mod truncated_text;
-mod unknown_key;
-mod unquoted_template;
-mod unreadable;
-mod version_mismatch;
+pub(super) mod unknown_key;
+pub(super) mod unquoted_template;
+pub(super) mod unreadable;
+pub(super) mod version_mismatch;
 
 use super::Group;
 

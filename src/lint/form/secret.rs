@@ -68,9 +68,10 @@ fn report(source: &Source, tokens: Vec<Match>, faults: &mut Faults) {
         let text = token.as_str();
         let made_up =
             text.bytes().skip(SHOWN).collect::<HashSet<_>>().len() < 8 || holds_any(text, &["abcde", "12345"]);
-        let message = match text.starts_with("PRIVATE") {
-            true => "this looks like a private key".into(),
-            false => format!("`{}…` looks like an access token", &text[..SHOWN]),
+        let message = if text.starts_with("PRIVATE") {
+            "this looks like a private key".into()
+        } else {
+            format!("`{}…` looks like an access token", &text[..SHOWN])
         };
         let hint = "revoke it and remove it; a tool should hold its own credentials";
         faults.add(|| Fault::new(Location::new(&masked, token.range()), message, hint).doubtful_if(made_up));

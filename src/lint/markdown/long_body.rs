@@ -19,7 +19,10 @@ const MOST_TOKENS: usize = 5000;
 const BYTES_PER_TOKEN: usize = 4;
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let Some(body) = subject.skill.instructions.as_ref().filter(|_| subject.is_markdown()) else { return };
+    if !subject.is_markdown() {
+        return;
+    }
+    let Some(body) = &subject.skill.instructions else { return };
     let lines = body.lines().count();
     if lines > MOST_LINES {
         let message = format!("the body has {lines} lines, more than {MOST_LINES}");

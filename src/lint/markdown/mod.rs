@@ -5,7 +5,7 @@ mod foreign_key;
 pub mod listing_budget;
 mod long_body;
 mod long_field;
-mod missing_name;
+pub(super) mod missing_name;
 mod wrong_type;
 
 use super::Group;

@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Guard, cannot_judge, last_good_state};
 use crate::document::MIB;
+use crate::document::encoding::decode_lossy;
 use crate::live::session::{Ticket, Turn};
 use crate::load::hook::warning;
 use crate::policy::{Answer, Verdict};
@@ -81,7 +82,7 @@ impl Event {
         };
         let mut bytes = Vec::new();
         input.take(MAX_EVENT_BYTES).read_to_end(&mut bytes).map_err(|cause| unreadable(cause.to_string()))?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let text = decode_lossy(&bytes);
         let text = without_lone_surrogates(&text).map_or(text, Into::into);
         let mut event: Self = serde_json::from_str(&text).map_err(|cause| unreadable(cause.to_string()))?;
         if event.hook_event_name == Kind::PostToolUse {

@@ -98,9 +98,11 @@ fn command(task: &Task) -> Result<Command> {
 
 /// A personal skill wins over a project's of the same name, so the run would test that one.
 fn require_no_namesake(task: &Task) -> Result<()> {
-    let chooses_sources = task.host.settings.arguments.iter().any(|argument| argument.starts_with("--setting-sources"));
+    if task.host.settings.arguments.iter().any(|argument| argument.starts_with("--setting-sources")) {
+        return Ok(());
+    }
     let own = env::var_os("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".claude")));
-    let Some(own) = own.filter(|_| !chooses_sources) else { return Ok(()) };
+    let Some(own) = own else { return Ok(()) };
     let mut namesakes = task.tested_skills().into_iter().map(|hosted| own.join("skills").join(&hosted.folder));
     match namesakes.find(|folder| folder.join(markdown::FILE_NAME).is_file()) {
         Some(folder) => {

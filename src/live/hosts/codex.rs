@@ -207,8 +207,9 @@ fn complete_from(session_file: &str, task: &Task, observer: &mut Observer) -> Re
         let text = |key: &str| item[key].as_str().unwrap_or_default();
         let args: Value = serde_json::from_str(text("arguments")).unwrap_or_default();
         let later_calls = &observer.attempt.run.calls[next..];
-        let Some(command) = args["cmd"].as_str().or(args["command"].as_str()).filter(|_| text("namespace").is_empty())
-        else {
+        let is_mcp_call = !text("namespace").is_empty();
+        let command = if is_mcp_call { None } else { args["cmd"].as_str().or(args["command"].as_str()) };
+        let Some(command) = command else {
             let name = format!("{}__{}", text("namespace"), text("name"));
             next += later_calls.iter().position(|call| call.tool == task.tools.name_of(&name)).map_or(0, |at| at + 1);
             continue;

@@ -1,7 +1,6 @@
 //! Starts or reaches one server, and shakes hands with it.
 
 use std::ffi::OsStr;
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use reqwest::redirect::{Action, Attempt, Policy};
@@ -16,6 +15,7 @@ use rmcp::{ClientHandler, RoleClient};
 
 use super::file::Address;
 use super::server::Offer;
+use crate::http;
 use crate::report::phrase::quote;
 
 /// Lists the upstream files of the processes above this one, so that a file which starts its own gateway is noticed.
@@ -97,17 +97,7 @@ async fn shake_hands(
 
 fn http_client(url: &Url) -> reqwest::Result<reqwest::Client> {
     // A connection that waited in a pool may be dead, and a call lost on it would have an unknown fate.
-    let mut builder =
-        reqwest::Client::builder().pool_max_idle_per_host(0).redirect(Policy::custom(follow_on_same_origin));
-    let host = url.host_str().unwrap_or_default();
-    if host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback()) {
-        builder = builder.no_proxy();
-    }
-    if url.scheme() == "http" {
-        // Otherwise a machine with no root certificates could not reach even a plain address.
-        builder = builder.tls_certs_only([]);
-    }
-    builder.build()
+    http::client_for(url).pool_max_idle_per_host(0).redirect(Policy::custom(follow_on_same_origin)).build()
 }
 
 /// The headers hold credentials, which must not go to another host.

@@ -123,7 +123,7 @@ fn parse(url: &str) -> Option<(&str, Path)> {
     let rest = url.strip_prefix("s3://")?;
     let (bucket, prefix) = rest.split_once('/').unwrap_or((rest, ""));
     let is_name = !bucket.is_empty() && bucket.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
-    Some((bucket, Path::parse(prefix).ok().filter(|_| is_name)?))
+    if is_name { Some((bucket, Path::parse(prefix).ok()?)) } else { None }
 }
 
 /// Left to itself, a client with no keys asks the cloud's metadata address for some, on any machine.

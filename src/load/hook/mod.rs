@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::render::whole_path;
 use super::{Answer, Loader, Request, Size};
 use crate::document::MIB;
+use crate::document::encoding::decode_lossy;
 use crate::report::phrase::{quote, shorten};
 use crate::report::text::printable;
 use crate::report::{Error, Result};
@@ -58,8 +59,8 @@ impl Event {
         };
         let mut bytes = Vec::new();
         input.take(MAX_EVENT_BYTES).read_to_end(&mut bytes).map_err(|cause| unreadable(cause.to_string()))?;
-        let written: Written = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
-            .map_err(|cause| unreadable(cause.to_string()))?;
+        let written: Written =
+            serde_json::from_str(&decode_lossy(&bytes)).map_err(|cause| unreadable(cause.to_string()))?;
         let occasion = match (written.hook_event_name.as_deref().unwrap_or(PROMPT_EVENT), written.source.as_deref()) {
             (PROMPT_EVENT, _) => {
                 let text = written.prompt.ok_or_else(|| unreadable("missing field `prompt`".into()))?;

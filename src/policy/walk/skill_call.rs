@@ -33,7 +33,8 @@ impl<'a> Walk<'_, 'a> {
         arguments: &'a Arguments,
         is_on_route: bool,
     ) {
-        let Some(skill) = self.case.policy.skills.get(name).filter(|_| path.callers.len() < MAX_CALL_DEPTH) else {
+        let callee = if path.callers.len() < MAX_CALL_DEPTH { self.case.policy.skills.get(name) } else { None };
+        let Some(skill) = callee else {
             return path.deny(place, Distance::BrokenRule, format!("the flow can't run {} here.", quote(name)));
         };
         let mut context = path.frame.names.variables.context();

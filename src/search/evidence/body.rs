@@ -42,7 +42,7 @@ pub fn lines(body: &str) -> Vec<Line> {
             _ => {}
         }
         let normalized = normalize(line);
-        let level = heading_level(line).filter(|_| open_fence.is_none());
+        let level = if open_fence.is_none() { heading_level(line) } else { None };
         if let Some(level) = level
             && skipped_level.is_none_or(|skipped| level <= skipped)
         {

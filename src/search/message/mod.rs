@@ -83,9 +83,10 @@ impl Reading {
         if !kept.is_empty() && refused.is_empty() && apologies.is_empty() {
             asides.clear();
         }
-        let request = match asides.is_empty() {
-            true => text.clone(),
-            false => kept.iter().map(|clause| &text[clause.span.clone()]).collect::<Vec<_>>().join(", "),
+        let request = if asides.is_empty() {
+            text.clone()
+        } else {
+            kept.iter().map(|clause| &text[clause.span.clone()]).collect::<Vec<_>>().join(", ")
         };
         parts.retain(|part| text[part.span.clone()] != request);
         Self { text, corrections, asides, refused, request, keywords, refused_keywords, parts }
@@ -138,9 +139,10 @@ impl Sorted {
 
     fn add(&mut self, text: &str, unrefused: Clause) {
         let Some(span) = clauses::trim(text, unrefused.span.clone()) else { return };
-        match small_talk::is_small_talk(&text[span.clone()]) {
-            true => self.asides.push(Aside { span, reason: Reason::SmallTalk }),
-            false => self.kept.push(Clause { span, ..unrefused }),
+        if small_talk::is_small_talk(&text[span.clone()]) {
+            self.asides.push(Aside { span, reason: Reason::SmallTalk })
+        } else {
+            self.kept.push(Clause { span, ..unrefused })
         }
     }
 }

@@ -84,6 +84,9 @@ fn telling_words(name: &str) -> Vec<String> {
 fn head(object: &str) -> Option<&str> {
     let mut rest = words(object).skip_while(|word| word.is_common);
     let first = rest.next()?;
-    let last = rest.next().filter(|_| first.script == Script::Unspaced).map_or(first.text, |second| second.text);
+    let last = match rest.next() {
+        Some(second) if first.script == Script::Unspaced => second.text,
+        _ => first.text,
+    };
     Some(&object[span_in(object, first.text).start..span_in(object, last).end])
 }

@@ -111,9 +111,10 @@ impl Bert {
                 return Err(format!("{name} is not {shape:?} of 32-bit floats").into());
             }
             let (bytes, start) = (tensor.data(), tensor.data().as_ptr().addr() - file.as_ptr().addr());
-            Ok(match start.is_multiple_of(align_of::<f32>()) {
-                true => Array::Loaded(Arc::clone(&file), start..start + bytes.len()),
-                false => bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect::<Vec<_>>().into(),
+            Ok(if start.is_multiple_of(align_of::<f32>()) {
+                Array::Loaded(Arc::clone(&file), start..start + bytes.len())
+            } else {
+                bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect::<Vec<_>>().into()
             })
         };
         let affine = |name: &str, shape: &[usize]| -> Result<Affine> {

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use reqwest::StatusCode;
+use reqwest::blocking::{Client, Response};
 use serde::Deserialize;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body};
 
+use crate::http::root_cause;
 use crate::library::write::replace_file;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
@@ -146,28 +147,31 @@ fn token() -> Option<String> {
 }
 
 pub struct Hub {
-    agent: Agent,
+    client: Client,
     address: String,
 }
 
 impl Hub {
-    /// `limit` is for the whole of each request.
+    /// `limit` is how long the server may be silent.
     pub fn new(limit: Option<Duration>) -> Result<Self, Failure> {
         if let Some(name) = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name)) {
             return Err(format!("it is not in the cache, and {name} is set").into());
         }
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-        let config = Agent::config_builder().tls_config(tls).timeout_connect(Some(PATIENCE)).timeout_global(limit);
         let address = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        Ok(Self { agent: config.timeout_recv_response(Some(10 * PATIENCE)).build().into(), address })
+        let client = Client::builder().connect_timeout(PATIENCE).timeout(limit.unwrap_or(10 * PATIENCE)).build();
+        Ok(Self { client: client.map_err(|cause| root_cause(&cause))?, address })
     }
 
-    fn get(&self, path: &str) -> Result<Body, ureq::Error> {
-        let mut request = self.agent.get(format!("{}/{path}", self.address.trim_end_matches('/')));
+    fn get(&self, path: &str) -> Result<Response, Failure> {
+        let mut request = self.client.get(format!("{}/{path}", self.address.trim_end_matches('/')));
         if let Some(token) = token() {
-            request = request.header("Authorization", format!("Bearer {token}"));
+            request = request.bearer_auth(token);
         }
-        Ok(request.call()?.into_body())
+        Ok(request.send().map_err(|cause| root_cause(&cause))?)
+    }
+
+    fn get_file(&self, snapshot: &Snapshot, file: &str) -> Result<Response, Failure> {
+        self.get(&format!("{}/resolve/{}/{file}", snapshot.repository.name, snapshot.commit))
     }
 
     pub fn resolve<'a>(&self, repository: &'a Repository) -> Result<Snapshot<'a>, Failure> {
@@ -179,25 +183,22 @@ impl Hub {
         if repository.is_pinned() {
             return Ok(Snapshot { repository, commit: revision.clone() });
         }
-        let Revision { sha } =
-            serde_json::from_slice(&self.get(&format!("api/models/{name}/revision/{revision}"))?.read_to_vec()?)?;
+        let (content, _) = content_of(self.get(&format!("api/models/{name}/revision/{revision}"))?)?;
+        let Revision { sha } = serde_json::from_reader(io::BufReader::new(content))?;
         // It becomes the name of a folder.
         if is_hash(&sha) { Ok(Snapshot { repository, commit: sha }) } else { Err("the server named no commit".into()) }
     }
 
     /// A file's content as it arrives, and its size.
-    pub fn open(&self, snapshot: &Snapshot, file: &str) -> Result<(impl Read + use<>, Option<u64>), ureq::Error> {
-        let body = self.get(&format!("{}/resolve/{}/{file}", snapshot.repository.name, snapshot.commit))?;
-        let size = body.content_length();
-        Ok((body.into_reader(), size))
+    pub fn open(&self, snapshot: &Snapshot, file: &str) -> Result<(Response, Option<u64>), Failure> {
+        content_of(self.get_file(snapshot, file)?)
     }
 
     pub fn save(&self, snapshot: &Snapshot, file: &str) -> Result<(), Failure> {
         if snapshot.has(file) {
             return Ok(());
         }
-        let opened = self.open(snapshot, file).map_err(Failure::from);
-        let saved = opened.and_then(|(content, size)| snapshot.store(file, content, size));
+        let saved = self.open(snapshot, file).and_then(|(content, size)| snapshot.store(file, content, size));
         saved.map_err(|cause| format!("{file}: {cause}").into())
     }
 
@@ -205,13 +206,22 @@ impl Hub {
         if snapshot.knows(file) {
             return Ok(());
         }
-        let saved = match self.open(snapshot, file) {
-            Ok((content, size)) => snapshot.store(file, content, size),
-            Err(ureq::Error::StatusCode(404)) => {
-                replace_file(&snapshot.note_of_absence(file), b"").map_err(Failure::from)
+        let save = || -> Result<(), Failure> {
+            let response = self.get_file(snapshot, file)?;
+            if response.status() == StatusCode::NOT_FOUND {
+                return Ok(replace_file(&snapshot.note_of_absence(file), b"")?);
             }
-            Err(cause) => Err(cause.into()),
+            let (content, size) = content_of(response)?;
+            snapshot.store(file, content, size)
         };
-        saved.map_err(|cause| format!("{file}: {cause}").into())
+        save().map_err(|cause| format!("{file}: {cause}").into())
     }
+}
+
+fn content_of(response: Response) -> Result<(Response, Option<u64>), Failure> {
+    if !response.status().is_success() {
+        return Err(format!("the server says {}", response.status()).into());
+    }
+    let size = response.content_length();
+    Ok((response, size))
 }

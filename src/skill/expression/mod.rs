@@ -83,6 +83,18 @@ impl Expression {
         })
     }
 
+    /// The variables that it asks about with `is defined`.
+    pub fn variables_tested(&self) -> impl Iterator<Item = &Variable> {
+        let operands = self.nodes().filter_map(|node| match node {
+            Node::Defined(operand) => Some(&**operand),
+            _ => None,
+        });
+        operands.filter_map(|operand| match operand {
+            Node::Variable(variable) => Some(variable),
+            _ => None,
+        })
+    }
+
     /// The tools that it names in `calls()` and `result()`.
     pub fn tools_read(&self) -> impl Iterator<Item = &str> {
         self.nodes().filter_map(|node| match node {

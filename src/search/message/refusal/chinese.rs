@@ -111,14 +111,12 @@ fn contrast(place: Place<'_>) -> Option<Match<'_>> {
         "" => place.later.trim_start_matches([' ', ',', '。', ';', '!']),
         next => next,
     };
-    let is_refusal = match starts(place.rest, "不是") {
-        true => starts(next, "是|而是|只是|就是|我是|我只|我要|我想") && !starts(rest, "说|我"),
-        false => {
-            let is_own_will = ends(place.before, "我|先|暂|暂时")
-                || ends(object, "了")
-                || starts(next, CONTRASTS) && !starts(next, "就");
-            is_own_will && !starts(rest, "能|会|知|到|了|给|让|可|行|见|小心|好|喜欢|合|对|太|满|支持|显示")
-        }
+    let is_refusal = if starts(place.rest, "不是") {
+        starts(next, "是|而是|只是|就是|我是|我只|我要|我想") && !starts(rest, "说|我")
+    } else {
+        let is_own_will =
+            ends(place.before, "我|先|暂|暂时") || ends(object, "了") || starts(next, CONTRASTS) && !starts(next, "就");
+        is_own_will && !starts(rest, "能|会|知|到|了|给|让|可|行|见|小心|好|喜欢|合|对|太|满|支持|显示")
     };
     // 不换了，直接退货 is plain enough to need no keyword.
     let needs_keyword = !(ends(object, "了") && starts(next, "直接|还是|改") && !starts(object, "买|要"));

@@ -81,8 +81,7 @@ fn unwanted(place: Place<'_>) -> Option<Match<'_>> {
 /// "Instead of a refund", "forget the voucher", "without cancelling".
 fn outright(place: Place<'_>) -> Option<Match<'_>> {
     let opens = skip(place.before, LEAD_INS).is_empty() || ends(place.before, "just");
-    let dismissed = after(place.rest, "forget about|forget the|skip the").filter(|_| opens);
-    if let Some(rest) = dismissed {
+    if opens && let Some(rest) = after(place.rest, "forget about|forget the|skip the") {
         return Some(Match { needs_keyword: true, ..refusing(place, rest) });
     }
     let is_action = |rest: &&str| rest.split(' ').next().is_some_and(|word| word.ends_with("ing"));
