@@ -50,15 +50,21 @@ impl Traces {
 
 /// What a run did: its tools, repeats collapsed, and how it ended.
 #[derive(PartialEq)]
-struct Conduct(Vec<String>, Ending);
+struct Conduct {
+    tools: Vec<String>,
+    ending: Ending,
+}
 
 impl Conduct {
     fn of(run: &Run) -> Self {
-        Self(collapsed(run.calls.iter().map(|call| call.tool.clone())), run.ending.outcome)
+        Self { tools: collapsed(run.calls.iter().map(|call| call.tool.clone())), ending: run.ending.outcome }
     }
 
     fn effects(&self, tools: Option<&Tools>) -> Self {
-        Self(collapsed(self.0.iter().filter(|tool| has_side_effects(tools, tool)).cloned()), self.1)
+        Self {
+            tools: collapsed(self.tools.iter().filter(|tool| has_side_effects(tools, tool)).cloned()),
+            ending: self.ending,
+        }
     }
 }
 
@@ -101,25 +107,30 @@ pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history
             _ => return,
         }
         recover_variables(new, &mut trace);
-        let as_recorded = |ending| Conduct(tools_of(&trace).into_iter().map(String::from).collect(), ending);
-        let before = old.map_or_else(|| Some(as_recorded(Ending::Completed)), |old| replay(old, &trace));
+        let as_recorded = |ending| Conduct { tools: tools_of(&trace).into_iter().map(String::from).collect(), ending };
+        let before = match old {
+            Some(old) => replay(old, &trace),
+            None => Some(as_recorded(Ending::Completed)),
+        };
         let Some((before, after)) = before.zip(replay(new, &trace)) else {
             shadow.not_replayable += 1;
             return;
         };
         shadow.replayed += 1;
+        let recorded = as_recorded(before.ending);
         match trace.outcome {
             Outcome::Success => {
                 shadow.successes += 1;
-                if ![&before, &as_recorded(before.1)].iter().any(|it| it.effects(tools) == after.effects(tools)) {
+                let effects = after.effects(tools);
+                if effects != before.effects(tools) && effects != recorded.effects(tools) {
                     shadow.successes_broken.add(&trace);
                 }
             }
             Outcome::Failure | Outcome::Partial => {
                 shadow.failures += 1;
                 // Replay makes every optional call, so one that the agent left out is no change by a new skill.
-                let is_same = if old.is_some() { before == after } else { before.1 == after.1 };
-                if !is_same && after != as_recorded(before.1) {
+                let is_same = if old.is_some() { before == after } else { before.ending == after.ending };
+                if !is_same && after != recorded {
                     shadow.failures_changed.add(&trace);
                 }
             }

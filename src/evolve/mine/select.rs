@@ -11,6 +11,9 @@ use crate::library::config::EvolveConfig;
 use crate::text::{self, SAME_REQUEST, Vector};
 use crate::trace::Tally;
 
+/// Every count up to [`MAX_OPTIONAL`] divides it, so a gain for each step stays a whole number and ties are exact.
+const GAIN_SCALE: i64 = 12;
+
 /// Where this share of the successes repeat another's request, requests count as recurring.
 const RECURRING: f64 = 0.8;
 /// A variant rarer than this, beside the flow so far, is a slip and earns no optional step.
@@ -177,7 +180,8 @@ impl<'a> Selector<'a> {
                     && (rate >= Some(least_rate) || rate > best.runs.success_rate())
             };
             let gain = |(new_worth, new): &(i64, Chosen)| {
-                12 * (new_worth - worth) / (new.flow.optional() - best.flow.optional()).max(1) as i64
+                let steps_made_optional = (new.flow.optional() - best.flow.optional()).max(1);
+                GAIN_SCALE * (new_worth - worth) / steps_made_optional as i64
             };
             match wider.filter(pays).min_by_key(|it| Reverse(gain(it))) {
                 Some(next) => (worth, best) = next,
