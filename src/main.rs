@@ -7,6 +7,7 @@ mod exchange;
 #[cfg(test)]
 #[path = "../tests/cli/generated.rs"]
 mod generated;
+mod html;
 #[cfg(any(feature = "model", feature = "serve"))]
 mod http;
 mod library;

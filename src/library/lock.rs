@@ -25,6 +25,7 @@ pub fn wait_for_existing(path: &Path) -> io::Result<File> {
 }
 
 /// Like `wait_for`, but gives nothing if another process holds the lock.
+#[cfg(feature = "serve")]
 pub fn try_for(path: &Path) -> io::Result<Option<File>> {
     attempt(path, &creating())
 }

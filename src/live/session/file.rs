@@ -135,6 +135,7 @@ impl LockedFile {
         Ok(())
     }
 
+    #[cfg(feature = "serve")]
     pub fn sync(&self) -> Result<()> {
         self.file.sync_data().map_err(|cause| self.unwritable(&cause))?;
         // Makes a new file's name durable where a folder can be opened, which is not everywhere.

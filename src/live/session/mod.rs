@@ -113,6 +113,7 @@ impl Turn<'_> {
         self.append(Event::Context(keys))
     }
 
+    #[cfg(feature = "serve")]
     pub fn set_input(&mut self, input: &str) -> Result<()> {
         self.append(Event::Input(input.into()))
     }
@@ -154,6 +155,7 @@ impl Turn<'_> {
     }
 
     /// Waits until what was recorded would survive a power cut. A killed process loses nothing even without this.
+    #[cfg(feature = "serve")]
     pub fn sync(&self) -> Result<()> {
         self.file.sync()
     }
