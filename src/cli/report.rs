@@ -10,7 +10,7 @@ use crate::report::phrase::count;
 use crate::report::text::{printable, tally};
 use crate::report::{Error, Result, display_path};
 
-/// Write one HTML file that shows the library: what needs attention, flows, relations, releases and use
+/// Show the library in one HTML file: what needs attention, flows, releases and use
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  skillbook report --out report.html")]
 pub struct Args {

@@ -19,7 +19,7 @@ use super::vocabulary::Vector;
 const BITS: usize = u64::BITS as usize;
 
 /// A token as it is kept: its id, and then the signs of its state. They rank as well as the state, at a 32nd of the size.
-#[cfg(feature = "model")]
+#[cfg(any(test, feature = "model"))]
 pub fn pack(id: u32, state: &[f32]) -> impl Iterator<Item = u64> {
     let signs = |values: &[f32]| values.iter().fold(0, |bits, value| bits << 1 | u64::from(*value > 0.0));
     [u64::from(id)].into_iter().chain(state.chunks(BITS).map(signs))
