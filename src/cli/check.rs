@@ -2,7 +2,7 @@ use super::options::{FindingOptions, LibraryOption};
 use super::{Verdict, json, output};
 use crate::conflicts::{self, Conflict};
 use crate::lint;
-use crate::release::check::{self, Findings, Tally};
+use crate::release::check::{self, Findings, ReplayCounts};
 use crate::release::since::{self, Unchanged};
 use crate::replay::{self, Status, Suite};
 use crate::report::text::{BAD, GOOD, paint, printable, tally};
@@ -29,7 +29,7 @@ impl Args {
         let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
         let (linted, trials) = (linted?, trials?);
         let calls = check::broken_calls(library, &trials, &linted.findings);
-        let mut linted = linted.merged(lint::Report { files: 0, findings: calls });
+        let mut linted = linted.merged(lint::LintReport { files: 0, findings: calls });
         let progress = output::progress(suite.scenarios.len() * trials.all().count(), "replaying");
         let mut found = check::run(library, &trials, &suite, || progress.inc(1))?;
         progress.finish_and_clear();
@@ -70,7 +70,7 @@ impl Args {
     }
 }
 
-fn failure_finding(verdict: &replay::Verdict) -> Finding {
+fn failure_finding(verdict: &replay::ScenarioResult) -> Finding {
     let failures = verdict.failures.iter().map(|failure| failure.message.as_str());
     let notes: Vec<_> = verdict.failures.iter().flat_map(|failure| failure.notes.clone()).collect();
     Finding {
@@ -85,13 +85,13 @@ fn failure_finding(verdict: &replay::Verdict) -> Finding {
 }
 
 /// Notes are only counted here, so that what matters stands out in a CI log.
-fn details(linted: &lint::Report, found: &Findings) -> String {
+fn details(linted: &lint::LintReport, found: &Findings) -> String {
     let findings = linted.findings.iter().cloned().chain(found.conflicts.iter().map(Conflict::finding));
     let shown = findings.filter(|finding| finding.severity > Severity::Note);
     shown.map(|finding| text::finding(&finding) + "\n").collect::<String>() + &super::replay::failures(&found.replay)
 }
 
-fn summary(linted: &lint::Report, found: &Findings, since: Option<&Unchanged>, failed: bool) -> String {
+fn summary(linted: &lint::LintReport, found: &Findings, since: Option<&Unchanged>, failed: bool) -> String {
     let lint_tally = tally(linted.findings.iter().map(|finding| finding.severity));
     let conflict_tally = tally(found.conflicts.iter().map(|conflict| conflict.severity));
     let mut lines = vec![
@@ -112,7 +112,7 @@ fn summary(linted: &lint::Report, found: &Findings, since: Option<&Unchanged>, f
         let old = phrase::list(old.map(|(number, noun)| phrase::count(*number, noun)));
         lines.push(format!("not shown  no worse than at {}: {old}", printable(revision)));
     } else {
-        for Tally { name, passed, failed, skipped } in &found.views {
+        for ReplayCounts { name, passed, failed, skipped } in &found.views {
             lines.push(format!(
                 "replay     {} in {}",
                 super::replay::summary(*passed, *failed, *skipped),

@@ -1,6 +1,6 @@
 use super::options::LibraryOption;
 use super::{Verdict, complete, json, output};
-use crate::diff::{self, Comparison, Level, Report, SkillDiff};
+use crate::diff::{self, Comparison, DiffReport, Level, SkillDiff};
 use crate::replay::Suite;
 use crate::report::phrase::count;
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
@@ -73,7 +73,7 @@ impl Args {
     }
 }
 
-fn text(report: &Report, behaviour: &str) -> String {
+fn text(report: &DiffReport, behaviour: &str) -> String {
     let mut lines = Vec::new();
     if !report.abilities.is_empty() {
         lines.push(paint(STRONG, ABILITIES_HEADING));
@@ -122,7 +122,7 @@ fn text(report: &Report, behaviour: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-fn pull_request(report: &Report, behaviour: &str) -> String {
+fn pull_request(report: &DiffReport, behaviour: &str) -> String {
     let mut blocks = Vec::new();
     if !report.abilities.is_empty() {
         blocks.push(format!("### {ABILITIES_HEADING}\n"));
@@ -171,7 +171,7 @@ fn pull_request(report: &Report, behaviour: &str) -> String {
     blocks.join("\n")
 }
 
-fn unchanged(report: &Report) -> String {
+fn unchanged(report: &DiffReport) -> String {
     format!("No skill has changed since `{}`.", report.from.as_deref().unwrap_or_default())
 }
 

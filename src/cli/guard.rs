@@ -56,7 +56,7 @@ fn answer_hook(library: &LibraryOption, selection: Selection) -> Result<()> {
         thread::sleep(HOOK_PATIENCE);
         refuse_and_exit(&format!("it has no verdict after {} seconds", HOOK_PATIENCE.as_secs()));
     });
-    let event = hook::Event::read(io::stdin())?;
+    let event = hook::GuardHookEvent::read(io::stdin())?;
     // Freeing a long session just before the process ends would only cost time.
     let guard = library.layout().map(|layout| &*Box::leak(Box::new(Guard::new(&layout, selection))));
     match hook::reply(guard, &event)? {

@@ -6,7 +6,7 @@ use super::options::{FormatOption, LibraryOption, take_over};
 use super::{Verdict, json, output};
 use crate::exchange::import::import;
 use crate::exchange::offer::Part;
-use crate::exchange::source::Source;
+use crate::exchange::source::ImportSource;
 use crate::library::Transaction;
 use crate::report::text::{self, GOOD, paint, printable};
 use crate::report::{Error, Result, Severity};
@@ -38,7 +38,7 @@ impl Args {
         let layout = library.layout()?;
         layout.require_versioned()?;
         // Fetching may be slow, and a rollback must not wait for it.
-        let source = Source::open(&self.source, self.reference.as_deref())?;
+        let source = ImportSource::open(&self.source, self.reference.as_deref())?;
         let (library, lock) = take_over(Transaction::begin(layout)?);
         let done = import(library, &source, &Part { path: self.path.as_deref(), skills: &self.skills }, &lock)?;
         done.warnings.iter().for_each(output::warn);

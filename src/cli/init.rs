@@ -2,7 +2,7 @@ use std::path::Path;
 
 use super::options::{FormatOption, LibraryOption};
 use super::{Verdict, json, output};
-use crate::library::{Event, Layout, Transaction};
+use crate::library::{Layout, ReleaseEvent, Transaction};
 use crate::release::{self, adopt::adopt};
 use crate::report::phrase::count;
 use crate::report::{Error, Result, display_path};
@@ -50,7 +50,7 @@ impl Args {
             let text = "This is a library already, and nothing was changed. `skillbook list` shows it.\n";
             return self.format.print(&json::Init::default(), || text.into()).map(|()| Verdict::Pass);
         }
-        let mut adoption = adopt(&library, &release::stamp(Some(Event::ADOPTED.into())))?;
+        let mut adoption = adopt(&library, &release::stamp(Some(ReleaseEvent::ADOPTED.into())))?;
         let stable: Vec<_> = adoption.state.skills.keys().filter_map(|name| library.latest_of(name)).collect();
         let committed = library.committed(&stable)?;
         committed.record_in(&mut adoption.state);

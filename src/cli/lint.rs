@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::options::{FindingOptions, LibraryOption};
 use super::{Verdict, json, output};
-use crate::lint::{self, Report, Scope};
+use crate::lint::{self, LintReport, Scope};
 use crate::report::phrase::count;
 use crate::report::{Result, Severity, display_path, text};
 
@@ -41,7 +41,7 @@ impl Args {
                 || format!("{} ({})\n\n{}\n", text::paint(text::STRONG, rule.name), rule.severity, rule.explanation);
             return self.output.print(&json::Rule::of(rule), Vec::new, text).map(|()| Verdict::Pass);
         }
-        let mut report = Report::default();
+        let mut report = LintReport::default();
         for scope in self.scopes(library)? {
             if self.fix {
                 for path in scope.fix(&scope.open()?)? {
@@ -64,7 +64,7 @@ impl Args {
     }
 }
 
-pub(super) fn text(report: &Report) -> String {
+pub(super) fn text(report: &LintReport) -> String {
     // Notes come first and without their source, so that what must be mended stays on the screen.
     let (notes, faults): (Vec<_>, Vec<_>) = report.findings.iter().partition(|it| it.severity == Severity::Note);
     let notes = notes.into_par_iter().map(text::brief_finding);

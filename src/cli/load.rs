@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use super::options::{Format, FormatOption, LibraryOption};
 use super::{Verdict, output};
 use crate::evolve::precedents;
-use crate::load::{Answer, LoadOutput, Loader, Request, Settings, Size, Source, hook};
+use crate::load::{Delivery, LibrarySource, LoadOutput, Loader, Request, Settings, Size, hook};
 use crate::report::phrase::{count, list};
 use crate::report::text::printable;
 use crate::report::{Error, Result, display_path};
@@ -52,10 +52,10 @@ pub struct OriginOptions {
 }
 
 impl OriginOptions {
-    pub fn source(&self, library: &LibraryOption) -> Result<Source> {
+    pub fn source(&self, library: &LibraryOption) -> Result<LibrarySource> {
         match &self.from {
-            Some(url) => Source::published(url),
-            None => library.layout().map(Source::local),
+            Some(url) => LibrarySource::published(url),
+            None => library.layout().map(LibrarySource::local),
         }
     }
 }
@@ -101,7 +101,7 @@ impl Args {
         } else {
             output::print_raw(&answer.text)?
         }
-        let (skills, Answer { tokens, tokens_all, .. }) = (count(answer.skills.len(), "skill"), &answer);
+        let (skills, Delivery { tokens, tokens_all, .. }) = (count(answer.skills.len(), "skill"), &answer);
         output::eprint(&format!("Loaded {skills}: about {tokens} tokens, against {tokens_all} for all of them.\n"));
         if let Some(recalled) = &answer.recalled {
             output::eprint(&format!("Recalled {} that worked for a like request.\n", count(recalled.len(), "run")));
@@ -114,7 +114,7 @@ impl Args {
     }
 
     fn run_hook(&self, library: &LibraryOption) -> Result<()> {
-        let Some(event) = hook::Event::read(io::stdin())? else { return Ok(()) };
+        let Some(event) = hook::LoadHookEvent::read(io::stdin())? else { return Ok(()) };
         let session = event.session.as_deref();
         let answer = self.answer(library, session, event.prompt(), |loader, request| event.ask(loader, request))?;
         let command = self.command_to_load(library, session);
@@ -145,8 +145,8 @@ impl Args {
         library: &LibraryOption,
         session: Option<&str>,
         message: Option<&str>,
-        ask: impl FnOnce(&Loader, Request) -> Result<Answer>,
-    ) -> Result<Answer> {
+        ask: impl FnOnce(&Loader, Request) -> Result<Delivery>,
+    ) -> Result<Delivery> {
         let source = self.origin.source(library)?;
         let degraded = source.sync()?.into_iter().collect();
         let _held = source.hold()?;
@@ -174,7 +174,7 @@ impl Args {
     }
 }
 
-fn warn_of(answer: &Answer) {
+fn warn_of(answer: &Delivery) {
     const SHOWN: usize = 10;
     answer.degraded.iter().take(SHOWN).for_each(|message| output::warn(&Error::new(message)));
     if answer.degraded.len() > SHOWN {

@@ -9,7 +9,7 @@ use super::options::{LibraryOption, ViewOptions, require_whole};
 use super::{Verdict, output};
 use crate::library::Library;
 use crate::replay::agent::Comparison;
-use crate::replay::{Replay, Report, Scenario, Suite, coverage, mutate};
+use crate::replay::{Replay, ReplayReport, Scenario, Suite, coverage, mutate};
 use crate::report::phrase::{count, quote};
 use crate::report::{Error, Result, Severity, display_path, junit, text};
 use crate::search::Router;
@@ -61,7 +61,7 @@ impl Args {
         let scenarios = self.chosen_scenarios(library)?;
         let other_view = self.agents.view_to_compare(library, &view)?;
         let grader = self.agents.grader()?;
-        let replay = |view, is_recorded| -> Result<Report> {
+        let replay = |view, is_recorded| -> Result<ReplayReport> {
             let router = Router::new(library, view)?;
             let replay = Replay::new(view, &router).with_grader(grader.as_deref());
             if self.agents.is_chosen() {

@@ -64,7 +64,7 @@ mod execute {
     use super::{Args, Error, LibraryOption, Result, Verdict};
     use crate::cli::options::{Format, require_whole};
     use crate::cli::output;
-    use crate::live::run::{Offer, Options, Report, Runner};
+    use crate::live::run::{AvailableSkills, Options, RunReport, Runner};
     use crate::load::{Loader, Settings};
     use crate::report::phrase::list;
     use crate::report::text::printable;
@@ -92,7 +92,7 @@ mod execute {
             }))
         }
 
-        fn offer(&self, library: &LibraryOption) -> Result<Offer> {
+        fn offer(&self, library: &LibraryOption) -> Result<AvailableSkills> {
             let mut trial = None;
             if self.view.latest || !self.view.with.is_empty() {
                 if self.origin.profile.is_some() || self.origin.from.is_some() {
@@ -110,10 +110,10 @@ mod execute {
             }
             let _held = source.hold()?;
             let loader = Loader::open(&source.layout, Settings::read(&source.layout)?, self.origin.profile.as_deref())?;
-            Ok(Offer { loader, trial })
+            Ok(AvailableSkills { loader, trial })
         }
 
-        fn show(&self, report: &Report) -> Result<()> {
+        fn show(&self, report: &RunReport) -> Result<()> {
             self.format.print(report, || replies(report))?;
             match (&report.skill, &report.version, report.outcome) {
                 (Some(skill), Some(version), Some(outcome)) => {
@@ -133,12 +133,12 @@ mod execute {
     }
 
     /// Replies quote users and tools, so even a pipe gets them without control characters.
-    fn replies(report: &Report) -> String {
+    fn replies(report: &RunReport) -> String {
         let lines = report.replies.iter().flat_map(|reply| reply.lines());
         lines.map(|line| format!("{}\n", printable(line))).collect()
     }
 
-    fn particulars(report: &Report) -> String {
+    fn particulars(report: &RunReport) -> String {
         let mut text = String::new();
         if let Some(reason) = &report.reason {
             text += &format!(": {reason}");

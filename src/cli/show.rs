@@ -1,6 +1,6 @@
 use super::options::{FormatOption, LibraryOption};
 use super::{Verdict, complete, json, output};
-use crate::library::{Definition, Event, Library, Standing};
+use crate::library::{Definition, Library, ReleaseEvent, Standing};
 use crate::report::phrase::{self, shorten};
 use crate::report::text::{DOUBTFUL, FAINT, STRONG, paint, printable};
 use crate::report::{Result, display_path};
@@ -157,9 +157,9 @@ fn node(step: &Step) -> Node {
     };
     line.extend(step.output_key.iter().map(|name| format!(" → {}", printable(name))));
     line.extend(step.id.iter().map(|id| format!("  {}", paint(FAINT, format!("#{id}")))));
-    let Some(gate) = &step.gate else { return Node(line, children) };
-    let condition = shown(&gate.condition);
-    let test = match &gate.on_fail {
+    let Some(precondition) = &step.precondition else { return Node(line, children) };
+    let condition = shown(&precondition.condition);
+    let test = match &precondition.on_fail {
         Some(message) => {
             format!("{} {condition}, else stop with {}", paint(DOUBTFUL, "guard"), printable(&prose(message)))
         }
@@ -176,14 +176,16 @@ fn draw(nodes: &[Node], indent: &str) -> String {
     nodes.iter().enumerate().map(draw_one).collect()
 }
 
-fn history_table(history: &[Event]) -> String {
+fn history_table(history: &[ReleaseEvent]) -> String {
     if history.is_empty() {
         return String::new();
     }
     let rows = history.iter().map(|event| {
         let mut what = format!("{} {}", event.action, phrase::list(&event.version)).trim_end().to_string();
         what.extend(event.percent.map(|percent| format!(" at {percent}%")));
-        what.extend(event.previous.iter().filter(|_| event.action == Event::ROLLBACK).map(|to| format!(" → {to}")));
+        what.extend(
+            event.previous.iter().filter(|_| event.action == ReleaseEvent::ROLLBACK).map(|to| format!(" → {to}")),
+        );
         what.extend(
             event.forced.iter().filter(|it| !it.is_empty()).map(|it| format!(", forced past {}", phrase::list(it))),
         );

@@ -8,7 +8,7 @@ use super::calls::{Caller, Calls};
 use crate::document::Pointer;
 use crate::skill::expression::{Comparison, Node};
 use crate::skill::flow::Site;
-use crate::skill::{Action, Expression, Outcome, Skill, Step};
+use crate::skill::{Action, Expression, ReplyOutcome, Skill, Step};
 
 #[derive(Clone, Copy)]
 pub(super) enum Cover<'a> {
@@ -111,8 +111,9 @@ fn strongest<'a>(covers: impl Iterator<Item = Cover<'a>>) -> Cover<'a> {
 
 /// Whether the step's guard or outcome can end a run, and with it the caller's, other than as `completed`.
 fn can_stop(step: &Step) -> bool {
-    let gives_up = matches!(step.action, Action::Reply { outcome: Some(outcome), .. } if outcome != Outcome::Completed);
-    gives_up || step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_some())
+    let gives_up =
+        matches!(step.action, Action::Reply { outcome: Some(outcome), .. } if outcome != ReplyOutcome::Completed);
+    gives_up || step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some())
 }
 
 /// What each condition of a skill is worth. One on what the user wants checks nothing.

@@ -20,7 +20,7 @@ use crate::replay::Suite;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
-pub struct Report {
+pub struct DiffReport {
     /// A version or a revision. Missing for a skill that has no release.
     pub from: Option<String>,
     pub to: String,
@@ -76,7 +76,7 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     /// `NAME [FROM [TO]]` as typed. `NAME@VERSION` alone means from stable to that version.
-    pub fn versions(&self, skill: &str, from: Option<&str>, to: Option<&str>) -> Result<Report> {
+    pub fn versions(&self, skill: &str, from: Option<&str>, to: Option<&str>) -> Result<DiffReport> {
         let library = self.library;
         let (name, attached) = library.target(skill)?;
         if library.layout.is_plain() {
@@ -110,7 +110,7 @@ impl Comparison<'_> {
     }
 
     /// The latest versions then and now, and the released ones. `only` is one skill as typed.
-    pub fn revision(&self, revision: &str, only: Option<&str>) -> Result<Report> {
+    pub fn revision(&self, revision: &str, only: Option<&str>) -> Result<DiffReport> {
         let snapshot = self.library.at_revision(revision)?;
         let (past, library) = (&super::number_drafts(snapshot.library.clone()), self.library);
         let only =
@@ -146,7 +146,7 @@ impl Comparison<'_> {
         }
         skills.sort_by(|a, b| a.name.cmp(&b.name));
         let report = report(Some(revision.into()), "working tree".into(), skills, scenarios, compared.len());
-        Ok(Report { scenario_edits: edits.edits, settings: library_settings::diff(past, library), ..report })
+        Ok(DiffReport { scenario_edits: edits.edits, settings: library_settings::diff(past, library), ..report })
     }
 
     fn skill(
@@ -225,7 +225,7 @@ fn report(
     skills: Vec<SkillDiff>,
     scenarios: Vec<ScenarioChange>,
     compared: usize,
-) -> Report {
+) -> DiffReport {
     let changes = skills
         .iter()
         .flat_map(|it| it.changes.iter().map(|change| SkillChange { skill: it.name.clone(), change: change.clone() }));
@@ -233,7 +233,7 @@ fn report(
         it.abilities.iter().map(|ability| SkillAbility { skill: it.name.clone(), ability: ability.clone() })
     });
     let required_bump = skills.iter().filter_map(|skill| skill.required_bump).max();
-    Report {
+    DiffReport {
         from,
         to,
         required_bump,

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::align::Alignment;
 use super::values::{Difference, Effect, differences};
 use crate::library::{Library, View};
-use crate::replay::{Route, Scenario, Suite};
+use crate::replay::{ExpectedRoute, Scenario, Suite};
 use crate::report::phrase::list;
 
 #[derive(Debug)]
@@ -115,7 +115,7 @@ fn contents(suite: &Suite) -> Vec<Content<'_>> {
         let value = match written {
             Some(written) => essentials(written.clone(), scenario),
             None => {
-                let should_trigger = matches!(scenario.route, Route::To(_));
+                let should_trigger = matches!(scenario.route, ExpectedRoute::To(_));
                 json!({"input": scenario.input, "expect": {"skill": scenario.skill(), "should_trigger": should_trigger}})
             }
         };

@@ -25,7 +25,7 @@ mod verdicts;
 
 use semver::Version;
 
-use crate::library::{Event, Library};
+use crate::library::{Library, ReleaseEvent};
 use crate::trace::mask;
 use crate::trace::{Trace, time};
 
@@ -41,10 +41,12 @@ pub fn version_of(library: &Library, trace: &Trace) -> Option<Version> {
         if time::of_event(event).zip(trace.at).is_none_or(|(at, ran)| at <= ran) {
             break;
         }
-        let was_stable = |it: &Event| it.action == Event::PROMOTE && it.version == event.version;
+        let was_stable = |it: &ReleaseEvent| it.action == ReleaseEvent::PROMOTE && it.version == event.version;
         version = match event.action.as_str() {
-            Event::PROMOTE => event.previous.as_ref().or(version),
-            Event::ROLLBACK | Event::RETIRE if releases.history.iter().any(was_stable) => event.version.as_ref(),
+            ReleaseEvent::PROMOTE => event.previous.as_ref().or(version),
+            ReleaseEvent::ROLLBACK | ReleaseEvent::RETIRE if releases.history.iter().any(was_stable) => {
+                event.version.as_ref()
+            }
             _ => version,
         };
     }

@@ -6,16 +6,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::rounded;
-use crate::library::{Event, Library, Releases};
+use crate::library::{Library, ReleaseEvent, Releases};
 use crate::report::{Error, Result};
-use crate::trace::{History, Tally, Timestamp, time};
+use crate::trace::{LogReader, Tally, Timestamp, time};
 
 /// A use counts half as much after this long.
 const HALF_LIFE_DAYS: f64 = 30.0;
 
 /// The skills that could be retired. Where `--apply` retires some, it prints what `promote` does.
 #[derive(Serialize, JsonSchema)]
-pub struct Report {
+pub struct PruneReport {
     /// How many skills are live.
     pub live: usize,
     /// The setting `evolve.max_skills`.
@@ -49,10 +49,10 @@ impl Uses {
     }
 }
 
-pub fn propose(library: &Library, history: &History) -> Result<Report> {
+pub fn propose(library: &Library, history: &LogReader) -> Result<PruneReport> {
     let (state, settings, now) = (library.require_state()?, &library.config.evolve, Timestamp::now());
     let live: Vec<_> = state.skills.iter().filter(|(_, releases)| releases.live().next().is_some()).collect();
-    let mut report = Report { live: live.len(), cap: settings.max_skills, retire: Vec::new() };
+    let mut report = PruneReport { live: live.len(), cap: settings.max_skills, retire: Vec::new() };
     if report.live <= report.cap {
         return Ok(report);
     }
@@ -77,7 +77,7 @@ pub fn propose(library: &Library, history: &History) -> Result<Report> {
         protected.extend(skill.callees().chain(skill.persistent.then_some(name.as_str())));
     }
     let is_new = |releases: &Releases| {
-        let in_service = releases.history.iter().rev().take_while(|event| event.action != Event::RETIRE);
+        let in_service = releases.history.iter().rev().take_while(|event| event.action != ReleaseEvent::RETIRE);
         let since = in_service.filter_map(time::of_event).min();
         releases.canary.is_some() || since.is_some_and(|since| time::days_between(since, now) < settings.grace_days)
     };

@@ -11,11 +11,11 @@ use crate::library::{Layout, Library};
 use crate::report::{Error, Result};
 use crate::search::MAX_INPUT_BYTES;
 use crate::trace::import::{Imported, Importer, Invocation, Labels, Outcomes, made_up_id, typed_command};
-use crate::trace::{BadLines, History, LateOutcome, Lines, Log, Outcome, Timestamp, Trace, Writer};
+use crate::trace::{BadLines, LateOutcome, Lines, Log, LogReader, Outcome, Timestamp, Trace, Writer};
 
 /// What was added to the log.
 #[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct Report {
+pub struct RecordReport {
     /// How many runs were added.
     pub recorded: usize,
     /// How many of the added runs have no outcome.
@@ -54,7 +54,7 @@ struct Store {
     /// How often the current file has had each line that lacks an id. Equal lines of one file are separate runs.
     repeats: HashMap<u128, u32>,
     now: Timestamp,
-    report: Report,
+    report: RecordReport,
     /// Runs that are past a limit.
     bad: BadLines,
     contradicted: usize,
@@ -66,7 +66,7 @@ impl Recorder {
         layout.require_versioned()?;
         // With the writers held, no other process can add a run between the look and the write.
         let (traces, late) = (Log::of(layout).writer()?, Log::of(layout).writer()?);
-        let (history, mut stored) = (History::of(layout), HashMap::new());
+        let (history, mut stored) = (LogReader::of(layout), HashMap::new());
         history.traces(|it| _ = stored.insert(it.identity(), Stored { outcome: it.outcome, calls: it.calls.len() }))?;
         let store = Store {
             layout: layout.clone(),
@@ -77,7 +77,7 @@ impl Recorder {
             labels,
             repeats: HashMap::new(),
             now: Timestamp::now(),
-            report: Report::default(),
+            report: RecordReport::default(),
             bad: BadLines::default(),
             contradicted: 0,
             without_input: 0,
@@ -92,7 +92,7 @@ impl Recorder {
     }
 
     /// Stores the runs that spanned files, and says what was done and what the user should know.
-    pub fn finish(self) -> Result<(Report, Vec<Error>)> {
+    pub fn finish(self) -> Result<(RecordReport, Vec<Error>)> {
         let Self { mut importer, mut store, mut warnings } = self;
         importer.finish(|run| store.add(run))?;
         store.traces.flush()?;

@@ -18,7 +18,7 @@ use crate::report::phrase::count;
 use crate::report::{Result, Severity};
 use crate::search::Router;
 use crate::skill::Skill;
-use crate::trace::History;
+use crate::trace::LogReader;
 
 pub struct Review<'a> {
     pub candidate: &'a Candidate,
@@ -35,7 +35,7 @@ pub struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    pub fn of(library: &Library, candidate: &'a Candidate, history: &History) -> Result<Self> {
+    pub fn of(library: &Library, candidate: &'a Candidate, history: &LogReader) -> Result<Self> {
         let (skill, settings) = (candidate.definition.usable()?, &library.config.evolve);
         let base = candidate.base().map(|base| library.require(&skill.name, base)?.usable()).transpose()?;
         // A new skill will live among the drafts too, those accepted before it among them.
@@ -121,7 +121,7 @@ pub fn reject(library: &Library, candidate: &Candidate, reason: Option<String>, 
 }
 
 /// Mining saw to both, but the library may have changed since, and so may the candidate.
-fn leaves_live_skills_alone(library: &Library, skill: &Arc<Skill>, history: &History) -> Result<[Check; 2]> {
+fn leaves_live_skills_alone(library: &Library, skill: &Arc<Skill>, history: &LogReader) -> Result<[Check; 2]> {
     let views = safety::views(library);
     let bypasses = safety::bypasses(skill, &views, library.tools()?).iter().map(ToString::to_string).collect();
     let mut live = library.stable();

@@ -10,7 +10,7 @@ use crate::report::Result;
 use crate::report::phrase::{quote, shorten};
 use crate::search::Router;
 use crate::skill::{Action, Skill, Step};
-use crate::trace::{History, mask};
+use crate::trace::{LogReader, mask};
 
 /// How many recorded messages are tried. Each is ranked twice.
 const MESSAGES: usize = 2000;
@@ -103,7 +103,7 @@ impl std::fmt::Display for Theft {
 }
 
 impl Traffic {
-    pub fn of(library: &Library, live: &View, history: &History) -> Result<Self> {
+    pub fn of(library: &Library, live: &View, history: &LogReader) -> Result<Self> {
         if live.competing().is_empty() {
             return Ok(Self(Vec::new()));
         }

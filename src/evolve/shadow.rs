@@ -19,7 +19,7 @@ use crate::report::Result;
 use crate::run::{Outcome as Ending, Run};
 use crate::skill::flow::is_path;
 use crate::skill::{Action, Skill, Step};
-use crate::trace::{History, Outcome, Trace};
+use crate::trace::{LogReader, Outcome, Trace};
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Shadow {
@@ -69,7 +69,7 @@ impl Conduct {
 }
 
 /// A fix runs beside its base, on the base's traces. A new skill runs on the traces that took one of its paths.
-pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history: &History) -> Result<Shadow> {
+pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history: &LogReader) -> Result<Shadow> {
     let new = candidate.definition.usable()?;
     let old = candidate.base().map(|base| library.require(&candidate.skill, base)?.usable()).transpose()?;
     let (tools, dispensable) = (library.tools()?, dispensable(old.map(|old| &**old), new));

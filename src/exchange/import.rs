@@ -14,7 +14,7 @@ use super::offer::{Incoming, Offers, Part};
 use super::origin::Origin;
 use super::record::Record;
 use super::render::{skill_md, with_bare_dollars};
-use super::source::Source;
+use super::source::ImportSource;
 use crate::diff::{self, Level};
 use crate::library::files::{File, Files};
 use crate::library::write::Lock;
@@ -50,7 +50,7 @@ pub(super) struct Importer<'a> {
     pub warnings: Vec<Error>,
 }
 
-pub fn import(library: &Library, source: &Source, part: &Part, _lock: &Lock) -> Result<Import> {
+pub fn import(library: &Library, source: &ImportSource, part: &Part, _lock: &Lock) -> Result<Import> {
     let offers = Offers::of(source, part, library)?;
     let mut importer = Importer::new(library);
     let mut import = Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), ..Import::default() };
@@ -80,7 +80,7 @@ impl<'a> Importer<'a> {
         Self { library, taken, by_slug, warnings: Vec::new() }
     }
 
-    pub fn add(&mut self, incoming: &Incoming, source: &Source) -> Result<Imported> {
+    pub fn add(&mut self, incoming: &Incoming, source: &ImportSource) -> Result<Imported> {
         let (name, files) = (&incoming.definition.name, &incoming.files);
         let last = Origin::of(self.library, name)?;
         let mut origin = Origin::default();

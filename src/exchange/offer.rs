@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::bundle::{self, Bundle};
-use super::source::Source;
+use super::source::ImportSource;
 use crate::library::files::Files;
 use crate::library::{Definition, Library, discover, plugins};
 use crate::report::phrase::{self, did_you_mean, quote};
@@ -19,7 +19,7 @@ pub struct Part<'a> {
 }
 
 pub struct Offers<'a> {
-    source: &'a Source,
+    source: &'a ImportSource,
     /// The real path of the source, and those of the library's own folders inside it.
     root: PathBuf,
     own: Vec<PathBuf>,
@@ -41,7 +41,7 @@ pub struct Incoming {
 }
 
 impl<'a> Offers<'a> {
-    pub fn of(source: &'a Source, part: &Part, library: &Library) -> Result<Self> {
+    pub fn of(source: &'a ImportSource, part: &Part, library: &Library) -> Result<Self> {
         let root = source.folder.canonicalize().map_err(|cause| Error::io("read", &source.folder, &cause))?;
         let own = [library.layout.definitions(), library.layout.cache()].map(|folder| folder.canonicalize().ok());
         let own = own.into_iter().flatten().filter(|own| !root.starts_with(own)).collect();

@@ -8,7 +8,7 @@ use crate::library::git::Git;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
 
-pub struct Source {
+pub struct ImportSource {
     pub folder: PathBuf,
     /// The one SKILL.md that was named, if one was.
     pub only: Option<PathBuf>,
@@ -32,7 +32,7 @@ pub enum NamedBy {
     File,
 }
 
-impl Source {
+impl ImportSource {
     pub fn open(typed: &str, reference: Option<&str>) -> Result<Self> {
         let path = Path::new(typed);
         let is_bare_repository = path.join("HEAD").is_file() && path.join("objects").is_dir();

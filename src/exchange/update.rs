@@ -10,7 +10,7 @@ use super::bundle;
 use super::import::{Importer, is_edited_since};
 use super::offer::{Offers, Part};
 use super::origin::Origin;
-use super::source::{NamedBy, Source};
+use super::source::{ImportSource, NamedBy};
 use crate::library::Library;
 use crate::library::write::Lock;
 use crate::report::phrase::quote;
@@ -59,7 +59,8 @@ pub fn update(library: &Library, names: &[String], lock: Option<&Lock>) -> Resul
             .push((name, origin));
     }
     // All are fetched first, so that one which can't be reached leaves nothing half done.
-    let fetch = |(url, reference): &(String, Option<String>)| Source::fetch(url, reference.as_deref(), NamedBy::File);
+    let fetch =
+        |(url, reference): &(String, Option<String>)| ImportSource::fetch(url, reference.as_deref(), NamedBy::File);
     let sources: Vec<_> = by_source.keys().map(fetch).collect::<Result<_>>()?;
     let offers = sources.iter().map(|source| Offers::of(source, &Part::default(), library));
     let offers: Vec<_> = offers.collect::<Result<_>>()?;

@@ -11,8 +11,8 @@ use crate::document::Pointer;
 use crate::library::Library;
 use crate::replay::coverage::{self, Point};
 use crate::report::phrase::count;
-use crate::run::Event;
-use crate::skill::{Action, Gate, Skill, Step};
+use crate::run::RunEvent;
+use crate::skill::{Action, Precondition, Skill, Step};
 
 const PROSE_CHARS: usize = 90;
 const CONDITION_CHARS: usize = 160;
@@ -45,8 +45,8 @@ impl Diagram<'_> {
 
     fn step(&self, step: &Step) -> Markup {
         let missed = self.missed.get(&Some(step.at.clone())).map_or(&[][..], Vec::as_slice);
-        let misses = |event: Event| missed.iter().any(|point| point.event == event);
-        let is_unreached = misses(Event::Performed);
+        let misses = |event: RunEvent| missed.iter().any(|point| point.event == event);
+        let is_unreached = misses(RunEvent::Performed);
         let state = match missed {
             [] => "covered",
             _ if is_unreached => "unreached",
@@ -55,7 +55,7 @@ impl Diagram<'_> {
         let marks = self.marks.steps.get(&step.at);
         let (kind, content) = self.describe(&step.action);
         html! {
-            @if let Some(gate) = &step.gate { (self::gate(gate, misses(Event::Tested(false)))) }
+            @if let Some(precondition) = &step.precondition { (self::precondition(precondition, misses(RunEvent::Tested(false)))) }
             div.step.(state).failing[marks.is_some_and(StepMarks::has_failure)] {
                 em { (kind) } " "
                 @if let Some(id) = &step.id { samp { (brief(id, PROSE_CHARS)) } }
@@ -100,11 +100,11 @@ impl Diagram<'_> {
     }
 }
 
-fn gate(gate: &Gate, never_false: bool) -> Markup {
+fn precondition(precondition: &Precondition, never_false: bool) -> Markup {
     html! {
         div.gate {
-            code { (brief(&gate.condition.text, CONDITION_CHARS)) }
-            span.untried[never_false] { @if gate.on_fail.is_some() { "no: stop" } @else { "no: skip" } }
+            code { (brief(&precondition.condition.text, CONDITION_CHARS)) }
+            span.untried[never_false] { @if precondition.on_fail.is_some() { "no: stop" } @else { "no: skip" } }
         }
     }
 }

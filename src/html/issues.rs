@@ -8,7 +8,7 @@ use super::survey::main_version;
 use crate::evolve::stats::{self, Advice, Usage};
 use crate::library::Library;
 use crate::release::check::Findings;
-use crate::replay::{Status, Verdict};
+use crate::replay::{ScenarioResult, Status};
 use crate::report::phrase::count;
 use crate::report::{Error, Finding, Location, Severity};
 
@@ -66,7 +66,7 @@ pub fn of_check(library: &Library, linted: &[Finding], found: &Findings, refusal
     issues
 }
 
-fn failed_scenario(verdict: &Verdict) -> Issue {
+fn failed_scenario(verdict: &ScenarioResult) -> Issue {
     let failures: Vec<_> = verdict.failures.iter().map(|failure| failure.message.as_str()).collect();
     let notes: Vec<_> = verdict.failures.iter().flat_map(|failure| failure.notes.clone()).collect();
     let mut skills: Vec<_> = verdict.scenario.skill().into_iter().chain(verdict.skill).map(String::from).collect();
@@ -81,7 +81,7 @@ fn failed_scenario(verdict: &Verdict) -> Issue {
     }
 }
 
-pub fn of_traces(library: &Library, stats: &stats::Report, marks: &AllMarks, bad_lines: &[Error]) -> Vec<Issue> {
+pub fn of_traces(library: &Library, stats: &stats::StatsReport, marks: &AllMarks, bad_lines: &[Error]) -> Vec<Issue> {
     let mut issues = worse_canaries(library, marks);
     issues.extend(stats.advice.iter().map(of_advice));
     issues.extend(stats.skills.iter().filter_map(|usage| refused_calls(library, usage, marks)));

@@ -8,8 +8,8 @@ use crate::document::Pointer;
 use crate::evolve::version_of;
 use crate::library::{Library, View};
 use crate::replay::coverage::{self, Point};
-use crate::replay::{Report, Status};
-use crate::run::Event;
+use crate::replay::{ReplayReport, Status};
+use crate::run::RunEvent;
 use crate::skill::{Skill, Step};
 use crate::trace::{Call, Outcome, Tally, Trace};
 
@@ -25,7 +25,7 @@ pub struct AllMarks {
 #[derive(Default)]
 pub struct Marks {
     /// In the form of a coverage [`Point`].
-    reached: HashSet<(Option<Pointer>, Event)>,
+    reached: HashSet<(Option<Pointer>, RunEvent)>,
     pub steps: HashMap<Pointer, StepMarks>,
     /// Calls that were stopped, whether or not a step makes them.
     pub refusals: u64,
@@ -64,12 +64,12 @@ impl AllMarks {
         self.by_version.entry((skill.name.clone(), Some(skill.version.clone()))).or_default()
     }
 
-    pub fn add_replay(&mut self, view: &View, report: &Report) {
+    pub fn add_replay(&mut self, view: &View, report: &ReplayReport) {
         for verdict in &report.scenarios {
             let Some(run) = &verdict.run else { continue };
             for (place, event) in &run.trail {
                 let Some(skill) = view.find(&place.skill) else { continue };
-                let is_fallback = matches!(event, Event::ToolFailed | Event::TimedOut);
+                let is_fallback = matches!(event, RunEvent::ToolFailed | RunEvent::TimedOut);
                 let step = if is_fallback { None } else { Some(place.at.clone()) };
                 self.entry(skill).reached.insert((step, *event));
             }

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::Survey;
 use super::parts::{brief, link};
 use super::timeline::{Stretch, stretches};
-use crate::library::{Event, Releases};
+use crate::library::{ReleaseEvent, Releases};
 use crate::report::phrase::list;
 use crate::trace::{Timestamp, time};
 
@@ -23,7 +23,7 @@ struct Axis {
 
 impl Axis {
     /// From the first event until now.
-    fn over<'a>(events: impl Iterator<Item = &'a Event>, now: Timestamp) -> Option<Self> {
+    fn over<'a>(events: impl Iterator<Item = &'a ReleaseEvent>, now: Timestamp) -> Option<Self> {
         let times: Vec<_> = events.filter_map(time::of_event).collect();
         Some(Self { start: *times.iter().min()?, end: now.max(*times.iter().max()?) })
     }
@@ -96,7 +96,7 @@ pub fn of_skill(survey: &Survey, name: &str) -> Markup {
 }
 
 fn track(releases: &Releases, axis: &Axis) -> Markup {
-    let rollbacks = releases.history.iter().filter(|event| event.action == Event::ROLLBACK);
+    let rollbacks = releases.history.iter().filter(|event| event.action == ReleaseEvent::ROLLBACK);
     html! {
         div.track {
             @for stretch in stretches(releases) { (bar(&stretch, axis)) }
@@ -117,13 +117,13 @@ fn bar(stretch: &Stretch, axis: &Axis) -> Markup {
     html! { i.(lane) style=(style) title={ (label) ", from " (minute(stretch.from)) } { (label) } }
 }
 
-fn describe(event: &Event) -> Markup {
+fn describe(event: &ReleaseEvent) -> Markup {
     let forced = event.forced.as_deref().unwrap_or_default();
     html! {
         b { (brief(&event.action, REASON_CHARS)) }
         @if let Some(version) = &event.version { " " (version) }
         @if let Some(percent) = event.percent { " at " (percent) "%" }
-        @if let (Event::ROLLBACK, Some(previous)) = (event.action.as_str(), &event.previous) { " → " (previous) }
+        @if let (ReleaseEvent::ROLLBACK, Some(previous)) = (event.action.as_str(), &event.previous) { " → " (previous) }
         @if !forced.is_empty() { " " span.badge.warning { "forced past " (list(forced)) } }
         " "
         small {

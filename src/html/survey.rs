@@ -24,7 +24,7 @@ pub struct Survey<'a> {
     pub warnings: Vec<Error>,
     pub(super) marks: AllMarks,
     pub(super) relations: Relations,
-    pub(super) stats: stats::Report,
+    pub(super) stats: stats::StatsReport,
     pub(super) scenarios_passed: usize,
     pub(super) scenarios_failed: usize,
     /// By skill, the positions in `issues` and in `stats.skills`.
@@ -38,7 +38,7 @@ impl<'a> Survey<'a> {
         let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
         let (linted, trials) = (linted?, trials?);
         let calls = check::broken_calls(library, &trials, &linted.findings);
-        let linted = linted.merged(lint::Report { files: 0, findings: calls });
+        let linted = linted.merged(lint::LintReport { files: 0, findings: calls });
         let mut marks = AllMarks::default();
         let found = check::run_observed(library, &trials, &suite, || (), |view, run| marks.add_replay(view, run))?;
 

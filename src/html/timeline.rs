@@ -2,7 +2,7 @@
 
 use semver::Version;
 
-use crate::library::{Event, Releases};
+use crate::library::{ReleaseEvent, Releases};
 use crate::trace::{Timestamp, time};
 
 #[derive(Debug, PartialEq)]
@@ -26,21 +26,21 @@ pub fn stretches(releases: &Releases) -> Vec<Stretch<'_>> {
         let is_of_canary = canary.as_ref().is_some_and(|it| Some(it.version) == version);
         let mut ending = Vec::new();
         match event.action.as_str() {
-            Event::PROMOTE => {
+            ReleaseEvent::PROMOTE => {
                 ending.extend(stable.take());
                 ending.extend(canary.take_if(|it| Some(it.version) <= version));
                 stable = version.map(|version| begin(version, None));
             }
-            Event::CANARY => {
+            ReleaseEvent::CANARY => {
                 ending.extend(canary.take());
                 canary = version.map(|version| begin(version, Some(event.percent.unwrap_or_default())));
             }
-            Event::ROLLBACK if is_of_canary => ending.extend(canary.take()),
-            Event::ROLLBACK => {
+            ReleaseEvent::ROLLBACK if is_of_canary => ending.extend(canary.take()),
+            ReleaseEvent::ROLLBACK => {
                 ending.extend(stable.take());
                 stable = event.previous.as_ref().map(|version| begin(version, None));
             }
-            Event::RETIRE => ending.extend(stable.take().into_iter().chain(canary.take())),
+            ReleaseEvent::RETIRE => ending.extend(stable.take().into_iter().chain(canary.take())),
             _ => {}
         }
         ended.extend(ending.into_iter().map(|stretch| Stretch { until: Some(at), ..stretch }));

@@ -41,7 +41,7 @@ pub use in_place::Replacement;
 pub use layout::{Form, Layout};
 pub use select::parse_version;
 pub use stamp::{Covering, FileState, Stamp};
-pub use state::{Canary, Event, Releases, State};
+pub use state::{Canary, ReleaseEvent, Releases, State};
 pub use tools::Tools;
 pub use transaction::Transaction;
 pub use view::View;

@@ -50,7 +50,7 @@ pub struct Releases {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub history: Vec<Event>,
+    pub history: Vec<ReleaseEvent>,
     #[serde(flatten)]
     other: Map<String, Value>,
 }
@@ -69,7 +69,7 @@ pub struct Canary {
 /// A line of a skill's history. All but `action` may be missing from one written by hand.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Event {
+pub struct ReleaseEvent {
     /// One of the constants here, or a word of a later release.
     pub action: String,
     /// The version that the action was done to: released, retired or withdrawn.
@@ -103,7 +103,7 @@ impl Canary {
     }
 }
 
-impl Event {
+impl ReleaseEvent {
     pub const PROMOTE: &str = "promote";
     pub const CANARY: &str = "canary";
     pub const RETIRE: &str = "retire";
@@ -121,7 +121,7 @@ impl Releases {
 
     /// The version that was stable when the skill was retired, if it still is retired.
     pub fn retired_version(&self) -> Option<&Version> {
-        let retirement = self.history.iter().rfind(|event| self.retired && event.action == Event::RETIRE)?;
+        let retirement = self.history.iter().rfind(|event| self.retired && event.action == ReleaseEvent::RETIRE)?;
         retirement.version.as_ref().filter(|version| !self.withdrawn.contains(version))
     }
 
@@ -129,7 +129,7 @@ impl Releases {
     pub fn predates_record(&self, version: &Version) -> bool {
         let Some(lowest) = self.released.keys().chain(self.live()).min() else { return false };
         let begins_with_promotion = self.history.first().is_some_and(|first| {
-            first.version.as_ref() == Some(lowest) && first.reason.as_deref() != Some(Event::ADOPTED)
+            first.version.as_ref() == Some(lowest) && first.reason.as_deref() != Some(ReleaseEvent::ADOPTED)
         });
         version < lowest && !begins_with_promotion
     }

@@ -47,13 +47,13 @@ pub const MISSING_RELEASE: &str = state::missing_release::RULE.name;
 const MOST_CANDIDATES: usize = 500;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct LintReport {
     /// How many definition files were checked.
     pub files: usize,
     pub findings: Vec<Finding>,
 }
 
-impl Report {
+impl LintReport {
     fn new(files: usize, mut findings: Vec<Finding>) -> Self {
         fn key(it: &Finding) -> (&std::ffi::OsStr, usize, &str, &str) {
             (it.location.source.path.as_os_str(), it.location.span.start, it.rule, &it.message)
@@ -87,12 +87,12 @@ pub fn rule(name: &str) -> Result<&'static Rule> {
 }
 
 /// Every finding in the library, by file and place.
-pub fn library(library: &Library) -> Result<Report> {
+pub fn library(library: &Library) -> Result<LintReport> {
     Ok(check(library, &library.definitions().collect::<Vec<_>>()))
 }
 
 /// The findings of these definitions, and those on the library as a whole.
-fn check(library: &Library, definitions: &[&Definition]) -> Report {
+fn check(library: &Library, definitions: &[&Definition]) -> LintReport {
     let (stable, latest) = (LazyLock::new(|| library.stable()), LazyLock::new(|| library.latest()));
     let with_canaries = LazyLock::new(|| library.state.as_ref().map(|it| library.canaries_in(it)).unwrap_or_default());
     let of_definition = |it: &&Definition| match library.standing(it) {
@@ -109,7 +109,7 @@ fn check(library: &Library, definitions: &[&Definition]) -> Report {
     let (mut findings, of_library): (Vec<_>, _) =
         rayon::join(|| definitions.par_iter().flat_map_iter(of_definition).collect(), || whole_library(library));
     findings.extend(of_library);
-    Report::new(definitions.iter().filter(|it| !it.is_only_in_git()).count(), findings)
+    LintReport::new(definitions.iter().filter(|it| !it.is_only_in_git()).count(), findings)
 }
 
 fn edits_of_release(library: &Library, definition: &Definition) -> Vec<Finding> {
@@ -120,7 +120,7 @@ fn edits_of_release(library: &Library, definition: &Definition) -> Vec<Finding> 
 /// One version's own findings, whatever its standing, with references resolved in `view`.
 pub fn definition(library: &Library, definition: &Definition, view: &View) -> Vec<Finding> {
     let findings = raise(rules(), library, definition, view, Faults::limited).into_iter().map(|(finding, _)| finding);
-    Report::new(1, findings.collect()).findings
+    LintReport::new(1, findings.collect()).findings
 }
 
 /// The errors in a version's calls of the other skills of `view`. The version may be a copy, with no file in the library.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Report, fix};
+use super::{LintReport, fix};
 use crate::library::config::RuleLevel;
 use crate::library::{Config, Definition, Layout, Library, discover, sidecar};
 use crate::report::{Error, Result, display_path};
@@ -67,7 +67,7 @@ impl Scope {
         Library::open(layout.clone())
     }
 
-    pub fn check(&self, library: &Library) -> Result<Report> {
+    pub fn check(&self, library: &Library) -> Result<LintReport> {
         if self.is_whole(library) {
             return super::library(library);
         }
@@ -80,7 +80,7 @@ impl Scope {
         report.findings.retain(covered);
         let (loose, view) = (self.loose_definitions()?, library.latest());
         let findings = loose.iter().flat_map(|definition| super::definition(library, definition, &view));
-        Ok(report.merged(Report { files: loose.len(), findings: findings.collect() }))
+        Ok(report.merged(LintReport { files: loose.len(), findings: findings.collect() }))
     }
 
     /// Mends what can be, and names the files that changed.

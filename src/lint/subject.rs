@@ -38,7 +38,7 @@ pub(super) struct Subject<'a> {
 }
 
 /// A call of a tool that tools.json lists.
-pub(super) struct Call<'a> {
+pub(super) struct CataloguedCall<'a> {
     pub step: &'a Step,
     pub tool: &'a str,
     pub arguments: &'a Arguments,
@@ -102,10 +102,10 @@ impl<'a> Subject<'a> {
         if name == self.skill.name { Some(self.skill) } else { self.view.get(name).map(|skill| &**skill) }
     }
 
-    pub fn listed_calls(&self) -> impl Iterator<Item = Call<'a>> {
+    pub fn listed_calls(&self) -> impl Iterator<Item = CataloguedCall<'a>> {
         self.steps().filter_map(|step| {
             let Action::ToolCall { tool, arguments, .. } = &step.action else { return None };
-            Some(Call { step, tool, arguments, schema: &self.tools?.0.get(tool)?.schema })
+            Some(CataloguedCall { step, tool, arguments, schema: &self.tools?.0.get(tool)?.schema })
         })
     }
 

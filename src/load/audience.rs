@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::survey::{self, Finding, Surveyed};
+use super::survey::{self, FoundVersion, Surveyed};
 use crate::library::config::Profile;
 use crate::library::{Library, View};
 use crate::report::Result;
@@ -14,7 +14,7 @@ use crate::skill::Skill;
 /// Every version that may be served, examined once for all profiles. Nothing is written.
 pub struct Servable<'a> {
     library: &'a Library,
-    findings: Vec<Finding>,
+    findings: Vec<FoundVersion>,
 }
 
 /// The sessions of one profile, or of none.
@@ -63,7 +63,7 @@ impl<'a> Servable<'a> {
         Audience { current, outside: outside.collect(), canaries, remarks, lost }
     }
 
-    fn finding(&self, name: &str, version: &Version) -> Option<&Finding> {
+    fn finding(&self, name: &str, version: &Version) -> Option<&FoundVersion> {
         let first = self.findings.partition_point(|it| it.edition.name.as_str() < name);
         let mut versions = self.findings[first..].iter().take_while(|it| it.edition.name == name);
         versions.find(|it| it.edition.version == *version)

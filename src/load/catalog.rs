@@ -17,7 +17,7 @@ pub struct Catalog {
     pub skills: BTreeMap<String, Listing>,
     /// The persistent skills of the profile.
     pub persistent: Vec<String>,
-    pub canaries: Vec<Trial>,
+    pub canaries: Vec<RunningCanary>,
     /// Tells this catalog's current versions from any other's.
     pub lineup_id: String,
     /// What the profile's skills would cost all together.
@@ -56,7 +56,7 @@ pub struct Offer {
 
 /// One skill's canary.
 #[derive(Serialize, Deserialize)]
-pub struct Trial {
+pub struct RunningCanary {
     pub skill: String,
     pub version: Version,
     /// Shared by the skills that were released together.
@@ -64,7 +64,7 @@ pub struct Trial {
     pub percent: u8,
 }
 
-impl Trial {
+impl RunningCanary {
     /// The docs promise this formula, so that a loader in another language can agree with ours.
     pub fn includes(&self, session: &str) -> bool {
         let digest = Sha256::digest(format!("{}:{session}", self.key));

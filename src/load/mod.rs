@@ -33,9 +33,9 @@ pub use loader::{Loader, find_profile};
 pub use output::LoadOutput;
 pub use recall::Precedent;
 pub use render::{Size, render};
-pub use request::{Answer, Request};
+pub use request::{Delivery, Request};
 pub use session::{Given, check_session_id};
-pub use source::{Settings, Source};
+pub use source::{LibrarySource, Settings};
 #[cfg(feature = "serve")]
 pub use strategy::Popularity;
 pub use strategy::Strategy;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Answer, Loaded, Precedent};
+use super::{Delivery, Loaded, Precedent};
 
 /// The skills that an agent is given for a message.
 #[derive(Serialize, JsonSchema)]
@@ -43,7 +43,7 @@ pub struct NearMiss<'a> {
 }
 
 impl<'a> LoadOutput<'a> {
-    pub fn of(answer: &'a Answer) -> Self {
+    pub fn of(answer: &'a Delivery) -> Self {
         let candidates = answer.candidates.iter().map(|candidate| NearMiss {
             skill: &candidate.skill,
             version: candidate.version.to_string(),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Lineup, Loader, Reason, Size};
+use super::{Delivery, Lineup, Loader, Reason, Size};
 use crate::report::{Error, Result};
 
 const OPENING: &str = "<recalled>\nThese calls worked for like requests by other users. \
@@ -35,7 +35,7 @@ impl Loader {
         mut precedents: Vec<Precedent>,
         most: usize,
         room: Size,
-        answer: &mut Answer,
+        answer: &mut Delivery,
     ) -> Result<()> {
         let recalled = answer.recalled.insert(Vec::new());
         if precedents.is_empty() {

@@ -31,7 +31,7 @@ pub struct Request<'a> {
     pub degraded: Vec<String>,
 }
 
-pub struct Answer {
+pub struct Delivery {
     pub skills: Vec<Loaded>,
     pub candidates: Vec<Candidate>,
     /// Present only if asked for.
@@ -56,7 +56,7 @@ struct Turn<'a> {
 }
 
 impl Loader {
-    pub fn find(&self, input: &str, request: Request) -> Result<Answer> {
+    pub fn find(&self, input: &str, request: Request) -> Result<Delivery> {
         if input.trim().is_empty() {
             return Err(Error::new("the input is empty").hint("give the user's message"));
         }
@@ -88,7 +88,7 @@ impl Loader {
         Ok(turn.answer(skills, Some((input, results.iter().map(ranked).collect()))))
     }
 
-    pub fn by_name(&self, name: &str, request: Request) -> Result<Answer> {
+    pub fn by_name(&self, name: &str, request: Request) -> Result<Delivery> {
         let mut turn = Turn::begin(self, request)?;
         if !turn.visit.in_profile(name) {
             return Err(self.unknown_skill(name));
@@ -102,7 +102,7 @@ impl Loader {
     }
 
     /// Takes into the task a skill whose text the host has given the agent itself. Gives the persistent skills.
-    pub(super) fn note_invoked(&self, name: &str, request: Request) -> Result<Answer> {
+    pub(super) fn note_invoked(&self, name: &str, request: Request) -> Result<Delivery> {
         let mut turn = Turn::begin(self, request)?;
         if let Some(invoked) = turn.join(&[(name, Reason::Requested)], None).iter().find(|it| it.skill.name == name) {
             turn.session.task.given.insert(name.into(), invoked.skill.version.clone());
@@ -114,7 +114,7 @@ impl Loader {
     }
 
     /// The task's skills in full, for an agent that has lost their text.
-    pub(super) fn restore(&self, request: Request) -> Result<Answer> {
+    pub(super) fn restore(&self, request: Request) -> Result<Delivery> {
         let mut turn = Turn::begin(self, request)?;
         let mut skills = turn.persistent();
         skills.extend(turn.join(&[], None));
@@ -124,7 +124,7 @@ impl Loader {
     }
 
     /// Unloads all but the persistent skills, and gives the task that ended.
-    pub fn finish(&self, request: Request) -> Result<(Answer, Task)> {
+    pub fn finish(&self, request: Request) -> Result<(Delivery, Task)> {
         let mut turn = Turn::begin(self, request)?;
         let (task, skills) = (std::mem::take(&mut turn.session.task), turn.persistent());
         Ok((turn.answer(skills, None), task))
@@ -174,7 +174,7 @@ impl<'a> Turn<'a> {
         skills
     }
 
-    fn answer(mut self, skills: Vec<Loaded>, retrieval: Option<(&str, Vec<Ranked>)>) -> Answer {
+    fn answer(mut self, skills: Vec<Loaded>, retrieval: Option<(&str, Vec<Ranked>)>) -> Delivery {
         let (loader, request, visit) = (self.loader, self.request, self.visit);
         let task = &mut self.session.task;
         let knows = &|it: &Loaded| {
@@ -216,7 +216,7 @@ impl<'a> Turn<'a> {
             degraded.extend(appended.err().map(|error| format!("the retrieval is not logged: {error}")));
         }
         let tokens = Size::of(&block.text).tokens;
-        Answer {
+        Delivery {
             tokens,
             tokens_all: loader.catalog.tokens.max(tokens),
             skills: block.skills,

@@ -7,12 +7,12 @@ use crate::library::write::Lock;
 use crate::library::{Config, Layout, Tools};
 use crate::report::{self, Result};
 
-pub struct Source {
+pub struct LibrarySource {
     pub layout: Layout,
     mirror: Option<Mirror>,
 }
 
-impl Source {
+impl LibrarySource {
     pub fn local(layout: Layout) -> Self {
         Self { layout, mirror: None }
     }

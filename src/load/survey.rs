@@ -8,18 +8,18 @@ use rayon::prelude::*;
 use semver::Version;
 
 use super::audience::Role;
-use super::catalog::{Catalog, Offer, Trial};
+use super::catalog::{Catalog, Offer, RunningCanary};
 use super::degradation::Degradation;
 use super::render::{self, Size};
 use super::{Loaded, Reason, Settings, candidates};
 use crate::library::config::Profile;
-use crate::library::{Edition, Event, Library, Tools, View, hash};
+use crate::library::{Edition, Library, ReleaseEvent, Tools, View, hash};
 use crate::report::Result;
 use crate::report::phrase::{did_you_mean, list, quote};
 use crate::skill::Skill;
 
 /// One version, as it was found.
-pub(super) struct Finding {
+pub(super) struct FoundVersion {
     pub edition: Edition,
     /// Missing if it cannot be served.
     pub skill: Option<Arc<Skill>>,
@@ -34,7 +34,7 @@ pub(super) struct Surveyed<'a> {
     /// What the profile routes among.
     pub view: View,
     /// The versions that sessions should get, whether or not they can.
-    pub wanted: Vec<(&'a Finding, Role)>,
+    pub wanted: Vec<(&'a FoundVersion, Role)>,
 }
 
 /// The catalog, and the view that the profile routes among.
@@ -66,7 +66,7 @@ pub(super) fn examine_all(
     editions: Vec<Edition>,
     tools: Option<&Tools>,
     if_intact: impl Fn(&Edition, &Skill) + Sync,
-) -> Vec<Finding> {
+) -> Vec<FoundVersion> {
     let mut findings: Vec<_> = editions.into_par_iter().map(|it| examine(library, it, tools, &if_intact)).collect();
     findings.sort_by(|a, b| a.edition.name.cmp(&b.edition.name).then(b.edition.version.cmp(&a.edition.version)));
     findings
@@ -74,7 +74,7 @@ pub(super) fn examine_all(
 
 pub(super) fn list_all<'a>(
     library: &'a Library,
-    findings: &'a [Finding],
+    findings: &'a [FoundVersion],
     profile: Option<&'a Profile>,
 ) -> Surveyed<'a> {
     let (catalog, view, named, wanted) = Default::default();
@@ -103,7 +103,7 @@ fn examine(
     mut edition: Edition,
     tools: Option<&Tools>,
     if_intact: impl Fn(&Edition, &Skill),
-) -> Finding {
+) -> FoundVersion {
     let (skill, fault) = match library.intact(&edition).and_then(|definition| definition.usable()) {
         Ok(skill) => {
             if_intact(&edition, skill);
@@ -111,13 +111,16 @@ fn examine(
         }
         Err(error) => (edition.read_copy(&library.layout).ok(), Some(error.to_string())),
     };
-    let Some(skill) = skill else { return Finding { edition, skill: None, fault, is_lost: true } };
+    let Some(skill) = skill else { return FoundVersion { edition, skill: None, fault, is_lost: true } };
     (edition.name, edition.version) = (skill.name.clone(), skill.version.clone());
     match tools.map(|tools| tools.unmet(&skill)).filter(|unmet| !unmet.is_empty()) {
-        Some(unmet) => {
-            Finding { edition, skill: None, fault: Some(list(unmet.into_iter().map(|(_, why)| why))), is_lost: false }
-        }
-        None => Finding { edition, skill: Some(skill), fault, is_lost: false },
+        Some(unmet) => FoundVersion {
+            edition,
+            skill: None,
+            fault: Some(list(unmet.into_iter().map(|(_, why)| why))),
+            is_lost: false,
+        },
+        None => FoundVersion { edition, skill: Some(skill), fault, is_lost: false },
     }
 }
 
@@ -128,7 +131,7 @@ struct Survey<'a> {
     named: HashMap<&'a str, Option<Version>>,
     catalog: Catalog,
     view: View,
-    wanted: Vec<(&'a Finding, Role)>,
+    wanted: Vec<(&'a FoundVersion, Role)>,
 }
 
 impl<'a> Survey<'a> {
@@ -152,14 +155,15 @@ impl<'a> Survey<'a> {
     }
 
     /// Lists one skill, given its versions from the highest down. Gives the key of its canary, if that can't be served.
-    fn list(&mut self, versions: &'a [Finding]) -> Option<String> {
+    fn list(&mut self, versions: &'a [FoundVersion]) -> Option<String> {
         let name = &versions.first()?.edition.name;
         let releases = self.library.releases(name);
         let stable = releases.map_or(Some(&versions[0].edition.version), |releases| releases.stable.as_ref());
         let find = |version: &Version| versions.iter().find(|finding| finding.edition.version == *version);
         let was_stable = |version: &Version| {
             let was = |action| releases.is_some_and(|releases| releases.had(action, version));
-            Some(version) == stable || Some(version) < stable && (was(Event::PROMOTE) || !was(Event::CANARY))
+            Some(version) == stable
+                || Some(version) < stable && (was(ReleaseEvent::PROMOTE) || !was(ReleaseEvent::CANARY))
         };
         let mut degraded = Vec::new();
         let pin = self.named.get(name.as_str()).and_then(Option::as_ref);
@@ -201,7 +205,7 @@ impl<'a> Survey<'a> {
             degraded.extend(finding.degradation(listing.current.as_ref()));
             self.wanted.push((finding, Role::Canary));
             failed_canary = finding.skill.is_none().then(|| key.clone());
-            self.catalog.canaries.push(Trial { skill: name.clone(), version, key, percent: canary.percent });
+            self.catalog.canaries.push(RunningCanary { skill: name.clone(), version, key, percent: canary.percent });
         }
         // A skill that can't be read at all may have had one of the profile's tags.
         if listing.in_profile || tagged.is_none() {
@@ -211,7 +215,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-impl Finding {
+impl FoundVersion {
     fn offer(&self, was_stable: bool) -> Option<Offer> {
         let skill = self.skill.as_ref()?;
         let mut routing = DefaultHasher::new();

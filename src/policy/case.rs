@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::names::Horizon;
 use super::route::Route;
-use super::settle::{Finding, false_constraints, settle_constraints};
+use super::settle::{PathVerdict, false_constraints, settle_constraints};
 use super::walk::{MAX_STEPS, nearest_path};
 use super::{Decision, Objection, Policy, Session, Situation, Verdict};
 use crate::skill::expression::Effort;
@@ -78,8 +78,8 @@ impl<'a> Case<'a> {
         decision.with(self.objections_of_flows_in_use(has_side_effects))
     }
 
-    fn nearest(&self, routes: impl Iterator<Item = Route<'a>>) -> Option<Finding> {
-        let mut nearest: Option<Finding> = None;
+    fn nearest(&self, routes: impl Iterator<Item = Route<'a>>) -> Option<PathVerdict> {
+        let mut nearest: Option<PathVerdict> = None;
         for route in routes {
             let mut finding = nearest_path(self, &route, Horizon::default());
             if finding.as_ref().is_none_or(|finding| finding.verdict > Verdict::Ask) {
@@ -98,7 +98,7 @@ impl<'a> Case<'a> {
     }
 
     /// Tries the call as a later step of a pass through the flow whose own calls have changed what its guards read.
-    fn as_a_sequel(&self, route: &Route<'a>) -> Option<Finding> {
+    fn as_a_sequel(&self, route: &Route<'a>) -> Option<PathVerdict> {
         let starts = self.starts_of_passes(route).into_iter();
         let mut findings = starts.filter_map(|since| nearest_path(self, route, Horizon::at(Some(since))));
         findings.find(|finding| finding.verdict <= Verdict::Ask)

@@ -20,7 +20,7 @@ use crate::skill::expression::{EvalError, equal, preview, truthy};
 use crate::skill::{Action, Skill, StepRef};
 
 /// What one path says of the call.
-pub struct Finding {
+pub struct PathVerdict {
     pub verdict: Verdict,
     objections: Vec<Objection>,
     permit: (StepRef, Licence),
@@ -30,7 +30,7 @@ pub struct Finding {
     distance: usize,
 }
 
-impl Finding {
+impl PathVerdict {
     pub fn is_nearer_than(&self, other: &Self) -> bool {
         let rank =
             |finding: &Self| (finding.verdict, !finding.is_in_use, finding.is_refused_in_a_callee, finding.distance);
@@ -43,7 +43,7 @@ impl Finding {
 }
 
 /// Nothing if no run could have taken this path.
-pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>) -> Option<Finding> {
+pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>) -> Option<PathVerdict> {
     let rounds = path.rounds(case);
     show_items(case, path, &rounds);
     require_constraints(case, path);
@@ -76,7 +76,7 @@ pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>)
     let since = path.horizon.since.or(first_effect);
     let licence = Licence { skill: route.skill.name.clone(), basis: path.basis.clone(), rounds, since };
     let verdict = objections.iter().map(|objection| objection.verdict).max().unwrap_or(Verdict::Allow);
-    Some(Finding {
+    Some(PathVerdict {
         verdict,
         is_refused_in_a_callee: verdict == Verdict::Deny && route.skill.name != route.target.skill.name,
         objections,

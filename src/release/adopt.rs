@@ -1,6 +1,6 @@
 //! The first release state of a tree that had none.
 
-use crate::library::{Definition, Event, Library, Releases, State};
+use crate::library::{Definition, Library, ReleaseEvent, Releases, State};
 use crate::lint;
 use crate::report::{Result, Severity};
 
@@ -11,7 +11,7 @@ pub struct Adoption<'a> {
 }
 
 /// Makes each skill's latest version stable, unless it has a lint error.
-pub fn adopt<'a>(library: &'a Library, stamp: &Event) -> Result<Adoption<'a>> {
+pub fn adopt<'a>(library: &'a Library, stamp: &ReleaseEvent) -> Result<Adoption<'a>> {
     let mut view = library.latest();
     let mut sound: Vec<_> = library.names().filter_map(|name| library.latest_of(name)).collect();
     let mut held_back = Vec::new();
@@ -34,7 +34,11 @@ pub fn adopt<'a>(library: &'a Library, stamp: &Event) -> Result<Adoption<'a>> {
         let releases: &mut Releases = state.skills.entry(definition.name.clone()).or_default();
         releases.stable = Some(version.clone());
         releases.released.insert(version.clone(), definition.hash()?);
-        releases.history.push(Event { action: Event::PROMOTE.into(), version: Some(version.clone()), ..stamp.clone() });
+        releases.history.push(ReleaseEvent {
+            action: ReleaseEvent::PROMOTE.into(),
+            version: Some(version.clone()),
+            ..stamp.clone()
+        });
     }
     Ok(Adoption { state, held_back })
 }

@@ -10,7 +10,7 @@ use super::combination::{Combination, Live, placed};
 use super::contact::{self, Change};
 use crate::conflicts::{self, Conflict};
 use crate::library::{Definition, Library, Standing, View};
-use crate::replay::{Report, Status, Suite};
+use crate::replay::{ReplayReport, Status, Suite};
 use crate::report::{Error, Finding, Result};
 use crate::search::Router;
 
@@ -38,8 +38,8 @@ impl Trials {
 pub struct Findings<'a> {
     pub conflicts: Vec<Conflict>,
     /// A scenario has failed if it did in any view, and is skipped only if it is in all.
-    pub replay: Report<'a>,
-    pub views: Vec<Tally>,
+    pub replay: ReplayReport<'a>,
+    pub views: Vec<ReplayCounts>,
     /// Whether every skill and every scenario could be read, and every view tried.
     is_whole: bool,
 }
@@ -61,7 +61,7 @@ impl Findings<'_> {
 
 /// How many scenarios ended in each way, in one view.
 #[derive(Serialize, JsonSchema)]
-pub struct Tally {
+pub struct ReplayCounts {
     /// The view's name.
     pub name: String,
     pub passed: usize,
@@ -142,7 +142,7 @@ pub fn run_observed<'a>(
     trials: &'a Trials,
     suite: &'a Suite,
     done: impl Fn() + Sync,
-    mut observe: impl FnMut(&View, &Report),
+    mut observe: impl FnMut(&View, &ReplayReport),
 ) -> Result<Findings<'a>> {
     let (mut conflicts, mut views, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
     let mut seen = HashSet::new();
@@ -159,7 +159,12 @@ pub fn run_observed<'a>(
             }
             conflicts.push(conflict);
         }
-        views.push(Tally { name: trial.name(), passed: report.passed, failed: report.failed, skipped: report.skipped });
+        views.push(ReplayCounts {
+            name: trial.name(),
+            passed: report.passed,
+            failed: report.failed,
+            skipped: report.skipped,
+        });
         for verdict in report.scenarios.iter_mut().filter(|it| has_several && it.status == Status::Failed) {
             let name = trial.name_for_verdict(verdict);
             verdict.failures.iter_mut().take(1).for_each(|it| it.message = format!("in {name}, {}", it.message));
@@ -175,5 +180,5 @@ pub fn run_observed<'a>(
         }
     }
     let is_whole = suite.errors.is_empty() && trials.is_whole && trials.refusals.is_empty();
-    Ok(Findings { conflicts, replay: Report::of(verdicts), views, is_whole })
+    Ok(Findings { conflicts, replay: ReplayReport::of(verdicts), views, is_whole })
 }

@@ -10,7 +10,7 @@ use crate::conflicts::Conflict;
 use crate::library::{Library, View};
 use crate::lint;
 use crate::load::{Audience, Servable};
-use crate::replay::{Replay, Report, Route, Scenario, Verdict};
+use crate::replay::{ExpectedRoute, Replay, ReplayReport, Scenario, ScenarioResult};
 use crate::report::phrase::{self, count};
 use crate::report::{Error, Finding, Result};
 use crate::search::Router;
@@ -103,7 +103,8 @@ impl Live {
 /// Who takes the input of each scenario that expects a flow and does not say whose, by the scenario's id.
 fn takers(library: &Library, view: &View, scenarios: &[Scenario]) -> Result<Vec<(String, Option<String>)>> {
     let is_open = |it: &&Scenario| {
-        matches!(it.route, Route::Anywhere | Route::NotTo(_) | Route::ToAnyOf(_)) && it.expect.concerns_the_flow()
+        matches!(it.route, ExpectedRoute::Anywhere | ExpectedRoute::NotTo(_) | ExpectedRoute::ToAnyOf(_))
+            && it.expect.concerns_the_flow()
     };
     let open: Vec<_> = scenarios.iter().filter(is_open).collect();
     if open.is_empty() {
@@ -169,7 +170,7 @@ impl Combination {
         if versions.is_empty() { self.name() } else { self.name_with(versions) }
     }
 
-    pub fn name_for_verdict(&self, verdict: &Verdict) -> String {
+    pub fn name_for_verdict(&self, verdict: &ScenarioResult) -> String {
         self.name_for(verdict.scenario.named_skills().chain(verdict.skill))
     }
 
@@ -187,12 +188,17 @@ impl Combination {
     }
 
     /// `done` is called after each scenario.
-    pub fn replay<'a>(&'a self, router: &Router, scenarios: &'a [Scenario], done: impl Fn() + Sync) -> Report<'a> {
+    pub fn replay<'a>(
+        &'a self,
+        router: &Router,
+        scenarios: &'a [Scenario],
+        done: impl Fn() + Sync,
+    ) -> ReplayReport<'a> {
         let mut verdicts = Replay::new(&self.view, router).run_all(scenarios, done).scenarios;
         for verdict in verdicts.iter_mut().filter(|verdict| self.foreign.contains(verdict.id)) {
-            *verdict = Verdict::skipped(verdict.scenario, "its input is for a skill outside the profile".into());
+            *verdict = ScenarioResult::skipped(verdict.scenario, "its input is for a skill outside the profile".into());
         }
-        Report::of(verdicts)
+        ReplayReport::of(verdicts)
     }
 
     /// The lint errors in the calls between its skills, each with the caller.

@@ -7,9 +7,9 @@ use semver::Version;
 use super::Plan;
 use super::gate::Check;
 use crate::library::config::EvolveConfig;
-use crate::library::{Definition, Event, Library, Releases};
+use crate::library::{Definition, Library, ReleaseEvent, Releases};
 use crate::report::{Error, Result};
-use crate::trace::{History, Tally, Timestamp, time};
+use crate::trace::{LogReader, Tally, Timestamp, time};
 
 /// Nothing for a release that has neither, which then need not read the logs.
 pub(super) fn check(library: &Library, plan: &Plan, warnings: &mut Vec<Error>) -> Result<Option<Check>> {
@@ -20,7 +20,7 @@ pub(super) fn check(library: &Library, plan: &Plan, warnings: &mut Vec<Error>) -
         return Ok(None);
     }
     let mut tallies = HashMap::<(String, Version), Tally>::new();
-    let history = History::of(&library.layout);
+    let history = LogReader::of(&library.layout);
     history.traces(|trace| {
         // A run that only resembles a skill says nothing of how a version of it does.
         if let Some(key) = trace.skill.filter(|name| !trace.inferred && plan.promotes(name)).zip(trace.version) {
@@ -68,8 +68,8 @@ impl<'a> Case<'a> {
             return None;
         }
         let is_machine_made = definition.skill.as_ref().is_some_and(|skill| skill.auto_generated);
-        let is_on_probation = is_machine_made && percent.is_none() && !releases.had(Event::PROMOTE, version);
-        (is_on_probation || running.is_some() || releases.had(Event::CANARY, version)).then_some(Self {
+        let is_on_probation = is_machine_made && percent.is_none() && !releases.had(ReleaseEvent::PROMOTE, version);
+        (is_on_probation || running.is_some() || releases.had(ReleaseEvent::CANARY, version)).then_some(Self {
             definition,
             releases,
             is_on_probation,
@@ -94,9 +94,10 @@ impl<'a> Case<'a> {
     fn days_as_canary(&self, percent: u8) -> Option<f64> {
         let version = &self.definition.version;
         self.releases.canary.as_ref().filter(|canary| canary.version == *version && canary.percent >= percent)?;
-        let is_own = |event: &Event| event.version.as_ref() == Some(version);
-        let events = self.releases.history.iter().rev().filter(|it| is_own(it) || it.action == Event::CANARY);
-        let run = events.take_while(|it| is_own(it) && it.action == Event::CANARY && it.percent >= Some(percent));
+        let is_own = |event: &ReleaseEvent| event.version.as_ref() == Some(version);
+        let events = self.releases.history.iter().rev().filter(|it| is_own(it) || it.action == ReleaseEvent::CANARY);
+        let run =
+            events.take_while(|it| is_own(it) && it.action == ReleaseEvent::CANARY && it.percent >= Some(percent));
         let since = run.filter_map(time::of_event).last()?;
         Some(time::days_between(since, Timestamp::now()).max(0.0))
     }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Plan;
 use super::regressions::{self, Regressions};
-use crate::library::{Definition, Event, Library, View};
+use crate::library::{Definition, Library, ReleaseEvent, View};
 use crate::replay::Suite;
 use crate::report::phrase::{self, count, shorten};
 use crate::report::{Error, Result, Severity};
@@ -57,7 +57,7 @@ pub fn judge(library: &Library, plan: &Plan) -> Result<Ruling> {
     if plan.promotions.iter().any(|definition| definition.skill.is_none()) {
         return Ok(Ruling { checks: vec![gate.lint(&Regressions::default())], warnings: Vec::new() });
     }
-    let state = match plan.apply(&Event::default()) {
+    let state = match plan.apply(&ReleaseEvent::default()) {
         Ok(state) => state,
         // No session can be given a release that can't be made. Lint says why, unless its rule is off.
         Err(error) => {

@@ -22,7 +22,7 @@ pub use plan::Plan;
 
 use crate::library::git::Git;
 use crate::library::write::Lock;
-use crate::library::{Event, Library};
+use crate::library::{Library, ReleaseEvent};
 use crate::report::Result;
 
 /// What happens to one skill. No version means that it is not live.
@@ -47,7 +47,7 @@ pub struct Release {
 }
 
 /// Takes the plan through the gate. With no lock it is a dry run.
-pub fn make(library: &Library, plan: &Plan, stamp: Event, force: bool, lock: Option<&Lock>) -> Result<Release> {
+pub fn make(library: &Library, plan: &Plan, stamp: ReleaseEvent, force: bool, lock: Option<&Lock>) -> Result<Release> {
     let committed = library.committed(&plan.promotions)?;
     let ruling = gate::judge(library, plan)?;
     let failed = ruling.failed();
@@ -56,7 +56,7 @@ pub fn make(library: &Library, plan: &Plan, stamp: Event, force: bool, lock: Opt
     if refused {
         return Ok(release);
     }
-    let mut state = plan.apply(&Event { forced: force.then_some(failed), ..stamp })?;
+    let mut state = plan.apply(&ReleaseEvent { forced: force.then_some(failed), ..stamp })?;
     committed.record_in(&mut state);
     match lock {
         Some(lock) if release.changes.is_empty() => _ = library.save_registry(&state, lock)?,
@@ -71,9 +71,9 @@ pub fn make(library: &Library, plan: &Plan, stamp: Event, force: bool, lock: Opt
 }
 
 /// A history event that says who, when and why, for a release to fill in.
-pub fn stamp(reason: Option<String>) -> Event {
+pub fn stamp(reason: Option<String>) -> ReleaseEvent {
     let at = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-    Event { at: Some(at), by: author(), reason, ..Event::default() }
+    ReleaseEvent { at: Some(at), by: author(), reason, ..ReleaseEvent::default() }
 }
 
 /// The name that git would put on a commit, else the login name.

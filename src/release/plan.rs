@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Move;
-use crate::library::{Canary, Definition, Event, Library, Releases, State, View, hash};
+use crate::library::{Canary, Definition, Library, ReleaseEvent, Releases, State, View, hash};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Result};
 use crate::skill::Skill;
@@ -90,11 +90,11 @@ impl<'a> Plan<'a> {
     }
 
     /// The state after the release. `stamp` says who, when and why.
-    pub fn apply(&self, stamp: &Event) -> Result<State> {
+    pub fn apply(&self, stamp: &ReleaseEvent) -> Result<State> {
         let mut state = self.state.clone();
         let moves = self.moves();
         let key = self.key(&moves);
-        let stamp = Event { release: (moves.len() > 1).then(|| key.clone()), ..stamp.clone() };
+        let stamp = ReleaseEvent { release: (moves.len() > 1).then(|| key.clone()), ..stamp.clone() };
         for Move { skill, from, to } in moves {
             let releases = state.skills.entry(skill.clone()).or_default();
             // A version made live by hand has no hash yet, and a rollback will want to know that it is intact.
@@ -106,15 +106,15 @@ impl<'a> Plan<'a> {
             let (action, version) = match to {
                 Some(version) => {
                     self.promote(self.library.require(&skill, &version)?, releases, &key)?;
-                    (if self.canary.is_some() { Event::CANARY } else { Event::PROMOTE }, Some(version))
+                    (if self.canary.is_some() { ReleaseEvent::CANARY } else { ReleaseEvent::PROMOTE }, Some(version))
                 }
                 None => {
                     (releases.stable, releases.canary, releases.retired) = (None, None, true);
-                    (Event::RETIRE, from.clone())
+                    (ReleaseEvent::RETIRE, from.clone())
                 }
             };
-            let previous = if action == Event::PROMOTE { from } else { None };
-            releases.history.push(Event {
+            let previous = if action == ReleaseEvent::PROMOTE { from } else { None };
+            releases.history.push(ReleaseEvent {
                 action: action.into(),
                 version,
                 previous,

@@ -11,7 +11,7 @@ use super::contact::CallGraph;
 use crate::conflicts::{self, Conflict, Kind};
 use crate::library::{Library, View};
 use crate::load::Servable;
-use crate::replay::{Replay, Scenario, Status, Verdict};
+use crate::replay::{Replay, Scenario, ScenarioResult, Status};
 use crate::report::{Error, Finding, Result, Severity};
 use crate::search::Router;
 use crate::skill::Skill;
@@ -183,7 +183,7 @@ impl Regressions {
 }
 
 /// Whether the scenario is that of a version being released.
-fn is_own(plan: &Plan, view: &View, verdict: &Verdict) -> bool {
+fn is_own(plan: &Plan, view: &View, verdict: &ScenarioResult) -> bool {
     let mut wanted = verdict.scenario.route.wanted().iter().map(String::as_str);
     let owner = verdict
         .scenario

@@ -10,7 +10,7 @@ use super::check::{self, Findings};
 use crate::diff;
 use crate::library::{Definition, Library, Standing};
 use crate::lint;
-use crate::replay::{self, Status, Suite, Verdict};
+use crate::replay::{self, ScenarioResult, Status, Suite};
 use crate::report::phrase::quote;
 use crate::report::{Finding, Result, Severity, display_path};
 use crate::skill::version;
@@ -31,7 +31,7 @@ pub struct Unchanged {
 pub fn keep_only_worse(
     library: &Library,
     revision: &str,
-    linted: &mut lint::Report,
+    linted: &mut lint::LintReport,
     found: &mut Findings,
 ) -> Result<Unchanged> {
     let snapshot = library.at_revision(revision)?;
@@ -51,7 +51,7 @@ pub fn keep_only_worse(
     };
     let conflicts = found.conflicts.extract_if(.., was_as_grave).count();
 
-    let key = |verdict: &Verdict| verdict.scenario.lasting_id();
+    let key = |verdict: &ScenarioResult| verdict.scenario.lasting_id();
     let failed_before: HashSet<_> = old.replay.with_status(Status::Failed).map(key).collect();
     let passed_before: HashSet<_> = old.replay.with_status(Status::Passed).map(key).collect();
     let mut scenarios = 0;
@@ -60,11 +60,11 @@ pub fn keep_only_worse(
         // A task eval was not written to test routing, so only losing one is a fault.
         let is_excused = verdict.scenario.is_task_eval && !passed_before.contains(&key(verdict));
         if is_excused || failed_before.contains(&key(verdict)) {
-            *verdict = Verdict::skipped(verdict.scenario, format!("it did not pass at {revision} either"));
+            *verdict = ScenarioResult::skipped(verdict.scenario, format!("it did not pass at {revision} either"));
             scenarios += 1;
         }
     }
-    found.replay = replay::Report::of(verdicts);
+    found.replay = replay::ReplayReport::of(verdicts);
     Ok(Unchanged { revision: revision.into(), findings, conflicts, scenarios })
 }
 

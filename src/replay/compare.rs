@@ -6,7 +6,7 @@ use super::expect::{Expect, ExpectedCall};
 use crate::library::View;
 use crate::policy::Call;
 use crate::report::phrase::{self, quote, shorten};
-use crate::run::{Cause, Event, Outcome, Run};
+use crate::run::{Cause, Outcome, Run, RunEvent};
 use crate::skill::StepRef;
 use crate::skill::expression::ErrorKind;
 
@@ -127,9 +127,9 @@ fn last_decision(run: &Run, right_calls: usize, view: &View) -> Option<String> {
     let mut decision = None;
     for (step, event) in &run.trail {
         match event {
-            Event::Tested(holds) => decision = Some((step, holds)),
-            Event::Called(number) if *number == right_calls => break,
-            Event::Called(_) => decision = None,
+            RunEvent::Tested(holds) => decision = Some((step, holds)),
+            RunEvent::Called(number) if *number == right_calls => break,
+            RunEvent::Called(_) => decision = None,
             _ => {}
         }
     }

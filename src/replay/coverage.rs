@@ -6,12 +6,12 @@ use std::collections::HashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Report;
+use super::ReplayReport;
 use crate::document::Pointer;
 use crate::library::View;
 use crate::report::Location;
 use crate::report::phrase::quote;
-use crate::run::Event;
+use crate::run::RunEvent;
 use crate::skill::{Action, Skill};
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -39,16 +39,16 @@ pub struct Point {
     kind: &'static str,
     /// A fallback belongs to no one step.
     pub step: Option<Pointer>,
-    pub event: Event,
+    pub event: RunEvent,
     at: Pointer,
     pub if_missed: String,
 }
 
-pub fn measure(view: &View, report: &Report) -> Coverage {
+pub fn measure(view: &View, report: &ReplayReport) -> Coverage {
     let trails = report.scenarios.iter().flat_map(|verdict| &verdict.run).flat_map(|run| &run.trail);
     let reached: HashSet<_> = trails
         .map(|(place, event)| {
-            let step = if matches!(event, Event::ToolFailed | Event::TimedOut) { None } else { Some(&place.at) };
+            let step = if matches!(event, RunEvent::ToolFailed | RunEvent::TimedOut) { None } else { Some(&place.at) };
             (place.skill.as_str(), step, *event)
         })
         .collect();
@@ -77,17 +77,17 @@ pub fn points(skill: &Skill) -> Vec<Point> {
             points.push(Point { kind, step: Some(step.at.clone()), event, at: at.clone(), if_missed });
         };
         let (at, label) = (step.at.key("id"), step.label());
-        add("step", Event::Performed, &at, format!("step {label} never runs"));
+        add("step", RunEvent::Performed, &at, format!("step {label} never runs"));
         match &step.action {
             Action::Ask { .. } => {
-                add("ask", Event::Asked(true), &at, format!("step {label} never has to ask"));
-                add("ask", Event::Asked(false), &at, format!("step {label} never knows the answer already"));
+                add("ask", RunEvent::Asked(true), &at, format!("step {label} never has to ask"));
+                add("ask", RunEvent::Asked(false), &at, format!("step {label} never knows the answer already"));
             }
             Action::Confirm { .. } => {
-                add("confirm", Event::Confirmed(true), &at, format!("step {label} never gets a yes"));
-                add("confirm", Event::Confirmed(false), &at, format!("step {label} never gets a no"));
+                add("confirm", RunEvent::Confirmed(true), &at, format!("step {label} never gets a yes"));
+                add("confirm", RunEvent::Confirmed(false), &at, format!("step {label} never gets a no"));
             }
-            Action::ForEach { .. } => add("loop", Event::Round, &at, format!("the loop {label} never has an item")),
+            Action::ForEach { .. } => add("loop", RunEvent::Round, &at, format!("the loop {label} never has an item")),
             Action::ToolCall { .. }
             | Action::Judge { .. }
             | Action::Branch { .. }
@@ -95,14 +95,18 @@ pub fn points(skill: &Skill) -> Vec<Point> {
             | Action::Reply { .. } => {}
         }
         let Some(condition) = step.condition() else { continue };
-        let kind = if step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_some()) { "guard" } else { "branch" };
+        let kind = if step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some()) {
+            "guard"
+        } else {
+            "branch"
+        };
         for holds in [true, false] {
-            add(kind, Event::Tested(holds), &condition.at, format!("{} is never {holds}", quote(&condition.text)));
+            add(kind, RunEvent::Tested(holds), &condition.at, format!("{} is never {holds}", quote(&condition.text)));
         }
     }
     let fallbacks = [
-        (skill.fallback.on_tool_failure, "on_tool_failure", Event::ToolFailed, "fails"),
-        (skill.fallback.on_step_timeout, "on_step_timeout", Event::TimedOut, "times out"),
+        (skill.fallback.on_tool_failure, "on_tool_failure", RunEvent::ToolFailed, "fails"),
+        (skill.fallback.on_step_timeout, "on_step_timeout", RunEvent::TimedOut, "times out"),
     ];
     let calls_tools = skill.all_steps().any(|step| step.tool().is_some());
     for (_, key, event, trouble) in fallbacks.into_iter().filter(|(recovery, ..)| recovery.is_some() && calls_tools) {

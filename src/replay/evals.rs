@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::expect::Expect;
 use super::fixture::Fixture;
-use super::{Route, Scenario};
+use super::{ExpectedRoute, Scenario};
 use crate::document::{Document, MIB, Pointer, Shape, Syntax, read_source};
 use crate::library::{Definition, Library, discover};
 use crate::report::{Error, Location, Result, display_path};
@@ -86,7 +86,8 @@ pub(super) fn read_triggers(
     let read = |(position, item)| {
         let at = Pointer::root().index(position);
         let TriggerEval { query, should_trigger } = TRIGGER_SHAPE.read_exact(item, document, &at)?;
-        let route = if should_trigger { Route::To(file.skill.into()) } else { Route::NotTo(file.skill.into()) };
+        let route =
+            if should_trigger { ExpectedRoute::To(file.skill.into()) } else { ExpectedRoute::NotTo(file.skill.into()) };
         file.scenario(position, query, route, at).checked()
     };
     Ok(items.into_iter().enumerate().map(read).collect())
@@ -145,7 +146,8 @@ impl<'a> EvalFile<'a> {
         let files = eval.files.iter().map(|path| Fixture::of_eval(path, &self.folder)).collect::<Result<Vec<_>>>();
         let files = files.map_err(|error| error.at(self.document.locate(&at.key("files"))))?;
         let routing = || {
-            let scenario = self.scenario(position, eval.prompt.clone(), Route::To(self.skill.into()), at.clone());
+            let scenario =
+                self.scenario(position, eval.prompt.clone(), ExpectedRoute::To(self.skill.into()), at.clone());
             Scenario { is_task_eval: true, files: files.clone(), ..scenario }
         };
         let statement = |it: &Value| as_text(it.get("text").unwrap_or(it).clone());
@@ -162,7 +164,7 @@ impl<'a> EvalFile<'a> {
         Ok(scenarios)
     }
 
-    fn scenario(&self, position: usize, input: String, route: Route, at: Pointer) -> Scenario {
+    fn scenario(&self, position: usize, input: String, route: ExpectedRoute, at: Pointer) -> Scenario {
         let versions = self.version.iter().map(|range| (self.skill.to_string(), Some(range.clone()))).collect();
         let id = format!("{}#{}", self.label, position + 1);
         Scenario { versions, ..Scenario::of_routing(id, input, route, self.document, at) }

@@ -13,7 +13,7 @@ use crate::run::Outcome;
 
 /// Where the input must go.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Route {
+pub enum ExpectedRoute {
     Anywhere,
     Nowhere,
     To(String),
@@ -23,7 +23,7 @@ pub enum Route {
     NotTo(String),
 }
 
-impl Route {
+impl ExpectedRoute {
     /// The skills that may take the input, where it names them.
     pub fn wanted(&self) -> &[String] {
         match self {

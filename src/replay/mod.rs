@@ -25,7 +25,7 @@ use semver::Version;
 use serde::Serialize;
 
 pub use compare::Failure;
-pub use expect::Route;
+pub use expect::ExpectedRoute;
 pub use scenario::Scenario;
 pub use suite::Suite;
 
@@ -57,7 +57,7 @@ pub enum Status {
 
 /// How one scenario went.
 #[derive(Debug, Clone)]
-pub struct Verdict<'a> {
+pub struct ScenarioResult<'a> {
     pub id: &'a str,
     pub status: Status,
     /// The skill that took the input, rightly or not.
@@ -77,23 +77,23 @@ pub struct Verdict<'a> {
 }
 
 #[derive(Debug, Clone)]
-pub struct Report<'a> {
+pub struct ReplayReport<'a> {
     pub total: usize,
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
     pub errors: usize,
-    pub scenarios: Vec<Verdict<'a>>,
+    pub scenarios: Vec<ScenarioResult<'a>>,
 }
 
-impl<'a> Report<'a> {
-    pub fn of(scenarios: Vec<Verdict<'a>>) -> Self {
+impl<'a> ReplayReport<'a> {
+    pub fn of(scenarios: Vec<ScenarioResult<'a>>) -> Self {
         let count = |status| scenarios.iter().filter(|verdict| verdict.status == status).count();
         let [passed, failed, skipped] = [Status::Passed, Status::Failed, Status::Skipped].map(count);
         Self { total: scenarios.len(), passed, failed, skipped, errors: count(Status::Error), scenarios }
     }
 
-    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Verdict<'a>> {
+    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &ScenarioResult<'a>> {
         self.scenarios.iter().filter(move |verdict| verdict.status == status)
     }
 }
@@ -108,25 +108,28 @@ impl<'a, 'r> Replay<'a, 'r> {
     }
 
     /// `done` is called after each scenario.
-    pub fn run_all(&self, scenarios: &'a [Scenario], done: impl Fn() + Sync) -> Report<'a> {
+    pub fn run_all(&self, scenarios: &'a [Scenario], done: impl Fn() + Sync) -> ReplayReport<'a> {
         if scenarios.iter().any(|scenario| scenario.as_host) {
             // Or each thread would build its own. If it fails, the scenarios say so.
             _ = self.router.as_host();
         }
-        Report::of(scenarios.par_iter().map(|scenario| self.run(scenario)).inspect(|_| done()).collect())
+        ReplayReport::of(scenarios.par_iter().map(|scenario| self.run(scenario)).inspect(|_| done()).collect())
     }
 
-    pub fn run(&self, scenario: &'a Scenario) -> Verdict<'a> {
+    pub fn run(&self, scenario: &'a Scenario) -> ScenarioResult<'a> {
         if let Some(reason) = scenario.reason_to_skip(self.view) {
-            return Verdict::skipped(scenario, reason);
+            return ScenarioResult::skipped(scenario, reason);
         }
         if scenario.agent_only {
-            return Verdict::skipped(scenario, "it is for a real agent: replay it with --host or --agent".into());
+            return ScenarioResult::skipped(
+                scenario,
+                "it is for a real agent: replay it with --host or --agent".into(),
+            );
         }
         let (skill, run, misrouted) = self.observe(scenario);
         let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, self.view, &|_| false));
         let failures = misrouted.into_iter().chain(self.unloaded(scenario)).chain(failures).collect();
-        Verdict::new(scenario, skill, run, failures).graded_by(self.grader)
+        ScenarioResult::new(scenario, skill, run, failures).graded_by(self.grader)
     }
 
     /// What `expect.loaded` names and `load` would not give.
@@ -196,7 +199,7 @@ fn contenders(ranking: &Ranking, expected: Option<&str>) -> Vec<String> {
     of_interest.map(describe).collect()
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> ScenarioResult<'a> {
     pub fn skipped(scenario: &'a Scenario, reason: String) -> Self {
         Self { status: Status::Skipped, reason: Some(reason), ..Self::new(scenario, None, None, Vec::new()) }
     }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Failure, Status, Verdict};
+use super::{Failure, ScenarioResult, Status};
 use crate::report::Result;
 use crate::report::phrase::quote;
 use crate::run::Run;
@@ -21,7 +21,7 @@ pub struct Grade {
     pub reason: Option<String>,
 }
 
-impl Verdict<'_> {
+impl ScenarioResult<'_> {
     /// Settles the rubric. A run that has failed already is not worth grading, and one that is not graded never passes.
     pub(super) fn graded_by(mut self, grader: Option<&dyn Grader>) -> Self {
         let criteria = self.scenario.expect.rubric();

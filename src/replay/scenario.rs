@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::expect::{Expect, ExpectedText, Route};
+use super::expect::{Expect, ExpectedRoute, ExpectedText};
 use super::fixture::Fixture;
 use super::mocks::Mocks;
 use crate::document::{Document, Pointer, Shape};
@@ -25,7 +25,7 @@ pub static SHAPE: Shape<Written> = Shape::new();
 pub struct Scenario {
     pub id: String,
     pub input: Option<String>,
-    pub route: Route,
+    pub route: ExpectedRoute,
     /// Whether the input is routed by what a host lists, as for a trigger eval, and not by all of each skill.
     pub as_host: bool,
     /// Whether it is one of skill-creator's tasks, whose prompt is only taken to be meant for its skill.
@@ -127,8 +127,8 @@ impl Scenario {
             library.name_of(name).map(String::from).map_err(|unknown| unknown.at(locate(keys)))
         };
         let route = match written.expect.skill.take() {
-            None => Route::Anywhere,
-            Some(None) => Route::Nowhere,
+            None => ExpectedRoute::Anywhere,
+            Some(None) => ExpectedRoute::Nowhere,
             Some(Some(names)) => match names.items() {
                 [] => {
                     return Err(refuse(
@@ -137,8 +137,10 @@ impl Scenario {
                         "write null if no skill may trigger",
                     ));
                 }
-                [name] => Route::To(known(name, &["expect", "skill"])?),
-                names => Route::ToAnyOf(names.iter().map(|it| known(it, &["expect", "skill"])).collect::<Result<_>>()?),
+                [name] => ExpectedRoute::To(known(name, &["expect", "skill"])?),
+                names => ExpectedRoute::ToAnyOf(
+                    names.iter().map(|it| known(it, &["expect", "skill"])).collect::<Result<_>>()?,
+                ),
             },
         };
         for name in &mut written.expect.loaded {
@@ -150,7 +152,7 @@ impl Scenario {
         };
         let versions = match (written.versions, &route) {
             (None, _) => Vec::new(),
-            (Some(Versions::OfExpectedSkill(text)), Route::To(name)) => {
+            (Some(Versions::OfExpectedSkill(text)), ExpectedRoute::To(name)) => {
                 vec![(name.clone(), Some(range(&text, &["versions"])?))]
             }
             (Some(Versions::OfExpectedSkill(_)), _) => {
@@ -198,7 +200,13 @@ impl Scenario {
     }
 
     /// A trigger eval.
-    pub(super) fn of_routing(id: String, input: String, route: Route, document: &Arc<Document>, at: Pointer) -> Self {
+    pub(super) fn of_routing(
+        id: String,
+        input: String,
+        route: ExpectedRoute,
+        document: &Arc<Document>,
+        at: Pointer,
+    ) -> Self {
         let (versions, context, mocks, judge, expect) = Default::default();
         Self {
             id,
@@ -232,7 +240,7 @@ impl Scenario {
         let expect = &self.expect;
         let blank = |text: &str| text.trim().is_empty();
         let reserved = RESERVED_NAMES.into_iter().find(|name| self.context.contains_key(*name));
-        let checks_routing = self.input.is_some() && self.route != Route::Anywhere || !expect.loaded.is_empty();
+        let checks_routing = self.input.is_some() && self.route != ExpectedRoute::Anywhere || !expect.loaded.is_empty();
         let in_expect = expect.patterns().into_iter().map(|(key, pattern)| (vec!["expect", key], pattern));
         for (keys, pattern) in in_expect.chain(self.mocks.patterns().map(|pattern| (vec!["mocks"], pattern))) {
             if let Err(why) = Pattern::new(pattern.into()).regex() {
@@ -258,7 +266,7 @@ impl Scenario {
         } else if !checks_routing && !expect.concerns_the_flow() {
             let hint = "expect calls, an `outcome`, a `reply` or a `rubric`, or a `skill` for an `input`";
             (vec!["expect"], "this scenario expects nothing", hint)
-        } else if self.route == Route::Nowhere && expect.needs_a_run() && !self.agent_only {
+        } else if self.route == ExpectedRoute::Nowhere && expect.needs_a_run() && !self.agent_only {
             (vec!["expect", "skill"], "no skill may trigger, yet a run is expected", "name the skill that should run")
         } else {
             return None;
@@ -269,14 +277,14 @@ impl Scenario {
     /// The skill that it tests.
     pub fn skill(&self) -> Option<&str> {
         match &self.route {
-            Route::To(name) | Route::NotTo(name) => Some(name),
-            Route::Anywhere | Route::Nowhere | Route::ToAnyOf(_) => None,
+            ExpectedRoute::To(name) | ExpectedRoute::NotTo(name) => Some(name),
+            ExpectedRoute::Anywhere | ExpectedRoute::Nowhere | ExpectedRoute::ToAnyOf(_) => None,
         }
     }
 
     /// What is wrong with this skill, or none, taking the input. Where `loaded` is all that is expected, nothing can be.
     pub(super) fn complaint(&self, taker: Option<&str>) -> Option<String> {
-        if self.route == Route::Anywhere && !self.expect.concerns_the_flow() {
+        if self.route == ExpectedRoute::Anywhere && !self.expect.concerns_the_flow() {
             return None;
         }
         self.route.complaint(taker)

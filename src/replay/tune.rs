@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Route, Scenario};
+use super::{ExpectedRoute, Scenario};
 use crate::library::{SearchConfig, View};
 use crate::report::{Error, Result};
 use crate::search::{Candidate, Router, order};
@@ -141,9 +141,9 @@ struct Label<'a> {
 fn labels<'a>(router: &Router, view: &View, scenarios: &'a [Scenario]) -> Vec<Label<'a>> {
     let label = |scenario: &'a Scenario| {
         let skill = match &scenario.route {
-            Route::Anywhere | Route::NotTo(_) | Route::ToAnyOf(_) => return None,
-            Route::Nowhere => None,
-            Route::To(name) => Some(router.skills().binary_search_by(|skill| skill.name.cmp(name)).ok()?),
+            ExpectedRoute::Anywhere | ExpectedRoute::NotTo(_) | ExpectedRoute::ToAnyOf(_) => return None,
+            ExpectedRoute::Nowhere => None,
+            ExpectedRoute::To(name) => Some(router.skills().binary_search_by(|skill| skill.name.cmp(name)).ok()?),
         };
         Some(Label { id: &scenario.id, input: scenario.input.as_deref()?, skill })
     };

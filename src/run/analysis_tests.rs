@@ -15,7 +15,7 @@ const RUNS_OF_EACH_FLOW: usize = 12;
 
 fn check_order(skill: &Skill, flow: &Flow, run: &Run) -> Result<(), TestCaseError> {
     let mut performed: Vec<&Site> = Vec::new();
-    for (reference, _) in run.trail.iter().filter(|(_, event)| *event == Event::Performed) {
+    for (reference, _) in run.trail.iter().filter(|(_, event)| *event == RunEvent::Performed) {
         let Some(site) = flow.sites.iter().find(|site| Place { skill, step: site.step }.reference() == *reference)
         else {
             continue;

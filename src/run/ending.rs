@@ -118,13 +118,13 @@ impl From<EvalError> for Ending {
     }
 }
 
-impl From<skill::Outcome> for Outcome {
-    fn from(exit: skill::Outcome) -> Self {
+impl From<skill::ReplyOutcome> for Outcome {
+    fn from(exit: skill::ReplyOutcome) -> Self {
         match exit {
-            skill::Outcome::Completed => Self::Completed,
-            skill::Outcome::Stopped => Self::Stopped,
-            skill::Outcome::Escalated => Self::Escalated,
-            skill::Outcome::Failed => Self::Failed,
+            skill::ReplyOutcome::Completed => Self::Completed,
+            skill::ReplyOutcome::Stopped => Self::Stopped,
+            skill::ReplyOutcome::Escalated => Self::Escalated,
+            skill::ReplyOutcome::Failed => Self::Failed,
         }
     }
 }

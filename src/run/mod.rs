@@ -18,4 +18,4 @@ mod tests;
 pub use dialogue::last_match;
 pub use ending::{Cause, Ending, Limit, Outcome};
 pub use machine::{Effect, Machine, Question, Response, World};
-pub use record::{Event, Role, Run, Turn};
+pub use record::{Role, Run, RunEvent, Turn};

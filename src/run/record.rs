@@ -21,7 +21,7 @@ pub struct Run {
     /// The latest answer of each judge, by its `output_key` or else its id.
     pub judged: Map<String, Value>,
     /// What happened at each step that the run came to.
-    pub trail: Vec<(StepRef, Event)>,
+    pub trail: Vec<(StepRef, RunEvent)>,
     /// `waiting` until the run has ended.
     pub ending: Ending,
 }
@@ -44,7 +44,7 @@ pub enum Role {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Event {
+pub enum RunEvent {
     Performed,
     /// The step's condition had this answer.
     Tested(bool),

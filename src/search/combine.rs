@@ -5,7 +5,7 @@ use super::decide::{Candidate, Matches, order};
 use super::message::{Part, Reading};
 use super::phrases::Occurrence;
 use super::ranker::{Message, Passage, Ranker};
-use super::retrieve::Source;
+use super::retrieve::TextOrigin;
 
 /// The share of its similarity that a part keeps: a short text is near to a skill more easily than a whole message is.
 /// Fitted on the seen half of `benches/messages` and on the public sets.
@@ -40,12 +40,12 @@ impl Ranker {
     pub fn rank(&self, message: &Message, top_k: usize) -> Vec<Candidate<'_>> {
         let reading = &message.reading;
         if message.parts.is_empty() && message.whole.is_none() {
-            return self.rank_passage(message, &message.request, &reading.keywords, Source::Input, top_k);
+            return self.rank_passage(message, &message.request, &reading.keywords, TextOrigin::Input, top_k);
         }
         let count = top_k.max(COMBINED);
         let winners: Vec<_> = (0..message.parts.len()).filter_map(|part| self.winner_of(message, part)).collect();
         let keywords = self.meant_keywords(message, &winners);
-        let mut candidates = self.rank_passage(message, &message.request, &keywords, Source::Input, count);
+        let mut candidates = self.rank_passage(message, &message.request, &keywords, TextOrigin::Input, count);
         let named = self.index.keywords.among(&keywords);
         let ceiling = if is_story(reading) { None } else { Ceiling::of(&candidates, &winners) };
         for winner in winners {
@@ -56,7 +56,7 @@ impl Ranker {
         if let Some(whole) = &message.whole {
             self.weigh_asides(
                 &message.reading,
-                self.rank_passage(message, whole, &keywords, Source::Input, count),
+                self.rank_passage(message, whole, &keywords, TextOrigin::Input, count),
                 &mut candidates,
             );
         }
@@ -70,7 +70,7 @@ impl Ranker {
         message: &Message,
         passage: &Passage,
         keywords: &[Occurrence],
-        source: Source,
+        source: TextOrigin,
         top_k: usize,
     ) -> Vec<Candidate<'_>> {
         if passage.normalized.is_empty() {
@@ -116,7 +116,7 @@ impl Ranker {
         let part = &message.reading.parts[at];
         // What a story merely tells must be like a skill's examples by itself, with no bonus for a keyword.
         let keywords = if part.asks || !is_story(&message.reading) { message.reading.keywords_in(part) } else { &[] };
-        let ranked = self.rank_passage(message, &message.parts[at], keywords, Source::Input, COMBINED);
+        let ranked = self.rank_passage(message, &message.parts[at], keywords, TextOrigin::Input, COMBINED);
         let best = nearest(&ranked).filter(|best| self.index.usage.has_examples(best.skill))?.clone();
         let similarity = best.similarity * part.weight();
         Some(Candidate {

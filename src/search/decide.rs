@@ -7,7 +7,7 @@ use super::combine::Basis;
 use super::evidence::Support;
 use super::index::Index;
 use super::phrases::Found;
-use super::retrieve::{Retrieved, Source};
+use super::retrieve::{Retrieved, TextOrigin};
 use super::sparse::Cell;
 use super::vocabulary::Vector;
 
@@ -55,20 +55,21 @@ impl Index {
         matches: &Matches<'a>,
         vector: &Vector,
         support: &Support,
-        source: Source,
+        source: TextOrigin,
         threshold: f64,
         top_k: usize,
     ) -> Vec<Candidate<'a>> {
         let Matches { keywords, exclusions } = matches;
         // A keyword that every skill has would make ranking all of the library's own texts quadratic.
-        let mut named: Vec<_> = keywords.skills(if source == Source::Input { usize::MAX } else { SHORTLIST }).collect();
+        let mut named: Vec<_> =
+            keywords.skills(if source == TextOrigin::Input { usize::MAX } else { SHORTLIST }).collect();
         named.sort_unstable();
         named.dedup();
         let mut wanted: Vec<_> = support.best(SHORTLIST.max(top_k)).chain(named.iter().copied()).collect();
         wanted.sort_unstable();
         wanted.dedup();
         let Retrieved { mut shortlist, mut rest } = self.retrieve(vector, source, SHORTLIST, &wanted);
-        if source == Source::Input {
+        if source == TextOrigin::Input {
             self.match_tokens(vector, &mut shortlist, |skill| exclusions.of(skill).is_none());
         }
         support.apply(self, &mut shortlist);
@@ -76,7 +77,7 @@ impl Index {
         let with_keyword = shortlist.iter_mut().filter(|cell| named.binary_search(&cell.id).is_ok());
         with_keyword.for_each(|cell| cell.weight += self.keyword_bonus());
         // The reranker has seen the library's own texts, so it can't judge them.
-        if source == Source::Input {
+        if source == TextOrigin::Input {
             self.rerank(vector, &mut shortlist, |skill| exclusions.of(skill).is_none());
             // A skill further down may still be shown, trigger by a low threshold of its own, or contend by its priority.
             let shown = shortlist.get(top_k.saturating_sub(1)).map_or(0.0, |last| last.weight);

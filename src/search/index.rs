@@ -10,7 +10,7 @@ use super::model::Meanings;
 use super::phrases::Phrases;
 use super::profile::{self, Norms};
 use super::rerank::Corrections;
-use super::retrieve::Source;
+use super::retrieve::TextOrigin;
 use super::sparse::{Cell, transpose};
 use super::store::{Array, Lists, stored};
 use super::tokens::Tokens;
@@ -134,7 +134,7 @@ impl Index {
         let rivals = rerank::rivals_per_lesson(rows.len());
         let route = |&(skill, text): &(usize, usize)| {
             let vector = &texts[skill][text];
-            let mut found = self.retrieve(vector, Source::Skill(skill as u32), rivals, &[]).shortlist;
+            let mut found = self.retrieve(vector, TextOrigin::Skill(skill as u32), rivals, &[]).shortlist;
             let best = skills[skill].is_sample(text).then(|| found.first().map_or(0.0, |best| best.weight));
             found.retain(|cell| skills[cell.id as usize].can_be_learnt());
             (rerank::Lesson { vector, skill: skill as u32, candidates: found }, best)

@@ -14,7 +14,7 @@ use super::index::Index;
 use super::message::Reading;
 use super::model::{Embedding, Model};
 use super::phrases::Occurrence;
-use super::retrieve::Source;
+use super::retrieve::TextOrigin;
 use super::vocabulary::Vector;
 use super::{MAX_INPUT_BYTES, Router, normalize, terms};
 use crate::library::{Config, Covering, Layout};
@@ -199,7 +199,7 @@ impl Ranker {
         let mut message = self.message(Reading::literal(normalize(text), &self.index.keywords));
         message.request.embedding = embedding.clone();
         message.weighs_bodies = false;
-        self.rank_passage(&message, &message.request, &message.reading.keywords, Source::Skill(skill as u32), top_k)
+        self.rank_passage(&message, &message.request, &message.reading.keywords, TextOrigin::Skill(skill as u32), top_k)
     }
 
     pub(super) fn vector(&self, passage: &Passage) -> Vector {

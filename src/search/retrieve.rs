@@ -19,7 +19,7 @@ const ALWAYS_COMPLETED: usize = 5;
 const MOST_SKILLS_TO_SCAN: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum TextOrigin {
     Input,
     /// The text is one of this skill's own, and is left out of its profile.
     Skill(u32),
@@ -53,12 +53,12 @@ fn split_best(cells: &mut Vec<Cell>, count: usize) -> Vec<Cell> {
 
 impl Index {
     /// Shortlists the best `count` skills, and those in `wanted`, which is sorted.
-    pub fn retrieve(&self, text: &Vector, source: Source, count: usize, wanted: &[u32]) -> Retrieved {
+    pub fn retrieve(&self, text: &Vector, source: TextOrigin, count: usize, wanted: &[u32]) -> Retrieved {
         let entries = &*self.entries;
         let mut sums = Sum::new(entries.len());
-        let budget = count * if source == Source::Input { INPUT_BUDGET } else { OWN_TEXT_BUDGET };
+        let budget = count * if source == TextOrigin::Input { INPUT_BUDGET } else { OWN_TEXT_BUDGET };
         let mut complete = self.add_terms(text, budget, &mut sums);
-        let scan = source == Source::Input || entries.len() <= MOST_SKILLS_TO_SCAN;
+        let scan = source == TextOrigin::Input || entries.len() <= MOST_SKILLS_TO_SCAN;
         let meaning = |id: u32| self.mix[2] * self.meaning_similarity(id as usize, text);
         if scan && self.has_model() {
             sums.add(&Vec::from_iter((0..entries.len() as u32).map(|id| Cell { id, weight: meaning(id) })), 1.0);
@@ -66,7 +66,7 @@ impl Index {
         complete &= scan || !self.has_model();
 
         let mut asked: Vec<_> = wanted.iter().map(|&id| Cell { id, weight: sums.remove(id) }).collect();
-        if let Source::Skill(id) = source {
+        if let TextOrigin::Skill(id) = source {
             sums.remove(id);
         }
         let mut rest = sums.take();
@@ -75,7 +75,7 @@ impl Index {
         let mut shortlist = split_best(&mut rest, count);
         let promising =
             shortlist.partition_point(|cell| 2.0 * cell.weight >= shortlist[0].weight).max(ALWAYS_COMPLETED);
-        asked.retain(|cell| source != Source::Skill(cell.id));
+        asked.retain(|cell| source != TextOrigin::Skill(cell.id));
         let completed = asked.len() + promising;
         shortlist.splice(..0, asked);
         if !complete {
@@ -86,7 +86,7 @@ impl Index {
                 finish(cell);
             }
         }
-        if let Source::Skill(id) = source {
+        if let TextOrigin::Skill(id) = source {
             let skill = id as usize;
             let (cells, centroid) = (self.profiles.get(skill), self.centroids.get(skill));
             let mut parts = profile::similarities_without(cells, centroid, entries[skill].norms, text);

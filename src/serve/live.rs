@@ -7,7 +7,7 @@ use super::Options;
 use super::metrics::Metrics;
 use super::skills::Directory;
 use crate::library::FileState;
-use crate::load::{Answer, Loader, Popularity, Settings, Strategy};
+use crate::load::{Delivery, Loader, Popularity, Settings, Strategy};
 use crate::report::phrase::count;
 use crate::report::{Error, Result};
 
@@ -97,7 +97,7 @@ impl Live {
     }
 
     /// Takes note of an answer that is going out.
-    pub fn sent(&self, answer: &Answer, loader: &Arc<Loader>) {
+    pub fn sent(&self, answer: &Delivery, loader: &Arc<Loader>) {
         self.report(&answer.degraded);
         self.metrics.count_answer(answer);
         let mut popularity = lock(&self.popularity);

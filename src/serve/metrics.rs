@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::live::{Live, lock};
-use crate::load::Answer;
+use crate::load::Delivery;
 use crate::policy::Verdict;
 
 const BUCKETS: [f64; 10] = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.5, 2.5, f64::INFINITY];
@@ -39,7 +39,7 @@ impl Metrics {
         histogram.within.iter_mut().zip(BUCKETS).for_each(|(count, bound)| *count += u64::from(seconds <= bound));
     }
 
-    pub fn count_answer(&self, answer: &Answer) {
+    pub fn count_answer(&self, answer: &Delivery) {
         let mut counts = lock(&self.0);
         counts.loads += answer.skills.len() as u64;
         counts.fallbacks += answer.fallbacks as u64;

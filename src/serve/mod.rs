@@ -20,7 +20,7 @@ pub use gateway::Settings as GatewaySettings;
 pub use http::Endpoint;
 
 use crate::live::upstream::interrupted;
-use crate::load::{Source, Strategy};
+use crate::load::{LibrarySource, Strategy};
 use crate::report::{Error, Result};
 use gateway::Gateway;
 use live::Live;
@@ -38,7 +38,7 @@ const FINISH_WAIT: Duration = Duration::from_secs(20);
 const KILL_MARGIN: Duration = Duration::from_millis(800);
 
 pub struct Options {
-    pub source: Source,
+    pub source: LibrarySource,
     pub profile: Option<String>,
     pub strategy: Strategy,
     pub poll: Option<Duration>,

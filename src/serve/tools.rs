@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::gateway::Gateway;
 use super::live::Live;
-use crate::load::{Answer, LoadOutput, Loader, Request, Size};
+use crate::load::{Delivery, LoadOutput, Loader, Request, Size};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Result};
 use crate::trace::{Log, Timestamp, Trace};
@@ -139,7 +139,7 @@ fn give(
     session: Option<String>,
     input: Option<&str>,
     budget: Option<usize>,
-    ask: impl Fn(&Loader, Request) -> Result<Answer>,
+    ask: impl Fn(&Loader, Request) -> Result<Delivery>,
 ) -> Result<CallToolResult> {
     let live = desk.live;
     let session = desk.session(session);

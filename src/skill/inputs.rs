@@ -68,7 +68,7 @@ impl<'a> Walk<'a> {
     fn steps(&mut self, steps: &'a [Step]) {
         for step in steps {
             let is_call = step.tool().is_some() || step.callee().is_some();
-            for expression in step.gate_expressions() {
+            for expression in step.precondition_expressions() {
                 self.read(expression, false);
             }
             for expression in step.action_expressions() {

@@ -33,7 +33,7 @@ use serde_json::{Map, Value};
 pub use expression::Expression;
 pub use place::{Lookup, Place, StepRef};
 pub use read::{Reading, read, read_with_sidecar};
-pub use step::{Action, Arguments, Gate, Step, walk};
+pub use step::{Action, Arguments, Precondition, Step, walk};
 pub use template::{Argument, Template};
 
 use crate::document::{Document, MIB, Pointer};
@@ -122,7 +122,8 @@ impl Skill {
 
     /// Those of the steps, then those of the constraints.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        let in_steps = self.all_steps().flat_map(|step| step.gate_expressions().chain(step.action_expressions()));
+        let in_steps =
+            self.all_steps().flat_map(|step| step.precondition_expressions().chain(step.action_expressions()));
         in_steps.chain(self.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)))
     }
 
@@ -217,14 +218,14 @@ impl fmt::Display for Recovery {
 /// How a run ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum ReplyOutcome {
     Completed,
     Stopped,
     Escalated,
     Failed,
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for ReplyOutcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Completed => "completed",

@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::expression::{Node, Pattern, Variable};
 use super::template::fill_params;
-use super::{Action, Argument, Arguments, Constraint, Expression, Outcome, Recovery, Skill, Step, Template};
+use super::{Action, Argument, Arguments, Constraint, Expression, Recovery, ReplyOutcome, Skill, Step, Template};
 use crate::report::phrase::list;
 
 /// A longer param is stated once and referred to by name, so that the text grows no faster than the definition.
@@ -48,9 +48,9 @@ impl Writer {
 
     fn step(&self, step: &Step) -> String {
         let action = self.action(step);
-        let Some(gate) = &step.gate else { return action };
-        let condition = code(&self.expression(&gate.condition));
-        match &gate.on_fail {
+        let Some(precondition) = &step.precondition else { return action };
+        let condition = code(&self.expression(&precondition.condition));
+        match &precondition.on_fail {
             Some(reply) => format!("Unless {condition}, stop here and reply:{}\nOtherwise: {action}", self.says(reply)),
             None => format!("Only if {condition}: {action}"),
         }
@@ -91,10 +91,10 @@ impl Writer {
             Action::Reply { message, outcome } => {
                 let opening = match outcome {
                     None => "Reply",
-                    Some(Outcome::Completed) => "Finish here, with this reply",
-                    Some(Outcome::Stopped) => "Stop here, with this reply",
-                    Some(Outcome::Escalated) => "Escalate to a person and stop here, with this reply",
-                    Some(Outcome::Failed) => "Give up here, with this reply",
+                    Some(ReplyOutcome::Completed) => "Finish here, with this reply",
+                    Some(ReplyOutcome::Stopped) => "Stop here, with this reply",
+                    Some(ReplyOutcome::Escalated) => "Escalate to a person and stop here, with this reply",
+                    Some(ReplyOutcome::Failed) => "Give up here, with this reply",
                 };
                 format!("{opening}:{}", self.says(message))
             }

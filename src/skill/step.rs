@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::expression::Pattern;
-use super::{Argument, Expression, Outcome, Template};
+use super::{Argument, Expression, ReplyOutcome, Template};
 use crate::document::Pointer;
 use crate::report::phrase::quote;
 
@@ -14,14 +14,14 @@ pub type Arguments = IndexMap<String, Argument>;
 pub struct Step {
     pub at: Pointer,
     pub id: Option<String>,
-    pub gate: Option<Gate>,
+    pub precondition: Option<Precondition>,
     pub action: Action,
     pub output_key: Option<String>,
 }
 
 /// A condition tested before a step. If false the step is skipped, or, with `on_fail`, the run stops: a guard.
 #[derive(Debug, Clone)]
-pub struct Gate {
+pub struct Precondition {
     pub condition: Expression,
     pub on_fail: Option<Template>,
 }
@@ -65,7 +65,7 @@ pub enum Action {
     },
     Reply {
         message: Template,
-        outcome: Option<Outcome>,
+        outcome: Option<ReplyOutcome>,
     },
 }
 
@@ -115,17 +115,17 @@ impl Step {
         if let Action::SkillCall { skill, .. } = &self.action { Some(skill) } else { None }
     }
 
-    /// The condition of its gate, or the one that it branches on.
+    /// That of its precondition, or the one that it branches on.
     pub fn condition(&self) -> Option<&Expression> {
         if let Action::Branch { condition, .. } = &self.action {
             return Some(condition);
         }
-        self.gate.as_ref().map(|gate| &gate.condition)
+        self.precondition.as_ref().map(|precondition| &precondition.condition)
     }
 
     /// Its condition, and those in the message of a guard that fails.
-    pub fn gate_expressions(&self) -> impl Iterator<Item = &Expression> {
-        let on_fail = self.gate.iter().flat_map(|gate| &gate.on_fail);
+    pub fn precondition_expressions(&self) -> impl Iterator<Item = &Expression> {
+        let on_fail = self.precondition.iter().flat_map(|precondition| &precondition.on_fail);
         self.condition().into_iter().chain(on_fail.flat_map(Template::expressions))
     }
 

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Fallback, Outcome, Triggers};
+use super::{Fallback, ReplyOutcome, Triggers};
 use crate::document::Shape;
 
 pub static SHAPE: Shape<Definition> = Shape::new();
@@ -180,7 +180,7 @@ pub struct Step {
     /// What the user is told or asked; may hold `{{ }}` templates.
     pub message: Option<String>,
     /// Ends the run after this reply.
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<ReplyOutcome>,
 }
 
 #[derive(Deserialize, JsonSchema)]

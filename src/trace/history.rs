@@ -52,7 +52,7 @@ pub trait Attribute {
 }
 
 /// Reads the logs as often as a job needs, since they may be larger than memory.
-pub struct History<'a> {
+pub struct LogReader<'a> {
     layout: &'a Layout,
     /// The names that a recorded `mcp__SERVER__NAME` may stand for.
     known_tools: HashSet<&'a str>,
@@ -61,7 +61,7 @@ pub struct History<'a> {
     bad: RefCell<HashMap<&'static str, BadLines>>,
 }
 
-impl<'a> History<'a> {
+impl<'a> LogReader<'a> {
     pub fn of(layout: &'a Layout) -> Self {
         Self { layout, known_tools: HashSet::new(), attribution: None, bad: RefCell::default() }
     }

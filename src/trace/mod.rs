@@ -20,7 +20,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 pub use count::Tally;
-pub use history::{Attribute, History, LateOutcome, digest};
+pub use history::{Attribute, LateOutcome, LogReader, digest};
 pub use jiff::Timestamp;
 pub use lines::{Line, Lines, Place, check_limits, without_lone_surrogates};
 pub use log::{BadLines, Log, Record, Writer};

@@ -5,7 +5,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serializer};
 use serde_json::Value;
 
-use crate::library::Event;
+use crate::library::ReleaseEvent;
 use crate::report::phrase::quote;
 use crate::skill::expression::parse_time;
 
@@ -18,7 +18,7 @@ pub fn parse(value: &Value) -> Option<Timestamp> {
 }
 
 /// When a release, a retirement or a rollback was made.
-pub fn of_event(event: &Event) -> Option<Timestamp> {
+pub fn of_event(event: &ReleaseEvent) -> Option<Timestamp> {
     parse(&event.at.as_deref()?.into())
 }
 

@@ -1,7 +1,7 @@
 use super::{NO_TRACES, percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption};
 use crate::cli::{Verdict, json, output};
-use crate::evolve::mine::{self, Report, Shortfall};
+use crate::evolve::mine::{self, MineReport, Shortfall};
 use crate::library::config::EvolveConfig;
 use crate::report::Result;
 use crate::report::phrase::count;
@@ -24,7 +24,10 @@ impl Args {
     }
 }
 
-fn text(Report { traces, candidates, left_out, too_few, warnings }: &Report, settings: &EvolveConfig) -> String {
+fn text(
+    MineReport { traces, candidates, left_out, too_few, warnings }: &MineReport,
+    settings: &EvolveConfig,
+) -> String {
     let source = count(traces.total() as usize, "trace");
     let found = match candidates.len() {
         0 if traces.total() == 0 => NO_TRACES.into(),

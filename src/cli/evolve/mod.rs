@@ -10,7 +10,7 @@ use super::options::LibraryOption;
 use super::{Verdict, output};
 use crate::library::Library;
 use crate::report::Result;
-use crate::trace::{History, Tally};
+use crate::trace::{LogReader, Tally};
 
 /// Learn from traces: find new skills and fixes, for a person to accept
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ impl Args {
 const NO_TRACES: &str = "no traces are recorded yet; add some with `skillbook evolve record FILE`\n";
 
 /// Does a job on the logs, and names on stderr the lines that it had to pass over.
-fn with_history<T>(library: &Library, job: impl FnOnce(&History) -> Result<T>) -> Result<T> {
+fn with_history<T>(library: &Library, job: impl FnOnce(&LogReader) -> Result<T>) -> Result<T> {
     library.layout.require_versioned()?;
     let history = crate::evolve::attribute::history(library);
     let result = job(&history);

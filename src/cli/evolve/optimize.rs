@@ -1,7 +1,7 @@
 use super::{percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Verdict, complete, json};
-use crate::evolve::optimize::{self, Examined, Report, Shortfall};
+use crate::evolve::optimize::{self, Examined, OptimizeReport, Shortfall};
 use crate::report::Result;
 use crate::report::phrase::count;
 use crate::report::text::{GOOD, STRONG, paint, printable};
@@ -31,7 +31,7 @@ impl Args {
     }
 }
 
-fn text(Report { skills }: &Report, max_failure_rate: f64) -> String {
+fn text(OptimizeReport { skills }: &OptimizeReport, max_failure_rate: f64) -> String {
     let told: String =
         skills.iter().filter(|it| it.failing || it.shortfall.is_some() || !it.notes.is_empty()).map(of_skill).collect();
     let failing = skills.iter().filter(|it| it.failing).count();

@@ -2,7 +2,7 @@ use super::{successes, with_history};
 use crate::cli::options::LibraryOption;
 use crate::cli::promote::{GateOptions, Promote};
 use crate::cli::{Verdict, output};
-use crate::evolve::prune::{self, Report};
+use crate::evolve::prune::{self, PruneReport};
 use crate::report::Result;
 use crate::report::phrase::count;
 
@@ -29,7 +29,7 @@ impl Args {
     }
 }
 
-fn text(Report { live, cap, retire }: &Report) -> String {
+fn text(PruneReport { live, cap, retire }: &PruneReport) -> String {
     if live <= cap {
         return format!("{}, within the cap of {cap}\n", count(*live, "live skill"));
     }

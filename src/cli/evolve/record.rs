@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use crate::cli::options::{FormatOption, LibraryOption, open_lines, require_files};
 use crate::cli::{Verdict, output};
-use crate::evolve::record::{Recorder, Report};
+use crate::evolve::record::{RecordReport, Recorder};
 use crate::report::Result;
 use crate::report::phrase::count;
 use crate::trace::Lines;
@@ -45,7 +45,7 @@ impl Args {
     }
 }
 
-fn text(report: &Report) -> String {
+fn text(report: &RecordReport) -> String {
     let parts = [
         (report.duplicates, format!("{} recorded before", report.duplicates)),
         (report.labelled, format!("{} now given an outcome", report.labelled)),

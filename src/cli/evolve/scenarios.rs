@@ -3,7 +3,7 @@ use std::num::NonZeroUsize;
 use super::{NO_TRACES, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Verdict, complete};
-use crate::evolve::regression::{self, Group, Options, Report};
+use crate::evolve::regression::{self, Group, Options, RegressionReport};
 use crate::report::Result;
 use crate::report::phrase::{count, list, shorten};
 use crate::report::text::{FAINT, STRONG, paint, printable};
@@ -36,8 +36,8 @@ impl Args {
     }
 }
 
-fn text(report: &Report, limit: Option<usize>) -> String {
-    let Report { counts, written, kept, disagreements, incomplete, without_scenario } = report;
+fn text(report: &RegressionReport, limit: Option<usize>) -> String {
+    let RegressionReport { counts, written, kept, disagreements, incomplete, without_scenario } = report;
     if counts.runs == 0 {
         return NO_TRACES.into();
     }

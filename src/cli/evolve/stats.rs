@@ -1,7 +1,7 @@
 use super::{NO_TRACES, percent, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Verdict, output};
-use crate::evolve::stats::{self, Report, Usage};
+use crate::evolve::stats::{self, StatsReport, Usage};
 use crate::report::phrase::{count, shorten};
 use crate::report::text::{FAINT, STRONG, paint, printable};
 use crate::report::{Error, Result};
@@ -30,8 +30,8 @@ impl Args {
     }
 }
 
-fn text(report: &Report) -> String {
-    let Report { traces, retrievals, skills, advice, tools, sequences, .. } = report;
+fn text(report: &StatsReport) -> String {
+    let StatsReport { traces, retrievals, skills, advice, tools, sequences, .. } = report;
     if traces.total() + retrievals == 0 {
         return NO_TRACES.into();
     }
@@ -81,7 +81,7 @@ fn caveats(skills: &[Usage]) -> String {
     text
 }
 
-fn faults(report: &Report) -> Vec<String> {
+fn faults(report: &StatsReport) -> Vec<String> {
     let mut parts = Vec::new();
     if !report.broken_rules.is_empty() {
         let rules = report.broken_rules.iter().take(FAULTS_SHOWN);

@@ -86,7 +86,7 @@ struct Difference<'a> {
 }
 
 impl<'a> Diff<'a> {
-    pub fn of(report: &'a diff::Report) -> Self {
+    pub fn of(report: &'a diff::DiffReport) -> Self {
         let scenario_edits = report.scenario_edits.iter().map(|edit| ScenarioEdit {
             id: &edit.id,
             kind: edit.kind,

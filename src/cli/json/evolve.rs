@@ -108,7 +108,7 @@ pub struct Reject<'a> {
 }
 
 impl<'a> Mine<'a> {
-    pub fn of(report: &'a mine::Report) -> Self {
+    pub fn of(report: &'a mine::MineReport) -> Self {
         Self {
             traces: report.traces,
             candidates: report.candidates.iter().map(Candidate::of).collect(),
@@ -119,7 +119,7 @@ impl<'a> Mine<'a> {
 }
 
 impl<'a> Optimize<'a> {
-    pub fn of(report: &'a optimize::Report) -> Self {
+    pub fn of(report: &'a optimize::OptimizeReport) -> Self {
         let skills = report.skills.iter().map(|examined| Examined {
             skill: &examined.skill,
             version: examined.version.to_string(),

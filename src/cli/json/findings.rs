@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::replay::Scenarios;
 use crate::conflicts::Conflict;
 use crate::lint;
-use crate::release::check::{Findings, Tally};
+use crate::release::check::{Findings, ReplayCounts};
 use crate::release::since::Unchanged;
 use crate::report::{self, Location, Severity};
 
@@ -57,14 +57,14 @@ pub struct Check<'a> {
     conflicts: Conflicts<'a>,
     replay: Scenarios<'a>,
     /// How replay went in each view.
-    views: &'a [Tally],
+    views: &'a [ReplayCounts],
     /// Only with `--since`.
     #[serde(skip_serializing_if = "Option::is_none")]
     since: Option<&'a Unchanged>,
 }
 
 impl<'a> Lint<'a> {
-    pub fn of(report: &'a lint::Report) -> Self {
+    pub fn of(report: &'a lint::LintReport) -> Self {
         Self { files: report.files, findings: report.findings.iter().map(Finding::of).collect() }
     }
 }
@@ -89,7 +89,7 @@ impl Rule {
 }
 
 impl<'a> Check<'a> {
-    pub fn of(linted: &'a lint::Report, found: &'a Findings, since: Option<&'a Unchanged>) -> Self {
+    pub fn of(linted: &'a lint::LintReport, found: &'a Findings, since: Option<&'a Unchanged>) -> Self {
         Self {
             lint: Lint::of(linted),
             conflicts: Conflicts { conflicts: &found.conflicts },

@@ -146,7 +146,11 @@ impl<'a> Versions<'a> {
 }
 
 impl<'a> Show<'a> {
-    pub fn of(versions: Versions<'a>, definition: &'a Definition, history: &'a [library::Event]) -> Result<Self> {
+    pub fn of(
+        versions: Versions<'a>,
+        definition: &'a Definition,
+        history: &'a [library::ReleaseEvent],
+    ) -> Result<Self> {
         let skill = definition.usable()?;
         let mut written = skill.document.value()?;
         if let Some(sidecar) = &skill.sidecar
@@ -169,7 +173,7 @@ impl<'a> Show<'a> {
 }
 
 impl<'a> Event<'a> {
-    fn of(event: &'a library::Event) -> Self {
+    fn of(event: &'a library::ReleaseEvent) -> Self {
         Self {
             action: &event.action,
             version: event.version.as_ref().map(Version::to_string),

@@ -8,7 +8,7 @@ use crate::replay::agent::{self, Comparison, Usage};
 use crate::replay::coverage::Coverage;
 use crate::replay::mutate::Mutation;
 use crate::replay::rubric::Grade;
-use crate::replay::{Failure, Report, Status, Verdict};
+use crate::replay::{Failure, ReplayReport, ScenarioResult, Status};
 use crate::run::Outcome;
 
 /// How the scenarios went, and what else was asked for.
@@ -100,7 +100,7 @@ struct Repeats<'a> {
 }
 
 impl<'a> Scenarios<'a> {
-    pub fn of(report: &'a Report) -> Self {
+    pub fn of(report: &'a ReplayReport) -> Self {
         Self {
             total: report.total,
             passed: report.passed,
@@ -113,7 +113,7 @@ impl<'a> Scenarios<'a> {
 }
 
 impl<'a> Scenario<'a> {
-    fn of(verdict: &'a Verdict) -> Self {
+    fn of(verdict: &'a ScenarioResult) -> Self {
         Self {
             id: verdict.id,
             status: verdict.status,

@@ -16,7 +16,7 @@ pub use crate::live::hosts::serve_mocks;
 use crate::live::{hosts, model::Model};
 use crate::replay::agent::{Agent, CommandAgent, Trial};
 use crate::replay::rubric::Grader;
-use crate::replay::{Replay, Report, Scenario, Status, Verdict};
+use crate::replay::{Replay, ReplayReport, Scenario, ScenarioResult, Status};
 use crate::report::{Error, Result};
 use crate::trace::{Outcome, Timestamp, Trace};
 
@@ -93,7 +93,7 @@ impl AgentOptions {
         library: &Library,
         view: &View,
         is_recorded: bool,
-    ) -> Result<Report<'a>> {
+    ) -> Result<ReplayReport<'a>> {
         let tools = library.tools()?;
         let record = self.record.as_ref().filter(|_| is_recorded);
         // A path that can't be written must be found out before the runs are paid for.
@@ -103,7 +103,7 @@ impl AgentOptions {
             let applying = scenarios.iter().filter(|scenario| scenario.reason_to_skip(view).is_none());
             let progress = output::slow_progress(applying.count() * self.runs as usize, "running the agent");
             let traces = Mutex::new(String::new());
-            let observe = |verdict: &Verdict, number| {
+            let observe = |verdict: &ScenarioResult, number| {
                 progress.inc(1);
                 if let Some(trace) = record.and_then(|_| trace_of(verdict, number, started)) {
                     *traces.lock().unwrap_or_else(PoisonError::into_inner) +=
@@ -134,7 +134,7 @@ impl AgentOptions {
 }
 
 /// A run that ended in an error tells nothing, and is left out.
-fn trace_of(verdict: &Verdict, number: u32, started: Timestamp) -> Option<Trace> {
+fn trace_of(verdict: &ScenarioResult, number: u32, started: Timestamp) -> Option<Trace> {
     let outcome = match verdict.status {
         Status::Passed => Outcome::Success,
         Status::Failed => Outcome::Failure,

@@ -8,7 +8,7 @@ use crate::cli::json::{self, AgentTotals};
 use crate::replay::agent::{Comparison, Difference, Rates, Repeats, Usage};
 use crate::replay::coverage::{Blind, Coverage};
 use crate::replay::mutate::Mutation;
-use crate::replay::{self, Report, Status};
+use crate::replay::{self, ReplayReport, Status};
 use crate::report::junit::Case;
 use crate::report::phrase::{count, list};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
@@ -18,7 +18,7 @@ use crate::trace::Tally;
 const MOST_NAMED: usize = 20;
 
 pub struct Results<'a> {
-    pub report: &'a Report<'a>,
+    pub report: &'a ReplayReport<'a>,
     pub agent: Option<AgentTotals>,
     pub comparison: Option<Comparison>,
     pub coverage: Option<Coverage>,
@@ -26,7 +26,7 @@ pub struct Results<'a> {
 }
 
 /// Nothing, unless a real agent ran.
-pub fn agent_totals(report: &Report) -> Option<AgentTotals> {
+pub fn agent_totals(report: &ReplayReport) -> Option<AgentTotals> {
     repeats(report).next()?;
     let (mut tally, mut usage) = (Tally::default(), Usage::default());
     for repeats in repeats(report) {
@@ -36,14 +36,14 @@ pub fn agent_totals(report: &Report) -> Option<AgentTotals> {
     Some(AgentTotals { runs: tally.judged(), passes: tally.successes, interval: tally.interval(), usage })
 }
 
-fn repeats<'a>(report: &'a Report) -> impl Iterator<Item = &'a Repeats> {
+fn repeats<'a>(report: &'a ReplayReport) -> impl Iterator<Item = &'a Repeats> {
     report.scenarios.iter().filter_map(|verdict| verdict.repeats.as_ref())
 }
 
 impl Results<'_> {
     /// How many runs ended in an error.
     pub fn errors(&self) -> usize {
-        let of_scenario = |verdict: &replay::Verdict| match &verdict.repeats {
+        let of_scenario = |verdict: &replay::ScenarioResult| match &verdict.repeats {
             Some(repeats) => repeats.errors,
             None => usize::from(verdict.status == Status::Error),
         };
@@ -76,7 +76,7 @@ impl Results<'_> {
     pub fn text(&self) -> String {
         let mut text = failures(self.report);
         let has_transcript =
-            |verdict: &&replay::Verdict| verdict.repeats.as_ref().is_some_and(|it| it.transcript.is_some());
+            |verdict: &&replay::ScenarioResult| verdict.repeats.as_ref().is_some_and(|it| it.transcript.is_some());
         let (begun, not_begun): (Vec<_>, Vec<_>) = self.report.with_status(Status::Error).partition(has_transcript);
         text.extend(begun.into_iter().map(describe));
         text += &reasons(not_begun, &paint(BAD, "ERROR"));
@@ -114,7 +114,7 @@ impl Results<'_> {
 }
 
 /// For verdicts that have only a reason to show.
-fn reasons<'a>(verdicts: impl IntoIterator<Item = &'a replay::Verdict<'a>>, label: &str) -> String {
+fn reasons<'a>(verdicts: impl IntoIterator<Item = &'a replay::ScenarioResult<'a>>, label: &str) -> String {
     let mut by_reason = IndexMap::<_, Vec<_>>::new();
     for verdict in verdicts {
         by_reason.entry(verdict.reason.as_deref().unwrap_or_default()).or_default().push(verdict.id);
@@ -145,11 +145,11 @@ fn rates(Rates { passes, runs, other_passes, other_runs, p_value, difference }: 
     format!("{passes} of {runs} runs pass here, and {other_passes} of {other_runs} there: {conclusion}")
 }
 
-pub fn failures(report: &Report) -> String {
+pub fn failures(report: &ReplayReport) -> String {
     report.with_status(Status::Failed).map(describe).collect()
 }
 
-fn describe(verdict: &replay::Verdict) -> String {
+fn describe(verdict: &replay::ScenarioResult) -> String {
     let label = if verdict.status == Status::Error { "ERROR" } else { "FAILED" };
     let place = paint(FAINT, verdict.scenario.location());
     let mut text = format!("{} {}  {place}\n", paint(BAD, label), paint(STRONG, verdict.id));
@@ -191,7 +191,7 @@ fn share(part: usize, whole: usize) -> String {
     format!("{part} of {whole}{}", percent.unwrap_or_default())
 }
 
-pub fn case<'a>(verdict: &'a replay::Verdict) -> Case<'a> {
+pub fn case<'a>(verdict: &'a replay::ScenarioResult) -> Case<'a> {
     let lines = verdict.failures.iter().flat_map(|failure| std::iter::once(&failure.message).chain(&failure.notes));
     Case {
         name: verdict.id,

@@ -40,7 +40,7 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, alignmen
     }
 
     // An edit of the condition of a branch or loop around it is reported there.
-    if has_same_place_and_gate(old, was, new, is, alignment) {
+    if has_same_place_and_precondition(old, was, new, is, alignment) {
         return;
     }
     let (level, message) = if gained.is_empty() && lost.is_empty() {
@@ -105,9 +105,10 @@ fn follower_outside(
     None
 }
 
-fn has_same_place_and_gate(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Alignment) -> bool {
+fn has_same_place_and_precondition(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Alignment) -> bool {
     let old_arms = old.branches(was).map(|(branch, holds)| (alignment.forward[branch], holds));
     let new_arms = new.branches(is).map(|(branch, holds)| (Some(branch), holds));
-    let [old_gate, new_gate] = [old.step(was), new.step(is)].map(|step| step.condition().map(Expression::canonical));
-    old_arms.eq(new_arms) && old_gate == new_gate
+    let [old_precondition, new_precondition] =
+        [old.step(was), new.step(is)].map(|step| step.condition().map(Expression::canonical));
+    old_arms.eq(new_arms) && old_precondition == new_precondition
 }

@@ -12,14 +12,14 @@ use crate::diff::marked::whole;
 use crate::diff::{Changes, missing, prose};
 use crate::report::phrase::quote;
 use crate::skill::expression::Pattern;
-use crate::skill::{Action, Arguments, Gate, Outcome, Step, Template};
+use crate::skill::{Action, Arguments, Precondition, ReplyOutcome, Step, Template};
 
 pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes) {
     let (before, after) = (old.step(was), new.step(is));
     let (at, name) = (&after.at, describe(after));
     // A confirm's condition works the other way round: the more it asks for, the less is protected. See `confirm`.
     if !is_confirm(after) {
-        gate(old, was, new, is, found);
+        precondition(old, was, new, is, found);
     }
     if (before.tool(), before.callee()) != (after.tool(), after.callee()) {
         let [from, to] = [before, after].map(|step| step.tool().or(step.callee()));
@@ -78,7 +78,7 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
         }
         (Action::Reply { message: said, outcome: from }, Action::Reply { message, outcome: to }) => {
             prose::diff_text(at.key("message"), &name, &said.text, &message.text, found);
-            let level = if (*from, *to) == (None, Some(Outcome::Completed)) { Minor } else { Major };
+            let level = if (*from, *to) == (None, Some(ReplyOutcome::Completed)) { Minor } else { Major };
             let [from, to] = [from, to].map(|outcome| outcome.map(|it| it.to_string()).into());
             found.setting(level, at.key("outcome"), &format!("the outcome of {name}"), from, to);
         }
@@ -102,7 +102,7 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
 /// Whether the arm refuses or escalates, and so does a guard's work.
 fn stops_the_run(arm: &[Step]) -> bool {
     arm.iter().any(
-        |step| matches!(step.action, Action::Reply { outcome: Some(outcome), .. } if outcome != Outcome::Completed),
+        |step| matches!(step.action, Action::Reply { outcome: Some(outcome), .. } if outcome != ReplyOutcome::Completed),
     )
 }
 
@@ -115,29 +115,30 @@ fn reply_to_a_no(confirm: &Step, old: Option<&Template>, new: Option<&Template>,
     }
 }
 
-fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes) {
+fn precondition(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes) {
     let step = new.step(is);
     let (path, name) = (step.at.key("condition"), describe(step));
-    let noun = |gate: &Gate| if gate.on_fail.is_some() { "guard" } else { "condition" };
-    match (&old.step(was).gate, &step.gate) {
+    let noun = |precondition: &Precondition| if precondition.on_fail.is_some() { "guard" } else { "condition" };
+    match (&old.step(was).precondition, &step.precondition) {
         (None, None) => {}
-        (None, Some(gate)) => {
-            let text = gate.condition.canonical();
-            let message = format!("adds the {} {} to {name}", noun(gate), whole(&text));
+        (None, Some(precondition)) => {
+            let text = precondition.condition.canonical();
+            let message = format!("adds the {} {} to {name}", noun(precondition), whole(&text));
             found.add(Minor, path, Value::Null, text, message);
         }
-        (Some(gate), None) => {
-            let text = gate.condition.canonical();
+        (Some(precondition), None) => {
+            let text = precondition.condition.canonical();
             // A branch around this step would not protect the later ones, as a guard does.
             let is_local = |at| new.branches(is).any(|(branch, _)| new.step(branch).at.key("condition") == at);
             let mut facts = new.flow.facts(&new.flow.sites[is]).filter(|fact| fact.holds);
             let kept = facts.any(|fact| {
-                fact.condition.canonical() == text && !(gate.on_fail.is_some() && is_local(fact.condition.at.clone()))
+                fact.condition.canonical() == text
+                    && !(precondition.on_fail.is_some() && is_local(fact.condition.at.clone()))
             });
             let (level, message) = if kept {
-                (Minor, format!("the {} {} is now tested ahead of {name}", noun(gate), whole(&text)))
+                (Minor, format!("the {} {} is now tested ahead of {name}", noun(precondition), whole(&text)))
             } else {
-                (Major, format!("removes the {} {} from {name}", noun(gate), whole(&text)))
+                (Major, format!("removes the {} {} from {name}", noun(precondition), whole(&text)))
             };
             found.add(level, path, text, Value::Null, message);
         }
@@ -152,7 +153,8 @@ fn gate(old: &Outline, was: usize, new: &Outline, is: usize, found: &mut Changes
                 found,
             );
             let (path, text) = (step.at.key("on_fail"), quote(&after.condition.canonical()));
-            match [before, after].map(|gate| gate.on_fail.as_ref().map(|refusal| refusal.text.as_str())) {
+            match [before, after].map(|precondition| precondition.on_fail.as_ref().map(|refusal| refusal.text.as_str()))
+            {
                 [Some(from), Some(to)] => {
                     prose::diff_text(path, &format!("the on_fail of {}", step.label()), from, to, found)
                 }

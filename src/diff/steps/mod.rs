@@ -66,7 +66,7 @@ fn is_confirm(step: &Step) -> bool {
 }
 
 fn is_guarded(step: &Step) -> bool {
-    step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_some())
+    step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some())
 }
 
 /// The steps with no partner. A branch or a loop stands for those inside it, which are listed with it.
@@ -83,10 +83,10 @@ fn outermost<'a>(outline: &Outline<'a>, partners: &[Option<usize>]) -> BTreeMap<
 
 fn summary(step: &Step, inside: &[&Step]) -> String {
     let mut parts = Vec::new();
-    if let Some(gate) = &step.gate
+    if let Some(precondition) = &step.precondition
         && is_guarded(step)
     {
-        parts.push(format!("the guard {}", quote(&gate.condition.canonical())));
+        parts.push(format!("the guard {}", quote(&precondition.condition.canonical())));
     }
     for inner in inside {
         match inner.action {

@@ -131,7 +131,10 @@ fn blocks(step: &Step) -> Vec<(Block, &[Step])> {
 
 /// All that a step does, its id and nested steps aside.
 fn content(step: &Step) -> String {
-    let gate = step.gate.as_ref().map(|gate| (gate.condition.canonical(), gate.on_fail.as_ref().map(|it| &it.text)));
+    let precondition = step
+        .precondition
+        .as_ref()
+        .map(|precondition| (precondition.condition.canonical(), precondition.on_fail.as_ref().map(|it| &it.text)));
     let detail = match &step.action {
         Action::ToolCall { arguments, optional, .. } => format!("{} {optional}", Argument::Map(arguments.clone())),
         Action::SkillCall { arguments, .. } => Argument::Map(arguments.clone()).to_string(),
@@ -142,7 +145,7 @@ fn content(step: &Step) -> String {
         Action::Reply { message, outcome } => format!("{} {outcome:?}", message.text),
         Action::Branch { .. } => String::new(),
     };
-    format!("{:?}", (subject(step), gate, detail, &step.output_key))
+    format!("{:?}", (subject(step), precondition, detail, &step.output_key))
 }
 
 /// What stays when a step is edited and is still that step.

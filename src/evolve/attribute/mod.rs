@@ -21,7 +21,7 @@ use crate::library::{Library, View};
 use crate::report::{Error, Result};
 use crate::run::Role;
 use crate::search::Router;
-use crate::trace::{Attribute, History, Trace};
+use crate::trace::{Attribute, LogReader, Trace};
 use choose::Chooser;
 use conversation::Conversation;
 use deeds::Flows;
@@ -29,9 +29,9 @@ pub use names::Names;
 use words::OwnWords;
 
 /// The library's traces, a task at a time, each with its skill where that is known or can be inferred.
-pub fn history(library: &Library) -> History<'_> {
+pub fn history(library: &Library) -> LogReader<'_> {
     let (view, names) = (library.stable(), Names::of(library.latest()));
-    History::in_terms_of(
+    LogReader::in_terms_of(
         library,
         Attribution { library, view, names, chooser: OnceCell::new(), chosen: RefCell::default() },
     )

@@ -15,9 +15,9 @@ pub struct Slot {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Flow(pub Vec<Slot>);
+pub struct MinedFlow(pub Vec<Slot>);
 
-impl Flow {
+impl MinedFlow {
     pub fn of(sequence: &[u32]) -> Self {
         Self(sequence.iter().map(|&tool| Slot { tool, optional: false }).collect())
     }
@@ -94,7 +94,7 @@ mod tests {
         fn widening_keeps_every_path_and_every_side_effect(runs in prop::collection::vec(prop::collection::vec(0..4_u32, 2..5), 2..5)) {
             let is_read = |tool| tool > 0;
             let runs: Vec<_> = runs.into_iter().map(collapsed).collect();
-            let mut flow = Flow::of(&runs[0]);
+            let mut flow = MinedFlow::of(&runs[0]);
             for run in &runs[1..] {
                 let Some(wider) = flow.widened(run, &is_read) else { continue };
                 prop_assert!(wider.paths().is_superset(&flow.paths()) && wider.paths().len() <= 16);

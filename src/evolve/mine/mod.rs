@@ -27,14 +27,14 @@ use crate::library::write::Lock;
 use crate::library::{Library, View};
 use crate::report::{Error, Result};
 use crate::search::Router;
-use crate::trace::{History, Tally, Trace};
+use crate::trace::{LogReader, Tally, Trace};
 use request::Actions;
 use select::{Choice, Chosen, Selector};
 pub use shortfall::Shortfall;
 use survey::Survey;
 use wording::Wording;
 
-pub struct Report {
+pub struct MineReport {
     pub traces: Tally,
     /// The new ones.
     pub candidates: Vec<Candidate>,
@@ -49,7 +49,7 @@ type Successes = Vec<(Sequence, Trace)>;
 
 struct Miner<'a> {
     library: &'a Library,
-    history: &'a History<'a>,
+    history: &'a LogReader<'a>,
     lock: &'a Lock,
     queue: Queue,
     survey: Survey<'a>,
@@ -57,10 +57,10 @@ struct Miner<'a> {
     view: View,
     /// The paths of chosen flows that do a skill's job, with that skill.
     owners: HashMap<Sequence, String>,
-    report: Report,
+    report: MineReport,
 }
 
-pub fn mine<'a>(library: &'a Library, history: &'a History<'a>, lock: &'a Lock) -> Result<Report> {
+pub fn mine<'a>(library: &'a Library, history: &'a LogReader<'a>, lock: &'a Lock) -> Result<MineReport> {
     let (tools, settings, stable) = (library.tools()?, &library.config.evolve, library.stable());
     let mut queue = Queue::read(library)?;
     let is_overtaken = |it: &mut Candidate| matches!(&it.evidence, Evidence::Variant { base, .. } if stable.get(&it.skill).is_none_or(|it| it.version != *base));
@@ -83,7 +83,7 @@ pub fn mine<'a>(library: &'a Library, history: &'a History<'a>, lock: &'a Lock) 
     let room = settings.max_candidates.saturating_sub(waiting.len());
     let left_out = proven.drain(room.min(proven.len())..).count();
     let mut report =
-        Report { traces: survey.outcomes, candidates: Vec::new(), left_out, too_few, warnings: Vec::new() };
+        MineReport { traces: survey.outcomes, candidates: Vec::new(), left_out, too_few, warnings: Vec::new() };
     if tools.is_none() && !proven.is_empty() {
         let warning = Error::new("there is no tools.json, so every tool is taken to have side effects");
         report

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet};
 
-use super::flow::{Flow, MAX_OPTIONAL};
+use super::flow::{MAX_OPTIONAL, MinedFlow};
 use super::kinship::{Kinship, Requests};
 use super::shortfall::successes_needed;
 use crate::evolve::sequence::Sequence;
@@ -29,7 +29,7 @@ pub struct Group {
 }
 
 pub struct Chosen {
-    pub flow: Flow,
+    pub flow: MinedFlow,
     pub runs: Tally,
     pub other_jobs: u64,
 }
@@ -169,7 +169,7 @@ impl<'a> Selector<'a> {
     /// Widens the seed's flow for as long as that pays, by what gains most for each step that it makes optional.
     fn grow(&self, seed: usize, kin: &[usize]) -> Option<(i64, Chosen)> {
         let least_rate = self.settings.min_success_rate;
-        let (mut worth, mut best) = self.assess(Flow::of(&self.groups[seed].sequence), seed, kin)?;
+        let (mut worth, mut best) = self.assess(MinedFlow::of(&self.groups[seed].sequence), seed, kin)?;
         loop {
             let paths = best.flow.paths();
             let others = kin.iter().map(|&other| &self.groups[other].sequence).filter(|it| !paths.contains(*it));
@@ -192,7 +192,7 @@ impl<'a> Selector<'a> {
     }
 
     /// A flow's worth is the successes of its own job, less those of other jobs that its paths happen to take in.
-    fn assess(&self, flow: Flow, seed: usize, kin: &[usize]) -> Option<(i64, Chosen)> {
+    fn assess(&self, flow: MinedFlow, seed: usize, kin: &[usize]) -> Option<(i64, Chosen)> {
         let (mut worth, mut runs, mut met) = (0, Tally::default(), Vec::new());
         for path in flow.paths() {
             let Some(&tally) = self.tallies.get(&path) else { continue };

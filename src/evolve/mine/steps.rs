@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::{Map, Value, json};
 
 use super::dialogue::{self, Occasion};
-use super::flow::{Flow, MAX_STEPS};
+use super::flow::{MAX_STEPS, MinedFlow};
 use super::loops::{self, Head, Rounds};
 use super::rounds::{self, Place};
 use super::survey::is_conversation;
@@ -35,7 +35,7 @@ struct Builder<'a> {
 
 /// The steps, and the inputs that they need.
 pub fn write(
-    flow: &Flow,
+    flow: &MinedFlow,
     runs: &[(Sequence, Trace)],
     names: &ToolNames,
     tools: Option<&Tools>,

@@ -12,7 +12,7 @@ use crate::library::{Library, Tools};
 use crate::report::Result;
 use crate::report::phrase::shorten;
 use crate::run::Role;
-use crate::trace::{History, Outcome, Tally, Trace};
+use crate::trace::{LogReader, Outcome, Tally, Trace};
 
 /// How many sequences are looked into, the most successful first.
 const SEQUENCES: usize = 2000;
@@ -23,7 +23,7 @@ const BACKGROUND: usize = 5000;
 pub struct Survey<'a> {
     library: &'a Library,
     tools: Option<&'a Tools>,
-    history: &'a History<'a>,
+    history: &'a LogReader<'a>,
     pub names: ToolNames,
     /// Of every trace.
     pub outcomes: Tally,
@@ -36,7 +36,7 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn take(library: &'a Library, history: &'a History<'a>) -> Result<Self> {
+    pub fn take(library: &'a Library, history: &'a LogReader<'a>) -> Result<Self> {
         let (names, outcomes, tallies, background) = Default::default();
         let mut survey =
             Self { library, tools: library.tools()?, history, names, outcomes, tallies, conversations: 0, background };

@@ -31,7 +31,7 @@ pub fn changes<'a>(skill: &'a Skill, runs: &[&'a Run]) -> Vec<Change<'a>> {
     // A step under a condition is left out by design, and those runs may well be the harder ones.
     let is_unconditional = |tool: &&&str| {
         let mut steps = skill.steps.iter().filter(|step| step.tool() == Some(tool));
-        steps.any(|step| step.gate.is_none() || matches!(step.action, Action::ToolCall { optional: true, .. }))
+        steps.any(|step| step.precondition.is_none() || matches!(step.action, Action::ToolCall { optional: true, .. }))
     };
     for &tool in foreign.iter().chain(own.iter().filter(is_unconditional)) {
         changes.extend(usual_place(tool, &own, runs));

@@ -95,8 +95,8 @@ pub fn add_confirm(definition: &mut Value, anchor: &Step) -> Option<()> {
         }
     }
     let mut step = json!({"id": format!("confirm_{}", identifier(tool)), "type": "confirm"});
-    if let Some(gate) = &anchor.gate {
-        step["condition"] = gate.condition.text.as_str().into();
+    if let Some(precondition) = &anchor.precondition {
+        step["condition"] = precondition.condition.text.as_str().into();
     }
     step["message"] = message.into();
     let (list, index) = siblings(definition, &anchor.at)?;

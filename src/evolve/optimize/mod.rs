@@ -26,7 +26,7 @@ use crate::library::Library;
 use crate::library::write::Lock;
 use crate::report::Result;
 use crate::report::phrase::count;
-use crate::trace::{History, Outcome, Tally, Timestamp, Trace};
+use crate::trace::{LogReader, Outcome, Tally, Timestamp, Trace};
 pub(super) use change::Change;
 use fixer::Fixer;
 use run::Run;
@@ -37,7 +37,7 @@ const RUNS_IN_ALL: usize = 30_000;
 /// Enough for the look at unused reads.
 const RUNS_A_HEALTHY_SKILL: usize = 20;
 
-pub struct Report {
+pub struct OptimizeReport {
     /// Those that have traces.
     pub skills: Vec<Examined>,
 }
@@ -73,10 +73,10 @@ pub struct Shortfall {
 pub fn optimize(
     library: &Library,
     names: &[&str],
-    history: &History,
+    history: &LogReader,
     now: Option<Timestamp>,
     lock: &Lock,
-) -> Result<Report> {
+) -> Result<OptimizeReport> {
     let (queue, view, settings) = (Queue::read(library)?, library.stable(), &library.config.evolve);
     let skill_of = |trace: &Trace| {
         let skill = view.get(trace.skill.as_deref().filter(|name| names.is_empty() || names.contains(name))?)?;
@@ -154,5 +154,5 @@ pub fn optimize(
         examined.notes.extend(unused.map(note));
         skills.push(examined);
     }
-    Ok(Report { skills })
+    Ok(OptimizeReport { skills })
 }

@@ -26,7 +26,7 @@ use crate::replay::{Replay, Status, Suite};
 use crate::report::{Error, Result, display_path};
 use crate::search::Router;
 use crate::trace::mask::Mask;
-use crate::trace::{History, Timestamp, digest};
+use crate::trace::{LogReader, Timestamp, digest};
 use enact::Stage;
 use pick::{Contender, Course, Picker, course_of};
 use survey::Survey;
@@ -42,7 +42,7 @@ pub struct Options<'a> {
 
 /// The scenarios that were made from recorded runs.
 #[derive(Serialize, JsonSchema)]
-pub struct Report {
+pub struct RegressionReport {
     #[serde(flatten)]
     pub counts: Counts,
     pub written: Vec<Written>,
@@ -64,7 +64,7 @@ pub struct Written {
     pub newly_covered: usize,
 }
 
-pub fn record(library: &Library, history: &History, options: &Options) -> Result<Report> {
+pub fn record(library: &Library, history: &LogReader, options: &Options) -> Result<RegressionReport> {
     let (view, latest) = (library.stable(), library.latest());
     if let Some(name) = options.skill.filter(|name| view.get(name).is_none()) {
         return Err(Error::new(format!("{name} has no stable version")).hint("release one with `skillbook promote`"));
@@ -117,7 +117,7 @@ pub fn record(library: &Library, history: &History, options: &Options) -> Result
 
     let names = view.competing().into_iter().map(|skill| skill.name.as_str());
     let wanting = names.filter(|name| !served.contains(name) && options.skill.is_none_or(|only| only == *name));
-    Ok(Report {
+    Ok(RegressionReport {
         without_scenario: wanting.map(String::from).collect(),
         counts: survey.counts,
         written,

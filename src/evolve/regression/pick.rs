@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::task::Task;
-use crate::run::{Event, Run};
+use crate::run::{Run, RunEvent};
 use crate::skill::Skill;
 use crate::text::{SAME_REQUEST, Vector};
 
@@ -15,7 +15,7 @@ pub type Course = BTreeSet<(String, String, String)>;
 
 /// A skill with no steps has one course, on which only routing can be tested.
 pub fn course_of(skill: &str, run: Option<&Run>) -> Course {
-    let events = run.iter().flat_map(|run| &run.trail).filter(|(_, event)| !matches!(event, Event::Called(_)));
+    let events = run.iter().flat_map(|run| &run.trail).filter(|(_, event)| !matches!(event, RunEvent::Called(_)));
     let points = events.map(|(step, event)| (step.skill.clone(), step.at.to_string(), format!("{event:?}")));
     points.chain([(skill.into(), String::new(), String::new())]).collect()
 }

@@ -18,7 +18,7 @@ use crate::report::phrase::quote;
 use crate::run::Cause;
 use crate::skill::Skill;
 use crate::trace::audit::Violation;
-use crate::trace::{History, Outcome, Timestamp, Trace, digest};
+use crate::trace::{LogReader, Outcome, Timestamp, Trace, digest};
 
 /// The runs held in memory: of one course, and of one skill.
 const RUNS_A_COURSE: usize = 12;
@@ -85,7 +85,7 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn of(
         library: &Library,
-        history: &History,
+        history: &LogReader,
         stage: &Stage<'a>,
         only: Option<&str>,
         now: Option<Timestamp>,

@@ -19,13 +19,13 @@ use super::verdicts::Auditor;
 use super::version_of;
 use crate::library::Library;
 use crate::report::Result;
-use crate::trace::{History, Tally, Timestamp};
+use crate::trace::{LogReader, Tally, Timestamp};
 
 const TOP_SEQUENCES: usize = 20;
 
 /// What the logs say of the library.
 #[derive(Serialize, JsonSchema)]
-pub struct Report {
+pub struct StatsReport {
     pub traces: Tally,
     /// How many requests for skills were logged.
     pub retrievals: u64,
@@ -54,12 +54,12 @@ pub struct SequenceUse {
     pub runs: Tally,
 }
 
-pub fn gather(library: &Library, history: &History) -> Result<Report> {
+pub fn gather(library: &Library, history: &LogReader) -> Result<StatsReport> {
     gather_at(library, history, None)
 }
 
 /// `now` is the time of the runs whose record has none.
-pub fn gather_at(library: &Library, history: &History, now: Option<Timestamp>) -> Result<Report> {
+pub fn gather_at(library: &Library, history: &LogReader, now: Option<Timestamp>) -> Result<StatsReport> {
     let (mut traces, mut retrievals, mut signs) = (Tally::default(), 0, advice::Signs::default());
     let mut counters = BTreeMap::<(String, Option<Version>), usage::Counter>::new();
     let (mut names, mut tools) = (ToolNames::default(), HashMap::<u32, ToolUse>::new());
@@ -111,7 +111,7 @@ pub fn gather_at(library: &Library, history: &History, now: Option<Timestamp>) -
         runs,
     };
     let sequences = sequences.into_iter().take(TOP_SEQUENCES).map(named).collect();
-    Ok(Report {
+    Ok(StatsReport {
         traces,
         retrievals,
         advice: signs.advice(library, &skills),

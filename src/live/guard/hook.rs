@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 use super::{Guard, cannot_judge, last_good_state};
 use crate::document::MIB;
 use crate::document::encoding::decode_lossy;
-use crate::live::session::{Ticket, Turn};
+use crate::live::session::{LockedSession, Ticket};
 use crate::load::hook::warning;
 use crate::policy::{Answer, Verdict};
 use crate::report::phrase::shorten;
@@ -33,7 +33,7 @@ const SKILL_TOOL: &str = "Skill";
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
-pub struct Event {
+pub struct GuardHookEvent {
     hook_event_name: Kind,
     session_id: String,
     prompt_id: Option<String>,
@@ -74,7 +74,7 @@ struct Response {
     tool_response: Value,
 }
 
-impl Event {
+impl GuardHookEvent {
     pub fn read(input: impl Read) -> Result<Self> {
         let unreadable = |cause: String| {
             Error::new(format!("stdin does not hold a hook event of up to 64 MiB: {}", shorten(&cause, 200)))
@@ -132,7 +132,7 @@ impl Event {
 }
 
 /// What to print, if anything. After an error the process must exit with 2, which the host takes as an objection.
-pub fn reply(guard: Result<&Guard>, event: &Event) -> Result<Option<Value>> {
+pub fn reply(guard: Result<&Guard>, event: &GuardHookEvent) -> Result<Option<Value>> {
     if event.hook_event_name == Kind::Other {
         return Ok(None);
     }
@@ -144,7 +144,7 @@ pub fn reply(guard: Result<&Guard>, event: &Event) -> Result<Option<Value>> {
     }
 }
 
-fn handle(guard: &Guard, event: &Event) -> Result<Option<Value>> {
+fn handle(guard: &Guard, event: &GuardHookEvent) -> Result<Option<Value>> {
     let mut turn = guard.sessions.lock(&event.session_id)?;
     if let Some(invoked) = event.invoked_skill() {
         // A plugin's skill is `plugin:name`.
@@ -161,7 +161,7 @@ fn handle(guard: &Guard, event: &Event) -> Result<Option<Value>> {
     Ok(None)
 }
 
-fn check(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<Option<Value>> {
+fn check(guard: &Guard, turn: &mut LockedSession, event: &GuardHookEvent) -> Result<Option<Value>> {
     let (tool, args) = event.call()?;
     settle_unreported_calls(turn, event)?;
     let (binding, judged) = guard.judge(turn, tool, args)?;
@@ -187,7 +187,7 @@ fn check(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<Option<Value>>
     Ok(reply)
 }
 
-fn record(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<()> {
+fn record(guard: &Guard, turn: &mut LockedSession, event: &GuardHookEvent) -> Result<()> {
     let (tool, args) = event.call()?;
     let calls = turn.session().history.calls();
     let is_this_call = |number: usize, ticket: &Ticket| match &event.tool_use_id {
@@ -210,7 +210,7 @@ fn record(guard: &Guard, turn: &mut Turn, event: &Event) -> Result<()> {
     Ok(())
 }
 
-fn settle_unreported_calls(turn: &mut Turn, event: &Event) -> Result<()> {
+fn settle_unreported_calls(turn: &mut LockedSession, event: &GuardHookEvent) -> Result<()> {
     let now = Timestamp::now();
     let ended = turn.tickets().iter().filter_map(|(number, ticket)| Some((*number, event.fate_of(ticket, now)?)));
     for (number, answer) in ended.collect::<Vec<_>>() {

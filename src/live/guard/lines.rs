@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Guard, cannot_judge, last_good_state};
-use crate::live::session::{Ticket, Turn};
+use crate::live::session::{LockedSession, Ticket};
 use crate::load::check_session_id;
 use crate::policy::{Answer, Verdict};
 use crate::report::Result;
@@ -139,7 +139,7 @@ fn record(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, an
     Ok(Reply::Recorded { recorded: true })
 }
 
-fn oldest_reserved(turn: &Turn, tool: &str, args: &Map<String, Value>) -> Option<usize> {
+fn oldest_reserved(turn: &LockedSession, tool: &str, args: &Map<String, Value>) -> Option<usize> {
     let calls = turn.session().history.calls();
     turn.tickets().keys().copied().find(|&number| {
         let call = &calls[number];

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::{Map, Value};
 
 use super::rules::{Binding, Rules, Selection};
-use super::session::{Sessions, Turn};
+use super::session::{LockedSession, Sessions};
 use crate::library::Layout;
 use crate::policy::Decision;
 use crate::report::{Error, Result};
@@ -24,7 +24,12 @@ impl Guard {
         Self { sessions: Sessions::new(layout), rules: Rules::new(layout, selection) }
     }
 
-    fn judge(&self, turn: &mut Turn, tool: &str, args: &Map<String, Value>) -> Result<(Arc<Binding>, Decision)> {
+    fn judge(
+        &self,
+        turn: &mut LockedSession,
+        tool: &str,
+        args: &Map<String, Value>,
+    ) -> Result<(Arc<Binding>, Decision)> {
         let binding = self.rules.binding(turn, Some(tool))?;
         let decision = binding.policy.judge(turn.session(), tool, args, Some(Timestamp::now()));
         Ok((binding, decision))

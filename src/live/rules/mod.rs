@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::session::Turn;
+use super::session::LockedSession;
 use crate::library::{Edition, Layout, View};
 use crate::load::{Given, Lineup};
 use crate::policy::Policy;
@@ -70,7 +70,7 @@ impl Rules {
     ///
     /// The skills that `load` gave the session are recorded as in use. It fails if the library can't be read and
     /// there is no last good state: the caller must then refuse.
-    pub fn binding(&self, turn: &mut Turn, tool: Option<&str>) -> Result<Arc<Binding>> {
+    pub fn binding(&self, turn: &mut LockedSession, tool: Option<&str>) -> Result<Arc<Binding>> {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         self.refresh(&mut known);
         let Known { index, fault, skills, bindings, .. } = &mut *known;

@@ -17,7 +17,7 @@ use semver::Version;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-pub use skills::Offer;
+pub use skills::AvailableSkills;
 
 use super::masked_log::{MaskedLog, RUN_PREFIX};
 use super::model::Model;
@@ -44,7 +44,7 @@ pub struct Options<'a> {
 
 /// What came of one message. With no skill, there was nothing to run.
 #[derive(Default, Serialize, JsonSchema)]
-pub struct Report {
+pub struct RunReport {
     pub skill: Option<String>,
     #[schemars(with = "Option<String>")]
     pub version: Option<Version>,
@@ -63,7 +63,7 @@ pub struct Report {
 
 /// The right to act in a session, which one process has at a time.
 pub struct Runner<'a> {
-    offer: &'a Offer,
+    offer: &'a AvailableSkills,
     options: Options<'a>,
     sessions: Sessions,
     slot: Slot,
@@ -72,7 +72,7 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn open(offer: &'a Offer, options: Options<'a>) -> Result<Self> {
+    pub fn open(offer: &'a AvailableSkills, options: Options<'a>) -> Result<Self> {
         let model = options.model.map(|name| Model::from_environment(name, options.timeout)).transpose()?;
         let servers = options.upstream.map(|file| ToolServers::read(file, options.timeout)).transpose()?;
         let slot = Slot::claim(offer.layout(), options.session)?;
@@ -80,7 +80,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Goes on until the run ends or needs the user, and gives `show` the result. No message gives the run up.
-    pub fn take(mut self, message: Option<&str>, show: impl FnOnce(&Report) -> Result<()>) -> Result<Report> {
+    pub fn take(mut self, message: Option<&str>, show: impl FnOnce(&RunReport) -> Result<()>) -> Result<RunReport> {
         let stored = self.slot.read(self.options.warn)?;
         self.sessions.lock(self.options.session)?.set_context(self.options.context.clone())?;
         let run = match (stored, message) {
@@ -89,7 +89,7 @@ impl<'a> Runner<'a> {
             (None, None) => None,
         };
         let Some(run) = run else {
-            let report = Report::default();
+            let report = RunReport::default();
             return show(&report).map(|()| report);
         };
         self.slot.write(&run)?;
@@ -203,7 +203,7 @@ impl<'a> Runner<'a> {
 }
 
 /// What the user has not been shown yet.
-fn report_of(stored: &StoredRun) -> Report {
+fn report_of(stored: &StoredRun) -> RunReport {
     let run = stored.machine.run();
     let (skill, version) = run.skill.clone().unzip();
     let said = run.turns.iter().skip(stored.turns_shown).filter(|turn| turn.role == Role::Assistant);
@@ -213,7 +213,7 @@ fn report_of(stored: &StoredRun) -> Report {
         }
         (cause, _) => cause.as_ref().map(Cause::to_string),
     };
-    Report {
+    RunReport {
         skill,
         version,
         outcome: Some(run.ending.outcome),

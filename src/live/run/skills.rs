@@ -11,13 +11,13 @@ use crate::search::Router;
 use crate::skill::Skill;
 
 /// The skills that a run may draw on.
-pub struct Offer {
+pub struct AvailableSkills {
     pub loader: Loader,
     /// Versions to try in place of those that the loader serves.
     pub trial: Option<(&'static Library, View)>,
 }
 
-impl Offer {
+impl AvailableSkills {
     pub(super) fn layout(&self) -> &Layout {
         &self.loader.layout
     }

@@ -11,7 +11,7 @@ use crate::policy::{Answer, Call, Session};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Event {
+pub(super) enum SessionEvent {
     /// Keys that replace those of the same name.
     Context(Map<String, Value>),
     /// The message that began the task.
@@ -45,7 +45,7 @@ pub struct Ticket {
 }
 
 #[derive(Default)]
-pub(super) struct State {
+pub(super) struct SessionState {
     pub session: Session,
     pub invoked: BTreeSet<String>,
     pub given: Given,
@@ -53,26 +53,26 @@ pub(super) struct State {
     pub tickets: BTreeMap<usize, Ticket>,
 }
 
-impl State {
-    pub fn apply(&mut self, event: Event) -> Result<(), String> {
+impl SessionState {
+    pub fn apply(&mut self, event: SessionEvent) -> Result<(), String> {
         match event {
-            Event::Context(keys) => self.session.context.extend(keys),
-            Event::Input(input) => self.session.input = Some(input),
-            Event::Skill(name) => {
+            SessionEvent::Context(keys) => self.session.context.extend(keys),
+            SessionEvent::Input(input) => self.session.input = Some(input),
+            SessionEvent::Skill(name) => {
                 self.session.skills_in_use.insert(name.clone());
                 self.invoked.insert(name);
             }
-            Event::Loaded(given) => {
+            SessionEvent::Loaded(given) => {
                 self.session.skills_in_use = self.invoked.union(&given.skills).cloned().collect();
                 self.given = given;
             }
-            Event::Call(call) => {
+            SessionEvent::Call(call) => {
                 self.session.history.push(call);
             }
-            Event::Reserved(call, ticket) => {
+            SessionEvent::Reserved(call, ticket) => {
                 self.tickets.insert(self.session.history.push(call), ticket);
             }
-            Event::Settled(number, answer) => {
+            SessionEvent::Settled(number, answer) => {
                 if number >= self.session.history.calls().len() {
                     return Err(format!("there is no call {number} to settle"));
                 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::event::{Event, State};
+use super::event::{SessionEvent, SessionState};
 use super::snapshot::{self, Snapshot};
 use crate::library::lock;
 use crate::policy::Answer;
@@ -28,7 +28,7 @@ const LINES_BETWEEN_SNAPSHOTS: usize = 64;
 /// What a process has read of a file so far.
 #[derive(Default)]
 pub(super) struct Replica {
-    pub state: State,
+    pub state: SessionState,
     /// Tells the file from a later one of the same name.
     pub header: Vec<u8>,
     pub bytes: u64,
@@ -115,12 +115,14 @@ impl LockedFile {
     }
 
     /// After a failure, the next `catch_up` removes whatever part of the line was written.
-    pub fn append(&self, event: Event, replica: &mut Replica) -> Result<()> {
+    pub fn append(&self, event: SessionEvent, replica: &mut Replica) -> Result<()> {
         let mut line = serde_json::to_vec(&event).map_err(|cause| Error::new(cause.to_string()))?;
         // A line that could not be read again would end the session.
         if let Err(why) = crate::trace::check_limits(&line) {
             return match event {
-                Event::Settled(number, _) => self.append(Event::Settled(number, Answer::Unrecorded), replica),
+                SessionEvent::Settled(number, _) => {
+                    self.append(SessionEvent::Settled(number, Answer::Unrecorded), replica)
+                }
                 _ => Err(Error::new(format!("cannot record this: {why}"))),
             };
         }

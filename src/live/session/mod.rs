@@ -16,7 +16,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use event::Event;
+use event::SessionEvent;
 pub use event::Ticket;
 #[cfg(feature = "serve")]
 pub(super) use file::has_expired;
@@ -37,7 +37,7 @@ pub struct Sessions {
 }
 
 /// One session, up to date and locked.
-pub struct Turn<'a> {
+pub struct LockedSession<'a> {
     sessions: &'a Sessions,
     id: String,
     replica: Replica,
@@ -50,7 +50,7 @@ impl Sessions {
     }
 
     /// Waits for the session's lock, and reads what others have added. A new or expired session begins empty.
-    pub fn lock(&self, id: &str) -> Result<Turn<'_>> {
+    pub fn lock(&self, id: &str) -> Result<LockedSession<'_>> {
         check_session_id(id)?;
         let folder = self.layout.private_folder("sessions")?;
         let file = LockedFile::open(folder.join(hash::file_name(id)).with_extension(file::EXTENSION))?;
@@ -60,7 +60,7 @@ impl Sessions {
         }
         let mut replica = known.unwrap_or_default();
         file.catch_up(id, &mut replica)?;
-        Ok(Turn { sessions: self, id: id.into(), replica, file })
+        Ok(LockedSession { sessions: self, id: id.into(), replica, file })
     }
 
     fn replicas(&self) -> MutexGuard<'_, IndexMap<String, Replica>> {
@@ -84,7 +84,7 @@ pub(super) fn sweep(folder: &Path, extensions: &[&str]) {
     }
 }
 
-impl Turn<'_> {
+impl LockedSession<'_> {
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -110,12 +110,12 @@ impl Turn<'_> {
         if keys.is_empty() {
             return Ok(());
         }
-        self.append(Event::Context(keys))
+        self.append(SessionEvent::Context(keys))
     }
 
     #[cfg(feature = "serve")]
     pub fn set_input(&mut self, input: &str) -> Result<()> {
-        self.append(Event::Input(input.into()))
+        self.append(SessionEvent::Input(input.into()))
     }
 
     /// The skill is in use for the rest of the session.
@@ -123,21 +123,21 @@ impl Turn<'_> {
         if self.replica.state.invoked.contains(name) {
             return Ok(());
         }
-        self.append(Event::Skill(name.into()))
+        self.append(SessionEvent::Skill(name.into()))
     }
 
     pub fn set_given(&mut self, given: Given) -> Result<()> {
         if given == *self.given() {
             return Ok(());
         }
-        self.append(Event::Loaded(given))
+        self.append(SessionEvent::Loaded(given))
     }
 
     /// Records a call, and gives its number. One that is about to be sent has `Answer::Pending`.
     pub fn push(&mut self, mut call: Call) -> Result<usize> {
         let number = self.session().history.calls().len();
         let answer = std::mem::replace(&mut call.answer, Answer::Pending);
-        self.append(Event::Call(call))?;
+        self.append(SessionEvent::Call(call))?;
         if answer != Answer::Pending {
             self.settle(number, answer)?;
         }
@@ -146,12 +146,12 @@ impl Turn<'_> {
 
     /// Records a pending call that another process may have to find and settle.
     pub fn reserve(&mut self, call: Call, ticket: Ticket) -> Result<()> {
-        self.append(Event::Reserved(call, ticket))
+        self.append(SessionEvent::Reserved(call, ticket))
     }
 
     /// Records how a pending call ended. A result past the limits of a line is not kept, but the call still is.
     pub fn settle(&mut self, number: usize, answer: Answer) -> Result<()> {
-        self.append(Event::Settled(number, answer))
+        self.append(SessionEvent::Settled(number, answer))
     }
 
     /// Waits until what was recorded would survive a power cut. A killed process loses nothing even without this.
@@ -160,13 +160,13 @@ impl Turn<'_> {
         self.file.sync()
     }
 
-    fn append(&mut self, event: Event) -> Result<()> {
+    fn append(&mut self, event: SessionEvent) -> Result<()> {
         self.file.append(event, &mut self.replica)
     }
 }
 
 /// This runs before the file is closed, so the next holder of the lock finds the replica.
-impl Drop for Turn<'_> {
+impl Drop for LockedSession<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             return;

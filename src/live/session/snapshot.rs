@@ -11,7 +11,7 @@ use std::{env, fmt, io};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::event::{State, Ticket};
+use super::event::{SessionState, Ticket};
 use super::file::Replica;
 use crate::library::FileState;
 use crate::load::Given;
@@ -56,11 +56,17 @@ pub(super) fn read(path: &Path) -> Option<Replica> {
         return None;
     }
     let session = Session { context, input, skills_in_use, history: History::archived(snapshot.clone()) };
-    Some(Replica { state: State { session, invoked, given, tickets }, header, bytes, lines, snapshot: Some(snapshot) })
+    Some(Replica {
+        state: SessionState { session, invoked, given, tickets },
+        header,
+        bytes,
+        lines,
+        snapshot: Some(snapshot),
+    })
 }
 
 pub(super) fn write(path: &Path, replica: &Replica) -> io::Result<()> {
-    let State { session, invoked, given, tickets } = &replica.state;
+    let SessionState { session, invoked, given, tickets } = &replica.state;
     let summary = Summary {
         build: this_build().unwrap_or_default(),
         header: replica.header.clone(),

@@ -14,7 +14,7 @@ use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport, Toki
 use rmcp::{ClientHandler, RoleClient};
 
 use super::file::Address;
-use super::server::Offer;
+use super::server::ListedTools;
 use crate::http;
 use crate::report::phrase::quote;
 
@@ -26,7 +26,7 @@ const MAX_REDIRECTS: usize = 5;
 pub type Connection = RunningService<RoleClient, Listener>;
 
 /// Keeps the server's offer current. It declares no capability, so the server can ask it for nothing.
-pub struct Listener(Arc<Offer>);
+pub struct Listener(Arc<ListedTools>);
 
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
@@ -43,7 +43,7 @@ impl ClientHandler for Listener {
 }
 
 /// Connects and lists the server's tools, or says why it can't.
-pub async fn open(address: &Address, chain: &OsStr, offer: &Arc<Offer>) -> Result<Connection, String> {
+pub async fn open(address: &Address, chain: &OsStr, offer: &Arc<ListedTools>) -> Result<Connection, String> {
     // Most servers know `initialize`, and some of them exit on anything else. One that refuses it is of a later protocol.
     let mut shaken = shake_hands(address, chain, offer, ClientLifecycleMode::Initialize).await?;
     if matches!(shaken, Err(ClientInitializeError::JsonRpcError(_))) {
@@ -66,7 +66,7 @@ pub async fn open(address: &Address, chain: &OsStr, offer: &Arc<Offer>) -> Resul
 async fn shake_hands(
     address: &Address,
     chain: &OsStr,
-    offer: &Arc<Offer>,
+    offer: &Arc<ListedTools>,
     lifecycle: ClientLifecycleMode,
 ) -> Result<Result<Connection, ClientInitializeError>, String> {
     let listener = Listener(Arc::clone(offer));

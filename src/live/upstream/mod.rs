@@ -54,14 +54,14 @@ pub struct Upstreams {
 }
 
 /// A tool on a particular server.
-pub struct Route {
+pub struct UpstreamTool {
     server: Arc<Server>,
     /// The server's own name for it.
     pub tool: String,
     limit: Duration,
 }
 
-impl Route {
+impl UpstreamTool {
     /// The form that hosts use, which a policy matches too.
     pub fn full_name(&self) -> String {
         full_name(&self.server.name, &self.tool)
@@ -155,7 +155,7 @@ impl Upstreams {
     }
 
     /// Finds a tool by its own name or its full one. If no server is known to have it, those that are down are tried.
-    pub async fn route(&self, name: &str) -> Result<Route, String> {
+    pub async fn route(&self, name: &str) -> Result<UpstreamTool, String> {
         self.start().await;
         let mut routes = self.routes(name);
         if routes.is_empty() {
@@ -164,7 +164,7 @@ impl Upstreams {
             routes = self.routes(name);
         }
         if routes.len() > 1 {
-            let names = list(routes.iter().map(Route::full_name));
+            let names = list(routes.iter().map(UpstreamTool::full_name));
             return Err(format!("several servers have a tool named {}; call one of {names}", quote(name)));
         }
         routes.pop().ok_or_else(|| {
@@ -185,12 +185,16 @@ impl Upstreams {
         }
     }
 
-    fn routes(&self, name: &str) -> Vec<Route> {
+    fn routes(&self, name: &str) -> Vec<UpstreamTool> {
         let mut routes = Vec::new();
         for server in &self.servers {
             let own_name = name.strip_prefix(&full_name(&server.name, "")).unwrap_or(name);
             if let Some(tool) = server.tools().iter().find(|tool| tool.name == own_name || tool.name == name) {
-                routes.push(Route { server: Arc::clone(server), tool: tool.name.to_string(), limit: self.limit });
+                routes.push(UpstreamTool {
+                    server: Arc::clone(server),
+                    tool: tool.name.to_string(),
+                    limit: self.limit,
+                });
             }
         }
         routes

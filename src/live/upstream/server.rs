@@ -18,13 +18,13 @@ use crate::report::phrase::quote;
 const CONNECT_LIMIT: Duration = Duration::from_secs(120);
 
 /// The tools that a server last listed. They stay while it is down, so that names do not shift.
-pub struct Offer {
+pub struct ListedTools {
     tools: watch::Sender<Arc<Vec<Tool>>>,
     /// Shared by all the servers.
     changes: watch::Sender<()>,
 }
 
-impl Offer {
+impl ListedTools {
     pub fn replace(&self, tools: Vec<Tool>) {
         if **self.tools.borrow() != tools {
             self.tools.send_replace(Arc::new(tools));
@@ -46,7 +46,7 @@ pub struct Server {
     pub name: String,
     address: Address,
     chain: OsString,
-    offer: Arc<Offer>,
+    offer: Arc<ListedTools>,
     state: watch::Sender<State>,
     /// Held while a connection is being made.
     connection: Mutex<Option<Connection>>,
@@ -54,7 +54,7 @@ pub struct Server {
 
 impl Server {
     pub fn new(listed: Listed, chain: OsString, changes: watch::Sender<()>) -> Self {
-        let offer = Arc::new(Offer { tools: watch::Sender::default(), changes });
+        let offer = Arc::new(ListedTools { tools: watch::Sender::default(), changes });
         let (state, connection) = (watch::Sender::new(State::Idle), Mutex::default());
         Self { name: listed.name, address: listed.address, chain, offer, state, connection }
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::render::whole_path;
-use super::{Answer, Loader, Request, Size};
+use super::{Delivery, Loader, Request, Size};
 use crate::document::MIB;
 use crate::document::encoding::decode_lossy;
 use crate::report::phrase::{quote, shorten};
@@ -29,7 +29,7 @@ const PROMPT_EVENT: &str = "UserPromptSubmit";
 const START_EVENT: &str = "SessionStart";
 
 /// An event that calls for an answer.
-pub struct Event {
+pub struct LoadHookEvent {
     pub session: Option<String>,
     occasion: Occasion,
 }
@@ -50,7 +50,7 @@ struct Written {
     source: Option<String>,
 }
 
-impl Event {
+impl LoadHookEvent {
     /// Nothing for a prompt that nobody typed, or a start at which nothing was lost.
     pub fn read(input: impl Read) -> Result<Option<Self>> {
         let unreadable = |cause: String| {
@@ -86,7 +86,7 @@ impl Event {
         }
     }
 
-    pub fn ask(&self, loader: &Loader, request: Request) -> Result<Answer> {
+    pub fn ask(&self, loader: &Loader, request: Request) -> Result<Delivery> {
         match &self.occasion {
             Occasion::Prompt(text) => match prompt::command(text).and_then(|name| loader.known_to_hosts_as(name)) {
                 Some(skill) => loader.note_invoked(skill, request),
@@ -98,7 +98,7 @@ impl Event {
     }
 
     /// `tokens` is the user's own budget, and `load_command` gives this session the skill whose name is put after it.
-    pub fn reply(&self, answer: &Answer, tokens: usize, load_command: &str) -> Value {
+    pub fn reply(&self, answer: &Delivery, tokens: usize, load_command: &str) -> Value {
         let mut notes = Vec::new();
         for loaded in &answer.left_out {
             let (name, file) =

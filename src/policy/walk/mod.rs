@@ -19,11 +19,11 @@ use super::names::Horizon;
 use super::path::{Block, Distance, Path};
 use super::reader::Reading;
 use super::route::Route;
-use super::settle::{Finding, settle_route};
+use super::settle::{PathVerdict, settle_route};
 use super::unknown::{Gap, Link};
 use super::{Case, Verdict};
 use crate::skill::expression::truthy;
-use crate::skill::{Action, Expression, Outcome, Place, Step, Template};
+use crate::skill::{Action, Expression, Place, ReplyOutcome, Step, Template};
 
 /// For one call, over all its routes and paths.
 pub const MAX_STEPS: usize = 100_000;
@@ -34,7 +34,7 @@ pub struct Walk<'w, 'a> {
     case: &'w Case<'a>,
     route: &'w Route<'a>,
     forks: usize,
-    nearest: Option<Finding>,
+    nearest: Option<PathVerdict>,
     is_over: bool,
 }
 
@@ -46,7 +46,7 @@ enum Next {
 }
 
 /// The path on this route that comes nearest to permitting the call.
-pub fn nearest_path<'a>(case: &Case<'a>, route: &Route<'a>, horizon: Horizon) -> Option<Finding> {
+pub fn nearest_path<'a>(case: &Case<'a>, route: &Route<'a>, horizon: Horizon) -> Option<PathVerdict> {
     let mut walk = Walk { case, route, forks: 0, nearest: None, is_over: false };
     let path = walk.start(horizon);
     walk.follow(path);
@@ -90,13 +90,13 @@ impl<'a> Walk<'_, 'a> {
         if is_on_route {
             path.route_taken += 1;
         }
-        if let Some(gate) = &step.gate {
-            if is_on_route || gate.on_fail.is_some() {
-                path.require(&gate.condition, true, Role::Guard(place, gate.on_fail.as_ref()));
+        if let Some(precondition) = &step.precondition {
+            if is_on_route || precondition.on_fail.is_some() {
+                path.require(&precondition.condition, true, Role::Guard(place, precondition.on_fail.as_ref()));
             } else if let Some(reply) = shape::final_reply(&step.action, path.frame.is_on_route) {
-                path.require(&gate.condition, false, Role::Guard(place, Some(reply)));
+                path.require(&precondition.condition, false, Role::Guard(place, Some(reply)));
                 return Next::GoesOn;
-            } else if shape::is_inert(&step.action) || !self.decide(path, &gate.condition, place, &|_| {}) {
+            } else if shape::is_inert(&step.action) || !self.decide(path, &precondition.condition, place, &|_| {}) {
                 return Next::GoesOn;
             }
         }
@@ -157,7 +157,7 @@ impl<'a> Walk<'_, 'a> {
             Action::Ask { .. } => self.ask(path, place.step),
             Action::Confirm { .. } => {
                 let is_unavoidable =
-                    place.step.gate.is_none() && path.frame.blocks.iter().all(|block| block.is_on_route);
+                    place.step.precondition.is_none() && path.frame.blocks.iter().all(|block| block.is_on_route);
                 path.confirms.push((place, path.moment(), is_unavoidable));
             }
             Action::Branch { condition, then, otherwise } => {
@@ -169,7 +169,7 @@ impl<'a> Walk<'_, 'a> {
             }
             Action::SkillCall { skill, arguments } => self.call_skill(path, place, skill, arguments, is_on_route),
             Action::Reply { outcome: None, .. } => {}
-            Action::Reply { outcome: Some(Outcome::Completed), .. } if !path.frame.is_on_route => {
+            Action::Reply { outcome: Some(ReplyOutcome::Completed), .. } if !path.frame.is_on_route => {
                 self.leave_skill(path)
             }
             Action::Reply { message, .. } => self.pass_ending(path, place, message),

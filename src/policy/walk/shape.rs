@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::policy::path::Path;
 use crate::policy::unknown::Gap;
 use crate::skill::inputs::Inputs;
-use crate::skill::{Action, Expression, Outcome, Skill, Step, Template};
+use crate::skill::{Action, Expression, ReplyOutcome, Skill, Step, Template};
 
 /// Whether it only talks, so that nothing later depends on it.
 pub fn is_inert(action: &Action) -> bool {
@@ -23,14 +23,14 @@ pub fn is_inert(action: &Action) -> bool {
 }
 
 fn is_guard(step: &Step) -> bool {
-    step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_some())
+    step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some())
 }
 
 /// The reply with which the action always ends the way to the call. In a skill that is run along the way, a reply
 /// that completes only hands back to the caller, so `completing_ends` is false.
 pub fn final_reply(action: &Action, completing_ends: bool) -> Option<&Template> {
     match action {
-        Action::Reply { message, outcome: Some(outcome) } if completing_ends || *outcome != Outcome::Completed => {
+        Action::Reply { message, outcome: Some(outcome) } if completing_ends || *outcome != ReplyOutcome::Completed => {
             Some(message)
         }
         Action::Branch { then, otherwise, .. } => {
@@ -47,11 +47,11 @@ pub fn final_reply(action: &Action, completing_ends: bool) -> Option<&Template> 
 }
 
 pub fn final_reply_in(steps: &[Step], completing_ends: bool) -> Option<&Template> {
-    let completes = |step: &Step| matches!(step.action, Action::Reply { outcome: Some(Outcome::Completed), .. });
+    let completes = |step: &Step| matches!(step.action, Action::Reply { outcome: Some(ReplyOutcome::Completed), .. });
     if !completing_ends && crate::skill::walk(steps).any(completes) {
         return None;
     }
-    let mut never_skipped = steps.iter().filter(|step| step.gate.is_none() || is_guard(step));
+    let mut never_skipped = steps.iter().filter(|step| step.precondition.is_none() || is_guard(step));
     never_skipped.find_map(|step| final_reply(&step.action, completing_ends))
 }
 

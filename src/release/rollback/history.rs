@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use semver::Version;
 
-use crate::library::{Event, Releases};
+use crate::library::{ReleaseEvent, Releases};
 
 /// A part of a skill's entry that a release set, and that a rollback can undo.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,15 +26,17 @@ fn position_of_cause(releases: &Releases, slot: Slot) -> Option<usize> {
         releases.history.iter().rposition(|event| event.action == action && event.version.as_ref() == Some(version))
     };
     match slot {
-        Slot::Stable => last(Event::PROMOTE, releases.stable.as_ref()?),
-        Slot::Canary => last(Event::CANARY, &releases.canary.as_ref()?.version),
-        Slot::Retirement if releases.retired => releases.history.iter().rposition(|it| it.action == Event::RETIRE),
+        Slot::Stable => last(ReleaseEvent::PROMOTE, releases.stable.as_ref()?),
+        Slot::Canary => last(ReleaseEvent::CANARY, &releases.canary.as_ref()?.version),
+        Slot::Retirement if releases.retired => {
+            releases.history.iter().rposition(|it| it.action == ReleaseEvent::RETIRE)
+        }
         Slot::Retirement => None,
     }
 }
 
 /// The event that gave the slot its present value.
-pub(super) fn cause(releases: &Releases, slot: Slot) -> Option<&Event> {
+pub(super) fn cause(releases: &Releases, slot: Slot) -> Option<&ReleaseEvent> {
     position_of_cause(releases, slot).map(|position| &releases.history[position])
 }
 
@@ -67,7 +69,7 @@ pub(super) fn way_back(releases: &Releases) -> Vec<&Version> {
     };
     let mut versions = Vec::new();
     for event in events.iter().rev() {
-        if event.action == Event::PROMOTE || event.action == Event::RETIRE {
+        if event.action == ReleaseEvent::PROMOTE || event.action == ReleaseEvent::RETIRE {
             versions.extend(&event.version);
             versions.extend(&event.previous);
         }
@@ -75,7 +77,7 @@ pub(super) fn way_back(releases: &Releases) -> Vec<&Version> {
     // A state written by hand may list hashes and no history.
     if let Some(stable) = &releases.stable {
         let lower = releases.released.keys().rev().filter(|version| *version < stable);
-        versions.extend(lower.filter(|version| !releases.had(Event::CANARY, version)));
+        versions.extend(lower.filter(|version| !releases.had(ReleaseEvent::CANARY, version)));
     }
     versions.retain(|version| !releases.withdrawn.contains(version) && !releases.live().any(|live| live == *version));
     versions
@@ -96,7 +98,7 @@ pub(super) fn ended_retirement(releases: &Releases, slot: Slot) -> bool {
     }
     let Some(position) = position_of_cause(releases, slot) else { return false };
     for event in releases.history[..=position].iter().rev() {
-        if event.action == Event::RETIRE {
+        if event.action == ReleaseEvent::RETIRE {
             return true;
         }
         // The skill had a stable version then.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use semver::Version;
 
 use super::Move;
-use crate::library::{Event, Library, Releases, State};
+use crate::library::{Library, ReleaseEvent, Releases, State};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 use history::{Slot, before_release, cause, ended_retirement, last_in_force, way_back};
@@ -23,7 +23,7 @@ pub struct Rollback {
 struct Undo<'a> {
     library: &'a Library,
     state: State,
-    stamp: &'a Event,
+    stamp: &'a ReleaseEvent,
     moves: BTreeMap<String, Move>,
     warnings: Vec<Error>,
 }
@@ -42,7 +42,7 @@ pub fn roll_back(
     name: &str,
     bad: Option<&Version>,
     to: Option<&Version>,
-    stamp: &Event,
+    stamp: &ReleaseEvent,
 ) -> Result<Rollback> {
     let state = library.require_state()?;
     let releases = state.skills.get(name).ok_or_else(|| never_released(name))?;
@@ -132,7 +132,7 @@ impl Undo<'_> {
 
     /// The other skills in which the release with this key is still in force. Warns of those that have moved on.
     fn companions(&mut self, name: &str, key: &str) -> Vec<Reset> {
-        let is_in_release = |event: &Event| event.release.as_deref() == Some(key);
+        let is_in_release = |event: &ReleaseEvent| event.release.as_deref() == Some(key);
         let mut resets = Vec::new();
         for (other, releases) in self.state.skills.iter().filter(|(other, _)| *other != name) {
             let mut slots = [Slot::Canary, Slot::Stable, Slot::Retirement].into_iter();
@@ -163,8 +163,8 @@ impl Undo<'_> {
         };
         releases.retired = retires_again && releases.live().next().is_none();
         releases.withdrawn.extend(withdrawn.clone());
-        releases.history.push(Event {
-            action: Event::ROLLBACK.into(),
+        releases.history.push(ReleaseEvent {
+            action: ReleaseEvent::ROLLBACK.into(),
             version: withdrawn.clone(),
             previous: releases.stable.clone(),
             ..self.stamp.clone()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Attempt, Interruption, Pick, SkillUse};
 use crate::load::{self, Loaded};
 use crate::policy::{self, Answer, Objection, Policy, Session};
-use crate::replay::{Failure, Replay, Route, Scenario, Status, Verdict, compare};
+use crate::replay::{ExpectedRoute, Failure, Replay, Scenario, ScenarioResult, Status, compare};
 use crate::report::Result;
 use crate::report::phrase::quote;
 use crate::run::{Ending, Outcome, Role, Run};
@@ -41,7 +41,7 @@ impl<'a> Replay<'a, '_> {
         routed: &Routed,
         attempt: Attempt,
         policy: &Policy,
-    ) -> Verdict<'a> {
+    ) -> ScenarioResult<'a> {
         let Attempt { mut run, skills, interruption, .. } = attempt;
         let loaded = routed.loaded.iter().map(|loaded| (0, &*loaded.skill));
         let (used, in_use): (Option<&str>, Vec<(usize, &Skill)>) = match &skills {
@@ -59,11 +59,11 @@ impl<'a> Replay<'a, '_> {
         match interruption {
             Some(Interruption::Failure(cause)) => {
                 run.ending = Ending::of(Outcome::Failed);
-                return Verdict::new(scenario, None, Some(run), [vec![Failure::new(cause)], breaches].concat());
+                return ScenarioResult::new(scenario, None, Some(run), [vec![Failure::new(cause)], breaches].concat());
             }
             Some(Interruption::Error(cause)) => {
-                let verdict = Verdict::new(scenario, None, Some(run), Vec::new());
-                return Verdict { status: Status::Error, reason: Some(cause), outcome: None, ..verdict };
+                let verdict = ScenarioResult::new(scenario, None, Some(run), Vec::new());
+                return ScenarioResult { status: Status::Error, reason: Some(cause), outcome: None, ..verdict };
             }
             None => {}
         }
@@ -75,8 +75,8 @@ impl<'a> Replay<'a, '_> {
         };
         let is_on_a_host = matches!(skills, SkillUse::Observed { .. });
         // A host may do well with no skill at all, and how a graded task was routed has a scenario of its own.
-        let is_route_open =
-            (is_on_a_host && scenario.route == Route::Anywhere) || (scenario.is_task_eval && scenario.agent_only);
+        let is_route_open = (is_on_a_host && scenario.route == ExpectedRoute::Anywhere)
+            || (scenario.is_task_eval && scenario.agent_only);
         let mut failures = Vec::new();
         if !is_route_open {
             failures.extend(scenario.complaint(skill.map(|skill| skill.name.as_str()).or(used)).map(Failure::new));
@@ -84,7 +84,7 @@ impl<'a> Replay<'a, '_> {
         failures.extend(self.unloaded(scenario).into_iter().chain(breaches));
         let SkillUse::Observed { mocked_tools, .. } = &skills else {
             failures.extend(compare::failures(&scenario.expect, &run, self.view, &is_optional));
-            return Verdict::new(scenario, skill, Some(run), failures).graded_by(self.grader);
+            return ScenarioResult::new(scenario, skill, Some(run), failures).graded_by(self.grader);
         };
 
         if let Some(expected) = &scenario.expect.tools {
@@ -95,10 +95,10 @@ impl<'a> Replay<'a, '_> {
             failures.extend(compare::calls(expected, &listed, self.view, &is_optional));
         }
         failures.extend(compare::among_others(&scenario.expect, &run, self.view));
-        let verdict = Verdict { outcome: None, ..Verdict::new(scenario, skill, Some(run), failures) };
+        let verdict = ScenarioResult { outcome: None, ..ScenarioResult::new(scenario, skill, Some(run), failures) };
         let is_vacuous = (routed.is_given || is_route_open) && !scenario.expect.concerns_calls_or_words();
         if verdict.status == Status::Passed && is_vacuous {
-            return Verdict {
+            return ScenarioResult {
                 status: Status::Skipped,
                 reason: Some("it expects nothing that a host reports".into()),
                 ..verdict
@@ -110,7 +110,7 @@ impl<'a> Replay<'a, '_> {
     /// The skill that counts as having taken the input. One of the host's own takes it only from a skill that wanted it.
     fn taker<'p>(&self, scenario: &Scenario, picks: &'p [Pick]) -> Option<&'p str> {
         let counts = |pick: &&Pick| match (self.view.known_to_agents_as(&pick.skill), &scenario.route) {
-            (Some(skill), Route::NotTo(barred)) => skill.name == *barred,
+            (Some(skill), ExpectedRoute::NotTo(barred)) => skill.name == *barred,
             (Some(skill), _) => !skill.persistent,
             (None, route) => !route.wanted().is_empty(),
         };

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Usage;
-use crate::replay::Report;
+use crate::replay::ReplayReport;
 use crate::trace::Tally;
 
 /// A difference that chance alone would give more often than this is put down to chance.
@@ -56,7 +56,7 @@ pub enum Difference {
 impl Comparison {
     /// Both reports are of the same scenarios. Only those that have as many runs on each side count, or an error or a skip
     /// in a hard scenario would flatter its side.
-    pub fn of(this: &Report, other: &Report, against: Vec<String>) -> Self {
+    pub fn of(this: &ReplayReport, other: &ReplayReport, against: Vec<String>) -> Self {
         let (mut these, mut others, mut scenarios) = (Tally::default(), Tally::default(), Vec::new());
         let (mut errors, mut usage) = (0, Usage::default());
         for (this, other) in this.scenarios.iter().zip(&other.scenarios) {

@@ -10,7 +10,7 @@ use super::{Agent, Attempt, Interruption, SkillUse, Usage};
 use crate::library::hash;
 use crate::library::write::{create_private_folder, replace_derived_file};
 use crate::policy::Policy;
-use crate::replay::{Replay, Report, Scenario, Status, Verdict, compare};
+use crate::replay::{Replay, ReplayReport, Scenario, ScenarioResult, Status, compare};
 use crate::report::{Error, Result, display_path};
 use crate::trace::{Outcome, Tally};
 
@@ -29,7 +29,7 @@ pub struct Trial<'a> {
     /// The folder for the transcripts of runs that do not pass.
     pub transcripts: &'a Path,
     /// Called after each run, with its number from 1.
-    pub observe: &'a (dyn Fn(&Verdict, u32) + Sync),
+    pub observe: &'a (dyn Fn(&ScenarioResult, u32) + Sync),
 }
 
 /// The runs of one scenario.
@@ -57,7 +57,7 @@ impl Repeats {
 }
 
 struct OneRun<'a> {
-    verdict: Verdict<'a>,
+    verdict: ScenarioResult<'a>,
     usage: Usage,
     transcript: Option<PathBuf>,
     caveat: Option<&'static str>,
@@ -65,7 +65,7 @@ struct OneRun<'a> {
 }
 
 impl<'a> Replay<'a, '_> {
-    pub fn run_with_agent(&self, scenarios: &'a [Scenario], trial: &Trial) -> Result<Report<'a>> {
+    pub fn run_with_agent(&self, scenarios: &'a [Scenario], trial: &Trial) -> Result<ReplayReport<'a>> {
         let applies = |scenario: &&Scenario| scenario.reason_to_skip(self.view).is_none();
         let routed = scenarios.iter().filter(applies).map(|scenario| Ok((scenario, self.route_for_agent(scenario)?)));
         let routed: Vec<_> = routed.collect::<Result<_>>()?;
@@ -86,10 +86,10 @@ impl<'a> Replay<'a, '_> {
 
         let mut runs = runs.into_iter().map(|(_, run)| run);
         let verdicts = scenarios.iter().filter_map(|scenario| match scenario.reason_to_skip(self.view) {
-            Some(reason) => Some(Verdict::skipped(scenario, reason)),
+            Some(reason) => Some(ScenarioResult::skipped(scenario, reason)),
             None => sum_up(runs.by_ref().take(trial.runs as usize).collect()),
         });
-        Ok(Report::of(verdicts.collect()))
+        Ok(ReplayReport::of(verdicts.collect()))
     }
 
     fn run_once(
@@ -126,7 +126,7 @@ impl<'a> Replay<'a, '_> {
 }
 
 /// A scenario passes only if every run does. The run that is shown is the first of the gravest kind.
-fn sum_up(runs: Vec<OneRun<'_>>) -> Option<Verdict<'_>> {
+fn sum_up(runs: Vec<OneRun<'_>>) -> Option<ScenarioResult<'_>> {
     let (mut tally, mut usage, mut errors) = (Tally::default(), Usage::default(), 0);
     for run in &runs {
         usage += run.usage;
@@ -152,5 +152,5 @@ fn sum_up(runs: Vec<OneRun<'_>>) -> Option<Verdict<'_>> {
         caveat: shown.caveat,
         outcome_unchecked: shown.is_on_a_host && shown.verdict.scenario.expect.outcome.is_some(),
     };
-    Some(Verdict { repeats: Some(repeats), ..shown.verdict })
+    Some(ScenarioResult { repeats: Some(repeats), ..shown.verdict })
 }

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::coverage::Blind;
-use super::{Report, Status, Verdict, compare};
+use super::{ReplayReport, ScenarioResult, Status, compare};
 use crate::document::Pointer;
 use crate::library::View;
 use crate::skill::{Constraint, Skill, Step};
@@ -42,9 +42,9 @@ enum Edit {
 }
 
 /// Only scenarios that pass can notice an edit. No edit made here can change routing, so that is not repeated.
-pub fn measure(view: &View, report: &Report) -> Mutation {
-    let passed: Vec<&Verdict> = report.with_status(Status::Passed).collect();
-    let mut by_skill = HashMap::<&str, Vec<&Verdict>>::new();
+pub fn measure(view: &View, report: &ReplayReport) -> Mutation {
+    let passed: Vec<&ScenarioResult> = report.with_status(Status::Passed).collect();
+    let mut by_skill = HashMap::<&str, Vec<&ScenarioResult>>::new();
     for verdict in &passed {
         let trail = verdict.run.iter().flat_map(|run| &run.trail);
         for name in trail.map(|(place, _)| place.skill.as_str()).collect::<BTreeSet<_>>() {
@@ -77,7 +77,7 @@ pub fn measure(view: &View, report: &Report) -> Mutation {
     Mutation { total, caught: total - missed.len(), missed }
 }
 
-fn is_noticed(edited: &Skill, witnesses: &[&Verdict], view: &View) -> bool {
+fn is_noticed(edited: &Skill, witnesses: &[&ScenarioResult], view: &View) -> bool {
     let skills = |name: &str| if name == edited.name { Some(edited) } else { view.get(name).map(|skill| &**skill) };
     let persistent: Vec<_> = view.persistent().iter().filter_map(|skill| skills(&skill.name)).collect();
     witnesses.iter().any(|verdict| {

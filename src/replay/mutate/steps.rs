@@ -120,8 +120,8 @@ fn testing(step: &Step, tree: Node) -> Step {
     let mut step = step.clone();
     if let Action::Branch { condition, .. } = &mut step.action {
         condition.tree = Ok(tree);
-    } else if let Some(gate) = &mut step.gate {
-        gate.condition.tree = Ok(tree);
+    } else if let Some(precondition) = &mut step.precondition {
+        precondition.condition.tree = Ok(tree);
     }
     step
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::cursor::{Cursor, Rounds};
-use super::{Cause, Ending, Event, Limit, Outcome, Role, Run};
+use super::{Cause, Ending, Limit, Outcome, Role, Run, RunEvent};
 use crate::document::MIB;
 use crate::policy::{Answer, History, Situation, Visible};
 use crate::skill::expression::{Effort, weight};
@@ -197,7 +197,7 @@ impl Machine {
             return self.next_step();
         };
         self.count_step()?;
-        self.note(place, Event::Round);
+        self.note(place, RunEvent::Round);
         self.frame.variables.start_round(&rounds.scope, item);
         self.frame.cursor.enter(0, Some(rounds));
         Ok(None)
@@ -225,7 +225,7 @@ impl Machine {
         Ok(())
     }
 
-    fn note(&mut self, place: Place, event: Event) {
+    fn note(&mut self, place: Place, event: RunEvent) {
         self.run.trail.push((place.reference(), event));
     }
 

@@ -8,7 +8,7 @@ use crate::policy::{Visible, constraint};
 use crate::report::phrase::quote;
 use crate::run::cursor::Rounds;
 use crate::run::dialogue::last_match;
-use crate::run::{Cause, Ending, Event, Limit, Outcome};
+use crate::run::{Cause, Ending, Limit, Outcome, RunEvent};
 use crate::skill::expression::{ErrorKind, EvalError, Pattern, weight};
 use crate::skill::template::evaluate_all;
 use crate::skill::variables::Origin;
@@ -17,14 +17,14 @@ use crate::skill::{Action, Arguments, Expression, MAX_CALL_DEPTH, Place, Templat
 impl Machine {
     pub(super) fn begin_step(&mut self, place: Place, world: World) -> Progress {
         self.count_step()?;
-        if let Some(gate) = &place.step.gate
-            && !self.test(&gate.condition, place, world)?
+        if let Some(precondition) = &place.step.precondition
+            && !self.test(&precondition.condition, place, world)?
         {
-            let Some(message) = &gate.on_fail else { return self.next_step() };
+            let Some(message) = &precondition.on_fail else { return self.next_step() };
             self.say(message, world)?;
-            return Err(Cause::Guard { condition: gate.condition.text.clone() }.into());
+            return Err(Cause::Guard { condition: precondition.condition.text.clone() }.into());
         }
-        self.note(place, Event::Performed);
+        self.note(place, RunEvent::Performed);
         match &place.step.action {
             Action::ToolCall { tool, arguments, .. } => self.call_tool(tool, arguments, world),
             Action::Judge { prompt, choices, schema } => Ok(Some(Effect::Judge(Question {
@@ -64,7 +64,7 @@ impl Machine {
 
     fn test(&mut self, condition: &Expression, place: Place, world: World) -> Result<bool, Ending> {
         let holds = condition.holds(&self.visible(world))?;
-        self.note(place, Event::Tested(holds));
+        self.note(place, RunEvent::Tested(holds));
         Ok(holds)
     }
 
@@ -100,7 +100,7 @@ impl Machine {
     fn ask(&mut self, message: &Template, pattern: Option<&Pattern>, place: Place, world: World) -> Progress {
         let known = place.step.output_key.as_deref().and_then(|name| self.frame.variables.get(name));
         if known.is_some_and(|value| !value.is_null()) {
-            self.note(place, Event::Asked(false));
+            self.note(place, RunEvent::Asked(false));
             return self.next_step();
         }
         if let Some(pattern) = pattern {
@@ -108,11 +108,11 @@ impl Machine {
             self.count_bytes(self.run.user_messages().map(str::len).sum())?;
             let found = self.run.user_messages().rev().find_map(|message| last_match(regex, message));
             if let Some(found) = found {
-                self.note(place, Event::Asked(false));
+                self.note(place, RunEvent::Asked(false));
                 return self.keep(place, found.into(), Origin::User);
             }
         }
-        self.note(place, Event::Asked(true));
+        self.note(place, RunEvent::Asked(true));
         self.say(message, world)?;
         Ok(Some(Effect::Listen))
     }

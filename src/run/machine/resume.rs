@@ -6,7 +6,7 @@ use super::{Effect, Machine, Progress, Question, Response, World};
 use crate::policy::{Answer, Call};
 use crate::run::consent::{self, Consent};
 use crate::run::dialogue::last_match;
-use crate::run::{Cause, Ending, Event, Outcome, Role};
+use crate::run::{Cause, Ending, Outcome, Role, RunEvent};
 use crate::skill::expression::Pattern;
 use crate::skill::variables::Origin;
 use crate::skill::{Action, Place, Recovery, Template};
@@ -24,7 +24,7 @@ impl Machine {
     }
 
     fn take_result(&mut self, tool: String, args: Map<String, Value>, answer: Answer, place: Place) -> Progress {
-        self.note(place, Event::Called(self.run.calls.len()));
+        self.note(place, RunEvent::Called(self.run.calls.len()));
         let step = Some(place.reference());
         self.run.calls.push(Call {
             tool: tool.clone(),
@@ -38,10 +38,10 @@ impl Machine {
             Answer::Returns(result) => return self.keep(place, result, Origin::Tool),
             Answer::Unrecorded => return self.keep(place, Value::Null, Origin::Tool),
             Answer::Error(error) => {
-                (Event::ToolFailed, fallback.on_tool_failure, Cause::ToolFailed { tool: tool.clone(), error })
+                (RunEvent::ToolFailed, fallback.on_tool_failure, Cause::ToolFailed { tool: tool.clone(), error })
             }
             Answer::Timeout | Answer::Pending => {
-                (Event::TimedOut, fallback.on_step_timeout, Cause::ToolTimedOut { tool: tool.clone() })
+                (RunEvent::TimedOut, fallback.on_step_timeout, Cause::ToolTimedOut { tool: tool.clone() })
             }
         };
         self.note(place, event);
@@ -75,11 +75,11 @@ impl Machine {
             },
             Action::Confirm { message, on_fail } => match consent::read(text) {
                 Consent::Yes => {
-                    self.note(place, Event::Confirmed(true));
+                    self.note(place, RunEvent::Confirmed(true));
                     self.next_step()
                 }
                 Consent::No => {
-                    self.note(place, Event::Confirmed(false));
+                    self.note(place, RunEvent::Confirmed(false));
                     self.give_up(on_fail.as_ref(), Cause::Declined, world)
                 }
                 Consent::Unclear => self.ask_again(message, on_fail.as_ref(), world),

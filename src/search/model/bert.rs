@@ -19,7 +19,7 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Other architectures name their sizes otherwise, and are refused for their type.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Config {
+pub struct BertConfig {
     /// The model that this one was made from.
     #[serde(rename = "_name_or_path")]
     pub origin: Option<String>,
@@ -37,7 +37,7 @@ pub struct Config {
 }
 
 pub struct Bert {
-    config: Config,
+    config: BertConfig,
     words: Array<f32>,
     /// If there is one, `words` is blank.
     unread_words: Option<UnreadWords>,
@@ -71,7 +71,7 @@ struct Affine {
     bias: Array<f32>,
 }
 
-impl Config {
+impl BertConfig {
     pub fn check(&self) -> Result<()> {
         if self.model_type != "bert" {
             return Err(format!("its architecture is `{}`, and skillbook runs only `bert`", self.model_type).into());
@@ -101,8 +101,8 @@ pub fn check_header(header: &[u8]) -> Result<()> {
 
 impl Bert {
     /// `config` has been checked, and `file` is in the safetensors format.
-    pub fn new(file: Mmap, unread_words: Option<UnreadWords>, config: Config) -> Result<Self> {
-        let Config { hidden_size: width, intermediate_size: wide, .. } = config;
+    pub fn new(file: Mmap, unread_words: Option<UnreadWords>, config: BertConfig) -> Result<Self> {
+        let BertConfig { hidden_size: width, intermediate_size: wide, .. } = config;
         let file = Arc::new(file);
         let tensors = SafeTensors::deserialize(&file)?;
         let tensor = |name: &str, shape: &[usize]| -> Result<Array<f32>> {

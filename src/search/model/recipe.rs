@@ -20,7 +20,7 @@ pub const POOLING: &str = "1_Pooling/config.json";
 pub const LIMITS: &str = "sentence_bert_config.json";
 
 pub struct Recipe {
-    pub config: bert::Config,
+    pub config: bert::BertConfig,
     pub prompts: Prompts,
     pub most_tokens: usize,
     pub lowercase: bool,
@@ -68,9 +68,9 @@ impl Recipe {
     }
 }
 
-pub fn read_config(folder: &Path) -> Result<bert::Config> {
+pub fn read_config(folder: &Path) -> Result<bert::BertConfig> {
     let path = folder.join(CONFIG);
-    let config: bert::Config = read_json(&path)?;
+    let config: bert::BertConfig = read_json(&path)?;
     config.check().map_err(|cause| unusable(&path, cause))?;
     Ok(config)
 }

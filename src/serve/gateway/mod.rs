@@ -20,7 +20,7 @@ use super::shutdown::Shutdown;
 use super::tools::TOOLS;
 use crate::live::rules::{Rules, Selection};
 use crate::live::session::Sessions;
-use crate::live::upstream::{Delivery, Route, Upstreams};
+use crate::live::upstream::{Delivery, UpstreamTool, Upstreams};
 use crate::load::Loaded;
 use crate::policy::Answer;
 use crate::report::{Error, Result};
@@ -65,7 +65,7 @@ pub struct Gateway {
 /// A call that an agent wants to make.
 struct Proposal {
     caller: Caller,
-    route: Route,
+    route: UpstreamTool,
     args: JsonObject,
 }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::caller::random_id;
 use crate::library::Layout;
 use crate::live::masked_log::{GATEWAY_PREFIX, MaskedLog};
-use crate::live::session::Turn;
+use crate::live::session::LockedSession;
 use crate::load::{Loaded, Reason};
 use crate::policy::Answer;
 use crate::report::Result;
@@ -80,7 +80,7 @@ impl Recorder {
     }
 
     /// The trace is of the first message, and of the first skill that was chosen for it.
-    pub fn note_task(&self, turn: &Turn, input: Option<&str>, given: &[Loaded]) {
+    pub fn note_task(&self, turn: &LockedSession, input: Option<&str>, given: &[Loaded]) {
         self.edit(turn.id(), |part| {
             if part.trace.input.is_empty() {
                 part.trace.input = shorten(input.unwrap_or_default(), MAX_INPUT_CHARACTERS);
@@ -95,7 +95,7 @@ impl Recorder {
     }
 
     /// Adds a call, with its number in the session unless it was refused. A user's consent becomes two turns before it.
-    pub fn add(&self, turn: &Turn, call: Call, number: Option<usize>, agreed_to: Option<String>) {
+    pub fn add(&self, turn: &LockedSession, call: Call, number: Option<usize>, agreed_to: Option<String>) {
         self.edit(turn.id(), |part| {
             let place = part.trace.calls.len();
             if let Some(question) = agreed_to {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Number, Value};
 
 use super::lexer::is_name;
-use super::syntax::{Comprehension, History, Node, Variable};
+use super::syntax::{Comprehension, EarlierCalls, Node, Variable};
 
 /// How tightly each kind of node binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -109,7 +109,7 @@ impl fmt::Display for Comprehension {
     }
 }
 
-impl fmt::Display for History {
+impl fmt::Display for EarlierCalls {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}({}", self.wanted.function_name(), quoted(&self.tool))?;
         for (key, value) in &self.args {

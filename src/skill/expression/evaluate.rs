@@ -14,7 +14,7 @@ use super::error::{ErrorKind, EvalError, describe, preview};
 use super::limits::{BoundedList, Effort, gather, weight};
 use super::pattern::Pattern;
 use super::scope::Scope;
-use super::syntax::{Clause, Comprehension, History, Node, Variable, Wanted};
+use super::syntax::{Clause, Comprehension, EarlierCalls, Node, Variable, Wanted};
 use crate::document::MIB;
 use crate::report::phrase::quote;
 
@@ -316,7 +316,7 @@ impl<'a> Evaluator<'a> {
         Ok(key)
     }
 
-    fn history(self, history: &'a History) -> Result<Operand<'a>, EvalError> {
+    fn history(self, history: &'a EarlierCalls) -> Result<Operand<'a>, EvalError> {
         self.effort.spend(HISTORY_COST)?;
         let values = gather(history.args.iter().map(|(_, value)| self.owned(value)))?;
         let args: Map<String, Value> = history.args.iter().map(|(key, _)| key.clone()).zip(values).collect();

@@ -8,7 +8,7 @@ use super::arithmetic::negate;
 use super::functions::Function;
 use super::lexer::{Token, is_name};
 use super::pattern::Pattern;
-use super::syntax::{Clause, Comparison, Comprehension, History, Node, Variable, Wanted};
+use super::syntax::{Clause, Comparison, Comprehension, EarlierCalls, Node, Variable, Wanted};
 use crate::document::MAX_NESTING;
 use crate::report::phrase::{list, nearest, quote};
 
@@ -87,7 +87,7 @@ impl<'a> Parser<'a> {
         self.require("defined")?;
         let may_be_missing = matches!(
             subject,
-            Node::Variable(_) | Node::Access(..) | Node::History(History { wanted: Wanted::LatestResult, .. })
+            Node::Variable(_) | Node::Access(..) | Node::History(EarlierCalls { wanted: Wanted::LatestResult, .. })
         );
         if !may_be_missing {
             return Err("only a variable, a key or `result(…)` can come before `is defined`".into());
@@ -248,7 +248,7 @@ impl<'a> Parser<'a> {
             args.push((key, self.conditional()?));
         }
         self.require(")")?;
-        Ok(Node::History(History { wanted, tool, args }))
+        Ok(Node::History(EarlierCalls { wanted, tool, args }))
     }
 
     /// Takes `key=` or `'key'=`.

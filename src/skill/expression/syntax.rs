@@ -33,7 +33,7 @@ pub enum Node {
         otherwise: Box<Node>,
     },
     Call(Function, Vec<Node>),
-    History(History),
+    History(EarlierCalls),
 }
 
 /// `[element for x in xs if c for y in ys]`. As a function's only argument it means the same without its brackets.
@@ -54,7 +54,7 @@ pub struct Clause {
 
 /// `calls('tool', key=value)` or `result('tool', key=value)`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct History {
+pub struct EarlierCalls {
     pub wanted: Wanted,
     pub tool: String,
     pub args: Vec<(String, Node)>,

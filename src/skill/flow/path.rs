@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::document::Pointer;
-use crate::skill::{Action, MAX_CALL_DEPTH, Outcome, Skill, Step};
+use crate::skill::{Action, MAX_CALL_DEPTH, ReplyOutcome, Skill, Step};
 
 /// Whether some path through the skill makes just these calls, repeats collapsed. Any condition may go either way.
 pub fn is_path<'a>(skill: &'a Skill, tools: &[&str], skills: &dyn Fn(&str) -> Option<&'a Skill>) -> bool {
@@ -47,8 +47,8 @@ impl<'a> Search<'a, '_> {
                 break;
             }
             let mut after = self.perform(step, &progress, frame);
-            match &step.gate {
-                Some(gate) if gate.on_fail.is_some() => self.given_up.append(&mut progress),
+            match &step.precondition {
+                Some(precondition) if precondition.on_fail.is_some() => self.given_up.append(&mut progress),
                 Some(_) => after.append(&mut progress),
                 None => {}
             }
@@ -69,7 +69,7 @@ impl<'a> Search<'a, '_> {
                 self.given_up.extend(before);
                 before.clone()
             }
-            Action::Reply { outcome: Some(Outcome::Completed), .. } => {
+            Action::Reply { outcome: Some(ReplyOutcome::Completed), .. } => {
                 frame.completed.extend(before);
                 Progress::new()
             }

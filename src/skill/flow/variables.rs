@@ -82,7 +82,7 @@ struct Place<'a, 'f> {
 #[derive(Clone, Copy, PartialEq)]
 enum Part {
     /// A step's own condition and `on_fail`, which cannot count on that condition.
-    Gate,
+    Precondition,
     Action,
     /// It has `args`.
     Constraint,
@@ -204,7 +204,8 @@ impl<'a, 'f> Search<'a, 'f> {
 
     fn reads(&mut self, site: &'f Site<'a>) {
         let step = site.step;
-        let mut expressions: Vec<_> = step.gate_expressions().map(|expression| (expression, Part::Gate)).collect();
+        let mut expressions: Vec<_> =
+            step.precondition_expressions().map(|expression| (expression, Part::Precondition)).collect();
         expressions.extend(step.action_expressions().into_iter().map(|expression| (expression, Part::Action)));
         if let Some(requirements) = step.tool().and_then(|tool| self.requirements.get_mut(tool))
             && requirements.calls_checked < RECENT
@@ -295,8 +296,8 @@ impl<'a, 'f> Search<'a, 'f> {
 
     /// What holds whenever the evaluation gets to this place.
     fn known(&self, place: Place<'a, 'f>, earlier: &[Claim<'a>]) -> Vec<Claim<'_>> {
-        let own_gate = usize::from(place.part == Part::Gate && place.site.step.gate.is_some());
-        let facts = self.flow.facts(place.site).skip(own_gate).take(RECENT);
+        let own_precondition = usize::from(place.part == Part::Precondition && place.site.step.precondition.is_some());
+        let facts = self.flow.facts(place.site).skip(own_precondition).take(RECENT);
         let mut known: Vec<Claim> = facts.filter_map(Fact::claim).collect();
         known.extend(earlier.iter().rev().take(RECENT));
         let answers = self.answers.iter().rev().take(RECENT);
@@ -375,7 +376,7 @@ impl<'a, 'f> Search<'a, 'f> {
 }
 
 fn may_be_skipped(step: &Step) -> bool {
-    step.gate.as_ref().is_some_and(|gate| gate.on_fail.is_none())
+    step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_none())
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! The pass over a skill's steps that fills in a [`Flow`].
 
 use super::{Fact, Flow, Site};
-use crate::skill::{Action, Expression, Gate, Step};
+use crate::skill::{Action, Expression, Precondition, Step};
 
 /// What is known of a run between two steps.
 #[derive(Clone, Copy)]
@@ -38,8 +38,8 @@ impl<'a> Flow<'a> {
 
     fn step(&mut self, step: &'a Step, before: Point<'a>) -> Point<'a> {
         let time = self.changes.tick();
-        let performing = match &step.gate {
-            Some(gate) => self.learn(before, &gate.condition, true, time),
+        let performing = match &step.precondition {
+            Some(precondition) => self.learn(before, &precondition.condition, true, time),
             None => before,
         };
         let position = self.sites.len();
@@ -58,12 +58,12 @@ impl<'a> Flow<'a> {
         let performed = self.action(position, performing);
         self.sites[position].end = self.sites.len() - 1;
         self.changes.after(step);
-        match &step.gate {
-            Some(Gate { condition, on_fail: None }) => {
+        match &step.precondition {
+            Some(Precondition { condition, on_fail: None }) => {
                 let skipped = self.learn(before, condition, false, time);
                 join(before, performed, skipped)
             }
-            Some(Gate { on_fail: Some(_), .. }) | None => performed,
+            Some(Precondition { on_fail: Some(_), .. }) | None => performed,
         }
     }
 

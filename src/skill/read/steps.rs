@@ -10,7 +10,9 @@ use crate::report::Error;
 use crate::report::phrase::quote;
 use crate::skill::expression::{Pattern, is_name};
 use crate::skill::written::{self, Condition, StepType};
-use crate::skill::{Action, Argument, Arguments, Expression, Gate, RESERVED_NAMES, Step, Template, answer_schema};
+use crate::skill::{
+    Action, Argument, Arguments, Expression, Precondition, RESERVED_NAMES, Step, Template, answer_schema,
+};
 
 /// The names that a bare word can mean a variable by.
 pub fn declared_variables(inputs: &[String], steps: &[written::Step]) -> HashSet<String> {
@@ -74,13 +76,14 @@ impl Reader<'_> {
                 outcome: written.outcome.take(),
             },
         };
-        let gate = condition.map(|condition| Gate { condition, on_fail: self.on_fail(&mut written, &at) });
+        let precondition =
+            condition.map(|condition| Precondition { condition, on_fail: self.on_fail(&mut written, &at) });
         let output_key = if action.gives_result() { written.output_key.take() } else { None };
         if let Some(name) = output_key.as_deref().filter(|name| RESERVED_NAMES.contains(name)) {
             return self.refuse(&at.key("output_key"), format!("{} is reserved", quote(name)), "choose another name");
         }
         self.report_unused_keys(&written, &at);
-        Some(Step { at, id: written.id, gate, action, output_key })
+        Some(Step { at, id: written.id, precondition, action, output_key })
     }
 
     fn judge(&mut self, written: &mut written::Step, step: &Pointer) -> Option<Action> {
