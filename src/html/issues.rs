@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::marks::AllMarks;
 use super::survey::main_version;
+use crate::evolve::faults::BrokenRule;
 use crate::evolve::stats::{self, Advice, Usage};
 use crate::library::Library;
 use crate::release::check::Findings;
@@ -85,6 +86,7 @@ pub fn of_traces(library: &Library, stats: &stats::StatsReport, marks: &AllMarks
     let mut issues = worse_canaries(library, marks);
     issues.extend(stats.advice.iter().map(of_advice));
     issues.extend(stats.skills.iter().filter_map(|usage| refused_calls(library, usage, marks)));
+    issues.extend(stats.broken_rules.iter().map(|broken| broken_rule(broken, stats.audited)));
     issues.extend(bad_lines.iter().map(|line| Issue::of_error(Severity::Warning, "unreadable-trace", line)));
     issues
 }
@@ -116,6 +118,14 @@ fn worse_canaries(library: &Library, marks: &AllMarks) -> Vec<Issue> {
         }
     }
     issues
+}
+
+/// Unlike a refusal, this is found in a log that had no guard too.
+fn broken_rule(broken: &BrokenRule, audited: u64) -> Issue {
+    let message =
+        format!("{} is broken in {} of {}", broken.label(), broken.runs.total(), count(audited as usize, "run"));
+    let issue = Issue::new(Severity::Warning, "broken-rule", message, "`skillbook audit` shows the calls");
+    Issue { skills: broken.skill.iter().cloned().collect(), ..issue }
 }
 
 fn refused_calls(library: &Library, usage: &Usage, marks: &AllMarks) -> Option<Issue> {

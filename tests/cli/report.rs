@@ -111,3 +111,12 @@ fn what_cannot_be_read_is_named_and_the_rest_is_shown() {
     assert_says(&page(&sandbox, "use"), "1 run:");
     sandbox.run("report --out absent/out.html").exits(2).complains("cannot write absent/out.html");
 }
+
+#[test]
+fn a_rule_that_an_unguarded_run_broke_needs_attention() {
+    let sandbox = Sandbox::new();
+    sandbox.skill("pay", "description: Pays\nsteps: [{id: look, action: find}, {action: transfer}]");
+    let run = json!({"input": "pay", "skill": "pay", "calls": [{"tool": "transfer", "result": "ok"}]});
+    sandbox.write("skills/logs/traces.jsonl", format!("{run}\n")).run("report --out report.html").exits(0);
+    assert!(sandbox.read("report.html").contains("pay/look is broken in 1 of 1 run"));
+}
