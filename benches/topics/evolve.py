@@ -5,26 +5,18 @@ import random
 import shutil
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from itertools import groupby, product
 from pathlib import Path
 
-from libraries import Json, Synthetic, read_lines, write_lines
-from measure import Bench, Cost, cost, growth, output, print_table
+from libraries import Json, read_lines, write_lines
+from measure import Bench, output, print_table
 
 FOLDS = 5
-JOBS = 40
 
 
 def run(bench: Bench) -> None:
     header = ["set", "`min_success_rate`", "candidates", "coverage", "purity", "most paths"]
     print_table(header, [mining(bench, *row) for row in [("agentdojo", 0.7), ("agentdojo", 0.5), ("star", 0.7)]])
-    small, large = costs(bench, 100_000), costs(bench, 1_000_000)
-    rows = [
-        [f"`{name}`", *growth(few, many), f"{many.mib:.0f}"]
-        for (name, few), many in zip(small.items(), large.values(), strict=True)
-    ]
-    print_table(["evolve", "s at 100,000", "s at 1,000,000", "ratio", "MiB at 1,000,000"], rows)
 
 
 def empty_library(bench: Bench, name: str) -> Path:
@@ -82,27 +74,3 @@ def score(flows: list[set[tuple[str, ...]]], traces: list[Json]) -> tuple[float,
             labels[taker][trace["label"]] += 1
     covered = sum(counts.total() for counts in labels.values())
     return covered / len(successes), sum(max(counts.values()) for counts in labels.values()) / covered
-
-
-def synthetic_traces(count: int) -> Iterator[Json]:
-    """Forty jobs of three calls. One run in five strays through random tools, and so has a sequence of its own."""
-    synthetic = Synthetic(JOBS)
-    draw, jobs = synthetic.random, list(synthetic.topics)
-    for number in range(count):
-        job = draw.choice(jobs)
-        strays = [f"get_{other}" for other in draw.sample(jobs, 4)] if draw.random() < 0.2 else []
-        tools = [f"get_{job}", *strays, f"check_{job}", f"update_{job}"]
-        yield {
-            "id": f"t{number}",
-            "input": f"{synthetic.sentence(job)} A{number}",
-            "outcome": "success" if draw.random() < 0.85 else "failure",
-            "calls": [{"tool": tool, "args": {"id": f"A{number}"}, "result": {"status": "open"}} for tool in tools],
-        }
-
-
-def costs(bench: Bench, count: int) -> dict[str, Cost]:
-    library = empty_library(bench, str(count))
-    with (library / "traces.jsonl").open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(trace) + "\n" for trace in synthetic_traces(count))
-    commands = [["record", str(library / "traces.jsonl")], ["stats"], ["mine"], ["optimize"]]
-    return {line[0]: cost(bench.skillbook(library, "evolve", *line), runs=1) for line in commands}
