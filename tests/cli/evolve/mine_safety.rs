@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::mine::mined;
 use super::{led_by, record, refund_run, shop};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, project};
 
 const GUARDED: &str = "description: Refunds an order
 triggers: {keywords: [refund], examples: [please refund my order]}
@@ -102,4 +102,12 @@ fn flows_with_one_aim_get_names_of_words() {
     let mut names: Vec<_> = mined(&sandbox).iter().map(|skill| skill["name"].to_string()).collect();
     names.sort();
     assert_eq!(names.concat(), r#""refund_with_check_stock""refund_with_notes""refund_with_track""#);
+}
+
+#[test]
+fn a_stored_variant_still_opens() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(&project("tests/fixtures/variant-1"), "");
+    sandbox.run("evolve review show refunds").exits(0).prints("Changes from 1.0.0").prints("notify");
+    sandbox.run("evolve review accept refunds --force --reason test").exits(0).prints("refunds@1.1.0 as a draft");
 }
