@@ -85,6 +85,14 @@ impl Process {
         self.complaints.recv_timeout(GRACE).unwrap_or_default()
     }
 
+    /// Like `stop`, but gives it no time to tidy up.
+    #[cfg(feature = "serve")]
+    pub fn kill(mut self) -> Vec<String> {
+        groups::kill(&self.child);
+        self.child.kill().ok();
+        self.complaints.recv_timeout(GRACE).unwrap_or_default()
+    }
+
     fn wait(&mut self) -> Option<std::process::ExitStatus> {
         self.input = None;
         let deadline = Instant::now() + GRACE;

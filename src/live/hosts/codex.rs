@@ -4,7 +4,8 @@
 
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, fs};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
 
 use serde_json::{Value, json};
 use walkdir::WalkDir;
@@ -23,9 +24,12 @@ const SHELL: &str = "Bash";
 /// How many days' folders of sessions are searched: a run may begin before midnight.
 const DAYS_SEARCHED: usize = 2;
 
+const FILE_PATIENCE: Duration = Duration::from_secs(1);
+
 #[derive(Default)]
 struct Session {
     id: Option<String>,
+    turns_completed: usize,
     stderr: Vec<String>,
 }
 
@@ -51,7 +55,7 @@ pub fn run(task: &Task, observer: &mut Observer) -> Result<()> {
             return Err(Error::new(format!("Codex says: {}", shorten(words, 500))).hint("run `skillbook lint`"));
         }
     }
-    match session.id.as_deref().and_then(session_file).and_then(|file| fs::read_to_string(file).ok()) {
+    match session.file() {
         Some(file) => complete_from(&file, task, observer),
         None => {
             observer.attempt.caveat =
@@ -91,15 +95,33 @@ impl Session {
                     let usage = &mut observer.attempt.usage;
                     usage.input_tokens = event["usage"]["input_tokens"].as_u64().unwrap_or_default();
                     usage.output_tokens = event["usage"]["output_tokens"].as_u64().unwrap_or_default();
-                    // It has its session file to finish.
-                    process.ending();
-                    break Ok(());
+                    self.turns_completed += 1;
+                    self.wait_for_its_file();
+                    // With an MCP server, Codex takes over a second to shut down, and has nothing more to say.
+                    self.stderr.extend(process.kill());
+                    return Ok(());
                 }
                 _ => {}
             }
         };
         self.stderr.extend(process.stop());
         ended
+    }
+
+    /// The session file may lag behind the stream.
+    fn wait_for_its_file(&self) {
+        let deadline = Instant::now() + FILE_PATIENCE;
+        while Instant::now() < deadline {
+            if self.file().is_some_and(|text| text.matches(r#""type":"task_complete""#).count() >= self.turns_completed)
+            {
+                return;
+            }
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn file(&self) -> Option<String> {
+        fs::read_to_string(session_file(self.id.as_deref()?)?).ok()
     }
 
     fn command(&self, task: &Task) -> Result<Command> {
