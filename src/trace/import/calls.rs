@@ -29,14 +29,14 @@ const BUILT_IN_TOOLS: [&str; 13] = [
 
 /// The keys of such an item that hold its result.
 const RESULT_KEYS: [&str; 3] = ["results", "outputs", "result"];
-/// Those that say nothing of what was asked.
+/// The keys of such an item that are neither arguments nor its result.
 const BOOKKEEPING_KEYS: [&str; 6] = ["type", "id", "call_id", "status", "caller", "error"];
 
 const ARGUMENT_KEYS: [&str; 5] = ["arguments", "input", "args", "parameters", "server_tool_call"];
 
 /// The calls of a conversation, each joined to its answer.
 #[derive(Default)]
-pub(super) struct Calls {
+pub(super) struct MessageCalls {
     pub list: Vec<Call>,
     /// The id of each in `list`.
     pub ids: Vec<String>,
@@ -50,8 +50,8 @@ pub(super) struct Calls {
     unanswered: HashMap<String, VecDeque<usize>>,
 }
 
-impl Calls {
-    /// A message's text comes before its calls, so this comes before `add`.
+impl MessageCalls {
+    /// Call this before `add`, since a message's text comes before its calls.
     pub fn add_turn(&mut self, message: &Value) {
         let after_calls = self.list.len();
         if let Some(text) = message::user_text(message) {
@@ -70,8 +70,11 @@ impl Calls {
                 self.answer(&message["tool_call_id"], &message["content"], failure_flag(message));
             }
             Some("function") => self.answer(&message["name"], &message["content"], None),
-            _ if self.add_item(message) => {}
-            _ => self.add_members(message),
+            _ => {
+                if !self.add_item(message) {
+                    self.add_members(message);
+                }
+            }
         }
         for call in &mut self.list[earlier..] {
             call.at = at;
@@ -79,19 +82,31 @@ impl Calls {
     }
 
     fn add_members(&mut self, message: &Value) {
-        let Value::Object(members) = message else { return self.note_unread(message) };
+        let Value::Object(members) = message else {
+            self.note_unread(message);
+            return;
+        };
+        let mut unread_kind = unread::kind_of_call(message);
         let is_bare_item = message["role"].is_null();
-        if let Some(kind) = unread::kind_of_call(message).or(unread::unknown_kind(message).filter(|_| is_bare_item)) {
-            return self.unread.push(kind);
+        if unread_kind.is_none() && is_bare_item {
+            unread_kind = unread::unknown_kind(message);
         }
+        if let Some(kind) = unread_kind {
+            self.unread.push(kind);
+            return;
+        }
+
         let earlier = self.list.len();
         for block in blocks(message) {
             if self.add_item(block) {
                 continue;
             }
-            match unread::unknown_kind(block).filter(|_| message["role"] == "assistant") {
-                Some(kind) => self.unread.push(kind),
-                None => self.note_unread(block),
+            if message["role"] == "assistant"
+                && let Some(kind) = unread::unknown_kind(block)
+            {
+                self.unread.push(kind);
+            } else {
+                self.note_unread(block);
             }
         }
         for (key, member) in members {
@@ -104,7 +119,7 @@ impl Calls {
         }
     }
 
-    /// Those from `first_of_message` on came from the message's blocks, which some libraries list here again.
+    /// The calls from `first_of_message` on came from this message's blocks. Some libraries list them here again.
     fn add_tool_calls(&mut self, written: &Value, first_of_message: usize) {
         let calls = match written {
             Value::Array(calls) => calls.as_slice(),
@@ -119,12 +134,12 @@ impl Calls {
             self.unanswered.remove(&id_text(&call["id"]));
         }
         for call in calls.iter().filter(is_new) {
-            let details = ["function", "custom"].into_iter().map(|key| &call[key]).find(|it| it.is_object());
+            let details = ["function", "custom"].into_iter().map(|key| &call[key]).find(|member| member.is_object());
             self.call(&call["id"], details.unwrap_or(call));
         }
     }
 
-    /// Whether the item or block is a call or an answer that is known.
+    /// Adds an item or block if it is a known kind of call or answer, and says whether it was.
     fn add_item(&mut self, item: &Value) -> bool {
         let Some(kind) = item["type"].as_str() else { return false };
         let id = first_of(item, &["call_id", "id"]);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::calls::Calls;
+use super::calls::MessageCalls;
 use super::message::{assistant_text, first_of, user_text};
 use super::unread;
 use crate::report::phrase::quote;
@@ -30,17 +30,17 @@ fn is_output(key: &str, items: &[Value]) -> bool {
 
 /// Messages, and the key that they are under.
 #[derive(Clone, Copy, Default)]
-struct Part<'v> {
+struct MessageList<'v> {
     key: &'v str,
     items: &'v [Value],
 }
 
 #[derive(Default)]
-pub(super) struct Conversation<'v> {
+pub(super) struct ChatRecord<'v> {
     /// The lists in which the user speaks, or that a request sends.
-    requests: Vec<Part<'v>>,
+    requests: Vec<MessageList<'v>>,
     /// What the model gave back.
-    replies: Vec<Part<'v>>,
+    replies: Vec<MessageList<'v>>,
     /// The user's message, where a request has it in place of a list.
     prompt: Option<String>,
     /// The request goes on from a conversation that the provider keeps.
@@ -49,19 +49,23 @@ pub(super) struct Conversation<'v> {
     unread: Vec<String>,
 }
 
-impl<'v> Conversation<'v> {
+impl<'v> ChatRecord<'v> {
     pub fn find(record: &'v Value) -> Option<Self> {
         let mut found = Self::default();
         match record {
-            Value::Object(members) => members.iter().for_each(|(key, member)| found.gather(key, member)),
+            Value::Object(members) => {
+                for (key, member) in members {
+                    found.gather(key, member);
+                }
+            }
             other => found.gather("", other),
         }
         // One message or event of a longer log is no run.
-        let is_whole_reply = |part: &Part| {
+        let is_whole_reply = |list: &MessageList| {
             found.prompt.is_some()
                 || record.get("choices").is_some()
-                || part.key == "output"
-                || part.key != "message" && part.key != "payload" && has_messages(part.items)
+                || list.key == "output"
+                || list.key != "message" && list.key != "payload" && has_messages(list.items)
         };
         if found.requests.is_empty() && !found.replies.iter().any(is_whole_reply) { None } else { Some(found) }
     }
@@ -71,22 +75,36 @@ impl<'v> Conversation<'v> {
         if self.prompt.is_none() && (key == "input" || key == "prompt") {
             self.prompt = value.as_str().map(String::from).or_else(|| user_text(value));
         }
+        if unread::holds_data(key) {
+            return;
+        }
+        if unread::is_call_key(key) {
+            unread::find_under(key, value, &mut |kind, _| self.unread.push(kind));
+            return;
+        }
         match value {
-            _ if unread::holds_data(key) => {}
-            _ if unread::is_call_key(key) => unread::find_under(key, value, &mut |kind, _| self.unread.push(kind)),
             Value::Array(items)
                 if has_messages(items) || items.iter().any(is_call_or_answer) || is_output(key, items) =>
             {
                 let is_request = key == "input" || items.iter().any(|item| item["role"] == "user");
-                if is_request { &mut self.requests } else { &mut self.replies }.push(Part { key, items });
+                let lists = if is_request { &mut self.requests } else { &mut self.replies };
+                lists.push(MessageList { key, items });
             }
-            Value::Array(items) => items.iter().for_each(|item| self.gather(key, item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.gather(key, item);
+                }
+            }
             Value::Object(_) if value["role"] == "assistant" || is_call_or_answer(value) => {
-                self.replies.push(Part { key, items: std::slice::from_ref(value) });
+                self.replies.push(MessageList { key, items: std::slice::from_ref(value) });
             }
             Value::Object(members) => match unread::kind_of_call(value) {
                 Some(kind) => self.unread.push(kind),
-                None => members.iter().for_each(|(key, member)| self.gather(key, member)),
+                None => {
+                    for (key, member) in members {
+                        self.gather(key, member);
+                    }
+                }
             },
             // Loggers often keep a body as JSON text.
             Value::String(text) if text.starts_with(['{', '[']) => {
@@ -103,15 +121,16 @@ impl<'v> Conversation<'v> {
         let longest = (0..self.requests.len()).max_by_key(|&position| self.requests[position].items.len());
         let main = longest.map(|position| self.requests.remove(position)).unwrap_or_default();
         let opening = main.items.iter().position(|message| user_text(message).is_some());
-        let mut calls = Calls::default();
+        let mut calls = MessageCalls::default();
         for (position, message) in main.items.iter().enumerate() {
             add_message(&mut calls, message, opening.is_some_and(|opening| position > opening));
         }
-        self.add_other_parts(main, &mut calls);
+        self.add_other_lists(main, &mut calls);
         if !self.is_continued {
             let orphans = calls.answers.saturating_sub(calls.list.len() + calls.unread.len());
             calls.unread.extend(std::iter::repeat_n("a result with no call before it".into(), orphans));
         }
+
         let text = |key: &str| record.get(key).filter(|value| !value.is_null()).cloned().map(as_text);
         Trace {
             id: text("id").filter(|id| !id.is_empty()),
@@ -128,13 +147,13 @@ impl<'v> Conversation<'v> {
         }
     }
 
-    fn add_other_parts(&mut self, main: Part, calls: &mut Calls) {
+    fn add_other_lists(&mut self, main: MessageList, calls: &mut MessageCalls) {
         calls.unread.append(&mut self.unread);
         if self.requests.is_empty() && self.replies.is_empty() {
             return;
         }
         let mut known: HashSet<_> = identities(calls).collect();
-        // A list that ends where a request ends does not have the reply yet, so an equal call there is a repeat.
+        // If the main list ends as a request does, it lacks the reply. An equal call in the reply is then a second call.
         let ends_as_request = main.items.last().is_some_and(|last| last["role"] == "user" || unread::is_answer(last));
         if ends_as_request && self.requests.is_empty() {
             known.clear();
@@ -152,6 +171,7 @@ impl<'v> Conversation<'v> {
             // Without an id, nothing says that an equal call in another reply is this one.
             known.extend(identities(&own).zip(&own.ids).filter(|(_, id)| !id.is_empty()).map(|(call, _)| call));
         }
+
         known.extend(identities(calls));
         for other in &self.requests {
             let own = calls_of(other.items);
@@ -162,7 +182,7 @@ impl<'v> Conversation<'v> {
     }
 }
 
-fn add_message(calls: &mut Calls, message: &Value, is_turn: bool) {
+fn add_message(calls: &mut MessageCalls, message: &Value, is_turn: bool) {
     if is_turn {
         calls.add_turn(message);
     }
@@ -178,13 +198,15 @@ fn add_message(calls: &mut Calls, message: &Value, is_turn: bool) {
     }
 }
 
-fn calls_of(messages: &[Value]) -> Calls {
-    let mut calls = Calls::default();
-    messages.iter().for_each(|message| add_message(&mut calls, message, false));
+fn calls_of(messages: &[Value]) -> MessageCalls {
+    let mut calls = MessageCalls::default();
+    for message in messages {
+        add_message(&mut calls, message, false);
+    }
     calls
 }
 
 /// What makes a call the same in two places of one record.
-fn identities(calls: &Calls) -> impl Iterator<Item = u128> {
+fn identities(calls: &MessageCalls) -> impl Iterator<Item = u128> {
     calls.ids.iter().zip(&calls.list).map(|(id, call)| digest(&(id, &call.tool, &call.args)))
 }

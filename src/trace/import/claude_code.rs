@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::calls::Calls;
-use super::loads::{self, Load, typed_command};
+use super::calls::MessageCalls;
+use super::loads::{self, SkillLoad, typed_command};
 use super::message::{first_of, user_text};
 use super::unread::{self, Unread};
 use super::{Imported, Invocation};
@@ -42,22 +42,28 @@ pub(super) fn is_entry(line: &Value) -> bool {
     line["type"].is_string() && is_marked && !line["messages"].is_array()
 }
 
-struct Turn {
+struct TranscriptRun {
     trace: Trace,
     place: Place,
-    calls: Calls,
+    calls: MessageCalls,
     /// The prompt is the user's: not missing, and not what an agent wrote to its subagent.
     has_users_prompt: bool,
     is_taken_up: bool,
     last_entry_at: Option<Timestamp>,
 }
 
+/// A call in an entry that is not a message.
+struct Mention {
+    kind: String,
+    place: Place,
+}
+
 #[derive(Default)]
 pub(super) struct Transcripts {
-    /// The open turn of each session, and of each subagent, whose entries may be mixed in with its parent's.
-    open: IndexMap<String, Turn>,
-    /// The calls that entries of other types tell of, by id. A message, perhaps in a subagent's file, may have them too.
-    mentioned: IndexMap<String, (String, Place)>,
+    /// The open run of each session, and of each subagent, whose entries may be mixed in with its parent's.
+    open: IndexMap<String, TranscriptRun>,
+    /// By the call's id. A message, perhaps in a subagent's file, may have the same call.
+    mentioned: IndexMap<String, Mention>,
     /// The hash of the id of each call in a message.
     read_calls: HashSet<u128>,
 }
@@ -80,44 +86,49 @@ impl Transcripts {
                 return Ok(None);
             }
         }
+
         let is_typed = ["isMeta", "isSynthetic", "isCompactSummary"].iter().all(|flag| entry[flag] != true);
-        let input = user_text(message).filter(|_| is_typed).and_then(|text| typed_prompt(&text));
+        let input = if is_typed { user_text(message).and_then(|text| typed_prompt(&text)) } else { None };
         let at = time::parse(&entry["timestamp"]);
-        let begin = |input: String| {
-            let (id, session) = (entry["uuid"].as_str().map(String::from), session.as_str().map(String::from));
-            Turn {
-                has_users_prompt: !input.is_empty() && !is_subagent,
-                trace: Trace { id, session, at, input, ..Trace::default() },
-                place: line.place(),
-                calls: Calls::default(),
-                is_taken_up: false,
-                last_entry_at: None,
-            }
+        let begin = |input: String| TranscriptRun {
+            has_users_prompt: !input.is_empty() && !is_subagent,
+            trace: Trace {
+                id: entry["uuid"].as_str().map(String::from),
+                session: session.as_str().map(String::from),
+                at,
+                input,
+                ..Trace::default()
+            },
+            place: line.place(),
+            calls: MessageCalls::default(),
+            is_taken_up: false,
+            last_entry_at: None,
         };
         if let Some(input) = input {
-            return Ok(self.open.insert(thread, begin(input)).and_then(Turn::finish));
+            return Ok(self.open.insert(thread, begin(input)).and_then(TranscriptRun::finish));
         }
-        // What is left of the user's entries is what nobody typed.
-        let turn = if entry["type"] == "assistant" {
+
+        let run = if entry["type"] == "assistant" {
             // `stream-json` leaves the prompt out, and a transcript may begin after it.
-            let turn = self.open.entry(thread).or_insert_with(|| begin(String::new()));
-            turn.calls.add_turn(message);
-            turn.is_taken_up = true;
-            turn
+            let run = self.open.entry(thread).or_insert_with(|| begin(String::new()));
+            run.calls.add_turn(message);
+            run.is_taken_up = true;
+            run
         } else {
-            let Some(turn) = self.open.get_mut(&thread) else { return Ok(None) };
-            turn
+            // A user entry that nobody typed, such as a tool's result.
+            let Some(run) = self.open.get_mut(&thread) else { return Ok(None) };
+            run
         };
-        let earlier = turn.calls.ids.len();
-        turn.calls.add(message, at);
-        turn.last_entry_at = at.or(turn.last_entry_at);
-        self.read_calls.extend(turn.calls.ids[earlier..].iter().map(digest));
+        let earlier = run.calls.ids.len();
+        run.calls.add(message, at);
+        run.last_entry_at = at.or(run.last_entry_at);
+        self.read_calls.extend(run.calls.ids[earlier..].iter().map(digest));
         Ok(None)
     }
 
     fn end(&mut self, thread: &str, result: &Value) -> Result<Option<Imported>, String> {
         match self.open.shift_remove(thread) {
-            Some(turn) => Ok(turn.finish()),
+            Some(run) => Ok(run.finish()),
             None if result["num_turns"].as_u64().is_some_and(|turns| turns > 1) => {
                 Err("this result has none of its calls: run Claude Code with `--output-format stream-json --verbose`"
                     .into())
@@ -130,24 +141,29 @@ impl Transcripts {
         unread::find(entry, &mut |_, call| {
             let id = first_of(call, &["toolUseId", "toolUseID", "tool_use_id", "id"]).as_str();
             let id = id.map_or_else(|| self.mentioned.len().to_string(), String::from);
-            self.mentioned.entry(id).or_insert_with(|| (format!("an entry of the type {}", quote(kind)), line.place()));
+            self.mentioned.entry(id).or_insert_with(|| Mention {
+                kind: format!("an entry of the type {}", quote(kind)),
+                place: line.place(),
+            });
         });
     }
 
     /// The runs that the end of a file ends.
     pub fn finish(&mut self) -> Vec<Imported> {
-        self.open.drain(..).filter_map(|(_, turn)| turn.finish()).collect()
+        self.open.drain(..).filter_map(|(_, run)| run.finish()).collect()
     }
 
     /// Once every file is read.
     pub fn count_unread(&mut self, unread: &mut Unread) {
-        for (_, (kind, place)) in self.mentioned.drain(..).filter(|(id, _)| !self.read_calls.contains(&digest(id))) {
-            unread.add(&kind, &place);
+        for (id, mention) in self.mentioned.drain(..) {
+            if !self.read_calls.contains(&digest(&id)) {
+                unread.add(&mention.kind, &mention.place);
+            }
         }
     }
 }
 
-impl Turn {
+impl TranscriptRun {
     /// Nothing for a prompt that the agent never took up, such as `/clear`.
     fn finish(self) -> Option<Imported> {
         if !self.is_taken_up {
@@ -156,8 +172,10 @@ impl Turn {
         let mut trace = self.trace;
         let period = trace.at.zip(self.last_entry_at);
         trace.duration_ms = period.map(|(start, end)| (end.as_millisecond() - start.as_millisecond()) as f64);
-        (trace.calls, trace.turns, trace.unread) = (self.calls.list, self.calls.turns, self.calls.unread);
-        // The other ways to start a skill may name none, which takes a library to tell.
+        trace.calls = self.calls.list;
+        trace.turns = self.calls.turns;
+        trace.unread = self.calls.unread;
+        // Only the `Skill` tool is sure to name a skill. For the other ways to start one, it takes a library to tell.
         trace.skill = trace.calls.iter().find_map(skill_argument).map(String::from);
         let typed = typed_command(&trace.input).map(|skill| Invocation { skill: skill.into(), after_calls: 0 });
         let invocations = loads::take(&mut trace, Vec::from_iter(typed), load_in);
@@ -166,22 +184,22 @@ impl Turn {
     }
 }
 
-fn load_in(call: &Call) -> Load {
+fn load_in(call: &Call) -> SkillLoad {
     if call.tool != SKILL_TOOL {
-        return Load::from_server(call);
+        return SkillLoad::from_server(call);
     }
-    Load { skills: Vec::from_iter(skill_argument(call).map(String::from)), is_all: true }
+    SkillLoad { skills: Vec::from_iter(skill_argument(call).map(String::from)), only_loads: true }
 }
 
 fn skill_argument(call: &Call) -> Option<&str> {
-    call.args.get("skill").filter(|_| call.tool == SKILL_TOOL)?.as_str()
+    if call.tool == SKILL_TOOL { call.args.get("skill")?.as_str() } else { None }
 }
 
 /// The prompt as it was typed. A slash command is stored as tags.
 pub fn typed_prompt(mut text: &str) -> Option<String> {
     // The host may put its reminders before what was typed.
     while let Some((_, rest)) =
-        text.strip_prefix("<system-reminder>").and_then(|it| it.split_once("</system-reminder>"))
+        text.strip_prefix("<system-reminder>").and_then(|inside| inside.split_once("</system-reminder>"))
     {
         text = rest.trim_start();
     }
@@ -189,8 +207,10 @@ pub fn typed_prompt(mut text: &str) -> Option<String> {
         return None;
     }
     let tagged = |tag| Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0);
-    match tagged("command-name").filter(|_| text.starts_with("<command-")) {
-        Some(name) => Some(format!("{name} {}", tagged("command-args").unwrap_or_default()).trim().into()),
-        None => (!NOT_PROMPTS.iter().any(|start| text.starts_with(start))).then(|| text.into()),
+    if text.starts_with("<command-")
+        && let Some(name) = tagged("command-name")
+    {
+        return Some(format!("{name} {}", tagged("command-args").unwrap_or_default()).trim().into());
     }
+    if NOT_PROMPTS.iter().any(|start| text.starts_with(start)) { None } else { Some(text.into()) }
 }

@@ -3,8 +3,8 @@
 
 use serde_json::Value;
 
-use super::calls::Calls;
-use super::loads::{self, Load};
+use super::calls::MessageCalls;
+use super::loads::{self, SkillLoad};
 use super::message::blocks;
 use super::skill_use::{only_reads_skills, skill_at, skills_used_by};
 use super::{Imported, Invocation, unread};
@@ -24,24 +24,24 @@ const EXIT_CODE_LINES: [&str; 2] = ["Process exited with code ", "Exit code: "];
 #[derive(Default)]
 pub(super) struct Rollout {
     session: Option<String>,
-    /// An agent wrote the prompts.
-    is_subagents: bool,
-    /// How many runs the session has had. A resumed one goes on in the same file, so this names a run for good.
+    /// The session is a subagent's, so an agent wrote the prompts.
+    is_subagent: bool,
+    /// How many runs the session has had. A resumed session goes on in the same file, so a run keeps its number.
     runs: usize,
-    open: Option<Run>,
+    open: Option<CodexRun>,
 }
 
-struct Run {
+struct CodexRun {
     trace: Trace,
     place: Place,
-    calls: Calls,
+    calls: MessageCalls,
     /// The skills that the user named with `$name`.
     invocations: Vec<Invocation>,
     last_item_at: Option<Timestamp>,
 }
 
 impl Rollout {
-    /// Within a session, also a line of a type that is not known.
+    /// Whether the line is Codex's. Once a session has begun, a line of an unknown type counts too.
     pub fn has_line(&self, line: &Value) -> bool {
         let Some(kind) = line["type"].as_str() else { return false };
         let is_known = kind == ITEM || kind == SESSION || OTHER_LINES.contains(&kind);
@@ -50,11 +50,12 @@ impl Rollout {
 
     /// Gives the run that this line ends.
     pub fn add(&mut self, entry: &Value, line: &Line) -> Result<Option<Imported>, String> {
-        let (payload, at) = (&entry["payload"], time::parse(&entry["timestamp"]));
+        let payload = &entry["payload"];
+        let at = time::parse(&entry["timestamp"]);
         match entry["type"].as_str().unwrap_or_default() {
             ITEM | SESSION if !payload.is_object() => Err("the `payload` of this Codex line is no object".into()),
             SESSION => Ok(self.enter_session(payload)),
-            ITEM if payload["role"] == "user" => Ok(self.add_users(payload, at, line)),
+            ITEM if payload["role"] == "user" => Ok(self.add_user_message(payload, at, line)),
             ITEM if payload["role"] == "developer" || payload["role"] == "system" => Ok(None),
             ITEM => {
                 self.run(at, line).add(payload, at);
@@ -81,12 +82,13 @@ impl Rollout {
             return None;
         }
         let ended = self.finish();
-        (self.session, self.is_subagents) = (session, meta["source"].get("subagent").is_some());
+        self.session = session;
+        self.is_subagent = meta["source"].get("subagent").is_some();
         ended
     }
 
-    /// Codex speaks as the user too: of the environment, of AGENTS.md, and to hand over a skill.
-    fn add_users(&mut self, message: &Value, at: Option<Timestamp>, line: &Line) -> Option<Imported> {
+    /// Codex also writes user messages itself, to give the model its environment, AGENTS.md or a skill.
+    fn add_user_message(&mut self, message: &Value, at: Option<Timestamp>, line: &Line) -> Option<Imported> {
         let texts = blocks(message).map(|block| &block["text"]).chain([&message["content"]]);
         let (context, typed): (Vec<_>, Vec<_>) = texts.filter_map(Value::as_str).partition(|text| is_context(text));
         let prompt = typed.join("\n");
@@ -104,14 +106,14 @@ impl Rollout {
     }
 
     /// The open run, or a new one: a file may begin after the prompt.
-    fn run(&mut self, at: Option<Timestamp>, line: &Line) -> &mut Run {
+    fn run(&mut self, at: Option<Timestamp>, line: &Line) -> &mut CodexRun {
         self.open.get_or_insert_with(|| {
             self.runs += 1;
             let id = self.session.as_ref().map(|session| format!("{session}-{}", self.runs));
-            Run {
+            CodexRun {
                 trace: Trace { id, session: self.session.clone(), at, ..Trace::default() },
                 place: line.place(),
-                calls: Calls::default(),
+                calls: MessageCalls::default(),
                 invocations: Vec::new(),
                 last_item_at: None,
             }
@@ -120,25 +122,27 @@ impl Rollout {
 
     /// Nothing for a prompt that the agent never took up.
     fn end_run(&mut self) -> Option<Imported> {
-        let Run { mut trace, place, calls, invocations, last_item_at } = self.open.take()?;
+        let CodexRun { mut trace, place, calls, invocations, last_item_at } = self.open.take()?;
         if calls.list.is_empty() && calls.turns.is_empty() && calls.unread.is_empty() {
             return None;
         }
         let period = trace.at.zip(last_item_at);
         trace.duration_ms = period.map(|(start, end)| (end.as_millisecond() - start.as_millisecond()) as f64);
-        (trace.calls, trace.turns, trace.unread) = (calls.list, calls.turns, calls.unread);
+        trace.calls = calls.list;
+        trace.turns = calls.turns;
+        trace.unread = calls.unread;
         for call in trace.calls.iter_mut().filter(|call| has_failed(call)) {
             call.error = Some(as_text(call.result.take()));
         }
         let invocations = loads::take(&mut trace, invocations, load_in);
         trace.skill = invocations.first().map(|invocation| invocation.skill.clone());
         let content = trace.id.is_none().then(|| digest(&trace));
-        let has_messages = !trace.input.is_empty() && !self.is_subagents;
+        let has_messages = !trace.input.is_empty() && !self.is_subagent;
         Some(Imported { trace, place, has_messages, content, invocations })
     }
 }
 
-impl Run {
+impl CodexRun {
     fn add(&mut self, item: &Value, at: Option<Timestamp>) {
         let earlier = self.calls.list.len();
         self.calls.add_turn(item);
@@ -153,7 +157,7 @@ impl Run {
     }
 }
 
-/// Each release has more tags, and nearly all are like `<environment_context>`, as HTML's never are.
+/// Whether Codex wrote this text. Each release adds tags, but nearly all have an underscore, which no HTML tag has.
 fn is_context(text: &str) -> bool {
     let text = text.trim();
     let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next()).unwrap_or_default();
@@ -178,13 +182,17 @@ fn has_failed(call: &Call) -> bool {
     code.is_some_and(|code| code.trim() != "0")
 }
 
-fn load_in(call: &Call) -> Load {
-    let Some(command) = command_of(call).filter(|_| call.error.is_none()) else { return Load::from_server(call) };
+fn load_in(call: &Call) -> SkillLoad {
+    if call.error.is_some() {
+        return SkillLoad::default();
+    }
+    let Some(command) = command_of(call) else { return SkillLoad::from_server(call) };
     // A command that names any other file stays a call, for an audit to see.
     let is_line_range = |word: &str| word.chars().all(|letter| letter.is_ascii_digit() || "-,np".contains(letter));
     let mut arguments = command.split_whitespace().skip(1).map(|word| word.trim_matches(['"', '\'']));
-    let is_all = only_reads_skills(&command) && arguments.all(|word| skill_at(word).is_some() || is_line_range(word));
-    Load { skills: skills_used_by(&command).into_iter().map(String::from).collect(), is_all }
+    let only_loads =
+        only_reads_skills(&command) && arguments.all(|word| skill_at(word).is_some() || is_line_range(word));
+    SkillLoad { skills: skills_used_by(&command).into_iter().map(String::from).collect(), only_loads }
 }
 
 /// A command is a text, or a list of words such as `["bash", "-lc", TEXT]`.

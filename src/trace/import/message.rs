@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use crate::skill::template::as_text;
 use crate::trace::Call;
 
-/// What the user typed. Anthropic sends tool results as user messages too, and those are not that.
+/// What the user typed. Anthropic also sends tool results as user messages, and those do not count.
 pub(super) fn user_text(message: &Value) -> Option<String> {
     if message["role"] != "user" || blocks(message).any(|block| block["type"] == "tool_result") {
         return None;
@@ -65,10 +65,12 @@ pub(super) fn set_answer(call: &mut Call, content: &Value, is_error: Option<bool
         other if other["isError"] == true => true,
         other => !matches!(&other["error"], Value::Null | Value::Bool(false)) && other["error"] != "",
     };
-    match is_error.unwrap_or(reads_as_error) {
-        true if result.is_null() || result == "" => call.error = Some("error".into()),
-        true => call.error = Some(as_text(result)),
-        false => call.result = result,
+    if !is_error.unwrap_or(reads_as_error) {
+        call.result = result;
+    } else if result.is_null() || result == "" {
+        call.error = Some("error".into());
+    } else {
+        call.error = Some(as_text(result));
     }
 }
 
@@ -87,8 +89,8 @@ fn opens_like_an_error(text: &str) -> bool {
         ["in", "on", "at", "from", "while", "when", "with", "occurred", "code", "the", "no"];
     let opening = text.trim_start().split([':', '：', '\n']).next().unwrap_or_default();
     let mut words = opening.split_whitespace();
-    let (Some(first), second) = (words.next(), words.next()) else { return false };
-    match (first.to_lowercase().as_str(), second) {
+    let Some(first) = words.next() else { return false };
+    match (first.to_lowercase().as_str(), words.next()) {
         ("error" | "traceback" | "错误", None) => true,
         (_, None) => first.ends_with("Error") || first.ends_with("Exception"),
         ("traceback", Some(second)) => second.starts_with('('),

@@ -57,11 +57,16 @@ pub struct Importer {
     pub unread: Unread,
     transcripts: claude_code::Transcripts,
     rollout: codex::Rollout,
-    spans: spans::Spans,
+    spans: spans::SpanReader,
     /// Keys that our format does not have. One may be a slip for a key that it has.
     dropped_keys: BTreeSet<String>,
-    /// How many of our format's turns have another shape, and where the first is.
-    dropped_turns: Option<(usize, Place)>,
+    dropped_turns: Option<DroppedTurns>,
+}
+
+/// The turns, in traces of our own format, that have some other shape.
+struct DroppedTurns {
+    count: usize,
+    first: Place,
 }
 
 impl Importer {
@@ -72,7 +77,7 @@ impl Importer {
             unread: Unread::default(),
             transcripts: claude_code::Transcripts::default(),
             rollout: codex::Rollout::default(),
-            spans: spans::Spans::default(),
+            spans: spans::SpanReader::default(),
             dropped_keys: BTreeSet::new(),
             dropped_turns: None,
         }
@@ -112,7 +117,9 @@ impl Importer {
 
     fn hand_over(&mut self, runs: Vec<Imported>, visit: impl FnMut(Imported) -> Result<()>) -> Result<()> {
         for run in &runs {
-            run.trace.unread.iter().for_each(|kind| self.unread.add(kind, &run.place));
+            for kind in &run.trace.unread {
+                self.unread.add(kind, &run.place);
+            }
         }
         runs.into_iter().try_for_each(visit)
     }
@@ -125,8 +132,8 @@ impl Importer {
                 format!("a trace has no place for these keys, so they are not kept: {}", list(&self.dropped_keys));
             warnings.push(Error::new(message).hint("check their spelling, or put them under `context`"));
         }
-        if let Some((turns, place)) = self.dropped_turns {
-            let message = format!("{place}: {} not kept, from here on", count(turns, "turn"));
+        if let Some(dropped) = self.dropped_turns {
+            let message = format!("{}: {} not kept, from here on", dropped.first, count(dropped.count, "turn"));
             let hint = r#"write each as {"role": "user" or "assistant", "text": "…", "after_calls": 0}"#;
             warnings.push(Error::new(message).hint(hint));
         }
@@ -134,7 +141,7 @@ impl Importer {
     }
 
     /// The runs that this line completes.
-    fn convert(&mut self, mut value: Value, line: &Line) -> Result<Vec<Imported>, String> {
+    fn convert(&mut self, value: Value, line: &Line) -> Result<Vec<Imported>, String> {
         let is_ours = value.get("calls").is_some();
         if !is_ours && spans::is_export(&value) {
             return self.spans.add(&value, line, &mut self.outcomes);
@@ -145,25 +152,15 @@ impl Importer {
         if !is_ours && self.rollout.has_line(&value) {
             return Ok(self.rollout.add(&value, line)?.into_iter().collect());
         }
+
         let outcome = self.outcomes.in_field(|path| outcome::at_path(&value, path))?;
         let lacks_id = value.get("id").is_none_or(|id| id.is_null() || id == "");
         let content = lacks_id.then(|| digest(&value));
-        let conversation = if is_ours { None } else { chat::Conversation::find(&value) };
+        let conversation = if is_ours { None } else { chat::ChatRecord::find(&value) };
         let is_chat = conversation.is_some();
         let mut trace = match conversation {
             Some(conversation) => conversation.into_trace(&value),
-            None if is_ours || value.get("input").is_some() => {
-                let unread = unread_in_trace(&value);
-                let turns = value["turns"].as_array().map_or(0, Vec::len);
-                value["outcome"] = Value::Null;
-                let trace = serde_ignored::deserialize(value, |path| self.note_dropped(&path));
-                let mut trace: Trace = trace.map_err(|why| shorten(&why.to_string(), 200))?;
-                trace.unread.extend(unread);
-                if turns > trace.turns.len() {
-                    self.dropped_turns.get_or_insert_with(|| (0, line.place())).0 += turns - trace.turns.len();
-                }
-                trace
-            }
+            None if is_ours || value.get("input").is_some() => self.own_trace(value, line)?,
             None if value.get("resourceLogs").is_some() => {
                 return Err("OpenTelemetry logs are not read: export spans, with the messages as attributes".into());
             }
@@ -176,6 +173,22 @@ impl Importer {
         Ok(vec![Imported { trace, place: line.place(), has_messages, content, invocations: Vec::new() }])
     }
 
+    /// Reads a record in our own format, apart from its outcome.
+    fn own_trace(&mut self, mut value: Value, line: &Line) -> Result<Trace, String> {
+        let unread = unread_in_trace(&value);
+        let turns_written = value["turns"].as_array().map_or(0, Vec::len);
+        // `Outcomes` reads it, and knows more spellings than `Trace` does.
+        value["outcome"] = Value::Null;
+        let trace = serde_ignored::deserialize(value, |path| self.note_dropped(&path));
+        let mut trace: Trace = trace.map_err(|why| shorten(&why.to_string(), 200))?;
+        trace.unread.extend(unread);
+        if turns_written > trace.turns.len() {
+            let dropped = self.dropped_turns.get_or_insert_with(|| DroppedTurns { count: 0, first: line.place() });
+            dropped.count += turns_written - trace.turns.len();
+        }
+        Ok(trace)
+    }
+
     fn note_dropped(&mut self, path: &serde_ignored::Path) {
         if let serde_ignored::Path::Map { key, .. } = path
             && self.dropped_keys.len() < DROPPED_KEYS_NAMED
@@ -186,7 +199,7 @@ impl Importer {
     }
 }
 
-/// The kinds of the calls that a trace of our own format has, wholly or in part, under keys that it does not keep.
+/// Finds the calls and arguments that a trace of our own format has under the wrong keys, and gives the kind of each.
 fn unread_in_trace(trace: &Value) -> Vec<String> {
     let calls = trace["calls"].as_array().map_or(&[][..], Vec::as_slice);
     let mut kinds = Vec::new();
@@ -194,12 +207,14 @@ fn unread_in_trace(trace: &Value) -> Vec<String> {
     for (key, member) in others {
         unread::find_under(key, member, &mut |_, _| kinds.push(format!("{} beside `calls`", quote(key))));
     }
-    // As many as `calls` has may be the same ones.
+    // These may be copies of those in `calls`, so only the surplus counts.
     kinds.truncate(kinds.len().saturating_sub(calls.len()));
     for call in calls.iter().filter(|call| call["args"].is_null()) {
         let has_arguments = |key: &&str| !message::arguments(&call[key]).is_empty();
         let key = ["arguments", "input", "parameters", "params", "kwargs"].into_iter().find(has_arguments);
-        kinds.extend(key.map(|key| format!("`{key}` in place of `args`")));
+        if let Some(key) = key {
+            kinds.push(format!("`{key}` in place of `args`"));
+        }
     }
     kinds
 }

@@ -22,7 +22,7 @@ impl Outcomes {
         Self { are_wanted: true, field, field_was_seen: false }
     }
 
-    /// For a job that has no use for them, and so should not stumble over one.
+    /// For a job that does not use outcomes, so that an unreadable one is no error.
     pub fn ignored() -> Self {
         Self { are_wanted: false, field: None, field_was_seen: false }
     }
@@ -34,7 +34,10 @@ impl Outcomes {
         }
         let named = self.field.as_deref().and_then(&get);
         self.field_was_seen |= named.is_some();
-        named.or_else(|| get("outcome")).map_or(Ok(Outcome::Unknown), parse)
+        match named.or_else(|| get("outcome")) {
+            Some(written) => parse(written),
+            None => Ok(Outcome::Unknown),
+        }
     }
 
     /// Whether the outcome is taken from this key, or from something under it.
@@ -52,9 +55,15 @@ impl Outcomes {
     }
 }
 
-/// Outcomes from a file of their own: by id, each with whether a run has matched it.
+/// Outcomes from a file of their own, by id.
 #[derive(Default)]
-pub struct Labels(HashMap<String, (Outcome, bool)>);
+pub struct Labels(HashMap<String, OutcomeLabel>);
+
+struct OutcomeLabel {
+    outcome: Outcome,
+    /// A run has matched it.
+    is_used: bool,
+}
 
 impl Labels {
     /// A fault in the labels stops the job before anything is stored.
@@ -67,7 +76,8 @@ impl Labels {
             let Some((id, outcome)) = label.get("id").zip(label.get("outcome")) else {
                 return Err(line.error("a label needs `id` and `outcome`").hint(hint));
             };
-            labels.insert(as_text(id.clone()), (parse(outcome).map_err(|why| line.error(&why))?, false));
+            let outcome = parse(outcome).map_err(|why| line.error(&why))?;
+            labels.insert(as_text(id.clone()), OutcomeLabel { outcome, is_used: false });
         }
         Ok(Self(labels))
     }
@@ -75,13 +85,13 @@ impl Labels {
     /// The label of the run, or else of its session.
     pub fn of(&mut self, trace: &Trace) -> Option<Outcome> {
         let id = trace.id.iter().chain(&trace.session).find(|id| self.0.contains_key(*id))?;
-        let (outcome, is_used) = self.0.get_mut(id)?;
-        *is_used = true;
-        Some(*outcome)
+        let label = self.0.get_mut(id)?;
+        label.is_used = true;
+        Some(label.outcome)
     }
 
     pub fn warning(&self) -> Option<Error> {
-        let unused: Vec<_> = self.0.iter().filter(|(_, (_, is_used))| !is_used).map(|(id, _)| id).collect();
+        let unused: Vec<_> = self.0.iter().filter(|(_, label)| !label.is_used).map(|(id, _)| id).collect();
         let example = unused.iter().min()?;
         let message = format!("{} matched no run, such as {}", count(unused.len(), "label"), quote(example));
         Some(Error::new(message).hint("a label's `id` is that of a trace, of a session, or an OpenTelemetry trace id"))

@@ -6,7 +6,8 @@ const READERS: [&str; 9] = ["cat", "sed", "head", "tail", "less", "more", "bat",
 /// The folder's name, if this is the SKILL.md of a skill that a host has.
 pub fn skill_at(path: &str) -> Option<&str> {
     let mut parts = path.rsplit(['/', '\\']);
-    let (file, folder) = (parts.next()?, parts.next()?);
+    let file = parts.next()?;
+    let folder = parts.next()?;
     (file == "SKILL.md" && parts.any(|above| above == "skills")).then_some(folder)
 }
 

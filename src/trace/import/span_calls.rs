@@ -1,10 +1,10 @@
-//! The calls of one OpenTelemetry trace, each once, though several spans and messages may tell of it.
+//! The calls of one OpenTelemetry trace. Several spans and messages may tell of one call, and they are merged.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexMap;
 
-use super::calls::Calls;
+use super::calls::MessageCalls;
 use crate::policy::tool_names;
 use crate::trace::{Call, digest};
 
@@ -21,13 +21,17 @@ pub(super) struct Sighting {
     pub call: Call,
 }
 
+struct ToolSpan {
+    span_id: String,
+    sighting: Sighting,
+}
+
 #[derive(Default)]
 pub(super) struct SpanCalls {
     /// By span id.
     parents: HashMap<String, String>,
-    /// From the spans of tools, each with its span id.
-    executed: Vec<(String, Sighting)>,
-    /// From messages, which each request repeats.
+    executed: Vec<ToolSpan>,
+    /// The calls in messages, which each request repeats. The key is a call's hash, and its number among equal calls.
     spoken: IndexMap<(u128, usize), Sighting>,
 }
 
@@ -39,11 +43,11 @@ impl SpanCalls {
     }
 
     pub fn add_executed(&mut self, span: &str, sighting: Sighting) {
-        self.executed.push((span.into(), sighting));
+        self.executed.push(ToolSpan { span_id: span.into(), sighting });
     }
 
     /// The first `sent` calls were made before the span's `start`, and the model asked for the others at its `end`.
-    pub fn add_spoken(&mut self, calls: Calls, sent: usize, has_history: bool, [start, end]: [u64; 2]) {
+    pub fn add_spoken(&mut self, calls: MessageCalls, sent: usize, has_history: bool, [start, end]: [u64; 2]) {
         let mut repeats = HashMap::<u128, usize>::new();
         for (position, (id, call)) in calls.ids.into_iter().zip(calls.list).enumerate() {
             let time = if position < sent { start } else { end };
@@ -65,17 +69,12 @@ impl SpanCalls {
         let mut spoken: Vec<_> = self.spoken.into_values().collect();
         spoken.sort_by_key(|sighting| sighting.time);
         let by_id: HashMap<_, _> =
-            calls.iter().enumerate().rev().map(|(position, it)| (it.id.clone(), position)).collect();
+            calls.iter().enumerate().rev().map(|(position, sighting)| (sighting.id.clone(), position)).collect();
         let mut unmatched: BTreeSet<_> = (0..calls.len()).collect();
         for said in spoken {
-            let is_match = |position: &usize| {
-                let Sighting { id, call, .. } = &calls[*position];
-                let has_same_id = !id.is_empty() && *id == said.id;
-                let is_renamed = has_same_id && said.call.tool.ends_with(&call.tool);
-                is_renamed || (has_same_id || id.is_empty() || said.id.is_empty()) && may_be_same(call, &said.call)
-            };
             let namesake = by_id.get(&said.id).filter(|position| !said.id.is_empty() && unmatched.contains(position));
-            match namesake.into_iter().chain(&unmatched).copied().find(is_match) {
+            let mut candidates = namesake.into_iter().chain(&unmatched).copied();
+            match candidates.find(|&position| is_execution_of(&calls[position], &said)) {
                 // Arguments and results are opt-in on a tool's span, and the messages may have them.
                 Some(position) => {
                     unmatched.remove(&position);
@@ -96,28 +95,21 @@ impl SpanCalls {
         let mut spans = std::mem::take(&mut self.executed);
         // An exporter that retries sends a span again.
         let mut seen = HashSet::new();
-        spans.retain(|(span, it)| span.is_empty() || seen.insert(digest(&(span, it.time, &it.call))));
-        spans.sort_by_key(|(_, sighting)| sighting.time);
-        let positions: HashMap<_, _> = spans.iter().enumerate().map(|(position, (span, _))| (span, position)).collect();
-        let outer_of = |inner: usize| {
-            let (span, sighting) = &spans[inner];
-            let ancestors = std::iter::successors(self.parents.get(span), |span| self.parents.get(*span));
-            let outer = *ancestors.take(MAX_SPANS_BETWEEN).find_map(|span| positions.get(span))?;
-            let other = &spans[outer].1;
-            let has_other_id = !other.id.is_empty() && !sighting.id.is_empty() && other.id != sighting.id;
-            let is_same = outer != inner && !has_other_id && may_be_same(&other.call, &sighting.call);
-            is_same.then_some(outer)
-        };
-        let outers: Vec<_> = (0..spans.len()).map(outer_of).collect();
+        spans.retain(|ToolSpan { span_id, sighting }| {
+            span_id.is_empty() || seen.insert(digest(&(span_id, sighting.time, &sighting.call)))
+        });
+        spans.sort_by_key(|span| span.sighting.time);
+        let outers = self.outer_spans(&spans);
         let last_inner: HashMap<_, _> =
             outers.iter().enumerate().filter_map(|(inner, outer)| Some(((*outer)?, inner))).collect();
 
         let mut calls = Vec::new();
         for position in (0..spans.len()).filter(|position| !last_inner.contains_key(position)) {
-            let mut sighting = spans[position].1.clone();
-            let (mut inner, mut is_last_try) = (position, true);
-            for outer in std::iter::successors(outers[position], |&it| outers[it]).take(MAX_SPANS_BETWEEN) {
-                let around = &spans[outer].1;
+            let mut sighting = spans[position].sighting.clone();
+            let mut inner = position;
+            let mut is_last_try = true;
+            for outer in std::iter::successors(outers[position], |&span| outers[span]).take(MAX_SPANS_BETWEEN) {
+                let around = &spans[outer].sighting;
                 take_arguments(&mut sighting.call, &around.call);
                 is_last_try &= last_inner[&outer] == inner;
                 if is_last_try {
@@ -132,6 +124,30 @@ impl SpanCalls {
         }
         calls
     }
+
+    /// For each span, the position of the nearest tool span around it, if that tells of the same call.
+    fn outer_spans(&self, spans: &[ToolSpan]) -> Vec<Option<usize>> {
+        let positions: HashMap<_, _> =
+            spans.iter().enumerate().map(|(position, span)| (&span.span_id, position)).collect();
+        let outer_of = |inner: usize| {
+            let ToolSpan { span_id, sighting } = &spans[inner];
+            let ancestors = std::iter::successors(self.parents.get(span_id), |span| self.parents.get(*span));
+            let outer = *ancestors.take(MAX_SPANS_BETWEEN).find_map(|span| positions.get(span))?;
+            let other = &spans[outer].sighting;
+            let has_other_id = !other.id.is_empty() && !sighting.id.is_empty() && other.id != sighting.id;
+            let is_same = outer != inner && !has_other_id && may_be_same(&other.call, &sighting.call);
+            is_same.then_some(outer)
+        };
+        (0..spans.len()).map(outer_of).collect()
+    }
+}
+
+/// Whether a tool's span and a message tell of the same call.
+fn is_execution_of(executed: &Sighting, said: &Sighting) -> bool {
+    let has_same_id = !executed.id.is_empty() && executed.id == said.id;
+    let is_renamed = has_same_id && said.call.tool.ends_with(&executed.call.tool);
+    let ids_agree = has_same_id || executed.id.is_empty() || said.id.is_empty();
+    is_renamed || (ids_agree && may_be_same(&executed.call, &said.call))
 }
 
 /// A framework may put the server's name before the tool's, as in `mcp__shop__refund` or `shop.refund`.
@@ -152,6 +168,7 @@ fn take_arguments(call: &mut Call, from: &Call) {
 
 fn take_answer(call: &mut Call, from: &Call) {
     if call.result.is_null() && call.error.is_none() {
-        (call.result, call.error) = (from.result.clone(), from.error.clone());
+        call.result = from.result.clone();
+        call.error = from.error.clone();
     }
 }

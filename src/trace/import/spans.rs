@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Map, Value};
 
-use super::calls::Calls;
+use super::calls::MessageCalls;
 use super::message::{self, first_of};
 use super::span_calls::{Sighting, SpanCalls};
 use super::{Imported, Outcomes, unread};
@@ -15,7 +15,7 @@ use crate::trace::{Call, Line, Outcome, Place, Timestamp, Trace};
 /// No span says that it is the last of its trace, so a run is closed once this many later ones have begun.
 const MAX_OPEN: usize = 10_000;
 
-/// Attributes by which other conventions mark the span of a tool, with the value that does, if only one does.
+/// Attributes by which other conventions mark a tool's span, each with the value that it must have. `None` is any value.
 const FOREIGN_TOOL_MARKS: [(&str, Option<&str>); 7] = [
     ("openinference.span.kind", Some("tool")),
     ("traceloop.span.kind", Some("tool")),
@@ -26,19 +26,22 @@ const FOREIGN_TOOL_MARKS: [(&str, Option<&str>); 7] = [
     ("tool_name", None),
 ];
 
+/// OTLP's `STATUS_CODE_ERROR`, as a number.
+const STATUS_ERROR: u8 = 2;
+
 pub(super) fn is_export(line: &Value) -> bool {
     line.get("resourceSpans").is_some() || line.get("traceId").is_some() && line.get("spanId").is_some()
 }
 
 #[derive(Default)]
-pub(super) struct Spans {
-    open: HashMap<String, Run>,
+pub(super) struct SpanReader {
+    open: HashMap<String, SpanRun>,
     oldest_first: VecDeque<String>,
 }
 
 /// Times are Unix nanoseconds.
 #[derive(Default)]
-struct Run {
+struct SpanRun {
     place: Place,
     is_gen_ai: bool,
     session: Option<String>,
@@ -49,24 +52,24 @@ struct Run {
     calls: SpanCalls,
     /// The kind of each call that could not be read.
     unread: Vec<String>,
-    /// The same for the calls that a model asked for, which a tool's span may tell of as well.
+    /// The kind of each call that a model asked for in a form that could not be read. A tool's span may have it too.
     unread_requests: Vec<String>,
 }
 
-impl Spans {
+impl SpanReader {
     pub fn add(&mut self, export: &Value, line: &Line, outcomes: &mut Outcomes) -> Result<Vec<Imported>, String> {
         let scope_keys = ["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
         let scopes = items(&export["resourceSpans"]).flat_map(|resource| items(first_of(resource, &scope_keys)));
-        let lone = Some(export).filter(|_| export.get("traceId").is_some());
+        let lone = export.get("traceId").is_some().then_some(export);
         for span in scopes.flat_map(|scope| items(&scope["spans"])).chain(lone) {
             let id = span["traceId"].as_str().ok_or("a span has no `traceId`")?.to_lowercase();
             let run = self.open.entry(id.clone()).or_insert_with(|| {
                 self.oldest_first.push_back(id);
-                Run { place: line.place(), ..Run::default() }
+                SpanRun { place: line.place(), ..SpanRun::default() }
             });
             let attributes = key_values(&span["attributes"]);
             run.add(span, &attributes);
-            match outcomes.in_field(|name| attributes.get(name).filter(|_| name != "outcome"))? {
+            match outcomes.in_field(|name| if name == "outcome" { None } else { attributes.get(name) })? {
                 Outcome::Unknown => {}
                 outcome => run.outcome = outcome,
             }
@@ -83,14 +86,16 @@ impl Spans {
     }
 }
 
-impl Run {
+impl SpanRun {
     fn add(&mut self, span: &Value, attributes: &Map<String, Value>) {
-        let get = |name: &str| attributes.get(name).unwrap_or(&Value::Null);
         let [start, end] =
             ["startTimeUnixNano", "endTimeUnixNano"].map(|key| message::unpacked(&span[key]).as_u64().unwrap_or(0));
-        self.period = Some(self.period.map_or((start, end), |(first, last)| (first.min(start), last.max(end))));
+        let (first, last) = self.period.unwrap_or((start, end));
+        self.period = Some((first.min(start), last.max(end)));
         self.is_gen_ai |= attributes.keys().any(|name| name.starts_with("gen_ai."));
-        self.session = self.session.take().or(get("gen_ai.conversation.id").as_str().map(String::from));
+        if self.session.is_none() {
+            self.session = attribute(attributes, "gen_ai.conversation.id").as_str().map(String::from);
+        }
 
         let id = |key: &str| span[key].as_str().unwrap_or_default().to_lowercase();
         self.calls.add_parent(&id("spanId"), &id("parentSpanId"));
@@ -107,16 +112,27 @@ impl Run {
             self.unread.push(format!("a span with {}", quote(mark)));
         }
         self.unread_requests.extend(foreign_requests(span, attributes));
+        self.add_messages(attributes, start, end);
+    }
 
-        let [sent, received] =
-            ["gen_ai.input.messages", "gen_ai.output.messages"].map(|name| message::unpacked(get(name)));
-        // What precedes the last user message is the history of earlier runs.
+    fn add_messages(&mut self, attributes: &Map<String, Value>, start: u64, end: u64) {
+        let sent = message::unpacked(attribute(attributes, "gen_ai.input.messages"));
+        let received = message::unpacked(attribute(attributes, "gen_ai.output.messages"));
         let sent = sent.as_array().map_or(&[][..], Vec::as_slice);
         let prompt = sent.iter().enumerate().rev().find_map(|(at, message)| Some((at, message::user_text(message)?)));
-        let mut calls = Calls::default();
-        sent.iter().skip(prompt.as_ref().map_or(0, |it| it.0)).for_each(|message| calls.add(message, None));
-        let (calls_sent, unread_sent) = (calls.list.len(), std::mem::take(&mut calls.unread));
-        items(&received).for_each(|message| calls.add(message, None));
+        // What precedes the last user message is the history of earlier runs.
+        let first_of_run = prompt.as_ref().map_or(0, |(position, _)| *position);
+
+        let mut calls = MessageCalls::default();
+        for message in &sent[first_of_run..] {
+            calls.add(message, None);
+        }
+        let calls_sent = calls.list.len();
+        let unread_sent = std::mem::take(&mut calls.unread);
+        for message in items(&received) {
+            calls.add(message, None);
+        }
+
         // Each request repeats the history, in which a call may have been counted already.
         if self.unread.is_empty() {
             self.unread = unread_sent;
@@ -132,10 +148,14 @@ impl Run {
     }
 
     fn finish(mut self, id: String) -> Option<Imported> {
-        let (start, end) = self.period.filter(|_| self.is_gen_ai || !self.unread_requests.is_empty())?;
+        if !self.is_gen_ai && self.unread_requests.is_empty() {
+            return None;
+        }
+        let (start, end) = self.period?;
         let calls = self.calls.finish();
         let accounted_for = calls.len() + self.unread.len();
         self.unread.extend(self.unread_requests.into_iter().skip(accounted_for));
+
         let mut prompts: Vec<_> = self.prompts.into_iter().map(|((_, text), sent)| (sent, text)).collect();
         prompts.sort();
         let mut prompts = prompts.into_iter();
@@ -145,6 +165,7 @@ impl Run {
             let after_calls = calls.partition_point(|call| call.time < sent);
             turns.push(Turn { role: Role::User, text, after_calls });
         }
+
         let trace = Trace {
             id: Some(id),
             at: time_of(start),
@@ -165,6 +186,11 @@ impl Run {
 /// The operations that call a tool. Such a span is named by its operation, and then by the tool.
 const TOOL_OPERATIONS: [&str; 2] = ["execute_tool", "tools/call"];
 
+/// Null if the span does not have it.
+fn attribute<'v>(attributes: &'v Map<String, Value>, name: &str) -> &'v Value {
+    attributes.get(name).unwrap_or(&Value::Null)
+}
+
 fn is_tool_span(span: &Value, attributes: &Map<String, Value>) -> bool {
     let named =
         ["gen_ai.operation.name", "mcp.method.name"].into_iter().find_map(|name| attributes.get(name)?.as_str());
@@ -180,7 +206,7 @@ fn tool_in_name(span: &Value) -> Option<&str> {
 }
 
 fn tool_call(span: &Value, attributes: &Map<String, Value>, start: u64) -> Option<Sighting> {
-    let get = |name: &str| attributes.get(name).unwrap_or(&Value::Null);
+    let get = |name: &str| attribute(attributes, name);
     let tool = get("gen_ai.tool.name").as_str().or(get("mcp.tool.name").as_str()).or(tool_in_name(span))?;
     let mut args = message::arguments(get("gen_ai.tool.call.arguments"));
     // The first MCP conventions had an attribute for each argument.
@@ -191,7 +217,7 @@ fn tool_call(span: &Value, attributes: &Map<String, Value>, start: u64) -> Optio
     }
     let mut call = Call { tool: tool.into(), args, at: time_of(start), ..Call::default() };
     let status = &span["status"];
-    if status["code"] == 2 || status["code"] == "STATUS_CODE_ERROR" || !get("error.type").is_null() {
+    if status["code"] == STATUS_ERROR || status["code"] == "STATUS_CODE_ERROR" || !get("error.type").is_null() {
         let why = [&status["message"], get("error.type")].into_iter().filter_map(Value::as_str);
         call.error = why.chain(["error"]).find(|why| !why.is_empty()).map(String::from);
     } else {
@@ -212,7 +238,9 @@ fn foreign_requests(span: &Value, attributes: &Map<String, Value>) -> Vec<String
     let mut kinds = Vec::new();
     for name in attributes.keys().filter(|name| name.contains("_call") && name.ends_with(".name")) {
         let reply = ["gen_ai.completion.", "llm.output_messages."].into_iter().find(|start| name.starts_with(start));
-        kinds.extend(reply.map(|start| format!("the attributes `{start}*`")));
+        if let Some(start) = reply {
+            kinds.push(format!("the attributes `{start}*`"));
+        }
     }
     for event in items(&span["events"]).filter(|event| event["name"] != "gen_ai.assistant.message") {
         for (name, value) in key_values(&event["attributes"]) {

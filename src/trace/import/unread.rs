@@ -51,7 +51,12 @@ const INERT_WORDS: [&str; 24] = [
 #[derive(Default)]
 pub struct Unread {
     pub count: usize,
-    kinds: IndexMap<String, (usize, Place)>,
+    kinds: IndexMap<String, Occurrences>,
+}
+
+struct Occurrences {
+    calls: usize,
+    first: Place,
 }
 
 impl Unread {
@@ -59,12 +64,12 @@ impl Unread {
         self.count += 1;
         let has_room = self.kinds.len() < KINDS_NAMED || self.kinds.contains_key(kind);
         let kind = if has_room { kind } else { "other kinds" };
-        self.kinds.entry(kind.into()).or_insert_with(|| (0, place.clone())).0 += 1;
+        self.kinds.entry(kind.into()).or_insert_with(|| Occurrences { calls: 0, first: place.clone() }).calls += 1;
     }
 
     pub(super) fn warnings(self) -> impl Iterator<Item = Error> {
-        self.kinds.into_iter().map(|(kind, (calls, place))| {
-            Error::new(format!("{place}: {} not read: {}", count(calls, "call"), shorten(&kind, 200)))
+        self.kinds.into_iter().map(|(kind, Occurrences { calls, first })| {
+            Error::new(format!("{first}: {} not read: {}", count(calls, "call"), shorten(&kind, 200)))
                 .hint(r#"convert these runs to traces, with each call as {"tool", "args", "result"} in `calls`"#)
         })
     }
@@ -109,10 +114,18 @@ pub(super) fn is_answer(item: &Value) -> bool {
 /// Visits whatever looks like a call in a value, with a name for its kind.
 pub(super) fn find<'v>(value: &'v Value, visit: &mut impl FnMut(String, &'v Value)) {
     match value {
-        Value::Array(items) => items.iter().for_each(|item| find(item, visit)),
+        Value::Array(items) => {
+            for item in items {
+                find(item, visit);
+            }
+        }
         Value::Object(members) if !is_answer(value) => match kind_of_call(value) {
             Some(kind) => visit(kind, value),
-            None => members.iter().for_each(|(key, member)| find_under(key, member, visit)),
+            None => {
+                for (key, member) in members {
+                    find_under(key, member, visit);
+                }
+            }
         },
         _ => {}
     }
@@ -120,15 +133,19 @@ pub(super) fn find<'v>(value: &'v Value, visit: &mut impl FnMut(String, &'v Valu
 
 /// Like `find`, for one member of an object.
 pub(super) fn find_under<'v>(key: &str, member: &'v Value, visit: &mut impl FnMut(String, &'v Value)) {
+    if holds_data(key) {
+        return;
+    }
     let calls = match member {
-        _ if holds_data(key) => return,
         Value::Array(items) => items.as_slice(),
         Value::Object(members) if !members.is_empty() => std::slice::from_ref(member),
         Value::String(text) if text.starts_with("[{") || text.starts_with("{\"") => std::slice::from_ref(member),
         _ => return,
     };
     if is_call_key(key) {
-        calls.iter().for_each(|call| visit(format!("the key {}", quote(key)), call));
+        for call in calls {
+            visit(format!("the key {}", quote(key)), call);
+        }
     } else {
         find(member, visit);
     }
