@@ -46,13 +46,14 @@ impl Tally {
     /// Wilson's 95% interval for the success rate, which stays honest for few runs and for rates near 0 or 1.
     pub fn interval(self) -> Option<[f64; 2]> {
         const Z: f64 = 1.959_964;
-        let (rate, runs) = (self.success_rate()?, self.judged() as f64);
+        let rate = self.success_rate()?;
+        let runs = self.judged() as f64;
         let centre = rate + Z * Z / (2.0 * runs);
         let spread = Z * (rate * (1.0 - rate) / runs + Z * Z / (4.0 * runs * runs)).sqrt();
         Some([centre - spread, centre + spread].map(|end| (end / (1.0 + Z * Z / runs)).clamp(0.0, 1.0)))
     }
 
-    /// Fisher's exact test, one-sided: how often chance alone would give this group so many of the two's failures.
+    /// Fisher's exact test, one-sided: how often chance alone would put this many of both groups' failures in this one.
     pub fn chance_of_being_worse_than(self, other: Self) -> f64 {
         let failures = self.failures + other.failures;
         let all = ln_choose(self.judged() + other.judged(), failures);

@@ -42,12 +42,12 @@ pub fn digest(value: &impl Serialize) -> u128 {
     hash.iter().take(16).fold(0, |number, &byte| number << 8 | u128::from(byte))
 }
 
-/// Tells whose runs the traces that name no skill are. That takes the router, which this module does not know.
+/// Infers the skill of each trace that names none. It is a trait because the router is in a later module.
 pub trait Attribute {
     /// The tasks in these traces, in order, each as a trace of its own.
     fn tasks(&self, traces: Vec<Trace>) -> Result<Vec<Trace>>;
 
-    /// What it had to do without.
+    /// Says if the skills were inferred without something that would have helped.
     fn warning(&self) -> Option<Error>;
 }
 
@@ -57,7 +57,7 @@ pub struct LogReader<'a> {
     /// The names that a recorded `mcp__SERVER__NAME` may stand for.
     known_tools: HashSet<&'a str>,
     attribution: Option<Box<dyn Attribute + 'a>>,
-    /// By file, so that a second pass does not name them twice.
+    /// The bad lines of each file. A second pass replaces them, so that none is reported twice.
     bad: RefCell<HashMap<&'static str, BadLines>>,
 }
 
@@ -77,8 +77,7 @@ impl<'a> LogReader<'a> {
     }
 
     pub fn traces(&self, mut visit: impl FnMut(Trace)) -> Result<()> {
-        let mut late = HashMap::new();
-        self.read(|it: LateOutcome| late.extend(u128::from_str_radix(&it.trace, 16).map(|key| (key, it.outcome))))?;
+        let late = self.late_outcomes()?;
         let bad = Log::<Trace>::of(self.layout).read_batches(|mut traces| {
             for trace in &mut traces {
                 if trace.outcome == Outcome::Unknown && !late.is_empty() {
@@ -89,11 +88,24 @@ impl<'a> LogReader<'a> {
             if let Some(attribution) = &self.attribution {
                 traces = attribution.tasks(traces)?;
             }
-            traces.into_iter().for_each(&mut visit);
+            for trace in traces {
+                visit(trace);
+            }
             Ok(())
         })?;
         self.bad.borrow_mut().insert(Trace::FILE, bad);
         Ok(())
+    }
+
+    /// By the identity of the trace.
+    fn late_outcomes(&self) -> Result<HashMap<u128, Outcome>> {
+        let mut outcomes = HashMap::new();
+        self.read(|late: LateOutcome| {
+            if let Ok(identity) = u128::from_str_radix(&late.trace, 16) {
+                outcomes.insert(identity, late.outcome);
+            }
+        })?;
+        Ok(outcomes)
     }
 
     fn rename_tools(&self, trace: &mut Trace) {
@@ -120,6 +132,6 @@ impl<'a> LogReader<'a> {
         let mut bad = self.bad.take();
         let files = [Trace::FILE, LateOutcome::FILE, Retrieval::FILE].into_iter();
         let lines = files.filter_map(|file| bad.remove(file)).flat_map(BadLines::warnings);
-        lines.chain(self.attribution.as_ref().and_then(|it| it.warning())).collect()
+        lines.chain(self.attribution.as_ref().and_then(|attribution| attribution.warning())).collect()
     }
 }

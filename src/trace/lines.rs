@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use serde_json::error::Category;
 
 use crate::document::encoding::decode_stream;
 use crate::document::{MAX_NESTING, MIB, slip_at};
@@ -40,7 +41,7 @@ impl Lines {
         Self { reader: Some(BufReader::with_capacity(1 << 16, decode_stream(bytes))), path: path.into(), number: 0 }
     }
 
-    /// As one "line", the rest of a file whose first line only opens a JSON value that is laid out for reading.
+    /// If the first line is only `{` or `[`, the file is one pretty-printed value. The rest is then joined to that line.
     pub fn join_rest(&mut self, mut first: Line) -> Result<Line> {
         if let (b"{" | b"[", Some(reader)) = (first.bytes.trim_ascii(), &mut self.reader) {
             let read = reader.take(MAX_LINE_BYTES).read_to_end(&mut first.bytes);
@@ -94,19 +95,27 @@ impl Line {
             Some(mended) => serde_json::from_str(&mended),
             None => Err(cause),
         });
-        parsed.map_err(|cause| {
-            let message = cause.to_string();
-            let why = shorten(message.rsplit_once(" at line ").map_or(&message, |(why, _)| why), 200);
-            match cause.classify() {
-                serde_json::error::Category::Eof => self.error("the line is cut short").hint("write one object a line"),
-                serde_json::error::Category::Data => self.error(&why),
-                _ => {
-                    let slip = slip_at(text, cause.column().saturating_sub(1)).filter(|_| cause.line() == 1);
-                    let (why, hint) = slip.map_or((why, None), |(slip, hint)| (slip, Some(hint.into())));
-                    Error { hint, ..self.error(&format!("not JSON: {why} at byte {}", cause.column())) }
+        parsed.map_err(|cause| self.explain(&cause, text))
+    }
+
+    fn explain(&self, cause: &serde_json::Error, text: &str) -> Error {
+        let message = cause.to_string();
+        let why = shorten(message.rsplit_once(" at line ").map_or(&message, |(why, _)| why), 200);
+        match cause.classify() {
+            Category::Eof => self.error("the line is cut short").hint("write one object a line"),
+            Category::Data => self.error(&why),
+            Category::Io | Category::Syntax => {
+                let not_json = |why: &str| self.error(&format!("not JSON: {why} at byte {}", cause.column()));
+                // The column is an offset into the text only on its first line.
+                if cause.line() == 1
+                    && let Some((slip, hint)) = slip_at(text, cause.column().saturating_sub(1))
+                {
+                    not_json(&slip).hint(hint)
+                } else {
+                    not_json(&why)
                 }
             }
-        })
+        }
     }
 
     /// What is wrong with this line.
@@ -123,15 +132,18 @@ impl Line {
 pub fn without_lone_surrogates(json: &str) -> Option<String> {
     const ESCAPE_BYTES: usize = r"\u0000".len();
     let unit_at = |at: usize| u16::from_str_radix(json.get(at..at + ESCAPE_BYTES)?.strip_prefix(r"\u")?, 16).ok();
-    let (mut mended, mut at) = (None::<String>, 0);
+    let mut mended: Option<String> = None;
+    let mut at = 0;
     while let Some(offset) = json.as_bytes().get(at..).and_then(|rest| rest.iter().position(|&byte| byte == b'\\')) {
         at += offset;
         match (unit_at(at), unit_at(at + ESCAPE_BYTES)) {
+            // A whole surrogate pair.
             (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => at += 2 * ESCAPE_BYTES,
             (Some(0xD800..=0xDFFF), _) => {
                 mended.get_or_insert_with(|| json.into()).replace_range(at..at + ESCAPE_BYTES, r"\ufffd");
                 at += ESCAPE_BYTES;
             }
+            // Step over the escaped character too, which may be another backslash.
             _ => at += 2,
         }
     }
@@ -156,10 +168,14 @@ pub fn check_limits(json: &[u8]) -> Result<(), String> {
     if json.len() as u64 > MAX_LINE_BYTES {
         return Err(format!("the line is longer than the limit of {} MiB", MAX_LINE_BYTES / MIB));
     }
-    let (mut depth, mut in_text, mut bytes) = (0_usize, false, json.iter());
+    let mut depth = 0_usize;
+    let mut in_text = false;
+    let mut bytes = json.iter();
     while let Some(byte) = bytes.next() {
         match byte {
-            b'\\' => drop(bytes.next()),
+            b'\\' => {
+                bytes.next();
+            }
             b'"' => in_text = !in_text,
             b'[' | b'{' if !in_text && depth == MAX_NESTING => {
                 return Err(format!("nesting is deeper than the limit of {MAX_NESTING} levels"));

@@ -86,7 +86,9 @@ impl<T: Record> Log<T> {
     /// Visits every record, oldest first. The lines that cannot be read are passed over and returned.
     pub fn read(&self, mut visit: impl FnMut(T)) -> Result<BadLines> {
         self.read_batches(|records| {
-            records.into_iter().for_each(&mut visit);
+            for record in records {
+                visit(record);
+            }
             Ok(())
         })
     }
@@ -136,7 +138,8 @@ impl<T: Record> Log<T> {
         drop(writer);
 
         for (_, old) in rotation::parts(&path).iter().rev().skip(PARTS_KEPT) {
-            let expires = |line: Result<Line>| line.is_ok_and(|line| line.parse().is_ok_and(|it| may_expire(&it)));
+            let expires =
+                |line: Result<Line>| line.is_ok_and(|line| line.parse().is_ok_and(|record| may_expire(&record)));
             if Lines::open(old)?.all(expires) {
                 std::fs::remove_file(old).map_err(|cause| Error::io("delete", old, &cause))?;
             }

@@ -33,6 +33,15 @@ const SECRET_KEYS: [&str; 8] =
     ["password", "passwd", "secret", "apikey", "privatekey", "accesstoken", "authtoken", "refreshtoken"];
 const NUMBER_KEYS: [&str; 5] = ["phone", "mobile", "card", "电话", "手机"];
 
+/// A number with this many digits is taken for a card, and a shorter one for a phone.
+const CARD_DIGITS: usize = 14;
+/// A JSON number of 11 digits or more is masked under any key.
+const SMALLEST_MASKED: u64 = 10_u64.pow(10);
+/// Under one of `NUMBER_KEYS`, 7 digits are enough.
+const SMALLEST_MASKED_UNDER_NUMBER_KEY: u64 = 10_u64.pow(6);
+/// A shorter secret would match other text.
+const MIN_PASSWORD_BYTES: usize = 4;
+
 /// Decides what takes the place of a hidden value.
 #[derive(Default)]
 pub struct Mask {
@@ -49,7 +58,7 @@ pub fn value(value: &mut Value) {
     Mask::default().under("", value);
 }
 
-/// The user's message, without the passwords that were passed on to a tool either.
+/// The user's message, masked. That includes any password which the run passed to a tool.
 pub fn input(trace: &Trace) -> String {
     Mask::default().prose(&trace.input, &passwords(trace))
 }
@@ -98,21 +107,26 @@ impl Mask {
     }
 
     fn under(&self, key: &str, value: &mut Value) {
-        let names = |words: &[&str]| words.iter().any(|word| key.contains(word));
+        let key_has = |words: &[&str]| words.iter().any(|word| key.contains(word));
         match value {
-            Value::String(secret) if names(&SECRET_KEYS) => *secret = self.stand_in("secret", secret),
-            Value::Number(secret) if names(&SECRET_KEYS) => {
+            Value::String(secret) if key_has(&SECRET_KEYS) => *secret = self.stand_in("secret", secret),
+            Value::Number(secret) if key_has(&SECRET_KEYS) => {
                 *value = self.stand_in("secret", &secret.to_string()).into()
             }
             Value::String(written) => *written = self.text(written),
             Value::Number(number) => {
-                let least = if names(&NUMBER_KEYS) { 10_u64.pow(6) } else { 10_u64.pow(10) };
+                let least = if key_has(&NUMBER_KEYS) { SMALLEST_MASKED_UNDER_NUMBER_KEY } else { SMALLEST_MASKED };
                 if number.as_u64().is_some_and(|number| number >= least) {
                     let digits = number.to_string();
-                    *value = self.stand_in(if digits.len() >= 14 { "card" } else { "phone" }, &digits).into();
+                    let kind = if digits.len() >= CARD_DIGITS { "card" } else { "phone" };
+                    *value = self.stand_in(kind, &digits).into();
                 }
             }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.under(key, item)),
+            Value::Array(items) => {
+                for item in items {
+                    self.under(key, item);
+                }
+            }
             Value::Object(members) => self.members(members),
             Value::Null | Value::Bool(_) => {}
         }
@@ -135,11 +149,15 @@ impl Mask {
     }
 }
 
-/// The secrets that were passed to tools, except those so short that other text would match.
+/// The secrets that were passed to tools.
 fn passwords(trace: &Trace) -> Vec<String> {
     let is_secret = |key: &str| SECRET_KEYS.iter().any(|word| plain_key(key).contains(word));
     let secrets = trace.calls.iter().flat_map(|call| &call.args).filter(|(key, _)| is_secret(key));
-    secrets.filter_map(|(_, value)| value.as_str()).filter(|text| text.len() >= 4).map(String::from).collect()
+    secrets
+        .filter_map(|(_, value)| value.as_str())
+        .filter(|text| text.len() >= MIN_PASSWORD_BYTES)
+        .map(String::from)
+        .collect()
 }
 
 /// The same for `api_key`, `apiKey` and `API-Key`.
@@ -155,7 +173,8 @@ fn is_invisible(c: char) -> bool {
 
 /// What a match of `PERSONAL` in the text is, unless it is harmless.
 fn personal_kind(found: &Captures, text: &str) -> Option<&'static str> {
-    let (whole, start) = (&found[0], found.get_match().start());
+    let whole = &found[0];
+    let start = found.get_match().start();
     let digits = whole.chars().filter(|c| c.is_numeric()).count();
     let is_in_an_id = text[..start].ends_with(|c: char| c.is_ascii_alphabetic() || c == '_') && digits < 10;
     let is_decimal = whole.matches('.').count() == 1 && whole.parse::<f64>().is_ok() && !whole.starts_with('+');
@@ -166,7 +185,7 @@ fn personal_kind(found: &Captures, text: &str) -> Option<&'static str> {
         Some("account")
     } else if found.name("date").is_some() || is_in_an_id || is_decimal || is_short_and_plain {
         None
-    } else if digits >= 14 && !whole.starts_with('+') {
+    } else if digits >= CARD_DIGITS && !whole.starts_with('+') {
         Some("card")
     } else {
         Some("phone")

@@ -58,7 +58,7 @@ pub struct Trace {
     #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Map::is_empty")]
     pub context: Map<String, Value>,
     pub calls: Vec<Call>,
-    /// The kind of each call that the run's record had in a form that could not be read.
+    /// For each recorded call that could not be read, what kind of thing it was.
     #[serde(default, deserialize_with = "if_readable", skip_serializing_if = "Vec::is_empty")]
     #[serde(rename = "unread_calls")]
     pub unread: Vec<String>,
@@ -137,7 +137,7 @@ fn turns<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Turn>, D::Error> {
     Ok(items.into_iter().filter_map(|item| serde_json::from_value(item).ok()).collect())
 }
 
-/// For the same reason, a value of another shape under one of a call's newer keys is passed over.
+/// A logger may have its own use for one of the newer keys, so a value of another shape is passed over.
 fn if_readable<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(from: D) -> Result<T, D::Error> {
     Ok(serde_json::from_value(Value::deserialize(from)?).unwrap_or_default())
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 /// The log's older parts with their numbers, oldest first.
 pub(super) fn parts(log: &Path) -> Vec<(u32, PathBuf)> {
-    let entries = log.parent().and_then(|folder| fs::read_dir(folder).ok());
+    let Some(entries) = log.parent().and_then(|folder| fs::read_dir(folder).ok()) else { return Vec::new() };
     let numbered = |path: PathBuf| {
         let number = Path::new(path.file_stem()?).extension()?.to_str()?.parse().ok()?;
         (path == part(log, number)).then_some((number, path))
     };
-    let mut parts: Vec<_> = entries.into_iter().flatten().flatten().filter_map(|it| numbered(it.path())).collect();
+    let mut parts: Vec<_> = entries.flatten().filter_map(|entry| numbered(entry.path())).collect();
     parts.sort();
     parts
 }

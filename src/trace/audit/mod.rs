@@ -7,15 +7,14 @@ use std::collections::BTreeMap;
 
 pub use recording::Recording;
 
-use super::import::Invocation;
-use super::import::{Imported, made_up_id};
+use super::import::{Imported, Invocation, made_up_id};
 use super::{Call, Place, Timestamp};
 use crate::library::View;
 use crate::policy::{Answer, Policy, Verdict};
 use crate::report::phrase::quote;
 use crate::report::{Error, Location, Result};
 use crate::run::Role;
-use sessions::Sessions;
+use sessions::SessionRecordings;
 
 /// One rule that one call breaks, or may break.
 #[derive(Debug, Clone)]
@@ -50,9 +49,9 @@ pub struct Audit<'a> {
     policy: Policy,
     /// For the calls whose record has no time.
     now: Option<Timestamp>,
-    sessions: Sessions,
+    sessions: SessionRecordings,
     pub counts: Counts,
-    /// By the name in the skills, one other name under which a tool seems to have been called.
+    /// Maps a tool's name in the skills to a similar name under which it was called.
     look_alikes: BTreeMap<String, String>,
 }
 
@@ -62,7 +61,7 @@ impl<'a> Audit<'a> {
             view,
             policy,
             now,
-            sessions: Sessions::default(),
+            sessions: SessionRecordings::default(),
             counts: Counts::default(),
             look_alikes: BTreeMap::new(),
         }
@@ -75,8 +74,8 @@ impl<'a> Audit<'a> {
             warnings.push(Error::new("the records hold no call, so nothing was judged").hint("log the tool calls too"));
         }
         for (named, called) in &self.look_alikes {
-            let (named, called) = (quote(named), quote(called));
-            let warning = Error::new(format!("no rule for {named} was applied to the calls of {called}"));
+            let warning =
+                Error::new(format!("no rule for {} was applied to the calls of {}", quote(named), quote(called)));
             warnings.push(warning.hint("if they are one tool, give it the same name in the log and in the skills"));
         }
         warnings
@@ -102,7 +101,7 @@ impl<'a> Audit<'a> {
 
     fn judge_in(&mut self, recording: &mut Recording, run: Imported) -> Vec<Violation> {
         let Imported { trace, place, has_messages, content, mut invocations } = run;
-        // Equal lines are not counted as they are in the log, since that would take memory for every line.
+        // `evolve record` numbers equal lines. That takes memory for every line, so here each counts as the first.
         let id = trace.id.or(content.map(|content| made_up_id(content, 1))).unwrap_or_default();
         let began = if trace.undated { None } else { trace.at };
         if has_messages {
@@ -113,8 +112,10 @@ impl<'a> Audit<'a> {
         let session = &mut recording.session;
         session.input = if trace.input.is_empty() { None } else { Some(trace.input) };
         session.context.extend(trace.context);
-        if invocations.is_empty() {
-            invocations.extend(trace.skill.map(|skill| Invocation { skill, after_calls: 0 }));
+        if invocations.is_empty()
+            && let Some(skill) = trace.skill
+        {
+            invocations.push(Invocation { skill, after_calls: 0 });
         }
         let mut invocations = invocations.into_iter().peekable();
 
@@ -131,8 +132,8 @@ impl<'a> Audit<'a> {
                 self.look_alikes.insert(named.into(), call.tool.clone());
             }
             let answer = take_answer(&mut call);
-            let objections =
-                recording.judge(&self.policy, &call.tool, call.args, answer, call.at.or(began).or(self.now));
+            let at = call.at.or(began).or(self.now);
+            let objections = recording.judge(&self.policy, &call.tool, call.args, answer, at);
             self.counts.calls += 1;
             match objections.iter().map(|objection| objection.verdict).max() {
                 Some(Verdict::Deny) => self.counts.denied_calls += 1,

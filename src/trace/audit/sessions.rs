@@ -1,4 +1,4 @@
-//! The sessions of a log, any of which a later trace may go on with.
+//! The sessions of a log. All are kept, since a later trace may continue any of them.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -13,21 +13,26 @@ use crate::trace::digest;
 const KEPT_IN_MEMORY: usize = 64;
 
 #[derive(Default)]
-pub(super) struct Sessions {
+pub(super) struct SessionRecordings {
     /// Least recently used first.
     recent: IndexMap<String, Recording>,
     file: Option<File>,
-    /// The offset and length of each session in the file, by the hash of its id.
-    shelved: HashMap<u128, (u64, usize)>,
+    /// Where each older session is in the file, by the hash of its id.
+    shelved: HashMap<u128, Extent>,
 }
 
-impl Sessions {
+struct Extent {
+    offset: u64,
+    length: usize,
+}
+
+impl SessionRecordings {
     /// The session as it was put back, or a new one.
     pub fn take(&mut self, id: &str) -> io::Result<Recording> {
         if let Some(recording) = self.recent.shift_remove(id) {
             return Ok(recording);
         }
-        let (Some(file), Some((offset, length))) = (&mut self.file, self.shelved.remove(&digest(&id))) else {
+        let (Some(file), Some(Extent { offset, length })) = (&mut self.file, self.shelved.remove(&digest(&id))) else {
             return Ok(Recording::default());
         };
         let mut bytes = vec![0; length];
@@ -43,12 +48,12 @@ impl Sessions {
         {
             let file = match &mut self.file {
                 Some(file) => file,
-                none => none.insert(tempfile::tempfile()?),
+                None => self.file.insert(tempfile::tempfile()?),
             };
             let bytes = serde_json::to_vec(&Packed::from(oldest))?;
             let offset = file.seek(SeekFrom::End(0))?;
             file.write_all(&bytes)?;
-            self.shelved.insert(digest(&id), (offset, bytes.len()));
+            self.shelved.insert(digest(&id), Extent { offset, length: bytes.len() });
         }
         Ok(())
     }
