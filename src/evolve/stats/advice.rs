@@ -6,20 +6,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Usage;
-use crate::library::{Library, View};
+use super::usage::{OFTEN, Usage};
+use crate::library::{Library, Standing, View};
+use crate::load::Reason;
 use crate::report::phrase::{self, quote, shorten};
 use crate::skill::Step;
-use crate::text::fold_case;
-use crate::text::{self, Vector};
-use crate::trace::Retrieval;
-use crate::trace::mask;
+use crate::text::{self, Vector, fold_case};
+use crate::trace::{Retrieval, digest, mask};
 
-/// Anything seen less often than this may be chance.
-pub const OFTEN: u64 = 5;
 /// With fewer uses than this in all, a skill that has none may just not have had its turn.
 const ENOUGH_USES: u64 = 20;
-/// Of each kind that could run to any length.
+/// The most pieces of advice of one kind, for the kinds that could have any number.
 const SHOWN: usize = 10;
 /// Messages this alike are about one thing.
 const SAME_TOPIC: f64 = 0.5;
@@ -40,8 +37,9 @@ fn advice(kind: &'static str, skills: &[&str], message: String, hint: impl Into<
 
 #[derive(Default)]
 pub struct Signs {
-    /// How often each skill was loaded for its triggers, and each pair for one message.
+    /// How often each skill was loaded for its triggers.
     triggered: HashMap<String, u64>,
+    /// How often one message triggered both skills of a pair.
     together: BTreeMap<[String; 2], u64>,
     /// The starts of the messages that no skill took.
     untaken: HashMap<String, u64>,
@@ -49,15 +47,17 @@ pub struct Signs {
 
 impl Signs {
     pub fn add_retrieval(&mut self, retrieval: &Retrieval) {
-        let triggered = retrieval.loaded.iter().filter(|it| ["keyword", "score"].contains(&it.reason.as_str()));
-        let names: BTreeSet<_> = triggered.map(|it| &it.skill).collect();
+        let trigger_reasons = [Reason::Keyword.word(), Reason::Score.word()];
+        let triggered = retrieval.loaded.iter().filter(|loaded| trigger_reasons.contains(&loaded.reason.as_str()));
+        let names: BTreeSet<_> = triggered.map(|loaded| &loaded.skill).collect();
         for &name in &names {
             *self.triggered.entry(name.clone()).or_default() += 1;
-            let later = names.iter().filter(|&&other| other > name);
-            later.for_each(|&other| *self.together.entry([name.clone(), other.clone()]).or_default() += 1);
+            for &other in names.iter().filter(|&&other| other > name) {
+                *self.together.entry([name.clone(), other.clone()]).or_default() += 1;
+            }
         }
         // A follow-up such as "yes" triggers nothing, yet its session's skill has it.
-        let is_served = retrieval.loaded.iter().any(|it| it.reason != "persistent");
+        let is_served = retrieval.loaded.iter().any(|loaded| loaded.reason != Reason::Persistent.word());
         if !is_served && !retrieval.results.iter().any(|result| result.triggered) {
             self.add_untaken(&retrieval.input);
         }
@@ -95,16 +95,21 @@ impl Signs {
     fn frequent_untaken(self) -> Vec<Advice> {
         const COMPARED: usize = 20_000;
         let mut inputs: Vec<_> = self.untaken.into_iter().filter(|(input, _)| !input.is_empty()).collect();
-        // Among the messages seen once, those that are compared are chosen by chance and not by the alphabet.
-        inputs.sort_by_cached_key(|(input, times)| (Reverse(*times), crate::trace::digest(input)));
+        // Ties are broken by hash, so that the cut does not favour the start of the alphabet.
+        inputs.sort_by_cached_key(|(input, times)| (Reverse(*times), digest(input)));
         inputs.truncate(COMPARED);
+
         let leaders = text::leaders(&Vector::of_all(inputs.iter().map(|(input, _)| input.as_str())), SAME_TOPIC);
         let mut topics = BTreeMap::<usize, u64>::new();
-        leaders.iter().zip(&inputs).for_each(|(&leader, (_, times))| *topics.entry(leader).or_default() += times);
+        for (&leader, (_, times)) in leaders.iter().zip(&inputs) {
+            *topics.entry(leader).or_default() += times;
+        }
         let mut topics: Vec<_> = topics.into_iter().filter(|&(_, times)| times >= OFTEN).collect();
         topics.sort_by_key(|&(_, times)| Reverse(times));
+
         let advise = |(leader, times): (usize, _)| {
-            let message = format!("no skill took {times} messages like {}", quote(&mask::text(&inputs[leader].0)));
+            let (example, _) = &inputs[leader];
+            let message = format!("no skill took {times} messages like {}", quote(&mask::text(example)));
             advice("untaken", &[], message, "add them to a skill's examples, or run `skillbook evolve mine`")
         };
         topics.into_iter().take(SHOWN).map(advise).collect()
@@ -117,50 +122,75 @@ fn never_retrieved(view: &View, usages: &[Usage]) -> Option<Advice> {
     let names = view.skills().iter().filter(|skill| !skill.persistent).map(|skill| skill.name.as_str());
     let idle: Vec<_> = names.filter(|name| !used.contains(name) && !called.contains(name)).collect();
     let uses: u64 = usages.iter().map(|usage| usage.uses.max(usage.loads)).sum();
+    if uses < ENOUGH_USES || idle.is_empty() {
+        return None;
+    }
     let message = format!("never retrieved: {}", shorten(&phrase::list(&idle), 300));
     let hint = "fix the description and triggers; `skillbook search --explain` shows where a message goes";
-    (uses >= ENOUGH_USES && !idle.is_empty()).then(|| advice("never-retrieved", &idle, message, hint))
+    Some(advice("never-retrieved", &idle, message, hint))
 }
 
 fn failing(library: &Library, Usage { skill, version, runs, .. }: &Usage) -> Option<Advice> {
-    let definition = library.definition(skill, version.as_ref()?).filter(|it| library.standing(it).is_current())?;
+    let definition = library.definition(skill, version.as_ref()?)?;
+    let standing = library.standing(definition);
+    let is_failing = runs.judged() >= OFTEN && runs.fails_more_than(library.config.evolve.max_failure_rate);
+    if !standing.is_current() || !is_failing {
+        return None;
+    }
     let message = format!("{} failed in {} of {} runs", definition.label(), runs.failures, runs.judged());
-    let hint = match library.standing(definition) {
-        crate::library::Standing::Canary => {
-            format!("compare it with stable; `skillbook rollback {skill}` ends the canary")
-        }
+    let hint = match standing {
+        Standing::Canary => format!("compare it with stable; `skillbook rollback {skill}` ends the canary"),
         _ => format!("fix the flow: `skillbook evolve optimize {skill}`"),
     };
-    let is_failing = runs.judged() >= OFTEN && runs.fails_more_than(library.config.evolve.max_failure_rate);
-    is_failing.then(|| advice("failing", &[skill], message, hint))
+    Some(advice("failing", &[skill], message, hint))
 }
 
-/// Two calls in a row that three skills make, or a longer run that two make.
+/// Calls in a row, and the skills that make them.
+struct SharedCalls<'a> {
+    tools: Vec<&'a str>,
+    skills: BTreeSet<&'a str>,
+}
+
+impl SharedCalls<'_> {
+    /// Two calls that three skills make, or more calls that two make.
+    fn is_worth_a_skill(&self) -> bool {
+        self.skills.len() >= 3 || (self.skills.len() == 2 && self.tools.len() >= 3)
+    }
+
+    fn is_part_of(&self, longer: &Self) -> bool {
+        self.skills == longer.skills && longer.tools.windows(self.tools.len()).any(|part| part == self.tools)
+    }
+
+    fn into_advice(self) -> Advice {
+        let Self { tools, skills } = self;
+        let message = format!("{} share the steps {}", shorten(&phrase::list(&skills), 200), tools.join(" → "));
+        advice("shared-steps", &Vec::from_iter(skills), message, "make those a skill, and run it with `skill_call`")
+    }
+}
+
 fn shared_steps(view: &View) -> Vec<Advice> {
+    let mut all: Vec<_> = calls_in_a_row(view).filter(SharedCalls::is_worth_a_skill).collect();
+    all.sort_by_key(|shared| Reverse(shared.tools.len() * shared.skills.len()));
+    let mut shown = Vec::new();
+    for shared in all {
+        if shown.len() < SHOWN && !shown.iter().any(|longer| shared.is_part_of(longer)) {
+            shown.push(shared);
+        }
+    }
+    shown.into_iter().map(SharedCalls::into_advice).collect()
+}
+
+/// Each stretch of two or more calls in any flow.
+fn calls_in_a_row(view: &View) -> impl Iterator<Item = SharedCalls<'_>> {
     const LONGEST: usize = 6;
     let mut users = BTreeMap::<Vec<&str>, BTreeSet<&str>>::new();
     for skill in view.skills() {
         let blocks = skill.all_steps().flat_map(|step| step.action.blocks()).chain([&skill.steps[..]]);
         for calls in blocks.flat_map(|steps| steps.split(|step| step.tool().is_none())) {
-            for run in (2..=LONGEST).flat_map(|length| calls.windows(length)) {
-                users.entry(run.iter().filter_map(Step::tool).collect()).or_default().insert(&skill.name);
+            for stretch in (2..=LONGEST).flat_map(|length| calls.windows(length)) {
+                users.entry(stretch.iter().filter_map(Step::tool).collect()).or_default().insert(&skill.name);
             }
         }
     }
-    let mut runs: Vec<_> =
-        users.into_iter().filter(|(run, skills)| skills.len() >= 2 && run.len() + skills.len() >= 5).collect();
-    runs.sort_by_key(|(run, skills)| Reverse(run.len() * skills.len()));
-    let mut shown: Vec<(Vec<&str>, BTreeSet<&str>)> = Vec::new();
-    for (run, skills) in runs {
-        let is_part =
-            |(longer, users): &(Vec<&str>, _)| skills == *users && longer.windows(run.len()).any(|part| part == run);
-        if shown.len() < SHOWN && !shown.iter().any(is_part) {
-            shown.push((run, skills));
-        }
-    }
-    let advise = |(run, skills): (Vec<&str>, BTreeSet<&str>)| {
-        let message = format!("{} share the steps {}", shorten(&phrase::list(&skills), 200), run.join(" → "));
-        advice("shared-steps", &Vec::from_iter(skills), message, "make those a skill, and run it with `skill_call`")
-    };
-    shown.into_iter().map(advise).collect()
+    users.into_iter().map(|(tools, skills)| SharedCalls { tools, skills })
 }

@@ -3,8 +3,7 @@
 mod advice;
 mod usage;
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use semver::Version;
@@ -19,7 +18,9 @@ use super::verdicts::Auditor;
 use super::version_of;
 use crate::library::Library;
 use crate::report::Result;
-use crate::trace::{LogReader, Tally, Timestamp};
+use crate::trace::{LogReader, Retrieval, Tally, Timestamp, Trace};
+use advice::Signs;
+use usage::UsageCounter;
 
 const TOP_SEQUENCES: usize = 20;
 
@@ -60,66 +61,105 @@ pub fn gather(library: &Library, history: &LogReader) -> Result<StatsReport> {
 
 /// `now` is the time of the runs whose record has none.
 pub fn gather_at(library: &Library, history: &LogReader, now: Option<Timestamp>) -> Result<StatsReport> {
-    let (mut traces, mut retrievals, mut signs) = (Tally::default(), 0, advice::Signs::default());
-    let mut counters = BTreeMap::<(String, Option<Version>), usage::Counter>::new();
-    let (mut names, mut tools) = (ToolNames::default(), HashMap::<u32, ToolUse>::new());
-    let mut sequences = HashMap::<Sequence, Tally>::new();
     let view = library.stable();
     // With a catalogue that cannot be read no run can be judged, but the other figures stand.
-    let (mut auditor, mut faults) = (Auditor::of_sample(library, &view, now).ok(), Faults::default());
-    history.retrievals(|retrieval| {
-        retrievals += 1;
-        signs.add_retrieval(&retrieval);
-        retrieval
-            .loaded
-            .into_iter()
-            .for_each(|it| counters.entry((it.skill, Some(it.version))).or_default().loads += 1);
-    })?;
+    let mut auditor = Auditor::of_sample(library, &view, now).ok();
+    let mut totals = LogTotals::default();
+    history.retrievals(|retrieval| totals.add_retrieval(retrieval))?;
     history.traces(|trace| {
-        traces.add(trace.outcome);
         if let Some(denials) = auditor.as_mut().and_then(|auditor| auditor.denials(&trace)) {
-            faults.add(library, &trace, &denials);
+            totals.faults.add(library, &trace, &denials);
         }
-        for call in &trace.calls {
-            let tool = tools.entry(names.number(&call.tool)).or_default();
-            (tool.calls, tool.errors) = (tool.calls + 1, tool.errors + u64::from(call.error.is_some()));
-        }
-        match &trace.skill {
-            Some(name) => counters.entry((name.clone(), version_of(library, &trace))).or_default().add(&trace),
-            // The retrievals have the same messages, and know better whether any skill took them.
-            None if retrievals == 0 => signs.add_untaken(&trace.input),
-            None => {}
-        }
-        if trace.skill.is_none() && !trace.calls.is_empty() {
-            sequences.entry(names.sequence(&trace)).or_default().add(trace.outcome);
-        }
+        totals.add_trace(library, &trace);
     })?;
-    auditor.map(Auditor::finish).transpose()?;
-    let audited = faults.audited;
-    let (broken_rules, failing_steps) = faults.finish();
+    if let Some(auditor) = auditor {
+        auditor.finish()?;
+    }
+    Ok(totals.into_report(library))
+}
 
-    let days: HashSet<_> = counters.values().flat_map(|counter| counter.days()).collect();
-    let period = days.iter().min().zip(days.iter().max()).map_or(0..=0, |(&first, &last)| first..=last);
-    let skills: Vec<_> = counters.into_iter().map(|((name, version), it)| it.finish(name, version, &period)).collect();
+/// What has been counted so far.
+#[derive(Default)]
+struct LogTotals {
+    traces: Tally,
+    retrievals: u64,
+    signs: Signs,
+    faults: Faults,
+    /// By skill and version.
+    counters: BTreeMap<(String, Option<Version>), UsageCounter>,
+    names: ToolNames,
+    /// By the tool's number in `names`. The name is filled in at the end.
+    tools: HashMap<u32, ToolUse>,
+    sequences: HashMap<Sequence, Tally>,
+}
+
+impl LogTotals {
+    fn add_retrieval(&mut self, retrieval: Retrieval) {
+        self.retrievals += 1;
+        self.signs.add_retrieval(&retrieval);
+        for loaded in retrieval.loaded {
+            self.counters.entry((loaded.skill, Some(loaded.version))).or_default().loads += 1;
+        }
+    }
+
+    /// Call this only after every retrieval has been added.
+    fn add_trace(&mut self, library: &Library, trace: &Trace) {
+        self.traces.add(trace.outcome);
+        for call in &trace.calls {
+            let tool = self.tools.entry(self.names.number(&call.tool)).or_default();
+            tool.calls += 1;
+            tool.errors += u64::from(call.error.is_some());
+        }
+        if let Some(name) = &trace.skill {
+            self.counters.entry((name.clone(), version_of(library, trace))).or_default().add(trace);
+            return;
+        }
+        // The retrievals have the same messages, and know better whether any skill took them.
+        if self.retrievals == 0 {
+            self.signs.add_untaken(&trace.input);
+        }
+        if !trace.calls.is_empty() {
+            self.sequences.entry(self.names.sequence(trace)).or_default().add(trace.outcome);
+        }
+    }
+
+    fn into_report(self, library: &Library) -> StatsReport {
+        let audited = self.faults.audited;
+        let (broken_rules, failing_steps) = self.faults.finish();
+        let skills = usages(self.counters);
+        StatsReport {
+            traces: self.traces,
+            retrievals: self.retrievals,
+            advice: self.signs.advice(library, &skills),
+            skills,
+            audited,
+            broken_rules,
+            failing_steps,
+            tools: most_called_first(self.tools, &self.names),
+            sequences: top_sequences(self.sequences, &self.names),
+        }
+    }
+}
+
+fn usages(counters: BTreeMap<(String, Option<Version>), UsageCounter>) -> Vec<Usage> {
+    let days = || counters.values().flat_map(UsageCounter::days);
+    let period = days().min().unwrap_or(0)..=days().max().unwrap_or(0);
+    counters.into_iter().map(|((skill, version), counter)| counter.finish(skill, version, &period)).collect()
+}
+
+fn most_called_first(tools: HashMap<u32, ToolUse>, names: &ToolNames) -> Vec<ToolUse> {
     let mut tools: Vec<_> =
-        tools.into_iter().map(|(tool, it)| ToolUse { tool: names.name(tool).into(), ..it }).collect();
+        tools.into_iter().map(|(number, counts)| ToolUse { tool: names.name(number).into(), ..counts }).collect();
     tools.sort_by(|a, b| b.calls.cmp(&a.calls).then(a.tool.cmp(&b.tool)));
+    tools
+}
+
+fn top_sequences(sequences: HashMap<Sequence, Tally>, names: &ToolNames) -> Vec<SequenceUse> {
     let mut sequences: Vec<_> = sequences.into_iter().collect();
-    sequences.sort_unstable_by(|a, b| (Reverse(a.1.total()), &a.0).cmp(&(Reverse(b.1.total()), &b.0)));
-    let named = |(sequence, runs): (Sequence, _)| SequenceUse {
+    sequences.sort_unstable_by(|(a, a_runs), (b, b_runs)| b_runs.total().cmp(&a_runs.total()).then_with(|| a.cmp(b)));
+    let named = |(sequence, runs): (Sequence, Tally)| SequenceUse {
         tools: names.names(&sequence).into_iter().map(String::from).collect(),
         runs,
     };
-    let sequences = sequences.into_iter().take(TOP_SEQUENCES).map(named).collect();
-    Ok(StatsReport {
-        traces,
-        retrievals,
-        advice: signs.advice(library, &skills),
-        skills,
-        audited,
-        broken_rules,
-        failing_steps,
-        tools,
-        sequences,
-    })
+    sequences.into_iter().take(TOP_SEQUENCES).map(named).collect()
 }

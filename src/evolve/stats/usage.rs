@@ -7,11 +7,13 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
-use super::advice::OFTEN;
 use crate::evolve::rounded;
 use crate::trace::{Tally, Trace};
 
+/// Anything seen less often than this may be chance.
+pub const OFTEN: u64 = 5;
 const TREND_POINTS: usize = 8;
+const SECONDS_A_DAY: i64 = 86_400;
 
 /// How one version of a skill is doing.
 #[derive(Serialize, JsonSchema)]
@@ -40,7 +42,7 @@ pub struct Usage {
 }
 
 #[derive(Default)]
-pub struct Counter {
+pub struct UsageCounter {
     pub loads: u64,
     runs: Tally,
     inferred: u64,
@@ -49,14 +51,14 @@ pub struct Counter {
     feedback: Vec<f64>,
 }
 
-impl Counter {
+impl UsageCounter {
     pub fn add(&mut self, trace: &Trace) {
         self.runs.add(trace.outcome);
         self.inferred += u64::from(trace.inferred);
         self.durations.extend(trace.duration_ms);
         self.feedback.extend(trace.feedback);
         if let Some(at) = trace.at {
-            self.by_day.entry(at.as_second().div_euclid(86_400)).or_default().add(trace.outcome);
+            self.by_day.entry(at.as_second().div_euclid(SECONDS_A_DAY)).or_default().add(trace.outcome);
         }
     }
 
@@ -66,13 +68,12 @@ impl Counter {
 
     pub fn finish(mut self, skill: String, version: Option<Version>, period: &RangeInclusive<i64>) -> Usage {
         let days = (period.end() - period.start() + 1) as usize;
-        let mut parts = vec![Tally::default(); days.min(TREND_POINTS)];
+        let points = days.min(TREND_POINTS);
+        let mut parts = vec![Tally::default(); points];
         for (day, tally) in self.by_day {
-            parts[(day - period.start()) as usize * days.min(TREND_POINTS) / days] += tally;
+            parts[(day - period.start()) as usize * points / days] += tally;
         }
         self.durations.sort_by(f64::total_cmp);
-        let quantile =
-            |percent: usize| self.durations.get((self.durations.len() * percent).div_ceil(100).max(1) - 1).copied();
         let ratings = self.feedback.len() as f64;
         Usage {
             skill,
@@ -84,10 +85,16 @@ impl Counter {
             runs: self.runs,
             success_rate: self.runs.success_rate().map(rounded),
             interval: self.runs.interval().map(|ends| ends.map(rounded)),
-            median_ms: quantile(50),
-            p95_ms: quantile(95),
+            median_ms: percentile(&self.durations, 50),
+            p95_ms: percentile(&self.durations, 95),
             feedback: (ratings > 0.0).then(|| rounded(self.feedback.iter().sum::<f64>() / ratings)),
             trend: parts.into_iter().map(|part| part.success_rate().map(rounded)).collect(),
         }
     }
+}
+
+/// By the nearest-rank method.
+fn percentile(sorted: &[f64], percent: usize) -> Option<f64> {
+    let rank = (sorted.len() * percent).div_ceil(100).max(1);
+    sorted.get(rank - 1).copied()
 }
