@@ -1,5 +1,6 @@
 //! Writes steps for recorded calls, tracing each argument to where its value came from.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
@@ -10,11 +11,13 @@ use crate::skill::RESERVED_NAMES;
 use crate::skill::expression::equal;
 use crate::skill::template::as_text;
 use crate::text::{normalize, whole_names};
-use crate::trace::Call;
-use crate::trace::mask;
+use crate::trace::{Call, mask};
 
 /// The share of runs that must agree on a value's source.
 pub const AGREEMENT: f64 = 0.8;
+/// A value is written as a constant only if this many different requests had it.
+const REQUESTS_FOR_A_CONSTANT: usize = 3;
+const MAX_CONSTANT_BYTES: usize = 80;
 /// Words that an expression cannot use as a name.
 const KEYWORDS: [&str; 13] =
     ["and", "or", "not", "in", "is", "defined", "true", "false", "null", "none", "True", "False", "None"];
@@ -56,40 +59,53 @@ impl StepWriter<'_> {
         calls: &[Option<&Call>],
         given: &Map<String, Value>,
     ) -> Vec<Value> {
-        let (mut steps, mut literals, mut mapping) = (Vec::new(), Map::new(), given.clone());
-        for (name, values) in
-            self.usual_arguments(tool, calls).into_iter().filter(|(name, _)| !given.contains_key(*name))
-        {
+        let mut steps = Vec::new();
+        let mut literals = Map::new();
+        let mut mapping = given.clone();
+        for (name, values) in self.usual_arguments(tool, calls) {
+            if given.contains_key(name) {
+                continue;
+            }
             if let Some(expression) = self.source(name, &values) {
                 mapping.insert(name.into(), expression.into());
             } else if let Some(constant) = self.constant(&values) {
                 literals.insert(name.into(), constant.clone());
             } else {
                 let variable = self.variable(tool, name, &values, &mut steps);
-                values
-                    .iter()
-                    .for_each(|&(run, value)| _ = self.runs[run].variables.insert(variable.clone(), value.clone()));
+                for &(run, value) in &values {
+                    self.runs[run].variables.insert(variable.clone(), value.clone());
+                }
                 mapping.insert(name.into(), variable.into());
             }
         }
+
         let id = self.unused(&identifier(tool));
         let output_key = self.unused(&format!("{id}_result"));
-        for (run, call) in self.runs.iter_mut().zip(calls).filter_map(|(run, call)| Some((run, (*call)?))) {
+        for (run, call) in self.runs.iter_mut().zip(calls) {
+            let Some(call) = call else { continue };
             run.results.push((tool.into(), normalize(&as_text(call.result.clone()))));
             // No expression may count on a call that an agent can leave out.
-            run.variables.extend((!optional).then(|| (output_key.clone(), call.result.clone())));
+            if !optional {
+                run.variables.insert(output_key.clone(), call.result.clone());
+            }
         }
+
         let mut step = json!({"id": id, "type": "tool_call", "tool": tool});
-        let parts = [("optional", optional.into()), ("input", literals.into()), ("input_mapping", mapping.into())];
-        for (key, part) in parts.into_iter().filter(|(_, part): &(_, Value)| *part != false && *part != json!({})) {
-            step[key] = part;
+        if optional {
+            step["optional"] = true.into();
+        }
+        if !literals.is_empty() {
+            step["input"] = literals.into();
+        }
+        if !mapping.is_empty() {
+            step["input_mapping"] = mapping.into();
         }
         step["output_key"] = output_key.into();
         steps.push(step);
         steps
     }
 
-    /// Those that the tool requires, and those that it accepts and that most calls passed.
+    /// The arguments that the tool requires, and those that it accepts and most calls passed.
     fn usual_arguments<'v>(&self, tool: &str, calls: &[Option<&'v Call>]) -> IndexMap<&'v str, Values<'v>>
     where
         Self: 'v,
@@ -97,9 +113,11 @@ impl StepWriter<'_> {
         let schema = self.tools.and_then(|tools| tools.0.get(tool)).map_or(&Value::Null, |tool| &tool.schema);
         let required: Vec<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         let mut arguments: IndexMap<_, Values> = required.iter().map(|&name| (name, Vec::new())).collect();
-        for (run, call) in calls.iter().enumerate().filter_map(|(run, call)| Some((run, (*call)?))) {
-            let passed = call.args.iter().filter(|(_, value)| !value.is_null());
-            passed.for_each(|(name, value)| arguments.entry(name).or_default().push((run, value)));
+        for (run, call) in calls.iter().enumerate() {
+            let Some(call) = *call else { continue };
+            for (name, value) in call.args.iter().filter(|(_, value)| !value.is_null()) {
+                arguments.entry(name).or_default().push((run, value));
+            }
         }
         let is_accepted = |name: &str| schema["properties"].as_object().is_none_or(|known| known.contains_key(name));
         let made = calls.iter().flatten().count();
@@ -113,8 +131,13 @@ impl StepWriter<'_> {
         let mut support = BTreeMap::<String, usize>::new();
         for &(run, value) in values {
             let Known { input, variables, .. } = &self.runs[run];
-            let mut paths = Vec::from_iter((value == input.as_str()).then(|| "input".to_string()));
-            variables.iter().for_each(|(variable, held)| find(value, held, variable.clone(), &mut paths));
+            let mut paths = Vec::new();
+            if value == input.as_str() {
+                paths.push("input".to_string());
+            }
+            for (variable, held) in variables {
+                find(value, held, variable.clone(), &mut paths);
+            }
             // A flag or a small number is equal to many things by chance.
             let is_telling = as_text(value.clone()).chars().count() >= 2 && !value.is_boolean();
             for path in paths.into_iter().filter(|path| is_telling || is_namesake(path)) {
@@ -122,7 +145,8 @@ impl StepWriter<'_> {
             }
         }
         let agreed = support.into_iter().filter(|&(_, runs)| runs as f64 >= AGREEMENT * values.len() as f64);
-        agreed.min_by_key(|(path, runs)| (std::cmp::Reverse(*runs), !is_namesake(path), path.len())).map(|it| it.0)
+        let (best, _) = agreed.min_by_key(|(path, runs)| (Reverse(*runs), !is_namesake(path), path.len()))?;
+        Some(best)
     }
 
     /// A value that never varied although the requests did, and that nobody had mentioned.
@@ -131,8 +155,9 @@ impl StepWriter<'_> {
         let requests: HashSet<_> = values.iter().map(|&(run, _)| &self.runs[run].input).collect();
         let mut masked = first.clone();
         mask::value(&mut masked);
-        let is_fixed = requests.len() >= 3 && values.iter().all(|(_, value)| equal(value, first));
-        let is_plain = masked == *first && !first.to_string().contains("{{") && first.to_string().len() <= 80;
+        let is_fixed = requests.len() >= REQUESTS_FOR_A_CONSTANT && values.iter().all(|(_, value)| equal(value, first));
+        let is_plain =
+            masked == *first && !first.to_string().contains("{{") && first.to_string().len() <= MAX_CONSTANT_BYTES;
         let was_met = |&(run, _): &(usize, _)| {
             mentions(&normalize(&self.runs[run].input), first) || self.giver(run, first).is_some()
         };
@@ -142,23 +167,32 @@ impl StepWriter<'_> {
     /// The tool whose result held a value that the user's message did not.
     fn giver(&self, run: usize, value: &Value) -> Option<&str> {
         let Known { input, results, .. } = &self.runs[run];
-        let giver = results.iter().rfind(|(_, result)| mentions(result, value));
-        giver.filter(|_| !mentions(&normalize(input), value)).map(|(tool, _)| tool.as_str())
+        let (tool, _) = results.iter().rfind(|(_, result)| mentions(result, value))?;
+        if mentions(&normalize(input), value) { None } else { Some(tool) }
+    }
+
+    /// The most frequent giver, if more than half of the values have one.
+    fn usual_giver(&self, values: &Values) -> Option<String> {
+        let givers: Vec<_> = values.iter().filter_map(|&(run, value)| self.giver(run, value)).collect();
+        if 2 * givers.len() <= values.len() {
+            return None;
+        }
+        let usual = givers.iter().max_by_key(|giver| givers.iter().filter(|other| other == giver).count())?;
+        Some(usual.to_string())
     }
 
     /// A variable for a value that no expression gives: the model picks it from a result, or the caller supplies it.
     fn variable(&mut self, tool: &str, name: &str, values: &Values, steps: &mut Vec<Value>) -> String {
         let plain = identifier(name);
-        let fits =
-            |&(run, value): &(usize, &Value)| self.runs[run].variables.get(&plain).is_none_or(|it| equal(it, value));
+        let fits = |&(run, value): &(usize, &Value)| {
+            self.runs[run].variables.get(&plain).is_none_or(|held| equal(held, value))
+        };
         if self.inputs.contains(&plain) && values.iter().all(fits) {
             return plain;
         }
-        let givers: Vec<_> = values.iter().filter_map(|&(run, value)| self.giver(run, value)).collect();
-        let giver = givers.iter().max_by_key(|giver| givers.iter().filter(|other| other == giver).count());
-        let giver = giver.filter(|_| 2 * givers.len() > values.len() && self.spare_steps > 0).map(|it| it.to_string());
-        let is_free = !self.taken.contains(&plain);
-        let variable = self.unused(&if is_free { plain } else { format!("{}_{plain}", identifier(tool)) });
+        let giver = if self.spare_steps > 0 { self.usual_giver(values) } else { None };
+        let wanted = if self.taken.contains(&plain) { format!("{}_{plain}", identifier(tool)) } else { plain };
+        let variable = self.unused(&wanted);
         match giver {
             Some(giver) => {
                 self.spare_steps -= 1;
@@ -171,7 +205,7 @@ impl StepWriter<'_> {
         variable
     }
 
-    /// The name, or else one like it, which is then taken.
+    /// Takes the name if it is free, and else the first free one like it.
     pub fn unused(&mut self, name: &str) -> String {
         let ordinals = ["second", "third", "fourth", "fifth"].map(|ordinal| format!("{ordinal}_{name}"));
         let numbered = (6..).map(|number| format!("{name}_{number}"));
@@ -204,11 +238,12 @@ fn find(wanted: &Value, held: &Value, path: String, paths: &mut Vec<String>) {
     match held {
         _ if equal(held, wanted) => paths.push(path),
         Value::Object(members) => {
-            let named = members.iter().filter(|(key, _)| is_name(key));
-            named.for_each(|(key, member)| find(wanted, member, format!("{path}.{key}"), paths));
+            for (key, member) in members.iter().filter(|(key, _)| is_name(key)) {
+                find(wanted, member, format!("{path}.{key}"), paths);
+            }
         }
-        // The first of a list may be a rule; the fourth is chance.
-        Value::Array(items) => items.iter().take(1).for_each(|item| find(wanted, item, format!("{path}[0]"), paths)),
+        // Taking the first item of a list may be a rule. A match with a later item is chance.
+        Value::Array(items) if !items.is_empty() => find(wanted, &items[0], format!("{path}[0]"), paths),
         _ => {}
     }
 }
@@ -226,7 +261,9 @@ pub fn identifier(name: &str) -> String {
     let name = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")).map_or(name, |(_, tool)| tool);
     let mut spaced = String::new();
     for (before, c) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
-        spaced.extend((c.is_uppercase() && before.is_lowercase()).then_some(' '));
+        if c.is_uppercase() && before.is_lowercase() {
+            spaced.push(' ');
+        }
         spaced.extend(c.to_lowercase().map(|c| if c.is_alphanumeric() { c } else { ' ' }));
     }
     let joined = spaced.split_whitespace().collect::<Vec<_>>().join("_");

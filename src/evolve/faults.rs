@@ -67,7 +67,7 @@ impl Faults {
         }
         if matches!(trace.outcome, Outcome::Failure | Outcome::Partial)
             && let Some((name, version)) = trace.skill.as_ref().zip(version_of(library, trace))
-            && let Some(skill) = library.definition(name, &version).and_then(|it| it.skill.as_deref())
+            && let Some(skill) = library.definition(name, &version).and_then(|definition| definition.skill.as_deref())
             && !skill.steps.is_empty()
         {
             let (step, cause) = point_of_failure(skill, trace, denials);
@@ -93,23 +93,34 @@ fn point_of_failure(skill: &Skill, trace: &Trace, denials: &[Violation]) -> (Opt
         call.step.clone().or_else(|| skill.step_calling(&call.tool).map(name))
     };
     if let Some(denial) = denials.first() {
-        let broken = skill.all_steps().map(name).find(|step| *step == denial.rule);
-        let own = broken.filter(|_| denial.skill.as_ref() == Some(&skill.name));
-        if let Some(step) = own.or_else(|| step_of(denial.call)) {
+        let is_own_rule = denial.skill.as_ref() == Some(&skill.name);
+        let broken = if is_own_rule { skill.all_steps().map(name).find(|step| *step == denial.rule) } else { None };
+        if let Some(step) = broken.or_else(|| step_of(denial.call)) {
             return (Some(step), FailureCause::Denied);
         }
     }
+
     let mut later_tools = BTreeSet::new();
-    let mut last_of_each_tool = trace.calls.iter().enumerate().rev().filter(|(_, call)| later_tools.insert(&call.tool));
-    match last_of_each_tool.find_map(|(position, call)| call.error.as_ref().and_then(|_| step_of(position))) {
-        Some(step) => (Some(step), FailureCause::Error),
-        None => (trace.path.last().cloned().or((0..trace.calls.len()).rev().find_map(step_of)), FailureCause::Ended),
+    for (position, call) in trace.calls.iter().enumerate().rev() {
+        let is_last_of_tool = later_tools.insert(&call.tool);
+        if is_last_of_tool
+            && call.error.is_some()
+            && let Some(step) = step_of(position)
+        {
+            return (Some(step), FailureCause::Error);
+        }
     }
+
+    let last_step = trace.path.last().cloned().or_else(|| (0..trace.calls.len()).rev().find_map(step_of));
+    (last_step, FailureCause::Ended)
 }
 
 impl BrokenRule {
     pub fn label(&self) -> String {
-        self.skill.as_ref().map_or(self.rule.clone(), |skill| format!("{skill}/{}", self.rule))
+        match &self.skill {
+            Some(skill) => format!("{skill}/{}", self.rule),
+            None => self.rule.clone(),
+        }
     }
 }
 

@@ -19,7 +19,7 @@ use crate::report::Result;
 use crate::report::phrase::shorten;
 use crate::trace::{Call, LateOutcome, Log, Outcome, Trace, mask};
 
-/// The latest so many different requests. Each costs every message some time.
+/// How many different requests are kept. Each one adds to the time that every message takes.
 const KEPT: usize = 2000;
 const INPUT_CHARACTERS: usize = 200;
 const CALLS_SHOWN: usize = 20;
@@ -27,21 +27,21 @@ const CALLS_SHOWN: usize = 20;
 const SMALL_LOG_BYTES: u64 = 4 * MIB;
 
 #[derive(Serialize, Deserialize)]
-struct Cached {
-    basis: Basis,
+struct CachedPrecedents {
+    basis: CacheBasis,
     precedents: Vec<Precedent>,
 }
 
-/// What they were made from.
+/// What the cached precedents were made from.
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Basis {
+struct CacheBasis {
     program: String,
     lineup: String,
     log_bytes: u64,
     log_changed: Option<SystemTime>,
 }
 
-impl Basis {
+impl CacheBasis {
     fn of(loader: &Loader) -> Self {
         let files = [Log::<Trace>::of(&loader.layout).files(), Log::<LateOutcome>::of(&loader.layout).files()].concat();
         let states: Vec<_> = files.iter().filter_map(|file| file.metadata().ok()).collect();
@@ -62,16 +62,17 @@ impl Basis {
 
 /// The latest first. The lines of the log that cannot be read are named in `warnings` when it is read.
 pub fn of(loader: &Loader, warnings: &mut Vec<String>) -> Result<Vec<Precedent>> {
-    let (layout, basis) = (&loader.layout, Basis::of(loader));
+    let layout = &loader.layout;
+    let basis = CacheBasis::of(loader);
     if basis.log_bytes == 0 {
         return Ok(Vec::new());
     }
     let path = layout.cache().join("precedents.json");
-    let cached = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Cached>(&bytes).ok());
+    let cached = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<CachedPrecedents>(&bytes).ok());
     if let Some(cached) = cached.filter(|cached| cached.basis.will_do_for(&basis)) {
         return Ok(cached.precedents);
     }
-    let fresh = Cached { basis, precedents: read_log(layout, warnings)? };
+    let fresh = CachedPrecedents { basis, precedents: read_log(layout, warnings)? };
     // A cache that cannot be written costs time, and changes no answer.
     if create_ignored_folder(&layout.cache()).is_ok() {
         replace_derived_file(&path, serde_json::json!(fresh).to_string().as_bytes()).ok();
@@ -81,10 +82,12 @@ pub fn of(loader: &Loader, warnings: &mut Vec<String>) -> Result<Vec<Precedent>>
 
 fn read_log(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Precedent>> {
     let library = Library::open(layout.clone())?;
-    let (view, history) = (library.stable(), attribute::history(&library));
+    let view = library.stable();
+    let history = attribute::history(&library);
     let tools = library.tools()?;
     let mut auditor = Auditor::of_sample(&library, &view, None)?;
-    let (mut latest, mut sessions) = (IndexMap::new(), Sessions::default());
+    let mut latest = IndexMap::new();
+    let mut sessions = Sessions::default();
     history.traces(|trace| {
         // A success that broke a rule is no example to follow.
         let is_lawful = auditor.denials(&trace).is_some_and(|denials| denials.is_empty());
@@ -107,17 +110,19 @@ fn precedent_in(trace: &Trace, earlier: &[Trace], tools: Option<&Tools>) -> Opti
     if trace.outcome != Outcome::Success || !trace.unread.is_empty() || trace.input.trim().is_empty() {
         return None;
     }
-    let signature = |call: &Call| {
-        let names: Vec<_> = call.args.keys().map(String::as_str).collect();
-        shorten(&mask::text(&format!("{}({})", call.tool, names.join(", "))), INPUT_CHARACTERS)
-    };
     let worked = trace.calls.iter().filter(|call| call.error.is_none() && !call.refused);
     // Without the lookups that it took over from an earlier task, a run would seem to have acted blindly.
     let was_relied_on = |read: &&Call| trace.calls.iter().any(|call| call.tool != read.tool && informs(read, call));
     let is_a_read = |call: &&Call| !has_side_effects(tools, &call.tool);
     let taken_over = earlier.iter().flat_map(|task| &task.calls).filter(is_a_read).filter(was_relied_on);
     let calls = collapsed(taken_over.chain(worked).map(signature));
-    // Masked first: half an address is no longer seen to be one.
+    // Mask before shortening: an address that is cut in half would not be recognised.
     let input = shorten(&mask::input(trace), INPUT_CHARACTERS);
     (1..=CALLS_SHOWN).contains(&calls.len()).then(|| Precedent { input, skill: trace.skill.clone(), calls })
+}
+
+/// The tool and the names of its arguments, as in `refund(order_id, amount)`.
+fn signature(call: &Call) -> String {
+    let names: Vec<_> = call.args.keys().map(String::as_str).collect();
+    shorten(&mask::text(&format!("{}({})", call.tool, names.join(", "))), INPUT_CHARACTERS)
 }

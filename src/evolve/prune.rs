@@ -35,13 +35,13 @@ pub struct Ranked {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Uses {
+struct WeightedUses {
     count: u64,
     weight: f64,
     latest: Option<Timestamp>,
 }
 
-impl Uses {
+impl WeightedUses {
     fn add(&mut self, at: Timestamp, now: Timestamp) {
         self.count += 1;
         self.weight += 0.5_f64.powf(time::days_between(at, now).max(0.0) / HALF_LIFE_DAYS);
@@ -49,50 +49,92 @@ impl Uses {
     }
 }
 
+/// What the two logs say of each skill.
+#[derive(Default)]
+struct UseRecords {
+    traced: HashMap<String, (WeightedUses, Tally)>,
+    loaded: HashMap<String, WeightedUses>,
+}
+
+impl UseRecords {
+    fn read(history: &LogReader, now: Timestamp) -> Result<Self> {
+        let mut records = Self::default();
+        history.traces(|trace| {
+            if let Some(name) = trace.skill {
+                let (uses, runs) = records.traced.entry(name).or_default();
+                uses.add(trace.at.unwrap_or(now), now);
+                runs.add(trace.outcome);
+            }
+        })?;
+        history.retrievals(|retrieval| {
+            for loaded in retrieval.loaded {
+                records.loaded.entry(loaded.skill).or_default().add(retrieval.at, now);
+            }
+        })?;
+        Ok(records)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.traced.contains_key(name) || self.loaded.contains_key(name)
+    }
+
+    fn rank(&self, name: &str, now: Timestamp) -> Ranked {
+        let (traced, runs) = self.traced.get(name).copied().unwrap_or_default();
+        let loaded = self.loaded.get(name).copied().unwrap_or_default();
+        // A use may be in either log or in both. The chance of success is Laplace's rule of succession.
+        let value = traced.weight.max(loaded.weight) * (runs.successes + 1) as f64 / (runs.judged() + 2) as f64;
+        let days_idle = traced.latest.max(loaded.latest).map(|at| time::days_between(at, now) as u64);
+        Ranked { skill: name.into(), value, uses: traced.count.max(loaded.count), runs, days_idle }
+    }
+}
+
 pub fn propose(library: &Library, history: &LogReader) -> Result<PruneReport> {
-    let (state, settings, now) = (library.require_state()?, &library.config.evolve, Timestamp::now());
+    let state = library.require_state()?;
+    let settings = &library.config.evolve;
+    let now = Timestamp::now();
     let live: Vec<_> = state.skills.iter().filter(|(_, releases)| releases.live().next().is_some()).collect();
     let mut report = PruneReport { live: live.len(), cap: settings.max_skills, retire: Vec::new() };
     if report.live <= report.cap {
         return Ok(report);
     }
-    let (mut traced, mut loaded) = (HashMap::<String, (Uses, Tally)>::new(), HashMap::<String, Uses>::new());
-    history.traces(|trace| {
-        if let Some((uses, runs)) = trace.skill.map(|name| traced.entry(name).or_default()) {
-            uses.add(trace.at.unwrap_or(now), now);
-            runs.add(trace.outcome);
-        }
-    })?;
-    history
-        .retrievals(|it| it.loaded.into_iter().for_each(|one| loaded.entry(one.skill).or_default().add(it.at, now)))?;
-    if !live.iter().any(|(name, _)| traced.contains_key(*name) || loaded.contains_key(*name)) {
+    let records = UseRecords::read(history, now)?;
+    if !live.iter().any(|(name, _)| records.has(name)) {
         return Err(Error::new("no use of any live skill is recorded, so there is nothing to rank them by")
             .hint("record traces that name their `skill`, or let agents use `load` for a while"));
     }
 
-    let mut protected = HashSet::new();
-    for (name, version) in live.iter().flat_map(|&(name, releases)| releases.live().map(move |it| (name, it))) {
-        // What cannot be read might call any skill.
-        let skill = library.definition(name, version).ok_or_else(|| library.gone(name, version))?.usable()?;
-        protected.extend(skill.callees().chain(skill.persistent.then_some(name.as_str())));
+    let protected = protected(library, &live)?;
+    for (name, releases) in live {
+        if !protected.contains(name.as_str()) && !is_new(releases, now, settings.grace_days) {
+            report.retire.push(records.rank(name, now));
+        }
     }
-    let is_new = |releases: &Releases| {
-        let in_service = releases.history.iter().rev().take_while(|event| event.action != ReleaseEvent::RETIRE);
-        let since = in_service.filter_map(time::of_event).min();
-        releases.canary.is_some() || since.is_some_and(|since| time::days_between(since, now) < settings.grace_days)
-    };
-    let rank = |&(name, _): &(&String, _)| {
-        let (traced, runs) = traced.get(name).copied().unwrap_or_default();
-        let loaded = loaded.get(name).copied().unwrap_or_default();
-        // A use may be in either log or in both.
-        let value = traced.weight.max(loaded.weight) * (runs.successes + 1) as f64 / (runs.judged() + 2) as f64;
-        let days_idle = traced.latest.max(loaded.latest).map(|at| time::days_between(at, now) as u64);
-        Ranked { skill: name.clone(), value, uses: traced.count.max(loaded.count), runs, days_idle }
-    };
-    report.retire =
-        live.iter().filter(|(name, it)| !protected.contains(name.as_str()) && !is_new(it)).map(rank).collect();
     report.retire.sort_by(|a, b| a.value.total_cmp(&b.value));
     report.retire.truncate(report.live - report.cap);
-    report.retire.iter_mut().for_each(|it| it.value = rounded(it.value));
+    for ranked in &mut report.retire {
+        ranked.value = rounded(ranked.value);
+    }
     Ok(report)
+}
+
+/// The persistent skills, and those that a live skill calls.
+fn protected<'a>(library: &'a Library, live: &[(&'a String, &'a Releases)]) -> Result<HashSet<&'a str>> {
+    let mut protected = HashSet::new();
+    for &(name, releases) in live {
+        for version in releases.live() {
+            // What cannot be read might call any skill.
+            let skill = library.definition(name, version).ok_or_else(|| library.gone(name, version))?.usable()?;
+            protected.extend(skill.callees());
+            if skill.persistent {
+                protected.insert(name.as_str());
+            }
+        }
+    }
+    Ok(protected)
+}
+
+fn is_new(releases: &Releases, now: Timestamp, grace_days: f64) -> bool {
+    let in_service = releases.history.iter().rev().take_while(|event| event.action != ReleaseEvent::RETIRE);
+    let since = in_service.filter_map(time::of_event).min();
+    releases.canary.is_some() || since.is_some_and(|since| time::days_between(since, now) < grace_days)
 }

@@ -68,8 +68,13 @@ pub struct Candidate {
 
 impl Candidate {
     pub(super) fn new(definition: Definition, evidence: Evidence) -> Self {
-        let (skill, version) = (definition.name.clone(), definition.version.clone());
-        Self { skill, version, file: display_path(&definition.path), definition, evidence }
+        Self {
+            skill: definition.name.clone(),
+            version: definition.version.clone(),
+            file: display_path(&definition.path),
+            definition,
+            evidence,
+        }
     }
 
     pub(super) fn from_json(
@@ -80,6 +85,16 @@ impl Candidate {
         evidence: Evidence,
     ) -> Self {
         Self::new(library.draft_candidate(name, version, format!("{json:#}\n")), evidence)
+    }
+
+    /// Reads the evidence that is stored beside the definition.
+    fn read(definition: Definition) -> Result<Self> {
+        let path = Files::of(&definition).evidence;
+        let hint = format!("restore it from git, or delete {}", display_path(&definition.path));
+        let source = read_source(&path, 4 * MIB).map_err(|error| error.hint(&hint))?;
+        let evidence = serde_json::from_value(Document::new(source, Syntax::Yaml).value()?);
+        let unreadable = |why| Error::new(format!("{} cannot be read: {why}", display_path(&path))).hint(&hint);
+        Ok(Self::new(definition, evidence.map_err(unreadable)?))
     }
 
     /// The version that a fix or a variant changes.
@@ -109,9 +124,15 @@ impl Candidate {
     /// Takes it out of the queue, and notes why.
     pub(super) fn close(&self, library: &Library, accepted: bool, reason: Option<String>, _lock: &Lock) -> Result<()> {
         let stamp = release::stamp(reason);
-        let (skill, version, evidence) = (self.skill.clone(), self.version.clone(), self.evidence.clone());
-        let decision =
-            Decision { skill, version, accepted, at: stamp.at, by: stamp.by, reason: stamp.reason, evidence };
+        let decision = Decision {
+            skill: self.skill.clone(),
+            version: self.version.clone(),
+            accepted,
+            at: stamp.at,
+            by: stamp.by,
+            reason: stamp.reason,
+            evidence: self.evidence.clone(),
+        };
         let path = library.layout.decisions_file();
         // An editor may have saved the file without its last line end.
         let is_open = std::fs::read(&path).is_ok_and(|text| text.last().is_some_and(|&last| last != b'\n'));
@@ -142,18 +163,10 @@ pub struct Queue {
 impl Queue {
     pub fn read(library: &Library) -> Result<Self> {
         library.layout.require_tree()?;
-        let with_evidence = |definition: Definition| {
-            let path = Files::of(&definition).evidence;
-            let hint = format!("restore it from git, or delete {}", display_path(&definition.path));
-            let source = read_source(&path, 4 * MIB).map_err(|error| error.hint(&hint))?;
-            let evidence = serde_json::from_value(Document::new(source, Syntax::Yaml).value()?);
-            let unreadable = |why| Error::new(format!("{} cannot be read: {why}", display_path(&path))).hint(&hint);
-            Ok(Candidate::new(definition, evidence.map_err(unreadable)?))
-        };
         let file = library.layout.decisions_file();
         let lines = file.exists().then(|| Lines::open(&file)).transpose()?;
         Ok(Self {
-            candidates: library.candidates().into_iter().map(with_evidence).collect::<Result<_>>()?,
+            candidates: library.candidates().into_iter().map(Candidate::read).collect::<Result<_>>()?,
             decisions: lines.into_iter().flatten().map(|line| line?.parse()).collect::<Result<_>>()?,
         })
     }
@@ -164,16 +177,23 @@ impl Queue {
             Some((name, version)) => (name, Some(parse_version(version)?)),
             None => (typed, None),
         };
-        let fits = |it: &&Candidate| it.skill == name && version.as_ref().is_none_or(|version| it.version == *version);
+        let fits = |candidate: &&Candidate| {
+            candidate.skill == name && version.as_ref().is_none_or(|version| candidate.version == *version)
+        };
         match self.candidates.iter().filter(fits).collect::<Vec<_>>()[..] {
             [only] => Ok(only),
             [] => {
-                let slip = phrase::did_you_mean(name, self.candidates.iter().map(|it| it.skill.as_str()));
-                let hint = slip.filter(|_| version.is_none()).unwrap_or("`skillbook evolve review` lists them".into());
+                let slip = phrase::did_you_mean(name, self.candidates.iter().map(|candidate| candidate.skill.as_str()));
+                let hint = match slip {
+                    Some(slip) if version.is_none() => slip,
+                    _ => "`skillbook evolve review` lists them".into(),
+                };
                 Err(Error::new(format!("there is no candidate named {}", quote(typed))).hint(hint))
             }
-            ref several => Err(Error::new(format!("{} has several candidates", quote(name)))
-                .hint(format!("name one of {}", phrase::list(several.iter().map(|it| it.definition.label()))))),
+            ref several => Err(Error::new(format!("{} has several candidates", quote(name))).hint(format!(
+                "name one of {}",
+                phrase::list(several.iter().map(|candidate| candidate.definition.label()))
+            ))),
         }
     }
 }

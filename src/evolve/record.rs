@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::attribute::Names;
+use super::attribute::LibraryNames;
 use crate::library::{Layout, Library};
 use crate::report::{Error, Result};
 use crate::search::MAX_INPUT_BYTES;
@@ -32,24 +32,31 @@ pub struct RecordReport {
 
 /// What the log has of a run: enough to tell whether a second record of it says something else.
 #[derive(Clone, Copy)]
-struct Stored {
+struct StoredRun {
     outcome: Outcome,
     calls: usize,
 }
 
+impl StoredRun {
+    fn of(trace: &Trace) -> Self {
+        Self { outcome: trace.outcome, calls: trace.calls.len() }
+    }
+}
+
 pub struct Recorder {
     importer: Importer,
-    store: Store,
+    appender: LogAppender,
     warnings: Vec<Error>,
 }
 
-struct Store {
+/// Adds imported runs to the logs, and counts what happens to each.
+struct LogAppender {
     layout: Layout,
     /// Read for the first run in which a host started a skill.
-    names: Option<Names>,
+    names: Option<LibraryNames>,
     traces: Writer<Trace>,
     late: Writer<LateOutcome>,
-    stored: HashMap<u128, Stored>,
+    stored: HashMap<u128, StoredRun>,
     labels: Labels,
     /// How often the current file has had each line that lacks an id. Equal lines of one file are separate runs.
     repeats: HashMap<u128, u32>,
@@ -65,10 +72,14 @@ impl Recorder {
     pub fn new(layout: &Layout, outcomes: Outcomes, labels: Labels) -> Result<Self> {
         layout.require_versioned()?;
         // With the writers held, no other process can add a run between the look and the write.
-        let (traces, late) = (Log::of(layout).writer()?, Log::of(layout).writer()?);
-        let (history, mut stored) = (LogReader::of(layout), HashMap::new());
-        history.traces(|it| _ = stored.insert(it.identity(), Stored { outcome: it.outcome, calls: it.calls.len() }))?;
-        let store = Store {
+        let traces = Log::of(layout).writer()?;
+        let late = Log::of(layout).writer()?;
+        let history = LogReader::of(layout);
+        let mut stored = HashMap::new();
+        history.traces(|trace| {
+            stored.insert(trace.identity(), StoredRun::of(&trace));
+        })?;
+        let appender = LogAppender {
             layout: layout.clone(),
             names: None,
             traces,
@@ -82,45 +93,46 @@ impl Recorder {
             contradicted: 0,
             without_input: 0,
         };
-        Ok(Self { importer: Importer::new(outcomes), store, warnings: history.warnings() })
+        Ok(Self { importer: Importer::new(outcomes), appender, warnings: history.warnings() })
     }
 
     pub fn read(&mut self, lines: Lines) -> Result<()> {
-        self.store.repeats.clear();
-        self.importer.read(lines, |run| self.store.add(run))?;
-        self.store.traces.flush()
+        self.appender.repeats.clear();
+        self.importer.read(lines, |run| self.appender.add(run))?;
+        self.appender.traces.flush()
     }
 
     /// Stores the runs that spanned files, and says what was done and what the user should know.
     pub fn finish(self) -> Result<(RecordReport, Vec<Error>)> {
-        let Self { mut importer, mut store, mut warnings } = self;
-        importer.finish(|run| store.add(run))?;
-        store.traces.flush()?;
-        store.late.flush()?;
-        store.report.bad_lines = importer.bad.count + store.bad.count;
-        store.report.unread_calls = importer.unread.count;
+        let Self { mut importer, mut appender, mut warnings } = self;
+        importer.finish(|run| appender.add(run))?;
+        appender.traces.flush()?;
+        appender.late.flush()?;
+        appender.report.bad_lines = importer.bad.count + appender.bad.count;
+        appender.report.unread_calls = importer.unread.count;
         warnings.extend(importer.warnings());
-        warnings.extend(store.bad.warnings());
-        warnings.extend(store.labels.warning());
-        if store.contradicted > 0 {
-            let message = format!("the log has other calls or another outcome for {} of the runs", store.contradicted);
+        warnings.extend(appender.bad.warnings());
+        warnings.extend(appender.labels.warning());
+        if appender.contradicted > 0 {
+            let message =
+                format!("the log has other calls or another outcome for {} of the runs", appender.contradicted);
             warnings.push(Error::new(message).hint("it keeps what it had; give each run an `id` of its own"));
         }
-        if store.without_input > 0 {
-            let message = format!("no user message was found for {} of the runs", store.without_input);
+        if appender.without_input > 0 {
+            let message = format!("no user message was found for {} of the runs", appender.without_input);
             let hint =
                 "`evolve mine` needs one: log each request with its reply, or have OpenTelemetry capture content";
             warnings.push(Error::new(message).hint(hint));
         }
-        Ok((store.report, warnings))
+        Ok((appender.report, warnings))
     }
 }
 
-impl Store {
+impl LogAppender {
     fn first_in_library(&mut self, invocations: &[Invocation]) -> Result<Option<String>> {
         let names = match &mut self.names {
             Some(names) => names,
-            unread => unread.insert(Names::of(Library::open(self.layout.clone())?.latest())),
+            None => self.names.insert(LibraryNames::of(Library::open(self.layout.clone())?.latest())),
         };
         Ok(invocations.iter().find_map(|invocation| names.in_library(&invocation.skill)))
     }
@@ -134,36 +146,47 @@ impl Store {
         // The skill is part of what makes two runs the same, and the log may have this one under the host's name.
         if !invocations.is_empty() && !self.stored.contains_key(&trace.identity()) {
             // What was typed may be one of the host's own commands, so it counts only if the library has it.
-            let loaded = invocations.iter().find(|it| Some(it.skill.as_str()) != typed_command(&trace.input));
-            trace.skill = self.first_in_library(&invocations)?.or(trace.skill).or(loaded.map(|it| it.skill.clone()));
+            let typed = typed_command(&trace.input);
+            let loaded =
+                invocations.iter().map(|invocation| &invocation.skill).find(|skill| Some(skill.as_str()) != typed);
+            trace.skill = self.first_in_library(&invocations)?.or(trace.skill).or(loaded.cloned());
         }
         trace.outcome = self.labels.of(&trace).unwrap_or(trace.outcome);
         if trace.at.is_none() {
             trace.at = Some(self.now);
             trace.undated = true;
         }
-        let new = Stored { outcome: trace.outcome, calls: trace.calls.len() };
-        let written = match self.stored.entry(trace.identity()) {
-            _ if trace.input.len() > MAX_INPUT_BYTES => Err("the input is longer than the limit of 1 MiB".into()),
-            Entry::Vacant(entry) => self.traces.push(&trace).map(|()| {
+        if let Err(why) = self.write(&trace) {
+            self.bad.add(Error::new(format!("{place}: {why}")));
+        }
+        self.traces.flush_if_full()
+    }
+
+    /// Queues a new run, or a new outcome for a known one. An error says which limit the run is past.
+    fn write(&mut self, trace: &Trace) -> Result<(), String> {
+        if trace.input.len() > MAX_INPUT_BYTES {
+            return Err("the input is longer than the limit of 1 MiB".into());
+        }
+        let new = StoredRun::of(trace);
+        match self.stored.entry(trace.identity()) {
+            Entry::Vacant(entry) => {
+                self.traces.push(trace)?;
                 entry.insert(new);
                 self.report.recorded += 1;
                 self.report.unknown += usize::from(new.outcome == Outcome::Unknown);
                 self.without_input += usize::from(trace.input.trim().is_empty());
-            }),
+            }
             Entry::Occupied(mut old) if old.get().outcome == Outcome::Unknown && new.outcome != Outcome::Unknown => {
                 old.get_mut().outcome = new.outcome;
                 self.report.labelled += 1;
-                self.late.push(&LateOutcome::of(&trace))
+                self.late.push(&LateOutcome::of(trace))?;
             }
             Entry::Occupied(old) => {
-                let agrees = [Outcome::Unknown, old.get().outcome].contains(&new.outcome);
+                let agrees = new.outcome == Outcome::Unknown || new.outcome == old.get().outcome;
                 self.contradicted += usize::from(!agrees || old.get().calls != new.calls);
                 self.report.duplicates += 1;
-                Ok(())
             }
-        };
-        written.unwrap_or_else(|why| self.bad.add(Error::new(format!("{place}: {why}"))));
-        self.traces.flush_if_full()
+        }
+        Ok(())
     }
 }

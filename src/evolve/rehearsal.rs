@@ -1,4 +1,5 @@
-//! Makes a run that no flow led playable by one: it has neither the flow's questions nor its judges' answers.
+//! Prepares a run that followed no flow, so that a flow can play it.
+//! Such a run lacks the answers to the flow's questions and judges, so they are filled in.
 
 use std::collections::HashSet;
 
@@ -11,7 +12,7 @@ use crate::skill::expression::Node;
 use crate::skill::{Action, Argument, Expression, Skill, Step};
 use crate::trace::{Call, Trace};
 
-/// With a tool's name after it, the variable that says whether a request needs that tool.
+/// The variable `needs_TOOL` says whether a request needs that tool.
 pub const NEEDS: &str = "needs_";
 
 pub fn prepare(skill: &Skill, trace: &mut Trace) {
@@ -21,14 +22,16 @@ pub fn prepare(skill: &Skill, trace: &mut Trace) {
     trace.turns.clear();
     for step in skill.all_steps() {
         match (&step.action, &step.output_key) {
-            // No call has this answer. What a judge took from it is known.
-            (Action::Ask { .. }, Some(key)) => _ = trace.context.entry(key).or_insert("(the user's answer)".into()),
+            // No call shows this answer, so a placeholder stands in. What a judge took from it is already recovered.
+            (Action::Ask { .. }, Some(key)) => {
+                trace.context.entry(key).or_insert("(the user's answer)".into());
+            }
             (Action::Confirm { .. }, _) if has_agreed => {
                 trace.turns.push(Turn { role: Role::User, text: "yes".into(), after_calls: 0 });
             }
             (Action::ForEach { items, name, steps }, _) => {
-                let is_judged = |it: &Step| {
-                    matches!(it.action, Action::Judge { .. }) && it.output_key.as_ref() == Some(&items.text)
+                let is_judged = |other: &Step| {
+                    matches!(other.action, Action::Judge { .. }) && other.output_key.as_ref() == Some(&items.text)
                 };
                 if skill.all_steps().any(is_judged) {
                     let list = items_of(name, steps, &trace.calls);
@@ -45,7 +48,8 @@ pub fn prepare(skill: &Skill, trace: &mut Trace) {
     }
 }
 
-/// Of calls of one tool in a row, the first that worked stays. In a loop, each that worked with new arguments does.
+/// Where one tool is called several times in a row, keeps the first call that worked.
+/// If the tool is in a loop, keeps each call that worked with new arguments. If none worked, keeps the first.
 fn drop_repeats(skill: &Skill, trace: &mut Trace) {
     let loops = skill.all_steps().filter(|step| matches!(step.action, Action::ForEach { .. }));
     let looped: HashSet<_> = loops.flat_map(|step| step.action.blocks()).flatten().filter_map(Step::tool).collect();
@@ -56,7 +60,11 @@ fn drop_repeats(skill: &Skill, trace: &mut Trace) {
         if !looped.contains(repeats[0].tool.as_str()) {
             worked.truncate(1);
         }
-        kept.extend(if worked.is_empty() { vec![&repeats[0]] } else { worked }.into_iter().cloned());
+        if worked.is_empty() {
+            kept.push(repeats[0].clone());
+        } else {
+            kept.extend(worked.into_iter().cloned());
+        }
     }
     trace.calls = kept;
 }
@@ -77,7 +85,9 @@ fn items_of(item: &str, body: &[Step], calls: &[Call]) -> Vec<Value> {
                 items.resize(items.len().max(round + 1), Value::Object(Map::new()));
                 let value = call.args.get(name).cloned().unwrap_or_default();
                 match (variable.field(), &mut items[round]) {
-                    (Some(field), Value::Object(fields)) => _ = fields.insert(field.into(), value),
+                    (Some(field), Value::Object(fields)) => {
+                        fields.insert(field.into(), value);
+                    }
                     (_, whole) => *whole = value,
                 }
             }

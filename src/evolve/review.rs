@@ -9,11 +9,11 @@ use super::safety::{self, Traffic};
 use super::shadow::{self, Shadow};
 use crate::conflicts::{self, Conflict};
 use crate::diff::{self, Change};
-use crate::document::yaml;
+use crate::document::{Document, Syntax, read_source, yaml};
 use crate::library::write::{Lock, replace_file};
 use crate::library::{Library, View};
 use crate::release::gate::Check;
-use crate::replay::{Replay, Scenario, Status, Suite};
+use crate::replay::{Replay, Status, Suite};
 use crate::report::phrase::count;
 use crate::report::{Result, Severity};
 use crate::search::Router;
@@ -36,60 +36,34 @@ pub struct Review<'a> {
 
 impl<'a> Review<'a> {
     pub fn of(library: &Library, candidate: &'a Candidate, history: &LogReader) -> Result<Self> {
-        let (skill, settings) = (candidate.definition.usable()?, &library.config.evolve);
+        let skill = candidate.definition.usable()?;
         let base = candidate.base().map(|base| library.require(&skill.name, base)?.usable()).transpose()?;
-        // A new skill will live among the drafts too, those accepted before it among them.
+        // A new skill must also get along with the drafts, which include the candidates accepted before it.
         let before = if base.is_some() { library.stable() } else { library.latest() };
         let mut after = before.clone();
         after.insert(skill.clone());
-        let (old_router, router) = (Router::new(library, &before)?, Router::new(library, &after)?);
+        let before = RoutedView::of(library, before)?;
+        let after = RoutedView::of(library, after)?;
 
-        let mut conflicts = conflicts::find(library, &after, &router)?;
-        conflicts.retain(|it| it.severity > Severity::Note && it.skills.contains(&skill.name));
+        let mut conflicts = after.conflicts(library)?;
+        conflicts.retain(|conflict| conflict.severity > Severity::Note && conflict.skills.contains(&skill.name));
         if base.is_some() && !conflicts.is_empty() {
-            let old: HashSet<_> =
-                conflicts::find(library, &before, &old_router)?.iter().map(Conflict::identity).collect();
+            let old: HashSet<_> = before.conflicts(library)?.iter().map(Conflict::identity).collect();
             conflicts.retain(|conflict| !old.contains(&conflict.identity()));
         }
-        let shadow = shadow::run(library, candidate, &after, history)?;
-        let errors = candidate.lint_errors(library, &after);
-        let too_few = (matches!(candidate.evidence, Evidence::Fix { .. }) && shadow.replayed < settings.shadow_runs)
-            .then(|| format!("a fix needs {} shadow runs, and has {}", settings.shadow_runs, shadow.replayed));
+        let shadow = shadow::run(library, candidate, &after.view, history)?;
+
         let mut checks = vec![
-            Check::new("base", Vec::from_iter(overtaken(library, candidate, &before)), "nothing has overtaken it"),
-            Check::new(
-                "lint",
-                errors.iter().map(|it| format!("{}: {} [{}]", it.location, it.message, it.rule)).collect(),
-                "no error",
-            ),
-            Check::new(
-                "conflicts",
-                conflicts.iter().map(|it| format!("{} [{}]", it.message, it.kind.name())).collect(),
-                "none",
-            ),
-            Check::new(
-                "shadow",
-                Vec::from_iter(too_few),
-                format!("{} replayed", count(shadow.replayed as usize, "trace")),
-            ),
+            Check::new("base", Vec::from_iter(overtaken(library, candidate, &before.view)), "nothing has overtaken it"),
+            lint_check(library, candidate, &after.view),
+            conflicts_check(&conflicts),
+            shadow_check(library, candidate, &shadow),
         ];
         if base.is_none() {
             checks.extend(leaves_live_skills_alone(library, skill, history)?);
         }
 
-        let (mut broken_scenarios, mut outdated) = (Vec::new(), BTreeMap::<_, HashSet<_>>::new());
-        let suite = Suite::load(library, &[]);
-        let passed_before = |it: &Scenario| Replay::new(&before, &old_router).run(it).status != Status::Failed;
-        let report = Replay::new(&after, &router).run_all(&suite.scenarios, || {});
-        for verdict in report.with_status(Status::Failed).filter(|verdict| passed_before(verdict.scenario)) {
-            let (file, why) = (&verdict.scenario.document.source.path, verdict.failures.first());
-            if file.starts_with(library.layout.evolved_scenarios()) && verdict.scenario.skill() == Some(&skill.name) {
-                outdated.entry(file.clone()).or_default().insert(verdict.id.into());
-            } else {
-                let why = why.map(|failure| failure.message.as_str()).unwrap_or_default();
-                broken_scenarios.push(format!("{}: {}: {why}", verdict.scenario.location(), verdict.id));
-            }
-        }
+        let NewFailures { broken_scenarios, outdated } = new_failures(library, skill, &before, &after);
         let changes = base.map(|base| diff::changes(base, skill)).unwrap_or_default();
         Ok(Self { candidate, changes, conflicts, shadow, broken_scenarios, checks, outdated })
     }
@@ -103,16 +77,17 @@ impl<'a> Review<'a> {
         let files = library.adopt_candidate(&self.candidate.definition)?;
         // A person's scenarios are theirs to change. Ours are kept for the versions that they were made from.
         for (file, ids) in &self.outdated {
-            let source = crate::document::read_source(file, u64::from(u32::MAX))?;
-            let mut written = crate::document::Document::new(source, crate::document::Syntax::Yaml).value()?;
+            let source = read_source(file, u64::from(u32::MAX))?;
+            let mut written = Document::new(source, Syntax::Yaml).value()?;
             let scenarios = written.as_array_mut().into_iter().flatten();
-            for scenario in scenarios.filter(|it| it["id"].as_str().is_some_and(|id| ids.contains(id))) {
+            for scenario in scenarios.filter(|scenario| scenario["id"].as_str().is_some_and(|id| ids.contains(id))) {
                 let lower = scenario["versions"].as_str().map(|range| format!("{range}, ")).unwrap_or_default();
                 scenario["versions"] = format!("{lower}<{}", self.candidate.version).into();
             }
             replace_file(file, yaml::write(&written)?.as_bytes())?;
         }
-        self.candidate.close(library, true, reason, lock).map(|()| files)
+        self.candidate.close(library, true, reason, lock)?;
+        Ok(files)
     }
 }
 
@@ -120,7 +95,74 @@ pub fn reject(library: &Library, candidate: &Candidate, reason: Option<String>, 
     candidate.close(library, false, reason, lock)
 }
 
-/// Mining saw to both, but the library may have changed since, and so may the candidate.
+/// The library with the candidate, or without it.
+struct RoutedView {
+    view: View,
+    router: Router,
+}
+
+impl RoutedView {
+    fn of(library: &Library, view: View) -> Result<Self> {
+        Ok(Self { router: Router::new(library, &view)?, view })
+    }
+
+    fn conflicts(&self, library: &Library) -> Result<Vec<Conflict>> {
+        conflicts::find(library, &self.view, &self.router)
+    }
+
+    fn replay(&self) -> Replay<'_, '_> {
+        Replay::new(&self.view, &self.router)
+    }
+}
+
+/// The scenarios that fail only with the candidate, as [`Review`] keeps them.
+#[derive(Default)]
+struct NewFailures {
+    broken_scenarios: Vec<String>,
+    outdated: BTreeMap<PathBuf, HashSet<String>>,
+}
+
+fn new_failures(library: &Library, skill: &Skill, before: &RoutedView, after: &RoutedView) -> NewFailures {
+    let suite = Suite::load(library, &[]);
+    let report = after.replay().run_all(&suite.scenarios, || {});
+    let mut failures = NewFailures::default();
+    for result in report.with_status(Status::Failed) {
+        let scenario = result.scenario;
+        if before.replay().run(scenario).status == Status::Failed {
+            continue;
+        }
+        let file = &scenario.document.source.path;
+        if file.starts_with(library.layout.evolved_scenarios()) && scenario.skill() == Some(&skill.name) {
+            failures.outdated.entry(file.clone()).or_default().insert(result.id.into());
+        } else {
+            let why = result.failures.first().map(|failure| failure.message.as_str()).unwrap_or_default();
+            failures.broken_scenarios.push(format!("{}: {}: {why}", scenario.location(), result.id));
+        }
+    }
+    failures
+}
+
+fn lint_check(library: &Library, candidate: &Candidate, view: &View) -> Check {
+    let errors = candidate.lint_errors(library, view);
+    let faults = errors.iter().map(|error| format!("{}: {} [{}]", error.location, error.message, error.rule));
+    Check::new("lint", faults.collect(), "no error")
+}
+
+fn conflicts_check(conflicts: &[Conflict]) -> Check {
+    let faults = conflicts.iter().map(|conflict| format!("{} [{}]", conflict.message, conflict.kind.name()));
+    Check::new("conflicts", faults.collect(), "none")
+}
+
+fn shadow_check(library: &Library, candidate: &Candidate, shadow: &Shadow) -> Check {
+    let needed = library.config.evolve.shadow_runs;
+    let mut faults = Vec::new();
+    if matches!(candidate.evidence, Evidence::Fix { .. }) && shadow.replayed < needed {
+        faults.push(format!("a fix needs {needed} shadow runs, and has {}", shadow.replayed));
+    }
+    Check::new("shadow", faults, format!("{} replayed", count(shadow.replayed as usize, "trace")))
+}
+
+/// Mining made both checks, but the library or the candidate may have changed since.
 fn leaves_live_skills_alone(library: &Library, skill: &Arc<Skill>, history: &LogReader) -> Result<[Check; 2]> {
     let views = safety::views(library);
     let bypasses = safety::bypasses(skill, &views, library.tools()?).iter().map(ToString::to_string).collect();

@@ -1,4 +1,4 @@
-//! What a new skill would take from those that are there: their messages, and the hold that they have on a tool.
+//! How a new skill could harm the existing ones: by taking their messages, or by bypassing their safeguards.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -21,7 +21,7 @@ pub fn views(library: &Library) -> [View; 3] {
     [library.stable(), canaries, library.latest()]
 }
 
-/// A call is allowed if any live skill permits it, so a second skill with a step for the tool would undo this one.
+/// A safeguard that a new skill would get round. A call is allowed if any live skill permits it, so the laxest wins.
 pub struct Bypass<'a> {
     pub tool: &'a str,
     pub owner: &'a Skill,
@@ -37,13 +37,15 @@ impl std::fmt::Display for Bypass<'_> {
 /// For each side effect of `new`, the skills that allow it on stricter terms.
 pub fn bypasses<'a>(new: &'a Skill, views: &'a [View], tools: Option<&Tools>) -> Vec<Bypass<'a>> {
     let effects: BTreeSet<_> =
-        new.all_steps().filter_map(Step::tool).filter(|it| has_side_effects(tools, it)).collect();
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        new.all_steps().filter_map(Step::tool).filter(|tool| has_side_effects(tools, tool)).collect();
+    let mut found = Vec::new();
+    let mut seen = HashSet::new();
     for view in views {
         for owner in view.skills().iter().filter(|skill| skill.name != new.name) {
             for &tool in &effects {
-                let safeguard = safeguard(owner, tool, new, view);
-                if let Some(safeguard) = safeguard.filter(|_| seen.insert((&owner.name, tool))) {
+                if let Some(safeguard) = safeguard(owner, tool, new, view)
+                    && seen.insert((&owner.name, tool))
+                {
                     found.push(Bypass { tool, owner, safeguard });
                 }
             }
@@ -54,38 +56,57 @@ pub fn bypasses<'a>(new: &'a Skill, views: &'a [View], tools: Option<&Tools>) ->
 
 /// Something that `owner` puts before the tool and `new` does not.
 fn safeguard(owner: &Skill, tool: &str, new: &Skill, view: &View) -> Option<String> {
-    // Those of a persistent skill bind every call, whoever makes it.
+    // A persistent skill's constraints bind every call, whoever makes it.
     if owner.constrains(tool) && !owner.persistent {
         return Some("the constraint".into());
     }
-    let runs_tool =
-        |name| view.reach([name]).iter().filter_map(|it| view.find(it)).any(|it| it.step_calling(tool).is_some());
     let steps: Vec<_> = owner.all_steps().collect();
-    let last = steps.iter().rposition(|step| step.tool() == Some(tool) || step.callee().is_some_and(runs_tool))?;
-    let own = || new.all_steps().take_while(|step| step.tool() != Some(tool));
-    let has_condition = |text: &str| new.all_steps().filter_map(Step::condition).any(|it| it.text == text);
-    steps[..=last].iter().find_map(|step| match (&step.action, step.condition()) {
-        (_, Some(condition)) if !has_condition(&condition.text) => {
-            Some(format!("the check {}", quote(&condition.text)))
+    let leads_to_tool =
+        |step: &&Step| step.tool() == Some(tool) || step.callee().is_some_and(|callee| runs_tool(callee, tool, view));
+    let last = steps.iter().rposition(leads_to_tool)?;
+    steps[..=last].iter().find_map(|step| missing_from(new, step, owner, tool, view))
+}
+
+/// Describes a step of `owner` if it guards the tool and `new` has nothing like it.
+fn missing_from(new: &Skill, step: &Step, owner: &Skill, tool: &str, view: &View) -> Option<String> {
+    if let Some(condition) = step.condition()
+        && !new.all_steps().filter_map(Step::condition).any(|own| own.text == condition.text)
+    {
+        return Some(format!("the check {}", quote(&condition.text)));
+    }
+    let mut before_tool = new.all_steps().take_while(|own| own.tool() != Some(tool));
+    match &step.action {
+        Action::Confirm { .. } => {
+            let confirms = before_tool.any(|own| matches!(own.action, Action::Confirm { .. }));
+            (!confirms).then(|| "the confirm".into())
         }
-        (Action::Confirm { .. }, _) if !own().any(|it| matches!(it.action, Action::Confirm { .. })) => {
-            Some("the confirm".into())
-        }
-        (Action::SkillCall { skill, .. }, _) if !runs_tool(skill) && own().all(|it| it.callee() != Some(skill)) => {
-            Some(format!("the call of {}", quote(skill)))
+        Action::SkillCall { skill, .. } if !runs_tool(skill, tool, view) => {
+            let is_called = before_tool.any(|own| own.callee() == Some(skill));
+            (!is_called).then(|| format!("the call of {}", quote(skill)))
         }
         // A person's lookup is a rule. A mined one is only what some runs did.
-        (Action::ToolCall { tool: earlier, optional: false, .. }, _) if earlier != tool && !owner.auto_generated => {
-            let is_made =
-                |it: &Step| matches!(&it.action, Action::ToolCall { tool, optional: false, .. } if tool == earlier);
-            (!own().any(is_made)).then(|| format!("the call of {}", quote(earlier)))
+        Action::ToolCall { tool: earlier, optional: false, .. } if earlier != tool && !owner.auto_generated => {
+            let is_called = before_tool
+                .any(|own| matches!(&own.action, Action::ToolCall { tool, optional: false, .. } if tool == earlier));
+            (!is_called).then(|| format!("the call of {}", quote(earlier)))
         }
         _ => None,
-    })
+    }
+}
+
+/// Whether the skill, or any that it calls, has a step for the tool.
+fn runs_tool(skill: &str, tool: &str, view: &View) -> bool {
+    view.reach([skill]).iter().filter_map(|name| view.find(name)).any(|skill| skill.step_calling(tool).is_some())
 }
 
 /// Messages that live skills take today: their triggers, their scenarios' inputs, and a sample of the recorded ones.
-pub struct Traffic(Vec<(String, String)>);
+pub struct Traffic(Vec<TakenMessage>);
+
+struct TakenMessage {
+    message: String,
+    /// The skill that takes it.
+    owner: String,
+}
 
 /// Of the messages that a new skill would take from live ones: how many, and the first.
 pub struct Theft {
@@ -113,22 +134,26 @@ impl Traffic {
         for skill in live.competing() {
             messages.extend(skill.triggers.keywords.iter().chain(&skill.triggers.examples).cloned());
         }
-        messages.extend(Suite::load(library, &[]).scenarios.into_iter().filter_map(|it| it.input));
-        let (router, mut taken) = (Router::new(library, live)?, Vec::new());
+        messages.extend(Suite::load(library, &[]).scenarios.into_iter().filter_map(|scenario| scenario.input));
+
+        let router = Router::new(library, live)?;
+        let mut taken = Vec::new();
         for message in messages {
-            taken.extend(taker(&router, &message)?.map(|owner| (message, owner)));
+            if let Some(owner) = taker(&router, &message)? {
+                taken.push(TakenMessage { message, owner });
+            }
         }
         Ok(Self(taken))
     }
 
     pub fn messages(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(message, _)| message.as_str())
+        self.0.iter().map(|taken| taken.message.as_str())
     }
 
-    /// By the skill that this router gives them to in place of their owner.
+    /// The messages that this router takes from their owners, by the skill that gets them.
     pub fn thefts(&self, router: &Router) -> Result<HashMap<String, Theft>> {
         let mut thefts = HashMap::new();
-        for (message, owner) in &self.0 {
+        for TakenMessage { message, owner } in &self.0 {
             if let Some(thief) = taker(router, message)?.filter(|taker| taker != owner) {
                 let first = || Theft { count: 0, message: message.clone(), owner: owner.clone() };
                 thefts.entry(thief).or_insert_with(first).count += 1;

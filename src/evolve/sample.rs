@@ -47,15 +47,19 @@ pub fn scramble(number: u64) -> u64 {
 
 /// The trace without the bulk that a sample has no room for.
 pub fn lightened(mut trace: Trace) -> Trace {
-    const TEXT: usize = 2000;
-    trace.input = shorten(&trace.input, TEXT);
+    const CHARS: usize = 2000;
+    const ITEMS: usize = 20;
+    trace.input = shorten(&trace.input, CHARS);
     // Only the user's turns are ever played back.
     trace.turns.retain(|turn| turn.role == Role::User);
     for turn in &mut trace.turns {
-        turn.text = shorten(&turn.text, TEXT);
+        turn.text = shorten(&turn.text, CHARS);
     }
     for call in &mut trace.calls {
-        call.args.values_mut().chain([&mut call.result]).for_each(|value| clip(value, TEXT, 20));
+        for value in call.args.values_mut() {
+            clip(value, CHARS, ITEMS);
+        }
+        clip(&mut call.result, CHARS, ITEMS);
     }
     trace
 }
@@ -66,9 +70,15 @@ pub fn clip(value: &mut Value, chars: usize, items: usize) {
         Value::String(text) if text.len() > chars => *text = shorten(text, chars),
         Value::Array(list) => {
             list.truncate(items);
-            list.iter_mut().for_each(|item| clip(item, chars, items));
+            for item in list {
+                clip(item, chars, items);
+            }
         }
-        Value::Object(members) => members.values_mut().for_each(|member| clip(member, chars, items)),
+        Value::Object(members) => {
+            for member in members.values_mut() {
+                clip(member, chars, items);
+            }
+        }
         _ => {}
     }
 }

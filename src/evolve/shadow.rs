@@ -21,6 +21,8 @@ use crate::skill::flow::is_path;
 use crate::skill::{Action, Skill, Step};
 use crate::trace::{LogReader, Outcome, Trace};
 
+const IDS_LISTED: u64 = 20;
+
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Shadow {
     pub replayed: u64,
@@ -44,7 +46,11 @@ pub struct Traces {
 impl Traces {
     fn add(&mut self, trace: &Trace) {
         self.count += 1;
-        self.ids.extend(trace.id.clone().filter(|_| self.count <= 20));
+        if self.count <= IDS_LISTED
+            && let Some(id) = &trace.id
+        {
+            self.ids.push(id.clone());
+        }
     }
 }
 
@@ -60,6 +66,11 @@ impl Conduct {
         Self { tools: collapsed(run.calls.iter().map(|call| call.tool.clone())), ending: run.ending.outcome }
     }
 
+    /// A trace does not say how a flow would have ended, so the caller does.
+    fn as_recorded(trace: &Trace, ending: Ending) -> Self {
+        Self { tools: tools_of(trace).into_iter().map(String::from).collect(), ending }
+    }
+
     fn effects(&self, tools: Option<&Tools>) -> Self {
         Self {
             tools: collapsed(self.tools.iter().filter(|tool| has_side_effects(tools, tool)).cloned()),
@@ -72,72 +83,114 @@ impl Conduct {
 pub(super) fn run(library: &Library, candidate: &Candidate, view: &View, history: &LogReader) -> Result<Shadow> {
     let new = candidate.definition.usable()?;
     let old = candidate.base().map(|base| library.require(&candidate.skill, base)?.usable()).transpose()?;
-    let (tools, dispensable) = (library.tools()?, dispensable(old.map(|old| &**old), new));
-    let replay = |skill, trace: &Trace| {
-        let (run, unrecorded) = play(skill, trace, view);
-        let has_results = unrecorded.iter().all(|tool| dispensable.contains(tool.as_str()));
+    let old = old.map(|old| &**old);
+    let required = new.all_steps().filter(|step| matches!(step.action, Action::ToolCall { optional: false, .. }));
+    let runner = ShadowRunner {
+        library,
+        view,
+        tools: library.tools()?,
+        old,
+        new,
+        is_variant: matches!(candidate.evidence, Evidence::Variant { .. }),
+        last_required_tool: required.last().and_then(Step::tool),
+        dispensable: dispensable(old, new),
+    };
+    let mut shadow = Shadow::default();
+    history.traces(|trace| {
+        if let Some(trace) = runner.prepare(trace) {
+            runner.compare(&trace, &mut shadow);
+        }
+    })?;
+    Ok(shadow)
+}
+
+struct ShadowRunner<'a> {
+    library: &'a Library,
+    view: &'a View,
+    tools: Option<&'a Tools>,
+    /// The version that a fix or a variant changes.
+    old: Option<&'a Skill>,
+    new: &'a Skill,
+    is_variant: bool,
+    last_required_tool: Option<&'a str>,
+    dispensable: HashSet<&'a str>,
+}
+
+impl ShadowRunner<'_> {
+    /// Makes the trace ready to be played. Nothing if it has no bearing on the candidate.
+    fn prepare(&self, mut trace: Trace) -> Option<Trace> {
+        trace.calls.retain(|call| !is_aside(call, self.tools) || self.new.step_calling(&call.tool).is_some());
+        if self.needs_rehearsal(&trace) {
+            rehearsal::prepare(self.new, &mut trace);
+        } else if let Some(old) = self.old
+            && trace.skill.as_ref() == Some(&old.name)
+            && version_of(self.library, &trace).as_ref() == Some(&old.version)
+        {
+            recover_variables(old, &mut trace);
+        } else {
+            return None;
+        }
+        recover_variables(self.new, &mut trace);
+        Some(trace)
+    }
+
+    /// New skills and variants are tried on runs that did not follow their flow.
+    fn needs_rehearsal(&self, trace: &Trace) -> bool {
+        let Some(old) = self.old else { return self.takes_a_path(trace) };
+        if !self.is_variant {
+            return false;
+        }
+        match &trace.skill {
+            Some(skill) => *skill == old.name,
+            None => self.takes_a_path(trace),
+        }
+    }
+
+    fn takes_a_path(&self, trace: &Trace) -> bool {
+        let called = tools_of(trace);
+        // A flow may end at any question, but a run that got no further says nothing of it.
+        let got_to_the_end = self.last_required_tool.is_none_or(|tool| called.contains(&tool));
+        got_to_the_end && is_path(self.new, &called, &|name| self.view.find(name))
+    }
+
+    /// Nothing if the trace lacks something that the flow needs.
+    fn replay(&self, skill: &Skill, trace: &Trace) -> Option<Conduct> {
+        let (run, unrecorded) = play(skill, trace, self.view);
+        let has_results = unrecorded.iter().all(|tool| self.dispensable.contains(tool.as_str()));
         let has_ended = !run.ending.is_fault() && run.ending.outcome != Ending::Waiting;
         (has_ended && has_results).then(|| Conduct::of(&run))
-    };
-    let is_variant = matches!(candidate.evidence, Evidence::Variant { .. });
-    let required = new.all_steps().filter(|step| matches!(step.action, Action::ToolCall { optional: false, .. }));
-    let last_call = required.last().and_then(Step::tool);
-    let mut shadow = Shadow::default();
-    history.traces(|mut trace| {
-        trace.calls.retain(|call| !is_aside(call, tools) || new.step_calling(&call.tool).is_some());
-        // A flow may end at any question, but a run that got no further says nothing of it.
-        let takes_a_path = |trace: &Trace| {
-            let called = tools_of(trace);
-            last_call.is_none_or(|tool| called.contains(&tool)) && is_path(new, &called, &|name| view.find(name))
+    }
+
+    fn compare(&self, trace: &Trace, shadow: &mut Shadow) {
+        let before = match self.old {
+            Some(old) => self.replay(old, trace),
+            None => Some(Conduct::as_recorded(trace, Ending::Completed)),
         };
-        match old {
-            Some(old)
-                if is_variant
-                    && (trace.skill.as_ref() == Some(&old.name) || trace.skill.is_none() && takes_a_path(&trace)) =>
-            {
-                rehearsal::prepare(new, &mut trace);
-            }
-            Some(old)
-                if trace.skill.as_ref() == Some(&old.name)
-                    && version_of(library, &trace).as_ref() == Some(&old.version) =>
-            {
-                recover_variables(old, &mut trace);
-            }
-            None if takes_a_path(&trace) => rehearsal::prepare(new, &mut trace),
-            _ => return,
-        }
-        recover_variables(new, &mut trace);
-        let as_recorded = |ending| Conduct { tools: tools_of(&trace).into_iter().map(String::from).collect(), ending };
-        let before = match old {
-            Some(old) => replay(old, &trace),
-            None => Some(as_recorded(Ending::Completed)),
-        };
-        let Some((before, after)) = before.zip(replay(new, &trace)) else {
+        let Some((before, after)) = before.zip(self.replay(self.new, trace)) else {
             shadow.not_replayable += 1;
             return;
         };
         shadow.replayed += 1;
-        let recorded = as_recorded(before.ending);
+        let recorded = Conduct::as_recorded(trace, before.ending);
         match trace.outcome {
             Outcome::Success => {
                 shadow.successes += 1;
-                let effects = after.effects(tools);
-                if effects != before.effects(tools) && effects != recorded.effects(tools) {
-                    shadow.successes_broken.add(&trace);
+                let effects = after.effects(self.tools);
+                if effects != before.effects(self.tools) && effects != recorded.effects(self.tools) {
+                    shadow.successes_broken.add(trace);
                 }
             }
             Outcome::Failure | Outcome::Partial => {
                 shadow.failures += 1;
                 // Replay makes every optional call, so one that the agent left out is no change by a new skill.
-                let is_same = if old.is_some() { before == after } else { before.ending == after.ending };
+                let is_same = if self.old.is_some() { before == after } else { before.ending == after.ending };
                 if !is_same && after != recorded {
-                    shadow.failures_changed.add(&trace);
+                    shadow.failures_changed.add(trace);
                 }
             }
             Outcome::Unknown => {}
         }
-    })?;
-    Ok(shadow)
+    }
 }
 
 /// The tools that a trace need not have called: optional ones and those that the change is about, if no expression
@@ -149,7 +202,7 @@ fn dispensable<'a>(old: Option<&'a Skill>, new: &'a Skill) -> HashSet<&'a str> {
         let read = variables_read(skill);
         for step in skill.all_steps().filter(|step| !step.output_key.as_deref().is_some_and(|key| read.contains(key))) {
             if let Action::ToolCall { tool, optional, .. } = &step.action
-                && (*optional || versions().any(|other| other.all_steps().all(|it| it.tool() != Some(tool))))
+                && (*optional || versions().any(|other| other.all_steps().all(|step| step.tool() != Some(tool))))
             {
                 tools.insert(tool.as_str());
             }

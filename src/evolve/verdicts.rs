@@ -60,14 +60,24 @@ impl<'a> Auditor<'a> {
             content: None,
             invocations: Vec::new(),
         };
-        let mut violations = self.audit.judge(run).map_err(|error| self.failure = Some(error)).ok()?;
-        violations.retain(|violation| violation.verdict == Verdict::Deny);
-        Some(violations)
+        match self.audit.judge(run) {
+            Ok(mut violations) => {
+                violations.retain(|violation| violation.verdict == Verdict::Deny);
+                Some(violations)
+            }
+            Err(error) => {
+                self.failure = Some(error);
+                None
+            }
+        }
     }
 
     /// Fails if some run could not be judged.
     pub fn finish(self) -> Result<()> {
-        self.failure.map_or(Ok(()), Err)
+        match self.failure {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
     }
 }
 

@@ -6,9 +6,9 @@ use crate::report::Result;
 use crate::search::Router;
 use crate::trace::{Call, Trace};
 
-/// By how much one of several skills that do the same must lead, in the sum of its words' score and its calls' fit.
+/// Where several skills do the same thing, the best must lead by this much in its words' score plus its calls' fit.
 const CLEAR_LEAD: f64 = 0.2;
-/// From this fit on, the calls of a request speak for a skill that its words do not ask for.
+/// With a fit this close, the calls alone can choose a skill that the words do not ask for.
 const CLOSE_FIT: f64 = 0.75;
 
 pub struct Chooser {
@@ -29,7 +29,7 @@ impl Chooser {
     /// For a run with one message, which is all that the user asked.
     pub fn of_request(&self, message: &str, calls: &[Call]) -> Result<Option<usize>> {
         let changes = self.flows.changes(calls);
-        // A run that changed nothing is compared with the skills that make the last of its calls that any does.
+        // If the run changed nothing, take its last call that any skill makes. Those skills are the candidates.
         let mut readers = calls.iter().rev().map(|call| self.flows.callers(call));
         let candidates = match &changes {
             Some(deed) => &deed.doers[..],
@@ -53,10 +53,13 @@ impl Chooser {
         {
             return Ok(Some(skill));
         }
-        Ok(words.firm_request().filter(|&skill| match &changes {
+
+        let Some(skill) = words.firm_request() else { return Ok(None) };
+        let calls_allow_it = match &changes {
             Some(deed) => deed.doers.is_empty() && self.flows.is_prose(skill),
             None => self.may_have_begun(skill, calls),
-        }))
+        };
+        Ok(calls_allow_it.then_some(skill))
     }
 
     /// The skill that did this in a conversation, where what is asked often shows only over many turns.
@@ -77,7 +80,7 @@ impl Chooser {
             best_words + self.flows.fit(skill, calls)
         };
         let mut ranked: Vec<_> = candidates.iter().map(|&skill| (support(skill), skill)).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
         match ranked[..] {
             [(best, _), (next, _), ..] if best - next < CLEAR_LEAD => None,
             [(_, skill), ..] => Some(skill),

@@ -20,7 +20,7 @@ pub struct Conversation {
     rest: Trace,
 }
 
-pub struct Task {
+pub struct TaskSpan {
     /// Tasks that were asked for together share turns.
     pub turns: Range<usize>,
     /// Each call belongs to one task.
@@ -60,11 +60,12 @@ impl Conversation {
         self.users[start..end.max(start)].iter().copied()
     }
 
-    pub fn split(self, tasks: &[Task]) -> Vec<Trace> {
-        let (mut calls, mut traces) = (self.calls.into_iter(), Vec::new());
+    pub fn split(self, tasks: &[TaskSpan]) -> Vec<Trace> {
+        let mut calls = self.calls.into_iter();
+        let mut traces = Vec::new();
         for (number, task) in tasks.iter().enumerate() {
             // Many tasks may share one long message, so only the first has all of it.
-            let first_own = number.checked_sub(1).map_or(0, |previous| tasks[previous].turns.end);
+            let first_own = if number == 0 { 0 } else { tasks[number - 1].turns.end };
             let text_of = |position: usize| {
                 let text = &self.turns[position].text;
                 String::from(if position < first_own { opening(text) } else { text })

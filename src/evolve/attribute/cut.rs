@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::choose::Chooser;
-use super::conversation::{Conversation, Task};
+use super::conversation::{Conversation, TaskSpan};
 use super::deeds::Deed;
 
 /// How far before its own turns a task's request is looked for. Users ask for several things at once.
@@ -20,7 +20,7 @@ struct Done {
 
 /// A place in a conversation, as the number of turns and of calls before it.
 #[derive(Clone, Copy, Default)]
-struct Point {
+struct CutPoint {
     turn: usize,
     call: usize,
 }
@@ -28,18 +28,18 @@ struct Point {
 struct Cutter<'a> {
     talk: &'a Conversation,
     chooser: &'a Chooser,
-    /// The skills that may have done something here. To speak of one is no sign of a request that came to nothing.
+    /// The skills that may have done a deed here. A request for one of them does not count as unserved.
     served: HashSet<usize>,
-    tasks: Vec<Task>,
+    tasks: Vec<TaskSpan>,
     /// Where the next task begins.
-    start: Point,
+    start: CutPoint,
 }
 
 /// At least one, and in order. Together they have every call and every turn.
-pub fn tasks(talk: &Conversation, chooser: &Chooser) -> Vec<Task> {
+pub fn tasks(talk: &Conversation, chooser: &Chooser) -> Vec<TaskSpan> {
     let all_done = deeds(talk, chooser);
     let served = all_done.iter().flat_map(|done| done.deed.doers.iter().copied()).collect();
-    let mut cutter = Cutter { talk, chooser, served, tasks: Vec::new(), start: Point::default() };
+    let mut cutter = Cutter { talk, chooser, served, tasks: Vec::new(), start: CutPoint::default() };
     for (number, done) in all_done.iter().enumerate() {
         cutter.add_done(done, all_done.get(number + 1));
     }
@@ -52,7 +52,8 @@ fn deeds(talk: &Conversation, chooser: &Chooser) -> Vec<Done> {
     for (position, call) in talk.calls.iter().enumerate() {
         let Some(deed) = chooser.flows.deed(call) else { continue };
         if let Some(done) = all_done.last_mut() {
-            let (previous, both) = (&talk.calls[done.calls.end - 1], done.deed.and(&deed));
+            let previous = &talk.calls[done.calls.end - 1];
+            let both = done.deed.and(&deed);
             let between = talk.turns_before(done.calls.end - 1)..talk.turns_before(position);
             let user_spoke = talk.users_turns(between).next().is_some();
             let goes_on = if previous.tool == call.tool {
@@ -74,7 +75,8 @@ fn deeds(talk: &Conversation, chooser: &Chooser) -> Vec<Done> {
 
 impl Cutter<'_> {
     fn add_done(&mut self, done: &Done, next: Option<&Done>) {
-        let (talk, end) = (self.talk, self.end_of(done, next));
+        let talk = self.talk;
+        let end = self.end_of(done, next);
         let acted = talk.turns_before(done.calls.start);
         let heard = self.start.turn.saturating_sub(TURNS_LOOKED_BACK)..acted;
         let calls = &talk.calls[self.start.call..end.call];
@@ -90,18 +92,18 @@ impl Cutter<'_> {
         }
         let opening = talk.users_turns(self.start.turn..acted).next().unwrap_or(last_said);
         let request = own_request.or_else(|| heard.rev().find(asks)).unwrap_or(opening);
-        let skill = skill.or_else(|| self.prose_request(end).filter(|_| done.deed.doers.is_empty()));
+        let skill = if skill.is_none() && done.deed.doers.is_empty() { self.prose_request(end) } else { skill };
         self.add(end, request, skill);
     }
 
     /// Where the user next speaks, unless the next deed comes first.
-    fn end_of(&self, done: &Done, next: Option<&Done>) -> Point {
+    fn end_of(&self, done: &Done, next: Option<&Done>) -> CutPoint {
         let talk = self.talk;
         let after = talk.turns_before(done.calls.end - 1);
         let limit = next.map_or(talk.turns.len(), |next| talk.turns_before(next.calls.start));
         match (talk.users_turns(after..limit).next(), next) {
             (Some(turn), _) => self.before(turn),
-            (None, Some(_)) => Point { turn: after, call: done.calls.end },
+            (None, Some(_)) => CutPoint { turn: after, call: done.calls.end },
             (None, None) => self.end(),
         }
     }
@@ -117,9 +119,12 @@ impl Cutter<'_> {
     }
 
     /// A stretch in which nothing got done belongs to its first request, unless another was made more often.
-    fn add_undone(&mut self, end: Point) {
+    fn add_undone(&mut self, end: CutPoint) {
         let talk = self.talk;
-        let Some((request, skill)) = self.unserved_request(end) else { return self.add(end, self.start.turn, None) };
+        let Some((request, skill)) = self.unserved_request(end) else {
+            self.add(end, self.start.turn, None);
+            return;
+        };
         let mut requests: Vec<_> = talk.words[request..end.turn].iter().filter_map(|words| words.request).collect();
         requests.sort_unstable();
         let times = requests.iter().filter(|&&other| other == skill).count();
@@ -129,29 +134,29 @@ impl Cutter<'_> {
     }
 
     /// The first turn before `end` that asks for a skill which did nothing here, and that skill.
-    fn unserved_request(&self, end: Point) -> Option<(usize, usize)> {
+    fn unserved_request(&self, end: CutPoint) -> Option<(usize, usize)> {
         let mut requests =
             (self.start.turn..end.turn).filter_map(|turn| Some((turn, self.talk.words[turn].firm_request()?)));
         requests.find(|(_, skill)| !self.served.contains(skill))
     }
 
-    fn prose_request(&self, end: Point) -> Option<usize> {
+    fn prose_request(&self, end: CutPoint) -> Option<usize> {
         let (_, skill) = self.unserved_request(end)?;
         self.chooser.flows.is_prose(skill).then_some(skill)
     }
 
-    fn add(&mut self, end: Point, request: usize, skill: Option<usize>) {
+    fn add(&mut self, end: CutPoint, request: usize, skill: Option<usize>) {
         let shared_from = request.max(self.start.turn.saturating_sub(TURNS_LOOKED_BACK));
         let turns = self.start.turn.min(shared_from)..end.turn;
-        self.tasks.push(Task { turns, calls: self.start.call..end.call, request, skill });
+        self.tasks.push(TaskSpan { turns, calls: self.start.call..end.call, request, skill });
         self.start = end;
     }
 
-    fn before(&self, turn: usize) -> Point {
-        Point { turn, call: self.talk.turns[turn].after_calls }
+    fn before(&self, turn: usize) -> CutPoint {
+        CutPoint { turn, call: self.talk.turns[turn].after_calls }
     }
 
-    fn end(&self) -> Point {
-        Point { turn: self.talk.turns.len(), call: self.talk.calls.len() }
+    fn end(&self) -> CutPoint {
+        CutPoint { turn: self.talk.turns.len(), call: self.talk.calls.len() }
     }
 }

@@ -9,7 +9,7 @@ use crate::trace::Call;
 
 /// The tools of each skill, by its place among the router's.
 pub struct Flows {
-    flows: Vec<Flow>,
+    flows: Vec<FlowTools>,
     /// The skills that call each tool, in order.
     callers: HashMap<String, Vec<usize>>,
     /// The tools that get something done.
@@ -18,7 +18,7 @@ pub struct Flows {
     pub has_prose_skill: bool,
 }
 
-struct Flow {
+struct FlowTools {
     /// With those of the skills that it calls.
     tools: HashSet<String>,
     /// Those that every run to its end calls.
@@ -50,7 +50,7 @@ impl Deed {
 
 impl Flows {
     pub fn of(skills: &[Arc<Skill>], view: &View, catalogue: Option<&Tools>) -> Self {
-        let flows: Vec<_> = skills.iter().map(|skill| Flow::of(skill, view)).collect();
+        let flows: Vec<_> = skills.iter().map(|skill| FlowTools::of(skill, view)).collect();
         let mut callers = HashMap::<String, Vec<usize>>::new();
         for (skill, flow) in flows.iter().enumerate() {
             for tool in &flow.tools {
@@ -72,15 +72,18 @@ impl Flows {
     }
 
     pub fn deed(&self, call: &Call) -> Option<Deed> {
-        let doers = self.deed_tools.contains(&call.tool).then(|| self.callers(call))?;
+        if !self.deed_tools.contains(&call.tool) {
+            return None;
+        }
+        let doers = self.callers(call);
         Some(Deed { doers: doers.to_vec(), goes_beyond_skills: doers.is_empty() })
     }
 
-    /// All that these calls may have changed, as one deed. No skill does it if it takes two.
+    /// All that these calls may have changed, as one deed. If that would take two skills, it has no doer.
     pub fn changes(&self, calls: &[Call]) -> Option<Deed> {
         let changing = calls.iter().filter(|call| !self.read_only.contains(&call.tool));
         let mut deeds: Vec<_> = changing.filter_map(|call| self.deed(call)).collect();
-        // Those of no skill come last, so that they do not hide that two skills disagree.
+        // Deeds that no skill does come last, so that they cannot hide a disagreement between two skills.
         deeds.sort_by_key(|deed| deed.goes_beyond_skills);
         deeds.into_iter().reduce(|all, deed| all.and(&deed))
     }
@@ -106,7 +109,7 @@ impl Flows {
     }
 }
 
-impl Flow {
+impl FlowTools {
     fn of(skill: &Skill, view: &View) -> Self {
         let callees = view.reach(skill.callees()).into_iter().filter_map(|name| view.find(name));
         let steps = callees.chain([skill]).flat_map(Skill::all_steps);
@@ -122,16 +125,18 @@ fn is_required_call(step: &Step) -> bool {
     matches!(step.action, Action::ToolCall { optional: false, .. })
 }
 
-/// The tools with side effects, and those with which a flow ends and that lead on to nothing in any other.
+/// The tools with side effects. Also the last tool of each flow that has none, unless some flow uses it as a lookup.
 fn deed_tools<'a>(skills: &'a [Arc<Skill>], catalogue: Option<&'a Tools>) -> impl Iterator<Item = &'a str> {
     // A catalogue that marks no tool as read-only does not tell which are.
     let catalogue = catalogue.filter(|tools| tools.0.values().any(|tool| tool.read_only));
     let listed = catalogue.into_iter().flat_map(|tools| &tools.0);
     let changing: HashSet<_> = listed.filter(|(_, tool)| !tool.read_only).map(|(name, _)| name.as_str()).collect();
-    let (mut ends, mut lookups) = (HashSet::new(), HashSet::new());
+    let mut ends = HashSet::new();
+    let mut lookups = HashSet::new();
     for skill in skills {
         let tools: Vec<_> = skill.all_steps().filter_map(Step::tool).collect();
-        let end = tools.last().filter(|_| !tools.iter().any(|tool| changing.contains(tool)));
+        let has_side_effects = tools.iter().any(|tool| changing.contains(tool));
+        let end = if has_side_effects { None } else { tools.last() };
         ends.extend(end.copied());
         lookups.extend(tools.iter().filter(|tool| Some(*tool) != end).copied());
     }

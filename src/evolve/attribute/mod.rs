@@ -1,4 +1,4 @@
-//! Whose run a trace is, where it names no skill. Nothing of this is stored, so it follows the library as that changes.
+//! Infers the skill of a trace that names none. The result is never stored, so it changes when the library does.
 //!
 //! `deeds` are the calls that get something done, and `words` tell what a message asks for. From both, `cut` finds
 //! the tasks of a `conversation`, and `choose` the skill of each.
@@ -25,31 +25,36 @@ use crate::trace::{Attribute, LogReader, Trace};
 use choose::Chooser;
 use conversation::Conversation;
 use deeds::Flows;
-pub use names::Names;
+pub use names::LibraryNames;
 use words::OwnWords;
 
 /// The library's traces, a task at a time, each with its skill where that is known or can be inferred.
 pub fn history(library: &Library) -> LogReader<'_> {
-    let (view, names) = (library.stable(), Names::of(library.latest()));
-    LogReader::in_terms_of(
+    let attribution = Attribution {
         library,
-        Attribution { library, view, names, chooser: OnceCell::new(), chosen: RefCell::default() },
-    )
+        view: library.stable(),
+        names: LibraryNames::of(library.latest()),
+        chooser: OnceCell::new(),
+        chosen: RefCell::default(),
+    };
+    LogReader::in_terms_of(library, attribution)
 }
 
 struct Attribution<'a> {
     library: &'a Library,
     view: View,
-    names: Names,
+    names: LibraryNames,
     /// Made for the first trace that names no skill.
     chooser: OnceCell<Chooser>,
-    /// By a hash of a batch of single requests, the skill of each. A job may read the log several times.
+    /// The skill of each single request in a batch, by the batch's hash. It is kept since a job may read the log again.
     chosen: RefCell<HashMap<u64, Vec<Option<u32>>>>,
 }
 
 impl Attribute for Attribution<'_> {
     fn tasks(&self, mut traces: Vec<Trace>) -> Result<Vec<Trace>> {
-        traces.iter_mut().for_each(|trace| self.names.rename(trace));
+        for trace in &mut traces {
+            self.names.rename(trace);
+        }
         let has_skills = !self.view.skills().is_empty();
         let is_open = |trace: &Trace| trace.skill.is_none() && (has_skills || is_conversation(trace));
         if !traces.iter().any(is_open) {
@@ -65,6 +70,7 @@ impl Attribute for Attribution<'_> {
     }
 
     fn warning(&self) -> Option<Error> {
+        // With no chooser, nothing was inferred.
         self.chooser.get()?;
         let fault = self.library.tools().err()?;
         Some(fault.hint("until it is mended, skills are inferred without knowing which tools have side effects"))
@@ -73,13 +79,17 @@ impl Attribute for Attribution<'_> {
 
 impl Attribution<'_> {
     fn mark_requests(&self, traces: &mut [Trace], chooser: &Chooser) -> Result<()> {
-        let requests: Vec<_> = traces.iter_mut().filter(|it| it.skill.is_none() && !is_conversation(it)).collect();
+        let requests: Vec<_> =
+            traces.iter_mut().filter(|trace| trace.skill.is_none() && !is_conversation(trace)).collect();
         let mut hasher = DefaultHasher::new();
         for request in &requests {
             (&request.input, request.calls.len()).hash(&mut hasher);
-            request.calls.iter().for_each(|call| call.tool.hash(&mut hasher));
+            for call in &request.calls {
+                call.tool.hash(&mut hasher);
+            }
         }
-        let choose = |it: &&mut Trace| Ok(chooser.of_request(&it.input, &it.calls)?.map(|skill| skill as u32));
+        let choose =
+            |request: &&mut Trace| Ok(chooser.of_request(&request.input, &request.calls)?.map(|skill| skill as u32));
         let mut chosen = self.chosen.borrow_mut();
         let skills = match chosen.entry(hasher.finish()) {
             Entry::Occupied(known) => known.into_mut(),

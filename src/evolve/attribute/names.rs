@@ -7,13 +7,13 @@ use crate::library::View;
 use crate::trace::Trace;
 use crate::trace::import::typed_command;
 
-pub struct Names {
+pub struct LibraryNames {
     view: View,
     /// Finding another name takes a look at every skill.
     found: RefCell<HashMap<String, Option<String>>>,
 }
 
-impl Names {
+impl LibraryNames {
     pub fn of(view: View) -> Self {
         Self { view, found: RefCell::default() }
     }

@@ -11,7 +11,7 @@ use crate::text::{normalize, words};
 /// A request is made at the start of a message. What follows in a long one is pasted material.
 const READ_BYTES: usize = 2000;
 const SKILLS_COMPARED: usize = 8;
-/// Where no deed bears the words out, the score that they need: halfway from the default threshold to certainty.
+/// The score that words need when no deed supports them. It is halfway from the default threshold to certainty.
 const FIRM_SCORE: f64 = 0.85;
 /// A word that more skills than this use tells none of them from the others.
 const MOST_USERS: usize = 4;
@@ -20,10 +20,10 @@ const MOST_USERS: usize = 4;
 pub struct Words {
     /// The skill that it asks for more clearly than for any other.
     pub request: Option<usize>,
-    matches: Vec<Match>,
+    matches: Vec<SkillMatch>,
 }
 
-struct Match {
+struct SkillMatch {
     skill: usize,
     score: f64,
     triggered: bool,
@@ -37,12 +37,14 @@ impl Words {
         let mut matches = Vec::new();
         for hit in router.rank(opening(message), SKILLS_COMPARED)?.hits {
             let place = router.skills().binary_search_by(|skill| skill.name.cmp(&hit.skill.name));
-            if let (Ok(skill), None) = (place, hit.exclusion) {
-                matches.push(Match { skill, score: hit.score, triggered: hit.triggered });
+            if let Ok(skill) = place
+                && hit.exclusion.is_none()
+            {
+                matches.push(SkillMatch { skill, score: hit.score, triggered: hit.triggered });
             }
         }
         let request = match matches.as_slice() {
-            // Scores crowd together near 1, so it is the doubts that are compared.
+            // Scores crowd together near 1, so compare their distances from 1. The best must be under half as far.
             [best, next, ..] if next.triggered && 2.0 * (1.0 - best.score) >= 1.0 - next.score => None,
             [best, ..] if best.triggered => Some(best.skill),
             _ => None,
@@ -51,7 +53,7 @@ impl Words {
     }
 
     pub fn score(&self, skill: usize) -> f64 {
-        self.matches.iter().find(|it| it.skill == skill).map_or(0.0, |it| it.score)
+        self.matches.iter().find(|found| found.skill == skill).map_or(0.0, |found| found.score)
     }
 
     /// A request that can be trusted with nothing else to go by.
@@ -61,11 +63,11 @@ impl Words {
 
     /// It may ask for other skills too.
     pub fn asks_for(&self, skill: usize) -> bool {
-        self.matches.iter().any(|it| it.skill == skill && it.triggered)
+        self.matches.iter().any(|found| found.skill == skill && found.triggered)
     }
 }
 
-/// By its stem, each telling word that the skills say of themselves, with the skills that use it.
+/// The distinctive words in the skills' triggers and descriptions. Maps each stem to the skills that use it.
 pub struct OwnWords(HashMap<u64, Vec<usize>>);
 
 impl OwnWords {
