@@ -12,7 +12,7 @@ use crate::document::{Document, Pointer, Syntax, read_source};
 use crate::report::{Error, Result, Source};
 use crate::skill;
 
-/// Under the scenarios: those that came with accepted candidates.
+/// The folder, among the scenarios, for those that came with accepted candidates.
 const EVOLVED: &str = "evolved";
 
 impl Layout {
@@ -21,7 +21,7 @@ impl Layout {
         self.candidates().join("decisions.jsonl")
     }
 
-    /// Those that `evolve scenarios` made from recorded runs.
+    /// The scenarios that `evolve scenarios` made from recorded runs.
     pub fn recorded_scenarios(&self) -> PathBuf {
         self.scenarios().join("recorded")
     }
@@ -48,8 +48,10 @@ impl Files {
         for path in [&self.definition, &self.scenarios, &self.evidence].into_iter().filter(|path| path.exists()) {
             fs::remove_file(path).map_err(|cause| Error::io("remove", path, &cause))?;
         }
-        // It stays while it holds another version.
-        self.definition.parent().map(fs::remove_dir);
+        // This fails, as it should, while the folder holds another version.
+        if let Some(folder) = self.definition.parent() {
+            fs::remove_dir(folder).ok();
+        }
         Ok(())
     }
 }
@@ -71,14 +73,13 @@ impl Library {
         let folder = self.layout.candidates().join(folder_name(name));
         let path = folder.join(format!("v{version}.json"));
         let reading = skill::read(Source::new(&path, json), Some(version.clone()));
-        let (skill, problems) = (reading.skill.map(Into::into), reading.problems);
         Definition {
             name: name.into(),
             version: version.clone(),
             path,
             folder,
-            skill,
-            problems,
+            skill: reading.skill.map(Into::into),
+            problems: reading.problems,
             from_git: None,
             plugin: None,
         }
@@ -94,35 +95,43 @@ impl Library {
         let files = Files::of(candidate);
         let definition = folder.join(files.definition.file_name().unwrap_or_default());
         let scenarios = self.layout.evolved_scenarios().join(format!("{name}-{}.yaml", candidate.version));
-        let tests = files.scenarios.exists().then(|| scenarios_for(candidate, &files.scenarios)).transpose()?;
-        let create = |path: PathBuf, text: &str| write::create_file(&path, text.as_bytes()).map(|()| path);
-        let mut made = vec![create(definition, &candidate.usable()?.document.source.text)?];
-        if let Some(tests) = tests {
-            made.push(create(scenarios, &tests).inspect_err(|_| _ = fs::remove_file(&made[0]))?);
+        let tests = if files.scenarios.exists() { Some(scenarios_for(candidate, &files.scenarios)?) } else { None };
+
+        write::create_file(&definition, candidate.usable()?.document.source.text.as_bytes())?;
+        let Some(tests) = tests else { return Ok(vec![definition]) };
+        if let Err(error) = write::create_file(&scenarios, tests.as_bytes()) {
+            fs::remove_file(&definition).ok();
+            return Err(error);
         }
-        Ok(made)
+        Ok(vec![definition, scenarios])
     }
 }
 
 /// A reviewer may have renamed the candidate. Its folder and its scenarios then still have the old name.
 fn scenarios_for(candidate: &Definition, file: &Path) -> Result<String> {
     let document = Document::new(read_source(file, skill::MAX_DEFINITION_BYTES)?, Syntax::Yaml);
-    let (old, mut text) = (candidate.folder_name(), document.source.text.clone());
     let scenarios = document.value()?;
-    let renamed = if folder_name(&candidate.name) == old { None } else { scenarios.as_array() };
+    let mut text = document.source.text.clone();
+    let old_name = candidate.folder_name();
+    if folder_name(&candidate.name) == old_name {
+        return Ok(text);
+    }
+
     let mut edits = Vec::new();
-    for (position, scenario) in renamed.into_iter().flatten().enumerate() {
+    for (position, scenario) in scenarios.as_array().into_iter().flatten().enumerate() {
         let at = Pointer::root().index(position);
-        for (at, value) in
-            [(at.key("id"), &scenario["id"]), (at.key("expect").key("skill"), &scenario["expect"]["skill"])]
-        {
-            let rest =
-                value.as_str().and_then(|it| it.strip_prefix(&old)).filter(|it| it.is_empty() || it.starts_with('-'));
-            edits.extend(rest.map(|rest| (document.locate(&at).span, json!(format!("{}{rest}", candidate.name)))));
+        let places = [(at.key("id"), &scenario["id"]), (at.key("expect").key("skill"), &scenario["expect"]["skill"])];
+        for (at, value) in places {
+            let Some(rest) = value.as_str().and_then(|written| written.strip_prefix(&old_name)) else { continue };
+            if rest.is_empty() || rest.starts_with('-') {
+                edits.push((document.locate(&at).span, json!(format!("{}{rest}", candidate.name))));
+            }
         }
     }
     // From the end, so that an edit moves none of the places still to be edited.
     edits.sort_by_key(|(span, _)| Reverse(span.start));
-    edits.into_iter().for_each(|(span, value)| text.replace_range(span, &value.to_string()));
+    for (span, value) in edits {
+        text.replace_range(span, &value.to_string());
+    }
     Ok(text)
 }

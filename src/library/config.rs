@@ -94,7 +94,8 @@ impl Default for LintConfig {
 impl LintConfig {
     pub fn applies(&self, rule: &str, skill: Option<&str>) -> bool {
         let ignored = skill.and_then(|skill| self.ignore.get(skill));
-        self.rules.get(rule) != Some(&RuleLevel::Off) && !ignored.is_some_and(|rules| rules.iter().any(|it| it == rule))
+        self.rules.get(rule) != Some(&RuleLevel::Off)
+            && !ignored.is_some_and(|rules| rules.iter().any(|name| name == rule))
     }
 
     pub fn severity(&self, rule: &str) -> Option<Severity> {

@@ -27,7 +27,7 @@ pub struct Definition {
     pub problems: Vec<Problem>,
     /// For a release in place: its SKILL.md as git has it. `path` is this too, once the skill's folder has changed.
     pub from_git: Option<PathBuf>,
-    /// The plugin whose name stands before its own, as `plugin:name`, because another skill has that name too.
+    /// Set when another skill has the same name. `name` is then `plugin:name`.
     pub plugin: Option<String>,
 }
 
@@ -56,7 +56,8 @@ impl Definition {
             problem.error.location.get_or_insert_with(|| Location::of_file(&path));
         }
         let in_version_folder = version.is_some() && Syntax::of(&path).is_none();
-        let folder = path.ancestors().nth(1 + usize::from(in_version_folder)).unwrap_or(Path::new("")).into();
+        let levels_up = if in_version_folder { 2 } else { 1 };
+        let folder = path.ancestors().nth(levels_up).unwrap_or(Path::new("")).into();
         let version = version.or_else(|| Some(skill.as_ref()?.version.clone())).unwrap_or(Version::new(1, 0, 0));
         let skill = skill.map(manual::apply_switches).map(Arc::new);
         Self { name: name.unwrap_or_default(), version, path, folder, skill, problems, from_git: None, plugin: None }
@@ -64,13 +65,12 @@ impl Definition {
 
     /// For a skill that is already read.
     pub fn of(skill: &Arc<Skill>) -> Self {
-        let (name, version, path) = (skill.name.clone(), skill.version.clone(), skill.document.source.path.clone());
-        let folder = path.parent().unwrap_or(Path::new("")).into();
+        let path = &skill.document.source.path;
         Self {
-            name,
-            version,
-            path,
-            folder,
+            name: skill.name.clone(),
+            version: skill.version.clone(),
+            path: path.clone(),
+            folder: path.parent().unwrap_or(Path::new("")).into(),
             skill: Some(Arc::clone(skill)),
             problems: Vec::new(),
             from_git: None,
@@ -136,24 +136,32 @@ impl Definition {
 
     /// Names what is in a SKILL.md's folder, but would be no part of its release.
     pub fn files_left_out(&self) -> Vec<Error> {
-        let files = self.bundle().and_then(|_| Files::of(&self.path).ok());
-        files.map(|files| files.warnings()).unwrap_or_default()
+        if self.bundle().is_none() {
+            return Vec::new();
+        }
+        Files::of(&self.path).map(|files| files.warnings()).unwrap_or_default()
     }
 
     /// The skill, or the first reason why there is none.
     pub fn usable(&self) -> Result<&Arc<Skill>> {
-        self.skill.as_ref().ok_or_else(|| {
-            let fatal = self.problems.iter().find(|problem| problem.is_fatal());
-            fatal.map_or_else(|| Error::new("this file cannot be read").at(self.location()), |it| it.error.clone())
-        })
+        if let Some(skill) = &self.skill {
+            return Ok(skill);
+        }
+        match self.problems.iter().find(|problem| problem.is_fatal()) {
+            Some(fatal) => Err(fatal.error.clone()),
+            None => Err(Error::new("this file cannot be read").at(self.location())),
+        }
     }
 
     /// Its `name`, or the file when it is broken.
     pub fn location(&self) -> Location {
-        self.skill.as_ref().map_or_else(|| Location::of_file(&self.path), |skill| skill.locate(&"/name".into()))
+        match &self.skill {
+            Some(skill) => skill.locate(&"/name".into()),
+            None => Location::of_file(&self.path),
+        }
     }
 
-    /// A broken or misnamed one counts.
+    /// A broken or misnamed sidecar counts.
     pub(super) fn has_sidecar(&self) -> bool {
         sidecar::files_beside(&self.path).is_ok_and(|files| !files.is_empty())
     }

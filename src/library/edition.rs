@@ -14,7 +14,7 @@ use crate::document::{Syntax, read_source};
 use crate::report::{Error, Result, Source};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Skill, markdown};
 
-/// Of the copy of a sidecar, which stands beside the copy of its SKILL.md.
+/// A sidecar's copy has this extension, and stands beside the copy of its SKILL.md.
 const SIDECAR_EXTENSION: &str = "sidecar";
 
 /// Enough to read one version again without the rest of the library.
@@ -33,10 +33,11 @@ pub struct Edition {
 }
 
 impl Library {
-    /// What is live, and what was before and is not withdrawn. With no release state, every version.
+    /// The live versions, and the earlier releases that are not withdrawn. With no release state, every version.
     pub fn editions(&self) -> Vec<Edition> {
         let Some(state) = &self.state else {
-            let labels: BTreeSet<_> = self.definitions().map(|it| (&it.name, &it.version)).collect();
+            let labels: BTreeSet<_> =
+                self.definitions().map(|definition| (&definition.name, &definition.version)).collect();
             return labels.into_iter().map(|(name, version)| self.edition(name, version)).collect();
         };
         let mut editions = Vec::new();
@@ -57,8 +58,12 @@ impl Library {
             name: name.into(),
             version: version.clone(),
             // An agent is not sent to the skill's own folder, which may be edited while it works.
-            path: definition.map(|it| it.from_git.as_ref().unwrap_or(&it.path).clone()),
-            folder: if self.layout.is_in_place() { definition.map(|it| it.folder.clone()) } else { None },
+            path: definition.map(|definition| definition.from_git.as_ref().unwrap_or(&definition.path).clone()),
+            folder: if self.layout.is_in_place() {
+                definition.map(|definition| definition.folder.clone())
+            } else {
+                None
+            },
             hash: releases.and_then(|releases| releases.released.get(version).cloned()),
             is_listed: releases.is_some(),
         }
@@ -73,7 +78,8 @@ impl Library {
     pub fn intact(&self, edition: &Edition) -> Result<&Definition> {
         let gone = || if self.layout.is_in_place() { self.not_in_git(&edition.label()) } else { edition.gone() };
         let definition = self.definition(&edition.name, &edition.version).ok_or_else(gone)?;
-        edition.verify(definition).map(|_| definition)
+        edition.verify(definition)?;
+        Ok(definition)
     }
 }
 
@@ -101,16 +107,16 @@ impl Edition {
     /// Reads its last good copy. The skill in the copy may have another name than `self.name`, which is only a guess
     /// when the real file is too broken to read.
     pub fn read_copy(&self, layout: &Layout) -> Result<Arc<Skill>> {
-        let slot = layout.copies()?.join(self.slot(layout));
-        let files = ["json", "yaml", "md"].map(|extension| slot.with_extension(extension));
-        let file = files.into_iter().chain([slot.join(markdown::FILE_NAME)]).find(|file| file.is_file());
+        let copy_base = layout.copies()?.join(self.copy_name(layout));
+        let files = ["json", "yaml", "md"].map(|extension| copy_base.with_extension(extension));
+        let file = files.into_iter().chain([copy_base.join(markdown::FILE_NAME)]).find(|file| file.is_file());
         let file = file.ok_or_else(|| Error::new("there is no copy"))?;
         let version = (!layout.is_plain()).then(|| self.version.clone());
         match &self.path {
-            // A copy of a SKILL.md alone stands in for it among its other files.
-            Some(path) if file == slot.with_extension("md") => {
+            // Only the SKILL.md was copied. It is read under its real path, so that the skill's other files are found.
+            Some(path) if file == copy_base.with_extension("md") => {
                 let source = Source::new(path, read_source(&file, MAX_DEFINITION_BYTES)?.text.clone());
-                let sidecar = read_sidecar_copy(&slot, path)?;
+                let sidecar = read_sidecar_copy(&copy_base, path)?;
                 skill::read_with_sidecar(source, sidecar, version)
                     .skill
                     .map(manual::apply_switches)
@@ -123,25 +129,26 @@ impl Edition {
 
     /// Keeps a copy of what was just found intact. A cache that can't be written only leaves less to fall back on.
     pub fn keep_copy(&self, layout: &Layout, skill: &Skill) -> Option<()> {
-        let (slot, source) = (layout.copies().ok()?.join(self.slot(layout)), &skill.document.source);
+        let copy_base = layout.copies().ok()?.join(self.copy_name(layout));
+        let source = &skill.document.source;
         let whole_folder = if self.hash.is_some() { skill.folder() } else { None };
         let file = match Syntax::of(&source.path) {
-            Some(Syntax::Json) => slot.with_extension("json"),
-            Some(Syntax::Yaml) => slot.with_extension("yaml"),
-            None if whole_folder.is_some() => slot.join(markdown::FILE_NAME),
-            None => slot.with_extension("md"),
+            Some(Syntax::Json) => copy_base.with_extension("json"),
+            Some(Syntax::Yaml) => copy_base.with_extension("yaml"),
+            None if whole_folder.is_some() => copy_base.join(markdown::FILE_NAME),
+            None => copy_base.with_extension("md"),
         };
         if skill.folder().is_some() && whole_folder.is_none() {
-            keep_sidecar_copy(&slot, skill)?;
+            keep_sidecar_copy(&copy_base, skill)?;
         }
         if holds(&file, &source.text) {
             return Some(());
         }
         if let Some((folder, recorded)) = whole_folder.zip(self.hash.as_ref()) {
             let covered = hash::covered_by(recorded, &source.path).ok()??;
-            for inner in covered.iter().filter(|it| *it != Path::new(markdown::FILE_NAME)) {
-                fs::create_dir_all(slot.join(inner).parent()?).ok()?;
-                fs::copy(folder.join(inner), slot.join(inner)).ok()?;
+            for inner in covered.iter().filter(|inner| *inner != Path::new(markdown::FILE_NAME)) {
+                fs::create_dir_all(copy_base.join(inner).parent()?).ok()?;
+                fs::copy(folder.join(inner), copy_base.join(inner)).ok()?;
             }
         }
         replace_derived_file(&file, source.text.as_bytes()).ok()
@@ -180,8 +187,8 @@ impl Edition {
         Error::new("its file is gone").hint("restore it from git")
     }
 
-    /// The name of its copy.
-    fn slot(&self, layout: &Layout) -> String {
+    /// Without an extension.
+    fn copy_name(&self, layout: &Layout) -> String {
         match &self.path {
             Some(path) if !self.is_listed => {
                 hash::file_name(&path.strip_prefix(&layout.root).unwrap_or(path).to_string_lossy())
@@ -192,8 +199,8 @@ impl Edition {
 }
 
 /// The sidecar that was kept with the copy of the SKILL.md at `definition`.
-fn read_sidecar_copy(slot: &Path, definition: &Path) -> Result<Option<Arc<Source>>> {
-    let copy = slot.with_extension(SIDECAR_EXTENSION);
+fn read_sidecar_copy(copy_base: &Path, definition: &Path) -> Result<Option<Arc<Source>>> {
+    let copy = copy_base.with_extension(SIDECAR_EXTENSION);
     if copy.is_file() {
         let text = read_source(&copy, MAX_DEFINITION_BYTES)?.text.clone();
         return Ok(Some(Source::new(definition.with_file_name(skill::sidecar::FILE_NAME), text)));
@@ -205,8 +212,8 @@ fn read_sidecar_copy(slot: &Path, definition: &Path) -> Result<Option<Arc<Source
     Ok(None)
 }
 
-fn keep_sidecar_copy(slot: &Path, skill: &Skill) -> Option<()> {
-    let copy = slot.with_extension(SIDECAR_EXTENSION);
+fn keep_sidecar_copy(copy_base: &Path, skill: &Skill) -> Option<()> {
+    let copy = copy_base.with_extension(SIDECAR_EXTENSION);
     match &skill.sidecar {
         Some(sidecar) if holds(&copy, &sidecar.source.text) => Some(()),
         Some(sidecar) => replace_derived_file(&copy, sidecar.source.text.as_bytes()).ok(),
@@ -222,11 +229,13 @@ fn holds(file: &Path, text: &str) -> bool {
 impl Layout {
     /// Deletes the copies of all other versions, the withdrawn among them.
     pub fn keep_only_copies_of(&self, editions: &[Edition]) {
-        let slots: HashSet<_> = editions.iter().map(|edition| edition.slot(self)).collect();
-        for entry in self.copies().iter().flat_map(fs::read_dir).flatten().flatten() {
+        let kept: HashSet<_> = editions.iter().map(|edition| edition.copy_name(self)).collect();
+        let Ok(folder) = self.copies() else { return };
+        let Ok(entries) = fs::read_dir(folder) else { return };
+        for entry in entries.flatten() {
             let path = entry.path();
             let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            if !slots.contains(&*stem) && !stem.starts_with('.') {
+            if !kept.contains(&*stem) && !stem.starts_with('.') {
                 fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path)).ok();
             }
         }

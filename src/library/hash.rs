@@ -8,70 +8,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::files::{Files, first_release_listings};
-use super::{Definition, Library};
-use crate::document::{Document, Syntax, read_source};
-use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
-use crate::skill::{MAX_DEFINITION_BYTES, sidecar};
-
-impl Definition {
-    /// Of the content as written, so that layout, key order and line ends don't count, and neither do our defaults.
-    pub fn hash(&self) -> Result<String> {
-        match (Syntax::of(&self.path), &self.skill) {
-            (Some(_), Some(skill)) => of_json(skill.document.value()?),
-            (Some(syntax), None) => {
-                of_json(Document::new(read_source(&self.path, MAX_DEFINITION_BYTES)?, syntax).value()?)
-            }
-            (None, _) => {
-                let files = Files::of(&self.path)?;
-                Digests::new(&files).of(&files.hashed_paths())
-            }
-        }
-    }
-
-    /// Whether it is what was released with this hash. Comparing with `hash` would miss the releases whose hash covers
-    /// files that no longer count.
-    pub fn has_hash(&self, recorded: &str) -> Result<bool> {
-        match self.bundle() {
-            Some(_) => Ok(covered_by(recorded, &self.path)?.is_some()),
-            None => Ok(self.hash()? == recorded),
-        }
-    }
-
-    /// The content of each file that comes with a SKILL.md, by its path from there. A nested skill keeps its own.
-    /// The sidecar is part of the definition, and so not among them.
-    pub fn bundled_files(&self) -> Result<BTreeMap<String, Vec<u8>>> {
-        if self.bundle().is_none() {
-            return Ok(BTreeMap::new());
-        }
-        let files = Files::of(&self.path)?;
-        let (skills, others): (Vec<_>, Vec<_>) =
-            files.hashed_paths().into_iter().partition(|file| file.file_name() == self.path.file_name());
-        let nested: Vec<_> = skills.iter().filter_map(|file| file.parent()).filter(|it| *it != Path::new("")).collect();
-        let own = others.iter().filter(|file| !nested.iter().any(|inner| file.starts_with(inner)));
-        let own = own.filter(|file| *file != Path::new(sidecar::FILE_NAME));
-        own.map(|file| Ok((display_path(file), portable(&files.read(file)?.bytes).into_owned()))).collect()
-    }
-}
-
-impl Library {
-    /// The definition's hash, unless it was released with another.
-    pub fn confirm_unedited(&self, definition: &Definition) -> Result<String> {
-        definition.usable()?;
-        let released = self.releases(&definition.name).and_then(|releases| releases.released.get(&definition.version));
-        let Some(released) = released else { return definition.hash() };
-        if definition.has_hash(released)? {
-            return Ok(released.clone());
-        }
-        let error = Error::new(format!("{} was edited after its release", quote(&definition.label())));
-        Err(error.hint("restore it from git, and put the change in a new version").at(definition.location()))
-    }
-
-    /// The error for a file that can be read, but is no longer what was released.
-    pub fn edit_of(&self, definition: &Definition) -> Option<Error> {
-        definition.skill.as_ref().and_then(|_| self.confirm_unedited(definition).err())
-    }
-}
 
 /// `sha256:` and the digest in hexadecimal.
 pub fn of_bytes(bytes: &[u8]) -> String {
@@ -84,7 +21,7 @@ pub fn file_name(text: &str) -> String {
 }
 
 /// In the canonical form of RFC 8785.
-fn of_json(mut value: Value) -> Result<String> {
+pub(super) fn of_json(mut value: Value) -> Result<String> {
     let canonical = if is_ordinary(&value) {
         value.sort_all_objects();
         serde_json::to_vec(&value)
@@ -102,7 +39,7 @@ fn is_ordinary(value: &Value) -> bool {
         }),
         Value::Array(items) => items.iter().all(is_ordinary),
         Value::Object(members) => {
-            members.iter().all(|(key, it)| key.chars().all(|c| c < '\u{e000}') && is_ordinary(it))
+            members.iter().all(|(key, member)| key.chars().all(|c| c < '\u{e000}') && is_ordinary(member))
         }
         Value::Null | Value::Bool(_) | Value::String(_) => true,
     }
@@ -110,7 +47,7 @@ fn is_ordinary(value: &Value) -> bool {
 
 /// The files beside a SKILL.md that have the recorded hash together, or nothing if the release was edited.
 pub fn covered_by(recorded: &str, definition: &Path) -> Result<Option<Vec<PathBuf>>> {
-    // Nearly every release matches at once, so git is seldom asked, and a rule added to .gitignore since changes nothing.
+    // Nearly every release matches before git is asked. So git seldom runs, and a later .gitignore rule does no harm.
     let files = Files::with_ignored(definition)?;
     let mut digests = Digests::new(&files);
     let mut matching = |paths: Vec<PathBuf>| digests.of(&paths).map(|hash| (hash == recorded).then_some(paths));
@@ -120,9 +57,14 @@ pub fn covered_by(recorded: &str, definition: &Path) -> Result<Option<Vec<PathBu
     if let Some(paths) = matching(Files::of(definition)?.hashed_paths())? {
         return Ok(Some(paths));
     }
-    // What can't be read among the files that no longer count only rules out the listings that have it.
+    // These listings have files that no longer count. If one can't be read, only the listings with it are ruled out.
     let listings = first_release_listings(definition).unwrap_or_default();
     Ok(listings.into_iter().find_map(|paths| matching(paths).ok().flatten()))
+}
+
+/// The hash of a new release of these files.
+pub(super) fn of_files(files: &Files) -> Result<String> {
+    Digests::new(files).of(&files.hashed_paths())
 }
 
 /// The hash of a folder, from the hash of each file by its path.
@@ -151,10 +93,11 @@ impl<'a> Digests<'a> {
     }
 }
 
-/// Text without its byte order mark and with Unix line ends, as no checkout or editor can change it; other bytes as they are.
-fn portable(bytes: &[u8]) -> Cow<'_, [u8]> {
+/// Drops the byte order mark of a text and gives it Unix line ends, since checkouts and editors change both. Bytes
+/// that are not text stay as they are.
+pub(super) fn portable(bytes: &[u8]) -> Cow<'_, [u8]> {
     let (encoding, mark) = encoding_rs::Encoding::for_bom(bytes).unwrap_or((encoding_rs::UTF_8, 0));
-    // Giving up at the first bad byte matters: to mend each one in a picture costs many times its hash.
+    // This gives up at the first bad byte. Replacing each one in a picture would cost many times as much as hashing it.
     match encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]) {
         Some(text) if !text.contains('\0') => text.replace("\r\n", "\n").into_bytes().into(),
         _ => bytes.into(),

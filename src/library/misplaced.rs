@@ -3,16 +3,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
-use super::discover::{is_leftover, visible_entries};
-use super::{Layout, Library, config};
-use crate::document::{Document, MIB, Pointer, Syntax, read_source};
+use super::discover::visible_entries;
+use super::litter::is_leftover;
+use super::resemblance::{
+    has_data_extension, holds_definition, holds_scenarios, holds_settings, holds_tools, is_data_with, is_readme,
+    lower_case_name, text_of,
+};
+use super::{Layout, Library};
+use crate::document::Syntax;
 use crate::report::phrase::is_slip_for;
 use crate::report::{Error, Location, display_path};
 use crate::skill::markdown;
-
-const DATA_EXTENSIONS: [&str; 8] = ["yaml", "yml", "json", "jsonl", "ndjson", "jsonc", "json5", "toml"];
 
 /// The folders beside the settings that skillbook reads or writes.
 const OWN_FOLDERS: [&str; 7] = ["definitions", "scenarios", "candidates", "logs", "runs", "sessions", "cache"];
@@ -34,9 +35,10 @@ impl Layout {
         // In a plain library, a folder of that name may be a skill.
         if scenarios.is_dir() && !scenarios.join(markdown::FILE_NAME).exists() {
             for file in files_under(&scenarios, usize::MAX).filter(|file| !is_read_as_scenarios(file)) {
-                let is_fixture = file.strip_prefix(&scenarios).is_ok_and(|it| it.iter().any(|part| part == "fixtures"));
-                if (has_data_extension(&file) && !is_fixture) || (!is_readme(&file) && holds_scenarios(&text_of(&file)))
-                {
+                let is_fixture =
+                    file.strip_prefix(&scenarios).is_ok_and(|inside| inside.iter().any(|part| part == "fixtures"));
+                let is_data = has_data_extension(&file) && !is_fixture;
+                if is_data || (!is_readme(&file) && holds_scenarios(&text_of(&file))) {
                     found.push(passed_over(&file, "scenarios", "end its name in .yaml, .json or .jsonl".into()));
                 }
             }
@@ -64,7 +66,7 @@ impl Layout {
         // Anywhere else, a file may be another program's, so its content has to be ours too.
         let is_in_our_folder = self.is_tree() && path.parent() == Some(self.home());
         if path.is_dir() {
-            let holds = |test: fn(&str) -> bool| files_under(path, SEARCH_DEPTH).any(|it| is_data_with(&it, test));
+            let holds = |test: fn(&str) -> bool| files_under(path, SEARCH_DEPTH).any(|file| is_data_with(&file, test));
             return if is_named(&["scenarios"]) && !path.join(markdown::FILE_NAME).exists() && holds(holds_scenarios) {
                 Some(("scenarios", self.scenarios()))
             } else if is_named(&["definitions"]) && self.is_tree() && holds(holds_definition) {
@@ -95,7 +97,9 @@ impl Library {
     pub fn misplaced(&self) -> Vec<Error> {
         let layout = &self.layout;
         let mut found = layout.misnamed();
-        found.retain(|it| !it.location.as_ref().is_some_and(|at| self.config.excludes(&at.source.path, &layout.root)));
+        found.retain(|error| {
+            !error.location.as_ref().is_some_and(|at| self.config.excludes(&at.source.path, &layout.root))
+        });
         if !layout.is_tree() {
             return found;
         }
@@ -120,7 +124,7 @@ impl Library {
         found
     }
 
-    /// One that is named for a skill of the library is its export, or what it was imported from.
+    /// If its folder is named for a skill of the library, it is known: an export, or the source of an import.
     fn is_unknown_skill_md(&self, file: &Path) -> bool {
         if !file.ends_with(markdown::FILE_NAME) {
             return false;
@@ -133,74 +137,6 @@ impl Library {
 fn passed_over(path: &Path, what: &str, hint: String) -> Error {
     let kind = if path.is_dir() { "folder" } else { "file" };
     Error::new(format!("this {kind} seems to hold {what}, but is not read")).hint(hint).at(Location::of_file(path))
-}
-
-/// Whether it is a SKILL.md under another name: `Skill.md`, `SKILL.md.txt`, or `refund.md` where skills are expected.
-pub(super) fn is_misnamed_skill_md(file: &Path, skills_are_expected: bool) -> bool {
-    let name = lower_case_name(file);
-    let is_near = matches!(name.split('.').next(), Some("skill" | "skills"));
-    if !(is_near || (skills_are_expected && name.ends_with(".md") && !is_readme(file))) {
-        return false;
-    }
-    if file.with_file_name(markdown::FILE_NAME).is_file() {
-        return false;
-    }
-    let text = text_of(file);
-    text.starts_with("---") && has_key(&text, "description")
-}
-
-/// Anywhere after the first dot, as in `a.yaml.txt`.
-pub(super) fn has_data_extension(path: &Path) -> bool {
-    lower_case_name(path).split('.').skip(1).any(|part| DATA_EXTENSIONS.contains(&part))
-}
-
-/// By the look of the text, so that a file with a syntax error is not passed over.
-pub(super) fn holds_definition(text: &str) -> bool {
-    let has = |key| text.contains(&format!("\"{key}\"")) || text.lines().any(|it| it.starts_with(&format!("{key}:")));
-    has("name") && has("description") && ["steps", "triggers", "instructions"].into_iter().any(has)
-}
-
-fn holds_scenarios(text: &str) -> bool {
-    has_key(text, "id") && has_key(text, "expect")
-}
-
-fn has_key(text: &str, key: &str) -> bool {
-    text.contains(&format!("\"{key}\"")) || text.contains(&format!("{key}:"))
-}
-
-fn holds_settings(file: &Path) -> bool {
-    if lower_case_name(file).contains("skillbook") {
-        return true;
-    }
-    let Some((document, value)) = parsed(file) else { return false };
-    value.as_object().is_some_and(|keys| !keys.is_empty())
-        && config::SHAPE.read_exact(value, &document, &Pointer::root()).is_ok()
-}
-
-fn holds_tools(file: &Path) -> bool {
-    let Some((_, value)) = parsed(file) else { return false };
-    let first = ["/0", "/tools/0", "/result/tools/0"].into_iter().find_map(|at| value.pointer(at));
-    let keys = ["inputSchema", "input_schema", "parameters", "function", "annotations"];
-    first.is_some_and(|tool| keys.iter().any(|key| tool.get(key).is_some()))
-}
-
-fn parsed(file: &Path) -> Option<(Document, Value)> {
-    let source = read_source(file, 4 * MIB).ok()?;
-    let document = Document::new(source, Syntax::of(file).unwrap_or(Syntax::Yaml));
-    let value = document.value().ok()?;
-    Some((document, value))
-}
-
-fn is_data_with(file: &Path, test: fn(&str) -> bool) -> bool {
-    has_data_extension(file) && test(&text_of(file))
-}
-
-/// Empty for what is too large, not text, or no ordinary file.
-pub(super) fn text_of(file: &Path) -> String {
-    if !file.is_file() {
-        return String::new();
-    }
-    read_source(file, 4 * MIB).map(|source| source.text.clone()).unwrap_or_default()
 }
 
 fn files_under(path: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
@@ -220,12 +156,4 @@ fn files_under(path: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use
 
 fn is_read_as_scenarios(file: &Path) -> bool {
     Syntax::of(file).is_some() || lower_case_name(file).ends_with(".jsonl")
-}
-
-fn is_readme(file: &Path) -> bool {
-    lower_case_name(file).starts_with("readme")
-}
-
-fn lower_case_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }

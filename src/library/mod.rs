@@ -9,19 +9,26 @@ pub mod files;
 pub mod git;
 pub mod hash;
 mod in_place;
+mod integrity;
 mod layout;
+pub mod limits;
+pub mod litter;
 pub mod lock;
 mod manual;
 mod merge;
 mod misplaced;
 pub mod mode;
+mod names;
 pub mod plugins;
 mod registry;
+mod resemblance;
+mod revision;
 pub mod scaffold;
 mod select;
 pub mod sidecar;
 mod stamp;
 mod state;
+mod state_text;
 pub mod tools;
 mod transaction;
 mod view;
@@ -92,18 +99,13 @@ impl Library {
     /// Opens the library without reading its settings, which an emergency must not depend on.
     pub fn open_with(layout: Layout, config: Config) -> Result<Self> {
         let state_file = layout.state_file();
-        let read_state = || (!layout.is_plain() && state_file.exists()).then(|| State::read(&state_file)).transpose();
-        let read_definitions = || {
-            let mut found = if layout.is_tree() {
-                discover::versioned(&layout.definitions())
-            } else {
-                discover::plain(&layout.root, layout.skill_folders())
-            };
-            found.exclude(|path| config.excludes(path, &layout.root));
-            (Definition::read_all(found.files), found.strays)
+        let read_state = || {
+            if !layout.is_plain() && state_file.exists() { State::read(&state_file).map(Some) } else { Ok(None) }
         };
-        let (state, (mut definitions, strays)) = rayon::join(read_state, read_definitions);
-        let (state, absence) = (state?, OnceLock::new());
+        let (state, (mut definitions, strays)) = rayon::join(read_state, || read_definitions(&layout, &config));
+        let state = state?;
+
+        let absence = OnceLock::new();
         match (&layout.form, &state) {
             (Form::Tree, _) | (Form::Mirror, None) => {}
             (Form::Mirror, Some(state)) => plugins::qualify_in_mirror(&mut definitions, state),
@@ -115,6 +117,7 @@ impl Library {
                 definitions = in_place::with_releases(&layout, state, definitions, &absence);
             }
         }
+
         let mut skills = BTreeMap::<String, Vec<Definition>>::new();
         for definition in definitions {
             skills.entry(definition.name.clone()).or_default().push(definition);
@@ -123,14 +126,21 @@ impl Library {
         for versions in skills.values_mut() {
             versions.sort_by(|a, b| a.version.cmp(&b.version).then_with(|| b.has_sidecar().cmp(&a.has_sidecar())));
         }
-        let (by_folder, tools) = Default::default();
-        Ok(Self { state, layout, config, strays, skills, by_folder, tools, absence })
+        Ok(Self { state, layout, config, strays, skills, by_folder: OnceLock::new(), tools: OnceLock::new(), absence })
     }
 
     /// A library with no skills, no tools and no state, in which to check a file that belongs to none.
     pub fn empty(layout: Layout, config: Config) -> Self {
-        let (strays, skills, by_folder, absence) = Default::default();
-        Self { layout, config, state: None, strays, skills, by_folder, tools: Ok(None).into(), absence }
+        Self {
+            layout,
+            config,
+            state: None,
+            strays: Vec::new(),
+            skills: BTreeMap::new(),
+            by_folder: OnceLock::new(),
+            tools: OnceLock::from(Ok(None)),
+            absence: OnceLock::new(),
+        }
     }
 
     /// The same files under another release state.
@@ -163,7 +173,8 @@ impl Library {
 
     pub fn definition(&self, name: &str, version: &Version) -> Option<&Definition> {
         let versions = self.versions_of(name);
-        versions.get(versions.partition_point(|it| it.version < *version)).filter(|it| it.version == *version)
+        let position = versions.partition_point(|definition| definition.version < *version);
+        versions.get(position).filter(|definition| definition.version == *version)
     }
 
     pub fn releases(&self, name: &str) -> Option<&Releases> {
@@ -201,7 +212,9 @@ impl Library {
 
     /// The versions that a `promote` could mean: a canary, and drafts above stable.
     pub fn waiting(&self, name: &str) -> impl Iterator<Item = &Definition> {
-        self.versions_of(name).iter().filter(|it| matches!(self.standing(it), Standing::Draft | Standing::Canary))
+        self.versions_of(name)
+            .iter()
+            .filter(|definition| matches!(self.standing(definition), Standing::Draft | Standing::Canary))
     }
 
     /// Each skill's latest version, where that is a draft.
@@ -214,4 +227,15 @@ impl Library {
         let tools = self.tools.get_or_init(|| Tools::source(&self.layout)?.as_ref().map(Tools::parse).transpose());
         tools.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
+}
+
+/// The definitions in the library's folders, and the strays among its files.
+fn read_definitions(layout: &Layout, config: &Config) -> (Vec<Definition>, Vec<Error>) {
+    let mut found = if layout.is_tree() {
+        discover::versioned(&layout.definitions())
+    } else {
+        discover::plain(&layout.root, layout.skill_folders())
+    };
+    found.exclude(|path| config.excludes(path, &layout.root));
+    (Definition::read_all(found.files), found.strays)
 }

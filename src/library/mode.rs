@@ -4,6 +4,8 @@ use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::Path;
 
+const OWNER: u32 = 0o700;
+
 /// Unix permission bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Mode(u32);
@@ -24,13 +26,13 @@ impl Mode {
         self.0 & 0o100 != 0
     }
 
-    /// Closed to whomever `other` is closed to.
+    /// Takes from the group and from others what `other` does not give them. Those who may read `other` may still run.
     pub fn no_wider_than(self, other: Self) -> Self {
-        let readers = other.0 & 0o044;
-        Self(self.0 & (0o700 | other.0 | readers >> 2))
+        Self(self.0 & (OWNER | other.0 | run_bits_for_readers(other.0)))
     }
 
-    /// A new file that is, from its first moment, open to nobody whom this mode or the umask keeps out.
+    /// Creates a file with this mode, less the umask. Its owner may always read and write it.
+    /// The mode is set at creation, so the file is never open to anyone else meanwhile.
     pub fn create(self, path: &Path) -> io::Result<File> {
         let mut options = File::options();
         #[cfg(unix)]
@@ -42,7 +44,11 @@ impl Mode {
 /// Whoever may read the file may run it, as in a git checkout.
 pub fn set_runnable(path: &Path, runnable: bool) -> io::Result<()> {
     let plain = Mode::of(&fs::metadata(path)?).0 & 0o666;
-    set_bits(path, if runnable { plain | (plain & 0o444) >> 2 } else { plain })
+    set_bits(path, if runnable { plain | run_bits_for_readers(plain) } else { plain })
+}
+
+fn run_bits_for_readers(bits: u32) -> u32 {
+    (bits & 0o444) >> 2
 }
 
 #[cfg(unix)]

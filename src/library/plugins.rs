@@ -9,7 +9,8 @@ use crate::document::{Document, MIB, Syntax, read_source};
 
 /// The name of the plugin that holds this folder, looking no further up than `root`.
 pub fn plugin_of(folder: &Path, root: &Path) -> Option<String> {
-    let plugin = folder.ancestors().skip(1).take_while(|above| above.starts_with(root)).find(|it| is_plugin(it))?;
+    let plugin =
+        folder.ancestors().skip(1).take_while(|above| above.starts_with(root)).find(|above| is_plugin(above))?;
     let declared = || {
         let source = read_source(&plugin.join(PLUGIN_FOLDER).join("plugin.json"), MIB).ok()?;
         Document::new(source, Syntax::Json).value().ok()?["name"].as_str().map(String::from)
@@ -21,18 +22,8 @@ pub fn plugin_of(folder: &Path, root: &Path) -> Option<String> {
 pub(super) fn qualify(definitions: &mut [Definition], root: &Path, state: Option<&State>) {
     let released = state.iter().flat_map(|state| &state.skills);
     let released: HashMap<_, _> =
-        released.filter_map(|(name, it)| Some((root.join(it.folder.as_ref()?), name))).collect();
-    let mut plugins_by_name = HashMap::<_, Vec<_>>::new();
-    for definition in definitions.iter() {
-        plugins_by_name.entry(&definition.name).or_default().push(&definition.folder);
-    }
-    let mut contested = HashSet::new();
-    for (name, folders) in plugins_by_name.into_iter().filter(|(_, folders)| folders.len() > 1) {
-        let plugins: HashSet<_> = folders.into_iter().map(|folder| plugin_of(folder, root)).collect();
-        if plugins.len() > 1 {
-            contested.insert(name.clone());
-        }
-    }
+        released.filter_map(|(name, releases)| Some((root.join(releases.folder.as_ref()?), name))).collect();
+    let contested = contested_names(definitions, root);
     for definition in definitions {
         match released.get(&definition.folder) {
             // A file that can't be read may not even tell its name.
@@ -45,6 +36,22 @@ pub(super) fn qualify(definitions: &mut [Definition], root: &Path, state: Option
             _ => {}
         }
     }
+}
+
+/// The names that several skills have, not all of them in one plugin.
+fn contested_names(definitions: &[Definition], root: &Path) -> HashSet<String> {
+    let mut folders_by_name = HashMap::<_, Vec<_>>::new();
+    for definition in definitions {
+        folders_by_name.entry(&definition.name).or_default().push(&definition.folder);
+    }
+    let mut contested = HashSet::new();
+    for (name, folders) in folders_by_name.into_iter().filter(|(_, folders)| folders.len() > 1) {
+        let plugins: HashSet<_> = folders.into_iter().map(|folder| plugin_of(folder, root)).collect();
+        if plugins.len() > 1 {
+            contested.insert(name.clone());
+        }
+    }
+    contested
 }
 
 /// A published skill's folder is named for the hash of the name under which it was released.

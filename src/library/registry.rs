@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::state::MAX_STATE_BYTES;
+use super::state_text::MAX_STATE_BYTES;
 use super::{Definition, Library, Releases, State};
 use crate::document::{Document, Syntax, read_source};
 use crate::report::{Result, display_path};
@@ -38,8 +38,10 @@ impl Library {
     /// The description and triggers. Where the file is broken, gone or edited, agents keep those that they have.
     fn summary(&self, definition: Option<&Definition>, releases: &Releases, stored: &Value) -> (Value, Value) {
         let kept = || (stored["description"].clone(), stored["triggers"].clone());
-        let Some((definition, skill)) = definition.and_then(|it| Some((it, it.skill.as_ref()?))) else { return kept() };
-        let (description, triggers) = (json!(skill.description), json!(skill.triggers));
+        let Some(definition) = definition else { return kept() };
+        let Some(skill) = &definition.skill else { return kept() };
+        let description = json!(skill.description);
+        let triggers = json!(skill.triggers);
         let differs = description != stored["description"] || triggers != stored["triggers"];
         let is_same_release = stored.is_object() && stored["stable_version"] == json!(releases.stable);
         if differs && is_same_release && self.confirm_unedited(definition).is_err() {
@@ -56,13 +58,16 @@ impl Library {
             return trees.map(|(version, tree)| (version.to_string(), format!("{tree}:SKILL.md").into())).collect();
         }
         let definitions = self.versions_of(name).iter().rev().filter(|definition| usable(&definition.version));
-        let relative = |path: &Path| match path.strip_prefix(from) {
-            Ok(inside) => display_path(inside),
-            Err(_) => {
-                let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-                display_path(&pathdiff::diff_paths(real(path), real(from)).unwrap_or_else(|| path.into()))
-            }
-        };
-        definitions.map(|definition| (definition.version.to_string(), relative(&definition.path).into())).collect()
+        definitions
+            .map(|definition| (definition.version.to_string(), path_from(from, &definition.path).into()))
+            .collect()
     }
+}
+
+fn path_from(folder: &Path, path: &Path) -> String {
+    if let Ok(inside) = path.strip_prefix(folder) {
+        return display_path(inside);
+    }
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    display_path(&pathdiff::diff_paths(real(path), real(folder)).unwrap_or_else(|| path.into()))
 }

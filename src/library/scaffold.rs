@@ -7,7 +7,7 @@ use semver::Version;
 use serde_json::json;
 
 use super::files::Files;
-use super::write::create_file;
+use super::write::{create_file, create_parent};
 use super::{Definition, Library};
 use crate::document::Syntax;
 use crate::report::phrase::quote;
@@ -42,17 +42,18 @@ impl Library {
             return Err(error.hint(format!("start its next version with `skillbook new {name} --from`")));
         }
         let words = name.replace(['_', '-'], " ");
+        let description = format!("Use when asked for {words}.");
         if self.layout.is_in_place() {
-            let (file, description) =
-                (self.layout.home().join(name).join("SKILL.md"), format!("Use when asked for {words}."));
+            let file = self.layout.home().join(name).join("SKILL.md");
             let text = format!("---\nname: {}\ndescription: {}\n---\n\n# {words}\n", json!(name), json!(description));
             require_absent(&file)?;
-            return create_file(&file, text.as_bytes()).map(|()| vec![file]);
+            create_file(&file, text.as_bytes())?;
+            return Ok(vec![file]);
         }
         let skill = json!({
             "name": name,
             "version": version,
-            "description": format!("Use when asked for {words}."),
+            "description": description,
             "triggers": {"keywords": [words], "examples": [], "exclusions": []},
             "inputs": [],
             "steps": [{"id": "answer", "type": "reply", "message": format!("This is {words}.")}],
@@ -67,20 +68,28 @@ impl Library {
             (self.layout.definitions().join(name).join(format!("v{version}.json")), format!("{skill:#}\n")),
             (self.layout.scenarios().join(format!("{name}.yaml")), scenario),
         ];
-        files.iter().try_for_each(|(path, _)| require_absent(path))?;
-        files.into_iter().map(|(path, text)| create_file(&path, text.as_bytes()).map(|()| path)).collect()
+        for (path, _) in &files {
+            require_absent(path)?;
+        }
+        for (path, text) in &files {
+            create_file(path, text.as_bytes())?;
+        }
+        Ok(files.into_iter().map(|(path, _)| path).collect())
     }
 
-    /// Of all that the skill has or had.
+    /// The highest version that the skill has or ever had.
     pub fn highest_version(&self, name: &str) -> Option<&Version> {
-        let recorded = self.releases(name).into_iter().flat_map(|it| it.released.keys().chain(&it.withdrawn));
+        let recorded =
+            self.releases(name).into_iter().flat_map(|releases| releases.released.keys().chain(&releases.withdrawn));
         self.versions_of(name).iter().map(|definition| &definition.version).chain(recorded).max()
     }
 
     /// The next minor version.
     pub fn next_version(&self, name: &str) -> Version {
-        let next = |highest: &Version| Version::new(highest.major, highest.minor.saturating_add(1), 0);
-        self.highest_version(name).map_or(Version::new(1, 0, 0), next)
+        match self.highest_version(name) {
+            Some(highest) => Version::new(highest.major, highest.minor.saturating_add(1), 0),
+            None => Version::new(1, 0, 0),
+        }
     }
 
     /// Copies a version under a new number, with its comments and layout. Gives the new definition's path.
@@ -92,39 +101,49 @@ impl Library {
         }
         self.layout.require_versioned()?;
         let name = &from.name;
-        if self.definition(name, version).is_some() || self.releases(name).is_some_and(|it| it.was_released(version)) {
+        if self.definition(name, version).is_some()
+            || self.releases(name).is_some_and(|releases| releases.was_released(version))
+        {
             let error = Error::new(format!("{} exists already", quote(&format!("{name}@{version}"))));
             return Err(error.hint(format!("{} is free", self.next_version(name))));
         }
-        let skill = from.usable()?;
-        let mut text = skill.document.source.text.clone();
-        let written = skill.document.value()?;
-        let own_keys =
-            if Syntax::of(&from.path).is_some() { &["/version"][..] } else { &["/metadata/version", "/version"] };
-        if let Some(&at) = own_keys.iter().find(|at| written.pointer(at).is_some_and(|value| !value.is_null())) {
-            text.replace_range(skill.locate(&at.into()).span, &json!(version).to_string());
-        }
+        let text = text_with_version(from, version)?;
+
         let Some(bundle) = from.bundle() else {
             let extension = from.path.extension().unwrap_or_default().to_string_lossy();
             let path = from.folder.join(format!("v{version}.{extension}"));
-            return create_file(&path, text.as_bytes()).map(|()| path);
+            create_file(&path, text.as_bytes())?;
+            return Ok(path);
         };
         let folder = from.folder.join(format!("v{version}"));
         require_absent(&folder)?;
         let path = folder.join(from.path.file_name().unwrap_or_default());
         for file in Files::of(&from.path)?.hashed_paths().iter().filter(|file| folder.join(file) != path) {
             let copy = folder.join(file);
-            let copied =
-                copy.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(bundle.join(file), &copy));
+            let copied = create_parent(&copy).and_then(|()| fs::copy(bundle.join(file), &copy));
             copied.map_err(|cause| Error::io("create", &copy, &cause))?;
         }
-        create_file(&path, text.as_bytes()).map(|()| path)
+        create_file(&path, text.as_bytes())?;
+        Ok(path)
     }
+}
+
+/// The definition's text, with the version that it declares, if any, replaced.
+fn text_with_version(from: &Definition, version: &Version) -> Result<String> {
+    let skill = from.usable()?;
+    let mut text = skill.document.source.text.clone();
+    let written = skill.document.value()?;
+    let own_keys =
+        if Syntax::of(&from.path).is_some() { &["/version"][..] } else { &["/metadata/version", "/version"] };
+    if let Some(&at) = own_keys.iter().find(|at| written.pointer(at).is_some_and(|value| !value.is_null())) {
+        text.replace_range(skill.locate(&at.into()).span, &json!(version).to_string());
+    }
+    Ok(text)
 }
 
 fn require_absent(path: &Path) -> Result<()> {
     if path.exists() {
-        Err(Error::new(format!("{} exists already", crate::report::display_path(path))).hint("move it away first"))
+        Err(Error::new(format!("{} exists already", display_path(path))).hint("move it away first"))
     } else {
         Ok(())
     }

@@ -16,7 +16,8 @@ impl Library {
     pub fn name_of(&self, typed: &str) -> Result<&str> {
         let listed = || self.state.as_ref()?.skills.get_key_value(typed).map(|(name, _)| name);
         if let Some(name) = self.skills.get_key_value(typed).map(|(name, _)| name).or_else(listed) {
-            let folders: BTreeSet<_> = self.versions_of(name).iter().map(|it| display_path(&it.folder)).collect();
+            let folders: BTreeSet<_> =
+                self.versions_of(name).iter().map(|definition| display_path(&definition.folder)).collect();
             if folders.len() > 1 && self.layout.is_plain() {
                 let message = format!("{} is the name of several skills: {}", quote(name), phrase::list(folders));
                 return Err(Error::new(message).hint("give each its own `name`"));
@@ -25,7 +26,8 @@ impl Library {
         }
         let folder = Path::new(typed.trim_start_matches("./"));
         let namesakes = folder.file_name().and_then(|last| self.by_folder().get(last)).into_iter().flatten();
-        let in_folder = namesakes.flat_map(|name| self.versions_of(name)).filter(|it| it.folder.ends_with(folder));
+        let in_folder =
+            namesakes.flat_map(|name| self.versions_of(name)).filter(|definition| definition.folder.ends_with(folder));
         let names: BTreeSet<&str> = in_folder.map(|definition| definition.name.as_str()).collect();
         match names.first() {
             Some(name) if names.len() == 1 => Ok(name),
@@ -46,8 +48,11 @@ impl Library {
     fn by_folder(&self) -> &HashMap<OsString, BTreeSet<String>> {
         self.by_folder.get_or_init(|| {
             let mut names = HashMap::<_, BTreeSet<_>>::new();
-            for it in self.definitions() {
-                names.entry(it.folder.file_name().unwrap_or_default().into()).or_default().insert(it.name.clone());
+            for definition in self.definitions() {
+                names
+                    .entry(definition.folder.file_name().unwrap_or_default().into())
+                    .or_default()
+                    .insert(definition.name.clone());
             }
             names
         })
@@ -55,9 +60,11 @@ impl Library {
 
     pub fn unknown_skill(&self, typed: &str) -> Error {
         let by_folder = || {
-            let folders = self.definitions().filter_map(|it| it.folder.file_name()?.to_str());
+            let folders = self.definitions().filter_map(|definition| definition.folder.file_name()?.to_str());
             let folder = phrase::nearest(typed, folders)?;
-            self.definitions().find(|it| it.folder.ends_with(folder)).map(|it| it.name.as_str())
+            self.definitions()
+                .find(|definition| definition.folder.ends_with(folder))
+                .map(|definition| definition.name.as_str())
         };
         let hint = match phrase::nearest(typed, self.names()).or_else(by_folder) {
             Some(name) => format!("did you mean {}?", quote(name)),

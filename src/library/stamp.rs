@@ -56,8 +56,10 @@ impl FileState {
     }
 
     fn is_settled_by(&self, moment: Duration) -> bool {
+        // A time in whole milliseconds suggests a file system with coarse ticks.
         let is_coarse = self.changed.subsec_nanos().is_multiple_of(1_000_000);
-        self.changed + if is_coarse { COARSE_TICK } else { FINE_TICK } < moment
+        let tick = if is_coarse { COARSE_TICK } else { FINE_TICK };
+        self.changed + tick < moment
     }
 }
 
@@ -77,7 +79,8 @@ impl Layout {
         let inside = |entry: walkdir::DirEntry| Some(entry.path().strip_prefix(&folder).ok()?.to_owned());
         let paths: Vec<_> = visible_entries(&folder).map(|entry| inside(entry.ok()?)).collect::<Option<_>>()?;
         let states = self.states(&paths);
-        states.iter().flatten().all(|state| state.is_settled_by(now)).then(|| Stamp { paths, digest: digest(&states) })
+        let is_settled = states.iter().flatten().all(|state| state.is_settled_by(now));
+        is_settled.then(|| Stamp { paths, digest: digest(&states) })
     }
 
     pub fn is_as_stamped(&self, stamp: &Stamp) -> bool {

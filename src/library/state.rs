@@ -9,19 +9,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Layout;
-use super::discover::hosts::HOMES;
 use super::git::is_object_id;
-use crate::document::{Document, MIB, Pointer, Syntax, read_source};
+use super::state_text::{IN_PLACE_KEY, MAX_STATE_BYTES, has_merge_markers, known_home};
+use crate::document::{Document, Pointer, Syntax, read_source};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Location, Result, display_path};
 use crate::skill::version;
 
 const FIRST_FORMAT: u64 = 1;
-/// Of a library that is released in place. A reader of the first format would serve its drafts.
+/// A library that is released in place has a format of its own, since a reader of the first would serve its drafts.
 const IN_PLACE_FORMAT: u64 = 2;
-/// Its value is the library's home folder.
-const IN_PLACE_KEY: &str = "in_place";
-pub(super) const MAX_STATE_BYTES: u64 = 256 * MIB;
 
 #[derive(Debug, Clone, Default)]
 pub struct State {
@@ -121,7 +118,10 @@ impl Releases {
 
     /// The version that was stable when the skill was retired, if it still is retired.
     pub fn retired_version(&self) -> Option<&Version> {
-        let retirement = self.history.iter().rfind(|event| self.retired && event.action == ReleaseEvent::RETIRE)?;
+        if !self.retired {
+            return None;
+        }
+        let retirement = self.history.iter().rfind(|event| event.action == ReleaseEvent::RETIRE)?;
         retirement.version.as_ref().filter(|version| !self.withdrawn.contains(version))
     }
 
@@ -139,7 +139,7 @@ impl Releases {
         self.history.iter().any(|event| event.action == action && event.version.as_ref() == Some(version))
     }
 
-    /// Of all that were ever live.
+    /// The highest version that was ever live.
     pub fn highest(&self) -> Option<&Version> {
         self.released.keys().chain(&self.withdrawn).chain(self.live()).max()
     }
@@ -150,22 +150,10 @@ impl Releases {
     }
 
     pub fn was_released(&self, version: &Version) -> bool {
-        self.released.contains_key(version) || self.withdrawn.contains(version) || self.live().any(|v| v == version)
+        self.released.contains_key(version)
+            || self.withdrawn.contains(version)
+            || self.live().any(|live| live == version)
     }
-}
-
-/// The home folder that a versions.json names, if it is that of a library in place. Every command asks this first, so it
-/// does not parse the file, which may be large or in the middle of a merge.
-pub(super) fn home_in_place(file: &Path) -> Option<&'static str> {
-    let source = read_source(file, MAX_STATE_BYTES).ok()?;
-    source.text.split(&format!("\"{IN_PLACE_KEY}\"")).skip(1).find_map(|after_key| {
-        let value = after_key.trim_start().strip_prefix(':')?.trim_start().strip_prefix('"')?;
-        known_home(value.split_once('"')?.0)
-    })
-}
-
-fn known_home(written: &str) -> Option<&'static str> {
-    HOMES.into_iter().chain(["."]).find(|home| *home == written)
 }
 
 impl State {
@@ -185,62 +173,39 @@ impl State {
             self.other.shift_remove(IN_PLACE_KEY);
         }
         for releases in self.skills.values_mut() {
-            (releases.trees, releases.folder) = (BTreeMap::new(), None);
+            releases.trees.clear();
+            releases.folder = None;
         }
         self
     }
 
     fn is_in_place(&self) -> bool {
-        self.other.get(IN_PLACE_KEY).and_then(Value::as_str).and_then(known_home).is_some()
+        names_a_home(&self.other)
     }
 
     pub fn read(path: &Path) -> Result<Self> {
         let document = Document::new(read_source(path, MAX_STATE_BYTES)?, Syntax::Json);
-        let merging = super::merge::has_markers(&document.source.text);
+        let merging = has_merge_markers(&document.source.text);
         Self::parse(document).map_err(|error| {
             if merging { error.hint("run `skillbook index` to finish the merge, or resolve it by hand") } else { error }
         })
     }
 
     pub fn parse(document: Document) -> Result<Self> {
-        let refuse = |at: &Pointer, message: String, hint: &str| Error::new(message).hint(hint).at(document.locate(at));
         let mut other = match document.value()? {
             Value::Object(members) => members,
             _ => Map::new(),
         };
-        match other.shift_remove("format").as_ref().and_then(Value::as_u64) {
-            Some(FIRST_FORMAT) => {}
-            Some(IN_PLACE_FORMAT) if other.get(IN_PLACE_KEY).and_then(Value::as_str).and_then(known_home).is_some() => {
-            }
-            Some(IN_PLACE_FORMAT) => {
-                let message = format!("this file has format 2, but its `{IN_PLACE_KEY}` is missing or wrong");
-                return Err(refuse(&"/format".into(), message, "restore the file from git, or upgrade skillbook"));
-            }
-            Some(later) if later > IN_PLACE_FORMAT => {
-                let message = format!("this file has format {later}, and this skillbook reads up to {IN_PLACE_FORMAT}");
-                return Err(refuse(&"/format".into(), message, "upgrade skillbook"));
-            }
-            _ => return Err(refuse(&"/format".into(), "`format` is missing or wrong".into(), r#"write "format": 1"#)),
+        take_format(&mut other, &document)?;
+        let mut skills = BTreeMap::new();
+        for (name, entry) in take_entries(&mut other, &document)? {
+            let releases = Releases::parse(entry).map_err(|why| {
+                Error::new(format!("the entry of {} cannot be read: {why}", quote(&name)))
+                    .hint("correct it, or restore the file from git")
+                    .at(document.locate(&Pointer::from("/skills").key(&name)))
+            })?;
+            skills.insert(name, releases);
         }
-        let entries = match other.shift_remove("skills") {
-            Some(Value::Object(entries)) => entries,
-            None => match other.keys().find(|key| phrase::nearest(key, ["skills"]).is_some()) {
-                Some(key) => {
-                    let message = format!("unknown key {}", quote(key));
-                    return Err(refuse(&Pointer::root().key(key), message, "did you mean `skills`?"));
-                }
-                None => Map::new(),
-            },
-            Some(_) => return Err(refuse(&"/skills".into(), "`skills` must be a map".into(), "key it by skill name")),
-        };
-        let read_entry = |(name, entry): (String, Value)| match Releases::parse(entry) {
-            Ok(releases) => Ok((name, releases)),
-            Err(why) => {
-                let message = format!("the entry of {} cannot be read: {why}", quote(&name));
-                Err(refuse(&Pointer::from("/skills").key(&name), message, "correct it, or restore the file from git"))
-            }
-        };
-        let skills = entries.into_iter().map(read_entry).collect::<Result<_>>()?;
         Ok(Self { skills, other, document: Some(Arc::new(document)) })
     }
 
@@ -258,19 +223,52 @@ impl State {
     }
 }
 
+fn names_a_home(members: &Map<String, Value>) -> bool {
+    members.get(IN_PLACE_KEY).and_then(Value::as_str).and_then(known_home).is_some()
+}
+
+/// Removes `format` from the file's members, and refuses a format that this release cannot read.
+fn take_format(members: &mut Map<String, Value>, document: &Document) -> Result<()> {
+    let error = match members.shift_remove("format").as_ref().and_then(Value::as_u64) {
+        Some(FIRST_FORMAT) => return Ok(()),
+        Some(IN_PLACE_FORMAT) if names_a_home(members) => return Ok(()),
+        Some(IN_PLACE_FORMAT) => {
+            Error::new(format!("this file has format 2, but its `{IN_PLACE_KEY}` is missing or wrong"))
+                .hint("restore the file from git, or upgrade skillbook")
+        }
+        Some(later) if later > IN_PLACE_FORMAT => {
+            Error::new(format!("this file has format {later}, and this skillbook reads up to {IN_PLACE_FORMAT}"))
+                .hint("upgrade skillbook")
+        }
+        _ => Error::new("`format` is missing or wrong").hint(r#"write "format": 1"#),
+    };
+    Err(error.at(document.locate(&"/format".into())))
+}
+
+/// Removes `skills` from the file's members, and gives its entries.
+fn take_entries(members: &mut Map<String, Value>, document: &Document) -> Result<Map<String, Value>> {
+    match members.shift_remove("skills") {
+        Some(Value::Object(entries)) => Ok(entries),
+        Some(_) => {
+            let error = Error::new("`skills` must be a map").hint("key it by skill name");
+            Err(error.at(document.locate(&"/skills".into())))
+        }
+        None => match members.keys().find(|key| phrase::nearest(key, ["skills"]).is_some()) {
+            Some(misspelt) => {
+                let error = Error::new(format!("unknown key {}", quote(misspelt))).hint("did you mean `skills`?");
+                Err(error.at(document.locate(&Pointer::root().key(misspelt))))
+            }
+            None => Ok(Map::new()),
+        },
+    }
+}
+
 impl Releases {
     fn parse(mut entry: Value) -> Result<Self, String> {
         if entry.get("stable").is_none() {
             return Err("`stable` is missing".into());
         }
-        // People write `1.1` for 1.1.0 here as they do in file names.
-        for at in ["/stable", "/canary/version"] {
-            entry.pointer_mut(at).into_iter().for_each(spell_out);
-        }
-        entry.get_mut("withdrawn").and_then(Value::as_array_mut).into_iter().flatten().for_each(spell_out);
-        for event in entry.get_mut("history").and_then(Value::as_array_mut).into_iter().flatten() {
-            ["version", "previous"].iter().for_each(|key| event.get_mut(key).into_iter().for_each(spell_out));
-        }
+        spell_out_versions(&mut entry);
         let releases: Self = serde_json::from_value(entry).map_err(|cause| cause.to_string())?;
         if let Some(version) = releases.live().find(|version| releases.withdrawn.contains(version)) {
             return Err(format!("{version} is both live and withdrawn"));
@@ -291,6 +289,29 @@ impl Releases {
             return Err("its `folder` leads out of the library".into());
         }
         Ok(releases)
+    }
+}
+
+/// People write `1.1` for 1.1.0 in a skill's entry, as they do in file names.
+fn spell_out_versions(entry: &mut Value) {
+    for at in ["/stable", "/canary/version"] {
+        if let Some(version) = entry.pointer_mut(at) {
+            spell_out(version);
+        }
+    }
+    if let Some(Value::Array(withdrawn)) = entry.get_mut("withdrawn") {
+        for version in withdrawn {
+            spell_out(version);
+        }
+    }
+    if let Some(Value::Array(history)) = entry.get_mut("history") {
+        for event in history {
+            for key in ["version", "previous"] {
+                if let Some(version) = event.get_mut(key) {
+                    spell_out(version);
+                }
+            }
+        }
     }
 }
 

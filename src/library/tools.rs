@@ -30,20 +30,20 @@ impl Tools {
     /// The text of the library's catalogue, if it has one.
     pub fn source(layout: &Layout) -> Result<Option<Arc<Source>>> {
         let path = layout.tools_file();
-        path.exists().then(|| read_source(&path, 64 * MIB)).transpose()
+        if path.exists() { read_source(&path, 64 * MIB).map(Some) } else { Ok(None) }
     }
 
     pub fn parse(source: &Arc<Source>) -> Result<Self> {
         let document = Document::new(Arc::clone(source), Syntax::Json);
         let value = document.value()?;
-        let mut reader = Reader { document: &document, tools: Self(IndexMap::new(), Vec::new()) };
+        let mut reader = CatalogueReader { document: &document, tools: IndexMap::new(), gaps: Vec::new() };
         if value.is_array() {
             reader.list(&value, &Pointer::root())?;
         } else if !reader.page(&value, &Pointer::root(), true)? {
             let hint = r#"write {"tools": [{"name": "query_order"}]}, or save your server's `tools/list` result here"#;
             return Err(reader.fault(&Pointer::root(), "this file holds no list of tools", hint));
         }
-        Ok(reader.tools)
+        Ok(Self(reader.tools, reader.gaps))
     }
 
     /// Why a tool that is not listed may exist all the same.
@@ -70,17 +70,18 @@ impl Tools {
     }
 }
 
-struct Reader<'a> {
+struct CatalogueReader<'a> {
     document: &'a Document,
-    tools: Tools,
+    tools: IndexMap<String, Tool>,
+    gaps: Vec<Error>,
 }
 
-impl Reader<'_> {
+impl CatalogueReader<'_> {
     fn fault(&self, at: &Pointer, message: impl Into<String>, hint: &str) -> Error {
         Error::new(message).hint(hint).at(self.document.locate(at))
     }
 
-    /// Whether the value is a `tools/list` result, or a response that holds one.
+    /// Reads a `tools/list` result, or a response that holds one. Returns false if the value is neither.
     fn page(&mut self, value: &Value, at: &Pointer, is_last: bool) -> Result<bool> {
         if !value["tools"].is_array() {
             return if value["result"].is_object() {
@@ -93,7 +94,7 @@ impl Reader<'_> {
         let cursor = ["nextCursor", "next_cursor"].into_iter().find(|key| value[key].is_string());
         if is_last && let Some(key) = cursor {
             let hint = "fetch the other pages, and save all of them as one list";
-            self.tools.1.push(self.fault(&at.key(key), "the list of tools goes on in another page", hint));
+            self.gaps.push(self.fault(&at.key(key), "the list of tools goes on in another page", hint));
         }
         Ok(true)
     }
@@ -116,9 +117,12 @@ impl Reader<'_> {
                     let tool = self.tool(entry, details.map_or(&Value::Null, |key| &entry[key]), &at)?;
                     self.add(name, tool);
                 }
-                ("", None) if self.page(entry, &at, position + 1 == entries.len())? => {}
                 ("" | "function" | "custom", None) => {
-                    return Err(self.fault(&at, "this tool has no name", "add `name`"));
+                    let is_last = position + 1 == entries.len();
+                    let was_page = kind.is_empty() && self.page(entry, &at, is_last)?;
+                    if !was_page {
+                        return Err(self.fault(&at, "this tool has no name", "add `name`"));
+                    }
                 }
                 _ if kind == "mcp" || kind.contains("toolset") => self.toolset(entry, kind, &at)?,
                 _ => self.add(built_in_name(kind), Tool::default()),
@@ -136,12 +140,12 @@ impl Reader<'_> {
         let allowed = allowed.as_array().or(allowed["tool_names"].as_array());
         let configured = entry["configs"].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
         for name in allowed.into_iter().flatten().filter_map(Value::as_str).chain(configured) {
-            self.tools.0.entry(name.into()).or_default();
+            self.tools.entry(name.into()).or_default();
         }
         if allowed.is_none() && entry["default_config"]["enabled"] != false {
             let label = entry["server_label"].as_str().or(entry["mcp_server_name"].as_str()).unwrap_or(kind);
             let message = format!("the tools of {} are not listed", quote(label));
-            self.tools.1.push(self.fault(at, message, "put them in place of this entry, as `tools/list` gives them"));
+            self.gaps.push(self.fault(at, message, "put them in place of this entry, as `tools/list` gives them"));
         }
         Ok(())
     }
@@ -165,21 +169,22 @@ impl Reader<'_> {
                 return Err(self.fault(&at, "`readOnlyHint` must be true or false", "write it without quotes"));
             }
         };
-        let schema = ["inputSchema", "input_schema", "parameters"].into_iter().find_map(field);
-        let [description, schema] = [field("description"), schema].map(|value| value.cloned().unwrap_or_default());
+        let schema =
+            ["inputSchema", "input_schema", "parameters"].into_iter().find_map(field).cloned().unwrap_or_default();
+        let description = field("description").cloned().unwrap_or_default();
         Ok(Tool { version: version.transpose()?, description, read_only, schema })
     }
 
     /// Two namespaces or servers may each have a tool of one name. Only what holds for both is kept.
     fn add(&mut self, name: &str, mut tool: Tool) {
-        if let Some(other) = self.tools.0.get(name).filter(|other| !other.is_only_a_name()) {
+        if let Some(other) = self.tools.get(name).filter(|other| !other.is_only_a_name()) {
             tool.read_only &= other.read_only;
             tool.version = tool.version.filter(|version| other.version.as_ref() == Some(version));
             if tool.schema != other.schema {
                 tool.schema = Value::Null;
             }
         }
-        self.tools.0.insert(name.into(), tool);
+        self.tools.insert(name.into(), tool);
     }
 }
 

@@ -76,7 +76,8 @@ impl View {
 
     /// These names, and those of all the skills that they call, directly or not.
     pub fn reach<'a>(&'a self, names: impl IntoIterator<Item = &'a str>) -> BTreeSet<&'a str> {
-        let (mut waiting, mut reached) = (Vec::from_iter(names), BTreeSet::new());
+        let mut waiting = Vec::from_iter(names);
+        let mut reached = BTreeSet::new();
         while let Some(name) = waiting.pop() {
             if reached.insert(name) {
                 waiting.extend(self.find(name).into_iter().flat_map(Skill::callees));
@@ -85,7 +86,7 @@ impl View {
         reached
     }
 
-    /// The view of a profile that lacks these skills. One that the others call stays, for that alone.
+    /// The view of a profile that lacks these skills. One that a remaining skill calls stays, only to be called.
     pub fn without(&self, outside: &BTreeSet<String>) -> Self {
         if outside.is_empty() {
             return self.clone();
@@ -145,7 +146,9 @@ impl View {
 impl FromIterator<Arc<Skill>> for View {
     fn from_iter<I: IntoIterator<Item = Arc<Skill>>>(skills: I) -> Self {
         let mut view = Self::default();
-        skills.into_iter().for_each(|skill| view.insert(skill));
+        for skill in skills {
+            view.insert(skill);
+        }
         view
     }
 }
@@ -153,7 +156,10 @@ impl FromIterator<Arc<Skill>> for View {
 impl Library {
     /// Each skill's stable version. With no release state, that is its latest.
     pub fn stable(&self) -> View {
-        self.state.as_ref().map_or_else(|| self.latest(), |state| self.stable_in(state))
+        match &self.state {
+            Some(state) => self.stable_in(state),
+            None => self.latest(),
+        }
     }
 
     pub fn stable_in(&self, state: &State) -> View {
@@ -168,18 +174,25 @@ impl Library {
         view
     }
 
-    /// What a session gets that is in every canary.
+    /// The view of a session that is in every canary.
     pub fn canaries_in(&self, state: &State) -> View {
         let mut view = self.stable_in(state);
-        let canaries = state.skills.iter().filter_map(|(name, it)| self.definition(name, &it.canary.as_ref()?.version));
-        canaries.for_each(|canary| view.swap_in(canary));
+        for (name, releases) in &state.skills {
+            if let Some(canary) = &releases.canary
+                && let Some(definition) = self.definition(name, &canary.version)
+            {
+                view.swap_in(definition);
+            }
+        }
         view
     }
 
     /// Each skill's highest version that is not withdrawn, drafts included.
     pub fn latest(&self) -> View {
         let mut view = View::default();
-        self.names().filter_map(|name| self.latest_of(name)).for_each(|definition| view.swap_in(definition));
+        for definition in self.names().filter_map(|name| self.latest_of(name)) {
+            view.swap_in(definition);
+        }
         view
     }
 
@@ -199,15 +212,15 @@ impl Library {
         let mut error = if self.layout.is_in_place() {
             self.not_in_git(&label)
         } else {
-            Error::new(format!("{} is released, but its file is gone", quote(&label)))
+            let hint = match self.name_in_folder(name) {
+                Some(real) => format!("that is a folder's name: key the entry by the skill's, {}", quote(real)),
+                None => "restore the file from git, or leave that version with `skillbook rollback`".into(),
+            };
+            Error::new(format!("{} is released, but its file is gone", quote(&label))).hint(hint)
         };
         let is_stable = self.releases(name).is_some_and(|releases| releases.stable.as_ref() == Some(version));
-        error.location =
-            self.state.as_ref().and_then(|state| state.locate(name, if is_stable { "stable" } else { "canary" }));
-        match self.name_in_folder(name) {
-            _ if self.layout.is_in_place() => error,
-            Some(real) => error.hint(format!("that is a folder's name: key the entry by the skill's, {}", quote(real))),
-            None => error.hint("restore the file from git, or leave that version with `skillbook rollback`"),
-        }
+        let key = if is_stable { "stable" } else { "canary" };
+        error.location = self.state.as_ref().and_then(|state| state.locate(name, key));
+        error
     }
 }

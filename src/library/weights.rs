@@ -16,7 +16,8 @@ impl Library {
         );
         self.layout.require_versioned().map_err(|error| error.hint(&by_hand))?;
         let parse = |text: String| Document::new(Source::new(&path, text), Syntax::Yaml);
-        let mut document = parse(self.config.document.as_ref().map(|it| it.source.text.clone()).unwrap_or_default());
+        let old_text = self.config.document.as_ref().map(|document| document.source.text.clone());
+        let mut document = parse(old_text.unwrap_or_default());
         let mut expected = document.value()?;
         for (key, weight) in [("keyword_weight", keyword), ("vector_weight", vector)] {
             document = parse(with_setting(&document, key, &json!(weight))?);

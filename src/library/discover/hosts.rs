@@ -36,14 +36,14 @@ pub const EXPORT_RECORD: &str = ".skillbook-export.json";
 
 /// Where a library's SKILL.md files are looked for.
 #[derive(Debug, Clone)]
-pub struct Search {
+pub struct SkillSearch {
     root: PathBuf,
     is_everywhere: bool,
     /// Found on first use, since loading a release needs no search.
     folders: Arc<OnceLock<Vec<PathBuf>>>,
 }
 
-impl Search {
+impl SkillSearch {
     pub fn everywhere(root: &Path) -> Self {
         Self { root: root.into(), is_everywhere: true, folders: Arc::default() }
     }
@@ -79,7 +79,7 @@ pub fn has_other_mark(root: &Path) -> bool {
 /// A folder with a plugin's manifest, or one that a marketplace keeps under `plugins`.
 pub fn is_plugin(folder: &Path) -> bool {
     folder.join(PLUGIN_FOLDER).join("plugin.json").is_file()
-        || folder.parent().is_some_and(|it| it.ends_with("plugins"))
+        || folder.parent().is_some_and(|parent| parent.ends_with("plugins"))
 }
 
 /// `skills` in the root, in a plugin, and in any hidden folder such as `.cursor`, of the root or of a package.
@@ -93,7 +93,8 @@ fn host_folders(root: &Path) -> Vec<PathBuf> {
     while let Some(entry) = entries.next() {
         let Some(entry) = entry.ok().filter(|entry| entry.file_type().is_dir()) else { continue };
         let is_ignored = ignore_rules.cover(entry.relative_path(), true);
-        let (path, name) = (entry.path(), entry.file_name());
+        let path = entry.path();
+        let name = entry.file_name();
         if entry.depth() == 0 {
             continue;
         }
@@ -145,8 +146,10 @@ impl<'a> OwnExports<'a> {
     }
 }
 
+/// The names of the skills that the library at `root` has exported to `target`.
 fn written_by(root: &Path, target: &Path) -> Option<Vec<String>> {
-    let record = Document::new(read_source(&target.join(EXPORT_RECORD), 256 * MIB).ok()?, Syntax::Json).value().ok()?;
+    let source = read_source(&target.join(EXPORT_RECORD), 256 * MIB).ok()?;
+    let record = Document::new(source, Syntax::Json).value().ok()?;
     let root = root.canonicalize().ok()?;
     let leads_to_root = |way: &str| target.join(way).canonicalize().is_ok_and(|writer| writer == root);
     let ours = record["libraries"].as_object()?.iter().filter(|(_, way)| way.as_str().is_some_and(leads_to_root));

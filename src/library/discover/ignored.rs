@@ -30,13 +30,14 @@ impl IgnoreRules {
         rules
     }
 
-    /// To be asked of each entry in the walk's order, so that it learns each folder's own rules on the way in.
+    /// Whether the path is ignored. Call it for each entry in order: it reads a folder's rules on the way in.
     pub fn cover(&mut self, path: &Path, is_folder: bool) -> bool {
         let whole = self.start.join(path);
         while self.files.pop_if(|innermost| !whole.starts_with(innermost.path())).is_some() {}
         let mut verdicts = self.files.iter().rev().map(|file| file.matched(&whole, is_folder));
+        let is_start = path == Path::new("");
         let is_ignored =
-            path != Path::new("") && verdicts.find(|verdict| !verdict.is_none()).is_some_and(|it| it.is_ignore());
+            !is_start && verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore());
         if is_folder && !is_ignored {
             self.files.extend(read(&whole, ".gitignore"));
         }

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{misplaced, sidecar};
+use super::litter::is_leftover;
+use super::{resemblance, sidecar};
 use crate::document::Syntax;
 use crate::report::{Error, Location, display_path};
 use crate::skill::{markdown, version};
@@ -30,23 +31,6 @@ pub struct Discovery {
     pub strays: Vec<Error>,
     /// Within one folder, only a link can give a file a second path.
     has_met_link: bool,
-}
-
-/// What editors and file managers leave behind, and nobody would name a file of their own.
-pub fn is_litter(name: &OsStr) -> bool {
-    let name = name.to_string_lossy();
-    [".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__", ".git"].contains(&&*name)
-        || [("._", ""), (".#", ""), ("#", "#"), ("~$", ""), ("", "~"), (".", ".swp"), (".", ".swo")]
-            .iter()
-            .any(|(start, end)| name.starts_with(start) && name.ends_with(end))
-}
-
-pub(super) fn is_named_like_a_backup(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["bak", "orig", "tmp", "swp"].iter().any(|it| extension == *it))
-}
-
-pub(super) fn is_leftover(name: &OsStr) -> bool {
-    is_litter(name) || is_named_like_a_backup(name.as_ref())
 }
 
 /// The entries under a folder in a fixed order, links followed, with no hidden file or litter.
@@ -74,7 +58,9 @@ pub fn versioned(folder: &Path) -> Discovery {
                 found.files.push((file, Some(version)));
                 entries.skip_current_dir();
             }
-        } else if let Some(version) = Syntax::of(path).and_then(|_| version_named(path.file_stem())) {
+        } else if Syntax::of(path).is_some()
+            && let Some(version) = version_named(path.file_stem())
+        {
             found.files.push((entry.into_path(), Some(version)));
         } else if let Some(orphan) = sidecar::orphan(path) {
             found.strays.push(orphan);
@@ -96,7 +82,7 @@ pub fn plain(root: &Path, folders: &[PathBuf]) -> Discovery {
     for folder in folders {
         let files_before = found.files.len();
         found.walk(folder, IgnoreRules::around(folder, root), None);
-        // A folder of which git keeps nothing is a person's own, and hosts read it all the same.
+        // If git ignores every skill in the folder, they are one person's own. Hosts read them all the same.
         if found.files.len() == files_before {
             found.strays.retain(|stray| !is_about_a_file_in(stray, folder));
             found.walk(folder, IgnoreRules::within(folder), None);
@@ -127,28 +113,32 @@ pub fn loose(path: &Path) -> Vec<(PathBuf, Option<Version>)> {
     if Syntax::of(path).is_some() && path.is_file() {
         return vec![(path.into(), version_named(path.file_stem()))];
     }
-    let versions = Some(versioned(path).files).filter(|files| !files.is_empty());
-    let mut files = versions.unwrap_or_else(|| plain(path, &[path.into()]).files);
+    let mut files = versioned(path).files;
+    if files.is_empty() {
+        files = plain(path, &[path.into()]).files;
+    }
     files.extend(freely_named(path).into_iter().map(|file| (file, None)));
     files
 }
 
 /// The JSON and YAML files in a folder that are not named as versions, but read like skills.
 pub fn freely_named(folder: &Path) -> Vec<PathBuf> {
-    // Those beside a SKILL.md are its own.
-    let depth = usize::from(!folder.join(markdown::FILE_NAME).exists());
-    let entries = repository_entries(WalkDir::new(folder).max_depth(depth).sort_by_file_name()).flatten();
+    // The files beside a SKILL.md belong to that skill.
+    if folder.join(markdown::FILE_NAME).exists() {
+        return Vec::new();
+    }
+    let entries = repository_entries(WalkDir::new(folder).max_depth(1).sort_by_file_name()).flatten();
     let files = entries.filter(|entry| entry.depth() == 1).map(DirEntry::into_path);
     files
         .filter(|path| Syntax::of(path).is_some() && version_named(path.file_stem()).is_none())
-        .filter(|path| misplaced::holds_definition(&misplaced::text_of(path)))
+        .filter(|path| resemblance::holds_definition(&resemblance::text_of(path)))
         .collect()
 }
 
 fn repository_entries(walk: WalkDir) -> walkdir::FilterEntry<fn(&DirEntry) -> bool> {
     walk.follow_links(true).into_iter().filter_entry(|entry| {
         entry.depth() == 0
-            || !(is_leftover(entry.file_name()) || FOREIGN_FOLDERS.iter().any(|n| entry.file_name() == *n))
+            || !(is_leftover(entry.file_name()) || FOREIGN_FOLDERS.iter().any(|name| entry.file_name() == *name))
     })
 }
 
@@ -165,9 +155,9 @@ fn resembles_definition(path: &Path) -> bool {
     let numbered = name.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
     numbered
         || name == "skill.md"
-        || misplaced::has_data_extension(path)
-        || misplaced::is_misnamed_skill_md(path, true)
-        || (!name.ends_with(".md") && misplaced::holds_definition(&misplaced::text_of(path)))
+        || resemblance::has_data_extension(path)
+        || resemblance::is_misnamed_skill_md(path, true)
+        || (!name.ends_with(".md") && resemblance::holds_definition(&resemblance::text_of(path)))
 }
 
 impl Discovery {
@@ -201,7 +191,8 @@ impl Discovery {
                 self.files.push((entry.into_path(), None));
             } else if !is_folder {
                 self.strays.extend(sidecar::orphan(entry.path()));
-                if misplaced::is_misnamed_skill_md(entry.path(), entry.depth() == 1 && folder.ends_with("skills")) {
+                let skills_are_expected = entry.depth() == 1 && folder.ends_with("skills");
+                if resemblance::is_misnamed_skill_md(entry.path(), skills_are_expected) {
                     let error = Error::new("this file seems to hold a skill, but is not read");
                     let hint = "name it SKILL.md, in a folder that is named for the skill";
                     self.strays.push(error.hint(hint).at(Location::of_file(entry.path())));
@@ -212,26 +203,36 @@ impl Discovery {
 
     /// A loop holds nothing new. Anything else that can't be entered may hide a skill, so it is reported.
     fn entered(&mut self, entry: Result<DirEntry, walkdir::Error>) -> Option<DirEntry> {
-        self.has_met_link |= entry.as_ref().is_ok_and(DirEntry::path_is_symlink);
-        let report = |failure: &walkdir::Error| {
-            if let (Some(path), Some(cause)) = (failure.path(), failure.io_error())
-                && !path.file_name().is_some_and(is_leftover)
-            {
-                let error = Error::new(format!("cannot open {}: {cause}", display_path(path)));
-                self.strays.push(error.hint("repair or remove it").at(Location::of_file(path)));
+        match entry {
+            Ok(entry) => {
+                self.has_met_link |= entry.path_is_symlink();
+                Some(entry)
             }
-        };
-        entry.inspect_err(report).ok()
+            Err(failure) => {
+                if let (Some(path), Some(cause)) = (failure.path(), failure.io_error())
+                    && !path.file_name().is_some_and(is_leftover)
+                {
+                    let error = Error::new(format!("cannot open {}: {cause}", display_path(path)));
+                    self.strays.push(error.hint("repair or remove it").at(Location::of_file(path)));
+                }
+                None
+            }
+        }
     }
 
     /// Keeps one path to each file: the one without a link in it, if there is one.
     fn drop_aliases(&mut self) {
         let here = Path::new(".").canonicalize().unwrap_or_default();
-        let mut files: Vec<_> = self.files.drain(..).map(|file| (file.0.canonicalize().ok(), file)).collect();
-        files.sort_by_cached_key(|(real, (path, _))| *real != Some(here.join(path)));
+        let mut files: Vec<_> =
+            self.files.drain(..).map(|(path, version)| (path.canonicalize().ok(), path, version)).collect();
+        // The paths without a link come first.
+        files.sort_by_cached_key(|(real, path, _)| *real != Some(here.join(path)));
         let mut seen = HashSet::new();
-        files.retain(|(real, (_, version))| real.is_none() || seen.insert((real.clone(), version.clone())));
-        self.files = files.into_iter().map(|(_, file)| file).collect();
+        for (real, path, version) in files {
+            if real.is_none() || seen.insert((real, version.clone())) {
+                self.files.push((path, version));
+            }
+        }
         self.files.sort();
     }
 }

@@ -9,29 +9,24 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::mode::Mode;
-use crate::document::MIB;
 use crate::report::phrase::{list, shorten};
 use crate::report::{Error, Result, display_path};
-use rule::Reason;
+use rule::Omission;
 pub(super) use rule::first_release_listings;
-
-/// Of one skill.
-pub const MAX_BYTES: u64 = 256 * MIB;
-pub const MAX_FILES: usize = 20_000;
 
 /// The files of one version. Callers name them by their paths from the skill's folder, and never open them themselves.
 pub struct Files {
     /// The SKILL.md.
     definition: PathBuf,
     /// Sorted.
-    own: Vec<Entry>,
+    own: Vec<OwnFile>,
     /// What links reach elsewhere in the library. It is not the skill's, but an agent here reads it, so a hash covers it.
     shared: Vec<PathBuf>,
-    left_out: Vec<(PathBuf, Reason)>,
+    left_out: Vec<(PathBuf, Omission)>,
     git_failure: Option<Error>,
 }
 
-struct Entry {
+struct OwnFile {
     path: PathBuf,
     /// The same path with its links resolved.
     target: PathBuf,
@@ -66,7 +61,7 @@ impl Files {
 
     /// The hidden files that are left out. Whoever copies the whole folder gets those too.
     pub fn hidden(&self) -> impl Iterator<Item = &Path> {
-        self.left_out.iter().filter(|(_, reason)| *reason == Reason::Hidden).map(|(path, _)| path.as_path())
+        self.left_out.iter().filter(|(_, reason)| *reason == Omission::Hidden).map(|(path, _)| path.as_path())
     }
 
     /// Whether git ignores a path in the folder. This starts a process.
@@ -84,7 +79,7 @@ impl Files {
         self.paths().map(PathBuf::from).chain(self.shared.iter().cloned()).collect()
     }
 
-    /// Of all of them, in bytes.
+    /// The total, in bytes.
     pub fn size(&self) -> u64 {
         self.own.iter().map(|entry| entry.size).sum()
     }
@@ -103,11 +98,13 @@ impl Files {
         for (path, reason) in &self.left_out {
             by_reason.entry(*reason).or_default().push(display_path(&self.folder().join(path)));
         }
-        let warning = |(reason, paths): (Reason, Vec<String>)| {
-            let (why, hint) = reason.explanation()?;
-            Some(Error::new(format!("left out {}: {why}", shorten(&list(paths), 400))).hint(hint))
-        };
-        by_reason.into_iter().filter_map(warning).chain(self.git_failure.clone()).collect()
+        let mut warnings = Vec::new();
+        for (reason, paths) in by_reason {
+            let Some((why, hint)) = reason.explanation() else { continue };
+            warnings.push(Error::new(format!("left out {}: {why}", shorten(&list(paths), 400))).hint(hint));
+        }
+        warnings.extend(self.git_failure.clone());
+        warnings
     }
 
     fn without_ignored(mut self) -> Self {
@@ -116,11 +113,11 @@ impl Files {
         }
         match ignored::beside(&self.definition, self.has_ignore_file()) {
             Ok(ignored) => {
-                let is_ignored = |entry: &mut Entry| {
+                let is_ignored = |entry: &mut OwnFile| {
                     !rule::is_definition(&entry.path, &self.definition)
                         && (ignored.covers(&entry.path) || ignored.covers(&entry.target))
                 };
-                self.left_out.extend(self.own.extract_if(.., is_ignored).map(|entry| (entry.path, Reason::Ignored)));
+                self.left_out.extend(self.own.extract_if(.., is_ignored).map(|entry| (entry.path, Omission::Ignored)));
                 self.shared.retain(|path| !ignored.covers(path));
             }
             Err(error) => self.git_failure = Some(error),
@@ -135,12 +132,15 @@ impl File {
         read().map_err(|cause| Error::io("read", path, &cause))
     }
 
-    /// Atomically. The copy is open to nobody who could not read the original, or the file that it replaces.
+    /// Writes atomically. Whoever could not read the original, or the file that is replaced, cannot read the copy.
     pub fn write(&self, path: &Path) -> Result<()> {
         let write = || -> io::Result<()> {
             let folder = path.parent().unwrap_or(path);
             fs::create_dir_all(folder)?;
-            let mode = fs::metadata(path).map_or(self.mode, |old| self.mode.no_wider_than(Mode::of(&old)));
+            let mode = match fs::metadata(path) {
+                Ok(old) => self.mode.no_wider_than(Mode::of(&old)),
+                Err(_) => self.mode,
+            };
             let mut temporary =
                 tempfile::Builder::new().prefix(".skillbook-").make_in(folder, |path| mode.create(path))?;
             temporary.as_file_mut().write_all(&self.bytes)?;

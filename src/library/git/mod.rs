@@ -1,7 +1,6 @@
 //! Every use of git. The repository may be a stranger's, so none of its hooks or monitors is run.
 
 mod objects;
-mod snapshot;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::{fs, str};
 
 use super::{Git, cannot_run};
-use crate::library::files::{MAX_BYTES, MAX_FILES};
+use crate::library::limits::{MAX_BYTES, MAX_FILES};
 use crate::library::mode::Mode;
 use crate::report::Result;
 
@@ -57,7 +57,8 @@ impl Objects {
     pub fn write_tree(&mut self, id: &str, folder: &Path) -> io::Result<()> {
         let mut waiting = vec![(id.to_string(), folder.to_owned())];
         let mut links: Vec<(PathBuf, Vec<u8>)> = Vec::new();
-        let (mut entries, mut bytes) = (0, 0);
+        let mut entries = 0;
+        let mut bytes = 0;
         while let Some((id, folder)) = waiting.pop() {
             let tree = self.read(&id)?;
             fs::create_dir(&folder)?;
@@ -80,8 +81,11 @@ impl Objects {
                 }
             }
         }
-        // Last, so that nothing is written through one.
-        links.iter().try_for_each(|(path, target)| write_link(path, target))
+        // Links come last, so that nothing is written through one.
+        for (path, target) in &links {
+            write_link(path, target)?;
+        }
+        Ok(())
     }
 
     fn read(&mut self, name: &str) -> io::Result<Object> {
@@ -120,7 +124,8 @@ impl Object {
         if !self.is_tree {
             return None;
         }
-        let (mut entries, mut rest) = (Vec::new(), &self.bytes[..]);
+        let mut entries = Vec::new();
+        let mut rest = &self.bytes[..];
         while !rest.is_empty() {
             let (label, after_label) = rest.split_at(rest.iter().position(|&byte| byte == 0)?);
             let (id, after_id) = after_label[1..].split_at_checked(self.id.len() / 2)?;

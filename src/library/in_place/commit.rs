@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use tempfile::TempDir;
 
-use super::store::Store;
+use super::cache::ReleaseCache;
 use crate::library::files::Files;
 use crate::library::git::{self, Git};
 use crate::library::{Definition, Layout, Library, State, hash};
@@ -25,33 +25,28 @@ struct CommittedFolder {
     folder: String,
 }
 
-impl Layout {
-    /// The top of the repository, for a job that needs a commit.
-    pub fn require_repository(&self) -> Result<PathBuf> {
-        git::top_of(&self.root).ok_or_else(|| {
-            let message =
-                format!("releases in place are kept in git, and {} is in no repository", display_path(&self.root));
-            Error::new(message).hint("run `git init`, and commit the skills")
-        })
-    }
-}
-
 impl Library {
-    /// Refuses any of these whose folder is not as it is committed. A tree has nothing to find.
+    /// Finds the git tree of each definition, and refuses one with uncommitted edits.
+    /// The result is empty unless the library is released in place.
     pub fn committed(&self, definitions: &[&Definition]) -> Result<Committed> {
-        let has_tree =
-            |it: &Definition| self.releases(&it.name).is_some_and(|known| known.trees.contains_key(&it.version));
         let mut committed = Committed::default();
         if !self.layout.is_in_place() {
             return Ok(committed);
         }
         let top = self.layout.require_repository()?;
-        let mut store = Store::of(&self.layout);
-        for definition in definitions.iter().filter(|it| !has_tree(it)) {
-            let tree = tree_at_head(definition, &top, &mut store)?;
+        let mut cache = ReleaseCache::of(&self.layout);
+        for definition in definitions {
+            if self.releases(&definition.name).is_some_and(|known| known.trees.contains_key(&definition.version)) {
+                continue;
+            }
+            let tree = tree_at_head(definition, &top, &mut cache)?;
             let folder = display_path(definition.folder.strip_prefix(&self.layout.root).unwrap_or(Path::new("")));
-            let (name, version) = (definition.name.clone(), definition.version.clone());
-            committed.0.push(CommittedFolder { name, version, tree, folder });
+            committed.0.push(CommittedFolder {
+                name: definition.name.clone(),
+                version: definition.version.clone(),
+                tree,
+                folder,
+            });
         }
         Ok(committed)
     }
@@ -82,22 +77,28 @@ impl Committed {
     }
 }
 
+/// The id of the git tree that HEAD has for the definition's folder. It is an error if the folder differs from it.
+///
 /// Litter, caches and what git ignores are no part of a skill, so the files are compared and `git status` is not asked.
-pub(super) fn tree_at_head(definition: &Definition, top: &Path, store: &mut Store) -> Result<String> {
+pub(super) fn tree_at_head(definition: &Definition, top: &Path, cache: &mut ReleaseCache) -> Result<String> {
     let name = quote(&definition.name);
     let shown = display_path(&definition.folder);
     let real = Path::new(".").join(&definition.folder).canonicalize().unwrap_or_default();
     let is_in_repository = git::top_of(&real).as_deref() == Some(top);
-    let (Ok(inside), true) = (real.strip_prefix(top), is_in_repository) else {
-        let error = Error::new(format!("{name} is outside this repository: {shown} is a link or a submodule"));
-        return Err(error.hint("copy it in, as `skillbook import` does, or name it under `exclude` in skillbook.yaml"));
+    let inside = match real.strip_prefix(top) {
+        Ok(inside) if is_in_repository => inside,
+        _ => {
+            let error = Error::new(format!("{name} is outside this repository: {shown} is a link or a submodule"));
+            let hint = "copy it in, as `skillbook import` does, or name it under `exclude` in skillbook.yaml";
+            return Err(error.hint(hint));
+        }
     };
     let path = if inside == Path::new("") { String::new() } else { display_path(inside) };
-    let Some(tree) = store.objects()?.tree_id(&format!("HEAD:{path}")) else {
+    let Some(tree) = cache.objects()?.tree_id(&format!("HEAD:{path}")) else {
         return Err(Error::new(format!("{name} is not committed")).hint(format!("`git add {shown}`, and commit")));
     };
     let scratch = TempDir::new().map_err(|cause| Error::io("create a folder in", &std::env::temp_dir(), &cause))?;
-    let in_git = match store.write_to(&tree, &scratch.path().join("skill"))? {
+    let in_git = match cache.write_to(&tree, &scratch.path().join("skill"))? {
         Some(file) => hashes(&Files::with_ignored(&file)?)?,
         None => BTreeMap::new(),
     };

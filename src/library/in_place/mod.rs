@@ -1,8 +1,8 @@
 //! Releases in place. A skill's folder is its draft, and each release is a git tree that versions.json names.
 
+mod cache;
 mod commit;
 mod replace;
-mod store;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -15,9 +15,9 @@ use super::git::{self, Git};
 use super::{Definition, Layout, Library, Releases, State, manual};
 use crate::report::Error;
 use crate::report::phrase::quote;
+pub(super) use cache::has_live_releases;
+use cache::{ReleaseCache, WantedRelease};
 pub use replace::Replacement;
-pub(super) use store::has_live_releases;
-use store::{Store, Wanted};
 
 /// Why a release has no files.
 #[derive(Debug, Clone)]
@@ -28,8 +28,12 @@ pub(super) enum Absence {
     Failure(Error),
 }
 
-/// Gives each folder its version, and adds the releases that no folder holds now. One that can't be had from git is left
-/// out, unless its folder still holds it, since a rollback must work whatever is broken.
+/// The SKILL.md of each release in the cache, by the skill's name and the version.
+type ReleaseFiles<'a> = BTreeMap<(&'a str, &'a Version), PathBuf>;
+
+/// Gives each folder its version, and adds the releases that no folder holds now.
+///
+/// A release that neither git nor a folder has is left out. That is no error: a rollback must work whatever is broken.
 pub(super) fn with_releases(
     layout: &Layout,
     state: &State,
@@ -40,43 +44,78 @@ pub(super) fn with_releases(
     for definition in folders {
         by_name.entry(definition.name.clone()).or_default().push(definition);
     }
+    let files = release_files(layout, state, absence);
+
+    let released: Vec<_> = state
+        .skills
+        .iter()
+        .map(|(name, releases)| (name, releases, by_name.remove(name).unwrap_or_default()))
+        .collect();
+    let mut definitions: Vec<_> = released
+        .into_par_iter()
+        .flat_map_iter(|(name, releases, copies)| versions_of_skill(layout, name, releases, copies, &files))
+        .collect();
+    definitions.extend(by_name.into_values().flatten());
+    definitions
+}
+
+/// Brings every release from git into the cache. The first failure is kept in `absence`.
+fn release_files<'a>(layout: &Layout, state: &'a State, absence: &OnceLock<Absence>) -> ReleaseFiles<'a> {
     let mut wanted = Vec::new();
     let mut labels = Vec::new();
     for (name, releases) in &state.skills {
         for (version, tree) in &releases.trees {
-            wanted.push(Wanted { tree, folder: releases.folder.as_deref(), hash: releases.released.get(version) });
-            labels.push((name, version));
+            wanted.push(WantedRelease {
+                tree,
+                folder: releases.folder.as_deref(),
+                hash: releases.released.get(version),
+            });
+            labels.push((name.as_str(), version));
         }
     }
     let mut files = BTreeMap::new();
-    for (label, file) in labels.into_iter().zip(Store::of(layout).files(&wanted)) {
+    for (label, file) in labels.into_iter().zip(ReleaseCache::of(layout).files(&wanted)) {
         match file {
-            Ok(file) => files.extend(file.map(|file| (label, file))),
-            Err(error) => _ = absence.set(Absence::Failure(error)),
+            Ok(Some(file)) => {
+                files.insert(label, file);
+            }
+            Ok(None) => {}
+            Err(error) => {
+                absence.get_or_init(|| Absence::Failure(error));
+            }
+        }
+    }
+    files
+}
+
+/// Numbers the definitions in one skill's folders, and adds its other releases to them.
+fn versions_of_skill(
+    layout: &Layout,
+    name: &str,
+    releases: &Releases,
+    mut definitions: Vec<Definition>,
+    files: &ReleaseFiles,
+) -> Vec<Definition> {
+    let file_of = |version: &Version| files.get(&(name, version)).cloned();
+    let held = definitions.first().and_then(|first| release_held_by(first, releases));
+    if let Some(first) = definitions.first() {
+        let version = held.cloned().unwrap_or_else(|| number_of_draft(first, releases));
+        // Copies for other hosts follow the first. Lint says if they differ.
+        for copy in &mut definitions {
+            copy.renumber(&version);
+            copy.from_git = held.and_then(file_of);
         }
     }
 
-    let mut skills: Vec<_> = state.skills.iter().map(|(name, it)| (name, it, by_name.remove(name))).collect();
-    let released = skills.par_iter_mut().flat_map_iter(|(name, releases, copies)| {
-        let mut definitions = copies.take().unwrap_or_default();
-        let file_of = |version| files.get(&(*name, version)).cloned();
-        let held = definitions.first().and_then(|first| release_held_by(first, releases));
-        // Copies for other hosts follow the first. Lint says if they differ.
-        if let Some(version) = held.cloned().or_else(|| Some(number_of_draft(definitions.first()?, releases))) {
-            for copy in &mut definitions {
-                copy.renumber(&version);
-                copy.from_git = held.and_then(file_of);
-            }
+    let folder = match definitions.first() {
+        Some(first) => first.folder.clone(),
+        None => layout.root.join(releases.folder.as_deref().unwrap_or(".")),
+    };
+    for version in releases.trees.keys().filter(|version| Some(*version) != held) {
+        if let Some(file) = file_of(version) {
+            definitions.push(Definition::of_release(file, name, version, &folder));
         }
-        let recorded_folder = || layout.root.join(releases.folder.as_deref().unwrap_or("."));
-        let folder = definitions.first().map_or_else(recorded_folder, |first| first.folder.clone());
-        for version in releases.trees.keys().filter(|version| Some(*version) != held) {
-            definitions.extend(file_of(version).map(|file| Definition::of_release(file, name, version, &folder)));
-        }
-        definitions
-    });
-    let mut definitions: Vec<_> = released.collect();
-    definitions.extend(by_name.into_values().flatten());
+    }
     definitions
 }
 
@@ -115,13 +154,16 @@ impl Definition {
 impl Library {
     /// The skill as it stands in its folder, whichever version that is. In a tree, nothing.
     pub fn folder_of(&self, name: &str) -> Option<&Definition> {
-        self.versions_of(name).iter().find(|it| !self.layout.is_tree() && !it.is_only_in_git())
+        if self.layout.is_tree() {
+            return None;
+        }
+        self.versions_of(name).iter().find(|definition| !definition.is_only_in_git())
     }
 
     /// Gives the draft in a skill's folder another version.
     pub fn renumber_draft(&mut self, name: &str, version: &Version) {
         let Some(definitions) = self.skills.get_mut(name) else { return };
-        for definition in definitions.iter_mut().filter(|it| !it.is_only_in_git()) {
+        for definition in definitions.iter_mut().filter(|definition| !definition.is_only_in_git()) {
             definition.renumber(version);
         }
         definitions.sort_by(|a, b| a.version.cmp(&b.version));

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
+use super::cache::ReleaseCache;
 use super::commit::tree_at_head;
-use super::store::Store;
 use crate::library::files::{File, Files};
 use crate::library::{Definition, Library, hash};
 use crate::report::{Error, Result, display_path};
@@ -25,7 +25,7 @@ impl Library {
         let release = self.definition(name, version).ok_or_else(|| self.gone(name, version))?;
         let current = self.folder_of(name);
         if let Some(draft) = current.filter(|current| current.from_git.is_none()) {
-            tree_at_head(draft, &self.layout.require_repository()?, &mut Store::of(&self.layout))?;
+            tree_at_head(draft, &self.layout.require_repository()?, &mut ReleaseCache::of(&self.layout))?;
         }
         let listed = match &release.from_git {
             Some(file) => Files::with_ignored(file)?,
@@ -62,17 +62,22 @@ impl Library {
             }
             written.push((path, file));
         }
-        // A link would lead the change elsewhere. The folder itself may be one, as long as it is in the repository.
-        let mut below =
-            removed.iter().chain(written.iter().map(|(path, _)| path)).flat_map(|path| path.ancestors().skip(1));
-        if let Some(link) = below.find(|part| *part != Path::new("") && folder.join(part).is_symlink()) {
+        let changed = removed.iter().chain(written.iter().map(|(path, _)| path));
+        self.refuse_links(folder, changed)?;
+        Ok(Replacement { folder: folder.into(), removed, written })
+    }
+
+    /// A link would lead a change elsewhere. The folder itself may be one, as long as it stays in the repository.
+    fn refuse_links<'p>(&self, folder: &Path, changed: impl Iterator<Item = &'p PathBuf>) -> Result<()> {
+        let mut subfolders = changed.flat_map(|path| path.ancestors().skip(1));
+        if let Some(link) = subfolders.find(|part| *part != Path::new("") && folder.join(part).is_symlink()) {
             return Err(in_the_way(&folder.join(link)));
         }
         let real = folder.ancestors().find_map(|existing| existing.canonicalize().ok());
         if real.is_some_and(|real| self.layout.require_repository().is_ok_and(|top| !real.starts_with(top))) {
             return Err(in_the_way(folder));
         }
-        Ok(Replacement { folder: folder.into(), removed, written })
+        Ok(())
     }
 }
 
@@ -90,7 +95,10 @@ impl Replacement {
                 fs::remove_dir(self.folder.join(emptied)).ok();
             }
         }
-        self.written.iter().try_for_each(|(path, file)| file.write(&self.folder.join(path)))
+        for (path, file) in &self.written {
+            file.write(&self.folder.join(path))?;
+        }
+        Ok(())
     }
 }
 

@@ -11,14 +11,14 @@ use crate::library::{Layout, State, hash};
 use crate::report::{Error, Result};
 use crate::skill::markdown;
 
-pub struct Store<'a> {
+pub struct ReleaseCache<'a> {
     layout: &'a Layout,
     folder: PathBuf,
     /// Started when the cache first lacks something.
     objects: Option<Objects>,
 }
 
-pub struct Wanted<'a> {
+pub struct WantedRelease<'a> {
     pub tree: &'a str,
     /// Where the skill stood. The copy has the same last name, by which hosts know a skill.
     pub folder: Option<&'a str>,
@@ -34,13 +34,13 @@ pub fn has_live_releases(layout: &Layout) -> bool {
     })
 }
 
-impl<'a> Store<'a> {
+impl<'a> ReleaseCache<'a> {
     pub fn of(layout: &'a Layout) -> Self {
         Self { layout, folder: layout.releases_cache(), objects: None }
     }
 
     /// The SKILL.md of each, or nothing for one that git lacks.
-    pub fn files(&mut self, wanted: &[Wanted]) -> Vec<Result<Option<PathBuf>>> {
+    pub fn files(&mut self, wanted: &[WantedRelease]) -> Vec<Result<Option<PathBuf>>> {
         let cached: Vec<_> = wanted.par_iter().map(|wanted| self.intact_file(wanted)).collect();
         let mut files = Vec::new();
         for (wanted, cached) in wanted.iter().zip(cached) {
@@ -61,23 +61,26 @@ impl<'a> Store<'a> {
     }
 
     /// A script that an agent ran may have written into the copy.
-    fn intact_file(&self, wanted: &Wanted) -> Option<PathBuf> {
+    fn intact_file(&self, wanted: &WantedRelease) -> Option<PathBuf> {
         let file = definition_in(&self.place(wanted))?;
-        hash::covered_by(wanted.hash?, &file).ok()?.map(|_| file)
+        let is_intact = hash::covered_by(wanted.hash?, &file).ok()?.is_some();
+        is_intact.then_some(file)
     }
 
-    fn place(&self, wanted: &Wanted) -> PathBuf {
+    fn place(&self, wanted: &WantedRelease) -> PathBuf {
         let name = wanted.folder.and_then(|folder| Path::new(folder).file_name());
         self.folder.join(wanted.tree).join(name.unwrap_or("skill".as_ref()))
     }
 
     /// Writes the tree afresh.
-    fn write(&mut self, wanted: &Wanted) -> Result<Option<PathBuf>> {
-        let (cache, place) = (self.folder.clone(), self.place(wanted));
+    fn write(&mut self, wanted: &WantedRelease) -> Result<Option<PathBuf>> {
+        let cache = self.folder.clone();
+        let place = self.place(wanted);
         let failed = |cause| Error::io("write a release to", &cache, &cause);
         create_ignored_folder(&cache)?;
         let staging = tempfile::tempdir_in(&cache).map_err(failed)?;
-        let (new, old) = (staging.path().join("new"), staging.path().join("old"));
+        let new = staging.path().join("new");
+        let old = staging.path().join("old");
         match self.objects()?.write_tree(wanted.tree, &new) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             written => written.map_err(failed)?,
