@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::library::files::{File, Files, MAX_BYTES, MAX_FILES};
+use crate::library::files::{File, Files};
 use crate::library::hash;
+use crate::library::limits::{MAX_BYTES, MAX_FILES};
 use crate::report::{Error, Result, display_path};
 
 /// By path, relative to the skill's folder.

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::library::Layout;
-use crate::library::files::{File, MAX_BYTES, MAX_FILES};
+use crate::library::files::File;
+use crate::library::limits::{MAX_BYTES, MAX_FILES};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
 
