@@ -15,7 +15,7 @@ impl Regions {
     }
 }
 
-/// Fenced and indented ones, from byte `start` on.
+/// The fenced and indented code blocks, from byte `start` on.
 pub fn code_blocks(text: &str, start: usize) -> Regions {
     let events = parser(&text[start..]).into_offset_iter();
     let blocks = events.filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))));
@@ -26,7 +26,7 @@ pub fn code_blocks(text: &str, start: usize) -> Regions {
 pub fn link_targets(text: &str, start: usize) -> Vec<(String, Range<usize>)> {
     let events = parser(&text[start..]).into_offset_iter();
     let definitions = events.reference_definitions().iter();
-    let mut links: Vec<_> = definitions.map(|(_, it)| (it.dest.to_string(), it.span.clone())).collect();
+    let mut links: Vec<_> = definitions.map(|(_, link)| (link.dest.to_string(), link.span.clone())).collect();
     for (event, span) in events {
         if let Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) = event
             && link_type == LinkType::Inline

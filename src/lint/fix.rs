@@ -1,11 +1,10 @@
 //! `--fix`: edits to the text itself, so that comments and layout stay.
 
-use std::cell::Cell;
 use std::fs;
 use std::sync::Arc;
 
 use super::rule::{Edit, Faults, Rule};
-use super::{flow, form, markdown, raise};
+use super::{flow, form, is_released, markdown, raise};
 use crate::document::ProblemKind;
 use crate::document::encoding::encode_like;
 use crate::library::{Definition, Library, View, write};
@@ -37,43 +36,62 @@ pub fn file(library: &Library, definition: &Definition) -> Result<bool> {
 /// The definition with every edit made that can be, or `None` if there is none.
 fn settled(library: &Library, original: &Definition) -> Option<Definition> {
     let mut fixed: Option<Definition> = None;
-    let bytes_read = Cell::new(0);
+    let mut bytes_read = 0;
     // One repair uncovers the next, since a parser stops at its first error.
     loop {
         let current = fixed.as_ref().unwrap_or(original);
         let raised = raise(FIXING_RULES.iter(), library, current, &View::default(), Faults::unlimited);
         let edits = raised.into_iter().filter_map(|(_, edit)| edit).collect();
-        let Some(next) = with_edits(current, edits, &bytes_read) else { break };
+        let Some(next) = with_edits(current, edits, &mut bytes_read) else { break };
         fixed = Some(next);
     }
+    let fixed = fixed?;
     // Until a file parses, its edits are guesses.
-    let parses = |it: &Definition| !it.problems.iter().any(|problem| problem.kind == ProblemKind::Unreadable);
-    let keeps_release = |it: &Definition| {
-        let released = [original, it].iter().any(|it| super::is_released(library, it));
-        !released || (it.bundle().is_none() && it.skill.is_some() && it.hash().ok() == original.hash().ok())
-    };
-    fixed.filter(parses).filter(keeps_release)
+    let parses = count_problems(&fixed, ProblemKind::Unreadable) == 0;
+    if parses && !would_change_release(library, original, &fixed) { Some(fixed) } else { None }
+}
+
+fn would_change_release(library: &Library, original: &Definition, fixed: &Definition) -> bool {
+    if !is_released(library, original) && !is_released(library, fixed) {
+        return false;
+    }
+    fixed.bundle().is_some() || fixed.skill.is_none() || fixed.hash().ok() != original.hash().ok()
+}
+
+fn count_problems(definition: &Definition, kind: ProblemKind) -> usize {
+    definition.problems.iter().filter(|problem| problem.kind == kind).count()
 }
 
 /// Makes the edits that do no harm: all at once if that can be, else one by one.
-fn with_edits(definition: &Definition, mut edits: Vec<Edit>, bytes_read: &Cell<usize>) -> Option<Definition> {
+fn with_edits(definition: &Definition, mut edits: Vec<Edit>, bytes_read: &mut usize) -> Option<Definition> {
     // From the end, so that the spans of the others stay true.
     edits.sort_by_key(|edit| std::cmp::Reverse((edit.span.start, edit.span.end)));
     edits.dedup_by(|earlier, later| earlier.span.end > later.span.start);
-    let one_by_one = || {
-        let add =
-            |done: Option<Definition>, edit| edited(done.as_ref().unwrap_or(definition), edit, bytes_read).or(done);
-        edits.chunks(1).fold(None, add)
-    };
-    if edits.is_empty() { None } else { edited(definition, &edits, bytes_read).or_else(one_by_one) }
-}
-
-fn edited(before: &Definition, edits: &[Edit], bytes_read: &Cell<usize>) -> Option<Definition> {
-    let old = &source_of(before)?.text;
-    if bytes_read.replace(bytes_read.get().saturating_add(old.len())) > MOST_BYTES_READ {
+    if edits.is_empty() {
         return None;
     }
-    let (mut text, mut from) = (String::new(), 0);
+    if let Some(all_made) = edited(definition, &edits, bytes_read) {
+        return Some(all_made);
+    }
+    let mut some_made = None;
+    for edit in edits.chunks(1) {
+        if let Some(next) = edited(some_made.as_ref().unwrap_or(definition), edit, bytes_read) {
+            some_made = Some(next);
+        }
+    }
+    some_made
+}
+
+/// `None` if the edits change nothing or do harm, or if too much has been read. They are sorted from the end.
+fn edited(before: &Definition, edits: &[Edit], bytes_read: &mut usize) -> Option<Definition> {
+    let old = &source_of(before)?.text;
+    if *bytes_read > MOST_BYTES_READ {
+        return None;
+    }
+    *bytes_read = bytes_read.saturating_add(old.len());
+
+    let mut text = String::new();
+    let mut from = 0;
     for edit in edits.iter().rev() {
         text.extend([&old[from..edit.span.start], &edit.text]);
         from = edit.span.end;
@@ -82,14 +100,16 @@ fn edited(before: &Definition, edits: &[Edit], bytes_read: &Cell<usize>) -> Opti
     if text == *old {
         return None;
     }
+
     // Only a SKILL.md in a plain folder has no version in its path.
     let version = if before.bundle() == Some(&before.folder) { None } else { Some(before.version.clone()) };
     let Reading { name, skill, problems } = skill::read(Source::new(&before.path, text), version);
     let name = name.unwrap_or_else(|| before.name.clone());
     let after = Definition { name, skill: skill.map(Arc::new), problems, ..before.clone() };
-    let duplicates = |it: &Definition| it.problems.iter().filter(|it| it.kind == ProblemKind::DuplicateKey).count();
-    let harms = (before.skill.is_some() && after.skill.is_none()) || duplicates(&after) > duplicates(before);
-    (!harms).then_some(after)
+    let breaks_skill = before.skill.is_some() && after.skill.is_none();
+    let repeats_key =
+        count_problems(&after, ProblemKind::DuplicateKey) > count_problems(before, ProblemKind::DuplicateKey);
+    if breaks_skill || repeats_key { None } else { Some(after) }
 }
 
 fn source_of(definition: &Definition) -> Option<&Arc<Source>> {

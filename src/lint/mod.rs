@@ -1,5 +1,6 @@
 //! The linter: one file per rule, each with its explanation, its default severity and its check.
 
+mod bundled;
 mod commonmark;
 mod fix;
 mod flow;
@@ -44,6 +45,7 @@ static GROUPS: [Group; 8] = [
 pub const LISTING_BUDGET: &str = markdown::listing_budget::RULE.name;
 pub const MISSING_RELEASE: &str = state::missing_release::RULE.name;
 
+/// How many names are searched for the one that was meant. No person writes more in one skill.
 const MOST_CANDIDATES: usize = 500;
 
 #[derive(Debug, Default)]
@@ -55,8 +57,8 @@ pub struct LintReport {
 
 impl LintReport {
     fn new(files: usize, mut findings: Vec<Finding>) -> Self {
-        fn key(it: &Finding) -> (&std::ffi::OsStr, usize, &str, &str) {
-            (it.location.source.path.as_os_str(), it.location.span.start, it.rule, &it.message)
+        fn key(finding: &Finding) -> (&std::ffi::OsStr, usize, &str, &str) {
+            (finding.location.source.path.as_os_str(), finding.location.span.start, finding.rule, &finding.message)
         }
         findings.sort_by(|a, b| key(a).cmp(&key(b)));
         // A fault that two files share is raised by each.
@@ -93,23 +95,30 @@ pub fn library(library: &Library) -> Result<LintReport> {
 
 /// The findings of these definitions, and those on the library as a whole.
 fn check(library: &Library, definitions: &[&Definition]) -> LintReport {
-    let (stable, latest) = (LazyLock::new(|| library.stable()), LazyLock::new(|| library.latest()));
-    let with_canaries = LazyLock::new(|| library.state.as_ref().map(|it| library.canaries_in(it)).unwrap_or_default());
-    let of_definition = |it: &&Definition| match library.standing(it) {
+    let stable = LazyLock::new(|| library.stable());
+    let latest = LazyLock::new(|| library.latest());
+    let with_canaries =
+        LazyLock::new(|| library.state.as_ref().map(|state| library.canaries_in(state)).unwrap_or_default());
+    let of_definition = |version: &&Definition| {
         // Nobody can mend it, and the skill's folder is checked instead.
-        _ if it.is_only_in_git() => edits_of_release(library, it),
-        // Hosts read the folder, whatever has become of its version.
-        Standing::Superseded | Standing::Withdrawn if library.layout.is_in_place() => definition(library, it, &latest),
-        Standing::Stable => definition(library, it, &stable),
-        Standing::Canary => definition(library, it, &with_canaries),
-        // Drafts may be released together, so each may count on the others.
-        Standing::Draft => definition(library, it, &latest),
-        Standing::Superseded | Standing::Withdrawn => edits_of_release(library, it),
+        if version.is_only_in_git() {
+            return edits_of_release(library, version);
+        }
+        let view: &View = match library.standing(version) {
+            Standing::Stable => &stable,
+            Standing::Canary => &with_canaries,
+            // Drafts may be released together, so each may count on the others.
+            Standing::Draft => &latest,
+            // Hosts read the folder, whatever has become of its version.
+            Standing::Superseded | Standing::Withdrawn if library.layout.is_in_place() => &latest,
+            Standing::Superseded | Standing::Withdrawn => return edits_of_release(library, version),
+        };
+        definition(library, version, view)
     };
     let (mut findings, of_library): (Vec<_>, _) =
         rayon::join(|| definitions.par_iter().flat_map_iter(of_definition).collect(), || whole_library(library));
     findings.extend(of_library);
-    LintReport::new(definitions.iter().filter(|it| !it.is_only_in_git()).count(), findings)
+    LintReport::new(definitions.iter().filter(|definition| !definition.is_only_in_git()).count(), findings)
 }
 
 fn edits_of_release(library: &Library, definition: &Definition) -> Vec<Finding> {
@@ -130,6 +139,7 @@ pub fn calls(library: &Library, skill: &Arc<Skill>, view: &View) -> Vec<Finding>
     raised.into_iter().map(|(finding, _)| finding).filter(|finding| finding.severity == Severity::Error).collect()
 }
 
+/// Runs the rules on one version. Each finding comes with the edit that `--fix` would make, if any.
 fn raise(
     rules: impl IntoIterator<Item = &'static Rule>,
     library: &Library,
@@ -147,12 +157,7 @@ fn raise(
             _ => {}
         }
         for mut fault in faults.finish() {
-            let keeps_hash = |edit: &Edit| edit.keeps_value && definition.bundle().is_none();
-            // `--fix` rewrites the definition file alone, never its sidecar.
-            if fault.location.source.path != definition.path {
-                fault.edit = None;
-            }
-            let edit = fault.edit.take().filter(|edit| keeps_hash(edit) || !is_released(library, definition));
+            let edit = fault.edit.take().filter(|edit| may_fix(library, definition, &fault, edit));
             if edit.is_some()
                 && let Some(hint) = &mut fault.hint
             {
@@ -162,6 +167,15 @@ fn raise(
         }
     }
     raised
+}
+
+fn may_fix(library: &Library, definition: &Definition, fault: &Fault, edit: &Edit) -> bool {
+    // `--fix` rewrites the definition file alone, never its sidecar.
+    if fault.location.source.path != definition.path {
+        return false;
+    }
+    let keeps_hash = edit.keeps_value && definition.bundle().is_none();
+    keeps_hash || !is_released(library, definition)
 }
 
 /// Whether its files must stay as they are. In place, editing a skill's folder only starts a draft.
@@ -196,7 +210,7 @@ fn finding(library: &Library, rule: &Rule, fault: Fault) -> Finding {
     Finding { rule: rule.name, severity, message, hint, location, related, extent }
 }
 
-/// "did you mean …?", looked for among no more candidates than a person would write in one skill.
+/// "did you mean …?", looked for among the first candidates only.
 fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     did_you_mean(typed, candidates.into_iter().take(MOST_CANDIDATES))
 }

@@ -60,11 +60,10 @@ pub(super) struct Edit {
 
 impl Fault {
     pub fn new(location: Location, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        let (message, hint) = (message.into(), Some(hint.into()));
         Self {
             location,
-            message,
-            hint,
+            message: message.into(),
+            hint: Some(hint.into()),
             related: Vec::new(),
             at_most: Severity::Error,
             skill: None,
@@ -87,6 +86,10 @@ impl Fault {
     /// Something may make it right, so it is at most a warning.
     pub fn doubtful_if(self, doubtful: bool) -> Self {
         if doubtful { Self { at_most: self.at_most.min(Severity::Warning), ..self } } else { self }
+    }
+
+    pub fn doubtful(self) -> Self {
+        self.doubtful_if(true)
     }
 
     /// It seldom does harm, so it is a note.

@@ -12,7 +12,7 @@ use crate::skill::markdown;
 pub struct Scope {
     /// Missing for files that belong to no library.
     layout: Option<Layout>,
-    /// Real paths. With neither these nor `loose`, all of the library is checked.
+    /// The real paths to check. If this and `loose` are both empty, the whole library is checked.
     inside: Vec<PathBuf>,
     /// What the library does not read itself, such as a candidate. Each is checked as a draft of it.
     loose: Vec<PathBuf>,
@@ -32,11 +32,14 @@ impl Scope {
             let known = scopes.iter().filter_map(|scope| scope.layout.as_ref()).find(|layout| layout.reads(&real));
             let layout = given.or(known).cloned().or_else(|| Layout::around(path));
             let root = layout.as_ref().map(|layout| &layout.root);
-            let position = scopes.iter().position(|scope| scope.layout.as_ref().map(|it| &it.root) == root);
-            let position = position.unwrap_or(scopes.len());
-            if position == scopes.len() {
-                scopes.push(Self { layout, inside: Vec::new(), loose: Vec::new() });
-            }
+            let same_root = scopes.iter().position(|scope| scope.layout.as_ref().map(|layout| &layout.root) == root);
+            let position = match same_root {
+                Some(position) => position,
+                None => {
+                    scopes.push(Self { layout, inside: Vec::new(), loose: Vec::new() });
+                    scopes.len() - 1
+                }
+            };
             let scope = &mut scopes[position];
             match scope.layout.as_ref().filter(|layout| layout.reads(&real)) {
                 Some(layout) => {
@@ -45,8 +48,10 @@ impl Scope {
                         scope.loose.extend(discover::freely_named(path));
                     }
                     // A SKILL.md stands for its whole folder.
-                    if real.ends_with(markdown::FILE_NAME) {
-                        scope.inside.extend(path.with_file_name(".").canonicalize());
+                    if real.ends_with(markdown::FILE_NAME)
+                        && let Ok(folder) = path.with_file_name(".").canonicalize()
+                    {
+                        scope.inside.push(folder);
                     }
                     scope.inside.push(real);
                 }
@@ -78,7 +83,9 @@ impl Scope {
                 .any(|at| self.covers(&sidecar::owner_or_self(&at.source.path)))
         };
         report.findings.retain(covered);
-        let (loose, view) = (self.loose_definitions()?, library.latest());
+
+        let loose = self.loose_definitions()?;
+        let view = library.latest();
         let findings = loose.iter().flat_map(|definition| super::definition(library, definition, &view));
         Ok(report.merged(LintReport { files: loose.len(), findings: findings.collect() }))
     }
@@ -86,7 +93,7 @@ impl Scope {
     /// Mends what can be, and names the files that changed.
     pub fn fix(&self, library: &Library) -> Result<Vec<PathBuf>> {
         let loose = self.loose_definitions()?;
-        let current = self.chosen(library).into_iter().filter(|it| library.standing(it).is_current());
+        let current = self.chosen(library).into_iter().filter(|definition| library.standing(definition).is_current());
         let mut changed = Vec::new();
         for definition in current.chain(&loose) {
             if fix::file(library, definition)? {
@@ -117,8 +124,8 @@ impl Scope {
 
     fn covers(&self, file: &Path) -> bool {
         // A file that is missing, or a link that leads nowhere, still lies in a folder.
-        let real =
-            std::path::absolute(file).ok().and_then(|file| file.ancestors().find_map(|it| it.canonicalize().ok()));
+        let Ok(file) = std::path::absolute(file) else { return false };
+        let real = file.ancestors().find_map(|existing| existing.canonicalize().ok());
         real.is_some_and(|real| self.inside.iter().any(|path| real.starts_with(path)))
     }
 

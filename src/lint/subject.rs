@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::folder::bundled::Bundled;
+use super::bundled::Bundled;
 use crate::document::Pointer;
 use crate::library::tools::has_side_effects;
 use crate::library::{Definition, Library, Tools, View};
@@ -55,7 +55,8 @@ impl<'a> Subject<'a> {
             Some(_) => (Vec::new(), markdown::front_matter(skill)),
             None => (prose_expressions(skill), None),
         };
-        let (tools, unset) = (library.tools().ok().flatten(), variables::unset(&flow));
+        let tools = library.tools().ok().flatten();
+        let unset = variables::unset(&flow);
         Some(Self {
             library,
             definition,
@@ -159,7 +160,10 @@ impl<'a> Subject<'a> {
     pub fn word_at(&self, pointer: &Pointer, word: &str) -> Location {
         let value = self.skill.locate(pointer);
         let found = whole_names(value.text(), word, "_").next();
-        found.map_or_else(|| value.clone(), |span| part_of(&value, span))
+        match found {
+            Some(span) => part_of(&value, span),
+            None => value,
+        }
     }
 
     /// The tool's name in a step of either dialect.

@@ -1,10 +1,12 @@
 use std::collections::HashSet;
+use std::ops::Range;
 
 use crate::lint::MOST_CANDIDATES;
 use crate::lint::rule::{Check, Edit, Fault, Faults, Rule};
 use crate::lint::subject::{Subject, part_of};
 use crate::report::Severity;
 use crate::report::phrase::{is_slip_for, quote};
+use crate::skill::Expression;
 use crate::skill::flow::variables::declared;
 use crate::text::whole_names;
 
@@ -26,40 +28,40 @@ fn check(subject: &Subject, faults: &mut Faults) {
     for expression in &subject.expressions {
         let is_in_step = !in_constraints.contains(&expression.at);
         for word in &expression.bare_words {
-            faults.add(|| {
-                let value = subject.skill.locate(&expression.at);
-                let compared = |span: &std::ops::Range<usize>| {
-                    let before = value.text()[..span.start].trim_end();
-                    before.ends_with("==") || before.ends_with("!=")
-                };
-                let places: Vec<_> = whole_names(value.text(), word, "_").filter(compared).collect();
-                let at = places.first().map_or_else(|| value.clone(), |span| part_of(&value, span.clone()));
-                let message = format!("{} has no quotes, and is read as text", quote(word));
-                if let Some(meant) = variable_like(subject, word) {
-                    let hint = format!("did you mean {}? If not, write '{word}'", quote(&meant));
-                    return Fault::new(at, message, hint).doubtful_if(is_in_step);
-                }
-                // With more places than uses, one is inside a text of its own.
-                let sure = places.len() == expression.bare_words.iter().filter(|other| *other == word).count();
-                let mark = if value.text().starts_with('\'') { '"' } else { '\'' };
-                let edit = (sure && is_in_step).then(|| Edit::new(at.span.clone(), format!("{mark}{word}{mark}")));
-                Fault::new(at, message, format!("write '{word}', or list it in `inputs`"))
-                    .fixed_by(edit)
-                    .doubtful_if(is_in_step)
-            });
+            faults.add(|| fault(subject, expression, word, is_in_step).doubtful_if(is_in_step));
         }
     }
 }
 
+fn fault(subject: &Subject, expression: &Expression, word: &str, is_in_step: bool) -> Fault {
+    let value = subject.skill.locate(&expression.at);
+    let places: Vec<_> = whole_names(value.text(), word, "_").filter(|span| is_compared(value.text(), span)).collect();
+    let at = match places.first() {
+        Some(span) => part_of(&value, span.clone()),
+        None => value.clone(),
+    };
+    let message = format!("{} has no quotes, and is read as text", quote(word));
+    if let Some(meant) = variable_like(subject, word) {
+        return Fault::new(at, message, format!("did you mean {}? If not, write '{word}'", quote(&meant)));
+    }
+
+    // With more places than uses, one of the places is inside a quoted text, and must not be edited.
+    let uses = expression.bare_words.iter().filter(|other| *other == word).count();
+    let mark = if value.text().starts_with('\'') { '"' } else { '\'' };
+    let edit = (is_in_step && places.len() == uses).then(|| Edit::new(at.span.clone(), format!("{mark}{word}{mark}")));
+    Fault::new(at, message, format!("write '{word}', or list it in `inputs`")).fixed_by(edit)
+}
+
+fn is_compared(text: &str, word: &Range<usize>) -> bool {
+    let before = text[..word.start].trim_end();
+    before.ends_with("==") || before.ends_with("!=")
+}
+
 fn variable_like(subject: &Subject, word: &str) -> Option<String> {
     let is_close = |name: &&str| is_slip_for(word, name);
-    let param = subject
-        .skill
-        .params
-        .keys()
-        .map(String::as_str)
-        .take(MOST_CANDIDATES)
-        .find(is_close)
-        .map(|name| format!("params.{name}"));
-    param.or_else(|| declared(subject.skill).take(MOST_CANDIDATES).find(is_close).map(String::from))
+    let params = subject.skill.params.keys().map(String::as_str);
+    match params.take(MOST_CANDIDATES).find(is_close) {
+        Some(param) => Some(format!("params.{param}")),
+        None => declared(subject.skill).take(MOST_CANDIDATES).find(is_close).map(String::from),
+    }
 }

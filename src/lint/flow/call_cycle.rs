@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
 A run that follows them fails at the limit. Move what the skills share into one that calls neither.",
 };
 
-/// The skills that are this many calls away, each with one that calls it.
+/// The skills that are a given number of calls away. Each is mapped to one of its callers.
 type Level<'a> = BTreeMap<&'a str, &'a str>;
 
 fn check(subject: &Subject, faults: &mut Faults) {
@@ -29,7 +29,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
         if levels.len() > MAX_CALL_DEPTH {
             let chain = chain_to(last.keys().next().unwrap_or(&own), &levels);
             // A cycle further down is reported on the skills that form it.
-            if (1..chain.len()).all(|end| !chain[..end].contains(&chain[end])) {
+            let has_cycle = (1..chain.len()).any(|end| chain[..end].contains(&chain[end]));
+            if !has_cycle {
                 let message = format!("calls nest past the limit of {MAX_CALL_DEPTH} levels: {}", chain.join(" → "));
                 faults.add(|| fault(subject, &chain, message));
             }
@@ -43,7 +44,9 @@ fn check(subject: &Subject, faults: &mut Faults) {
 fn chain_to<'a>(end: &'a str, levels: &[Level<'a>]) -> Vec<&'a str> {
     let mut chain = vec![end];
     for level in levels.iter().rev() {
-        chain.extend(chain.last().and_then(|callee| level.get(callee)));
+        if let Some(&caller) = chain.last().and_then(|callee| level.get(callee)) {
+            chain.push(caller);
+        }
     }
     chain.reverse();
     chain
@@ -51,6 +54,9 @@ fn chain_to<'a>(end: &'a str, levels: &[Level<'a>]) -> Vec<&'a str> {
 
 fn fault(subject: &Subject, chain: &[&str], message: String) -> Fault {
     let step = subject.steps().find(|step| step.callee() == chain.get(1).copied());
-    let at = step.map_or_else(|| subject.at("/steps"), |step| subject.skill.locate(&step.at.key("skill")));
+    let at = match step {
+        Some(step) => subject.skill.locate(&step.at.key("skill")),
+        None => subject.at("/steps"),
+    };
     Fault::new(at, message, "remove one of these calls")
 }

@@ -50,16 +50,16 @@ fn check(subject: &Subject, faults: &mut Faults) {
 /// The values of each variable that only judges with choices set.
 fn possible_answers<'a>(subject: &Subject<'a>) -> HashMap<&'a str, BTreeSet<&'a str>> {
     let mut answers = HashMap::<_, BTreeSet<_>>::new();
-    let mut open: Vec<&str> = subject.skill.inputs.iter().flatten().map(String::as_str).collect();
+    let mut unrestricted: Vec<&str> = subject.skill.inputs.iter().flatten().map(String::as_str).collect();
     for step in subject.steps() {
-        open.extend(item_name(step));
+        unrestricted.extend(item_name(step));
         let Some(name) = step.output_key.as_deref() else { continue };
         match choices_of(step) {
             Some(choices) => answers.entry(name).or_default().extend(choices),
-            None => open.push(name),
+            None => unrestricted.push(name),
         }
     }
-    for name in open {
+    for name in unrestricted {
         answers.remove(name);
     }
     answers

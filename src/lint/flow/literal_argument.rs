@@ -41,6 +41,9 @@ fn variable_in<'t>(text: &'t str, variables: &HashSet<&str>) -> Option<&'t str> 
         path.chars().all(|c| c.is_alphanumeric() || "._".contains(c))
             && path.split('.').next().is_some_and(|name| variables.contains(name))
     };
-    let braced = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.trim()));
-    braced.chain(text.contains(['.', '_']).then_some(text)).find(is_variable)
+    let mut braced = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.trim()));
+    if let Some(variable) = braced.find(is_variable) {
+        return Some(variable);
+    }
+    (text.contains(['.', '_']) && is_variable(&text)).then_some(text)
 }

@@ -20,8 +20,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
         for operand in expression.tree.iter().flat_map(Node::descendants).filter_map(numeric_operands).flatten() {
             let (value, param) = match operand {
                 Node::Literal(value) => (Some(value), None),
-                Node::Variable(it) if it.name == "params" && it.path.len() == 1 => {
-                    (it.field().and_then(|name| subject.skill.params.get(name)), it.field())
+                Node::Variable(variable) if variable.name == "params" && variable.path.len() == 1 => {
+                    (variable.field().and_then(|name| subject.skill.params.get(name)), variable.field())
                 }
                 _ => continue,
             };

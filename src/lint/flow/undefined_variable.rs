@@ -28,7 +28,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
             Lack::NotInContext => faults.add(|| {
                 let message = format!("{} is set by a step, which does not put it in `context`", quote(name));
                 let hint = format!("write `{name}` without `context.`, or list it in `inputs`");
-                Fault::new(subject.word_at(&expression.at, name), message, hint).doubtful_if(true)
+                Fault::new(subject.word_at(&expression.at, name), message, hint).doubtful()
             }),
             Lack::Sometimes { .. } | Lack::InLoop { .. } | Lack::IfCallFails { .. } => {}
         }

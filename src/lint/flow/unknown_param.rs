@@ -20,11 +20,11 @@ fn check(subject: &Subject, faults: &mut Faults) {
     let params = &subject.skill.params;
     let mut reported = HashSet::new();
     for expression in subject.expressions.iter().copied().chain(&subject.prose_expressions) {
-        let fields = expression.variables().filter(|it| it.name == "params").filter_map(|it| it.field());
+        let fields = expression.variables().filter(|read| read.name == "params").filter_map(|read| read.field());
         for name in fields.filter(|name| !params.contains_key(*name)) {
             let is_tested = expression
                 .variables_tested()
-                .any(|it| it.name == "params" && it.field() == Some(name) && it.path.len() == 1);
+                .any(|tested| tested.name == "params" && tested.field() == Some(name) && tested.path.len() == 1);
             if reported.insert(name) && !is_tested {
                 faults.add(|| {
                     let hint = suggestion(name, params.keys().map(String::as_str));

@@ -1,7 +1,9 @@
+use crate::document::Pointer;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Severity;
 use crate::report::phrase::{did_you_mean, quote};
+use crate::skill::Step;
 
 pub const RULE: Rule = Rule {
     name: "unknown-skill",
@@ -18,15 +20,19 @@ const NEIGHBOURS: usize = 64;
 
 #[derive(Clone, Copy)]
 enum Mention<'a> {
-    Call(&'a crate::skill::Step),
+    Call(&'a Step),
     /// By its position in `next_skills`.
     FollowUp(usize),
 }
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let calls = subject.steps().filter_map(|step| Some((step.callee()?, Mention::Call(step))));
-    let follow_ups =
-        subject.skill.next_skills.iter().enumerate().map(|(n, name)| (name.as_str(), Mention::FollowUp(n)));
+    let follow_ups = subject
+        .skill
+        .next_skills
+        .iter()
+        .enumerate()
+        .map(|(position, name)| (name.as_str(), Mention::FollowUp(position)));
     for (name, place) in calls.chain(follow_ups).filter(|(name, _)| subject.resolve(name).is_none()) {
         let has_file = !subject.library.versions_of(name).is_empty();
         // A skill that is in the view but cannot be read has a finding of its own.
@@ -36,7 +42,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         faults.add(|| {
             let at = match place {
                 Mention::Call(step) => step.at.key("skill"),
-                Mention::FollowUp(position) => crate::document::Pointer::from("/next_skills").index(position),
+                Mention::FollowUp(position) => Pointer::from("/next_skills").index(position),
             };
             let at = subject.skill.locate(&at);
             let releases = subject.library.releases(name);

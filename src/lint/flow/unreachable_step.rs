@@ -33,12 +33,14 @@ fn check(subject: &Subject, faults: &mut Faults) {
     }
 }
 
-/// Only the newest fact can be news, and only if it is a constant or speaks of a value that is tested elsewhere too.
+/// Whether the conditions on the way to a step cannot all hold. Only the newest can bring a new contradiction. To do
+/// so it must be a constant, or test a variable that is tested more than once.
 fn contradicts_itself(flow: &Flow, site: &Site) -> bool {
     let facts = || flow.facts(site).take(RECENT).filter(|fact| fact.condition.text.len() <= LONGEST_WEIGHED);
     let Some(newest) = facts().next() else { return false };
     let own: Vec<_> = newest.condition.variables().collect();
-    let tested_twice = |it| own.iter().filter(|other| **other == it).count() > 1;
-    let tested_before = || facts().skip(1).flat_map(|fact| fact.condition.variables()).any(|it| own.contains(&it));
+    let tested_twice = |variable| own.iter().filter(|other| **other == variable).count() > 1;
+    let tested_before =
+        || facts().skip(1).flat_map(|fact| fact.condition.variables()).any(|variable| own.contains(&variable));
     (own.is_empty() || own.iter().copied().any(tested_twice) || tested_before()) && !flow.possible(facts())
 }

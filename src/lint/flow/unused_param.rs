@@ -21,9 +21,9 @@ fn check(subject: &Subject, faults: &mut Faults) {
     if params.is_empty() || subject.expressions.iter().any(|expression| expression.tree.is_err()) {
         return;
     }
-    let reads = expressions.flat_map(|expression| expression.variables()).filter(|it| it.name == "params");
+    let reads = expressions.flat_map(|expression| expression.variables()).filter(|read| read.name == "params");
     // `params` alone, or `params[key]`, may read any of them.
-    let Some(used) = reads.map(|it| it.field()).collect::<Option<HashSet<_>>>() else { return };
+    let Some(used) = reads.map(|read| read.field()).collect::<Option<HashSet<_>>>() else { return };
     for name in params.keys().filter(|name| !used.contains(name.as_str())) {
         faults.add(|| {
             let param = Pointer::from("/params").key(name);

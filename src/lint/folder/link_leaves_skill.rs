@@ -24,8 +24,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
     let leaves = |from: &Path, link: &str| matches!(reach::of(subject, from, link), Reach::Package | Reach::Outside);
     for (source, links) in links::faulty(subject, leaves) {
         let from = subject.definition.bundle().and_then(|folder| source.path.strip_prefix(folder).ok()?.parent());
-        let outside =
-            links.iter().find(|link| reach::of(subject, from.unwrap_or(Path::new("")), &link.path) == Reach::Outside);
+        let from = from.unwrap_or(Path::new(""));
+        let outside = links.iter().find(|link| reach::of(subject, from, &link.path) == Reach::Outside);
         let Some(shown) = outside.or(links.first()) else { continue };
         let mut message = format!("the link to {} is dead once the skill is installed on its own", quote(&shown.path));
         if links.len() > 1 {

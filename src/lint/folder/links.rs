@@ -14,15 +14,18 @@ pub struct Link {
     pub span: Range<usize>,
 }
 
-/// Each of the skill's Markdown files that has links for which `is_faulty` holds, with those links. `is_faulty` gets the
-/// folder of the file, from the skill's own, and the linked path.
+/// The faulty links of each of the skill's Markdown files that has any.
+///
+/// `is_faulty` gets the file's folder, relative to the skill's folder, and the linked path.
 pub fn faulty<'a>(subject: &'a Subject, is_faulty: impl Fn(&Path, &str) -> bool) -> Vec<(&'a Arc<Source>, Vec<Link>)> {
     let Some(folder) = subject.definition.bundle() else { return Vec::new() };
-    let (document, bundled) = (&subject.skill.document, subject.bundled());
-    let mut found = vec![(
-        &document.source,
-        in_text(&document.source.text, document.range.end, |path| is_faulty(Path::new(""), path)),
-    )];
+    let document = &subject.skill.document;
+    let bundled = subject.bundled();
+    let mut found = Vec::new();
+    let in_body = in_text(&document.source.text, document.range.end, |path| is_faulty(Path::new(""), path));
+    if !in_body.is_empty() {
+        found.push((&document.source, in_body));
+    }
     for source in &bundled.texts {
         let file = source.path.strip_prefix(folder).unwrap_or(&source.path);
         if !is_for_reading(file) {
@@ -34,7 +37,6 @@ pub fn faulty<'a>(subject: &'a Subject, is_faulty: impl Fn(&Path, &str) -> bool)
             found.push((source, links));
         }
     }
-    found.retain(|(_, links)| !links.is_empty());
     found
 }
 
@@ -66,7 +68,11 @@ fn possible_targets(text: &str) -> impl Iterator<Item = &str> {
         }
         let mut depth = 0;
         let ends = |c: char| {
-            depth += i32::from(c == '(') - i32::from(c == ')');
+            match c {
+                '(' => depth += 1,
+                ')' => depth -= 1,
+                _ => {}
+            }
             depth < 0 || c.is_whitespace()
         };
         rest.split(ends).next()
@@ -82,6 +88,10 @@ fn relative_path(target: &str) -> Option<String> {
     if is_placeholder || path.starts_with(['/', '~']) || path.starts_with("www.") || !path.contains(['.', '/']) {
         return None;
     }
+    percent_decoded(path)
+}
+
+fn percent_decoded(path: &str) -> Option<String> {
     let mut parts = path.split('%');
     let mut bytes = parts.next()?.as_bytes().to_vec();
     for part in parts {

@@ -43,12 +43,15 @@ struct Mention<'a> {
 fn check(subject: &Subject, faults: &mut Faults) {
     let Some(folder) = subject.definition.bundle() else { return };
     let document = &subject.skill.document;
-    let (text, body) = (&document.source.text, document.range.end);
+    let text = &document.source.text;
+    let body = document.range.end;
     let mut mentions = IndexMap::<_, Vec<_>>::new();
     for mention in text[body..].match_indices('/').filter_map(|(slash, _)| mention_at(text, body + slash)) {
         mentions.entry(mention.path).or_default().push(mention);
     }
-    mentions.retain(|path, places| !folder.join(path).exists() && !places.iter().any(|it| is_excused(subject, it)));
+    mentions.retain(|path, places| {
+        !folder.join(path).exists() && !places.iter().any(|mention| is_excused(subject, mention))
+    });
     if mentions.is_empty() {
         return;
     }
@@ -101,10 +104,11 @@ fn is_excused(subject: &Subject, mention: &Mention) -> bool {
     let nearby = &text[from..text.floor_char_boundary(mention.start + NEARBY)];
     let words = nearby.split(|c: char| !c.is_alphanumeric() && c != '-');
     let mut other_skills = words.filter_map(|word| subject.library.latest_of(word)?.bundle());
-    subject.library.layout.root.join(mention.path).exists() || other_skills.any(|it| it.join(mention.path).exists())
+    subject.library.layout.root.join(mention.path).exists()
+        || other_skills.any(|folder| folder.join(mention.path).exists())
 }
 
-/// In lower case.
+/// The end of the line up to this byte, in lower case.
 fn line_before(text: &str, position: usize) -> String {
     let before = &text[text.floor_char_boundary(position.saturating_sub(NEARBY))..position];
     before.rsplit('\n').next().unwrap_or_default().to_lowercase()

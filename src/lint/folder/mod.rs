@@ -1,6 +1,5 @@
 //! The files beside a SKILL.md, and how the skill refers to them.
 
-pub(super) mod bundled;
 mod link_leaves_skill;
 mod links;
 mod missing_file;

@@ -48,10 +48,14 @@ fn is_in_or_beside(skill: &Path, target: &Path) -> bool {
 
 /// How many folders a relative path climbs, and where it goes from there.
 fn resolved(path: &Path) -> (usize, PathBuf) {
-    let (mut levels_up, mut rest) = (0, PathBuf::new());
+    let mut levels_up = 0;
+    let mut rest = PathBuf::new();
     for part in path.components() {
         match part {
-            Component::ParentDir => levels_up += usize::from(!rest.pop()),
+            Component::ParentDir if rest.as_os_str().is_empty() => levels_up += 1,
+            Component::ParentDir => {
+                rest.pop();
+            }
             Component::Normal(name) => rest.push(name),
             _ => {}
         }

@@ -28,18 +28,20 @@ fn check(library: &Library, definition: &Definition, faults: &mut Faults) {
         return;
     }
     let mut folders = HashSet::new();
-    let apart: Vec<_> = versions.iter().filter(|it| folders.insert(&it.folder)).take(SHOWN).collect();
-    let twins: Vec<_> = versions.iter().filter(|it| it.version == definition.version).take(SHOWN).collect();
+    let one_per_folder: Vec<_> = versions.iter().filter(|other| folders.insert(&other.folder)).take(SHOWN).collect();
+    let same_version: Vec<_> =
+        versions.iter().filter(|other| other.version == definition.version).take(SHOWN).collect();
     let name = quote(&definition.name);
-    if apart.len() == 1 && twins.len() > 1 {
+    if one_per_folder.len() == 1 && same_version.len() > 1 {
         let message = format!("version {} of {name} is defined by several files", definition.version);
-        faults.add(|| fault(&twins, message, "remove one, or give it a version of its own"));
-    } else if apart.len() > 1 && !are_copies_for_hosts(&apart) {
+        faults.add(|| fault(&same_version, message, "remove one, or give it a version of its own"));
+    } else if one_per_folder.len() > 1 && !are_copies_for_hosts(&one_per_folder) {
         let message = format!("{name} is the name of skills in several folders");
-        faults.add(|| fault(&apart, message, "give each its own `name`, or remove one"));
-    } else if apart.iter().any(|copy| texts(copy) != texts(apart[0])) {
+        faults.add(|| fault(&one_per_folder, message, "give each its own `name`, or remove one"));
+    } else if one_per_folder.iter().any(|copy| texts(copy) != texts(one_per_folder[0])) {
         let message = format!("the copies of {name} for different hosts differ");
-        faults.add(|| fault(&apart, message, "bring them in line, or make one a link to the other").doubtful_if(true));
+        faults
+            .add(|| fault(&one_per_folder, message, "bring them in line, or make one a link to the other").doubtful());
     }
 }
 
@@ -49,7 +51,7 @@ fn fault(places: &[&Definition], message: String, hint: &str) -> Fault {
 
 fn are_copies_for_hosts(places: &[&Definition]) -> bool {
     let mut hosts = HashSet::new();
-    places.iter().all(|it| it.folder.file_name() == places[0].folder.file_name() && hosts.insert(host(it)))
+    places.iter().all(|copy| copy.folder.file_name() == places[0].folder.file_name() && hosts.insert(host(copy)))
 }
 
 /// The nearest hidden folder around a skill, such as `.claude`.

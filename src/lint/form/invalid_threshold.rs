@@ -12,7 +12,7 @@ Scores run from 0 to 1, so the skill would trigger on everything or on nothing. 
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let Some(threshold) = subject.skill.triggers.semantic_threshold.filter(|it| !(0.0..=1.0).contains(it)) else {
+    let Some(threshold) = subject.skill.triggers.semantic_threshold.filter(|value| !(0.0..=1.0).contains(value)) else {
         return;
     };
     let hint = if (10.0..=100.0).contains(&threshold) {

@@ -18,18 +18,25 @@ A file beside a SKILL.md gets one warning at most.",
 };
 
 /// A run of suspect characters, named for the worst of them.
-struct Run {
+struct SuspectRun {
     span: Range<usize>,
+    worst: Suspect,
+}
+
+/// The fields are in this order so that the greatest is the worst.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Suspect {
     /// Whether it can hide an instruction.
     hides: bool,
     kind: &'static str,
     code: u32,
 }
 
-impl Run {
+impl SuspectRun {
     fn fault(&self, source: &Arc<Source>) -> Fault {
-        let (at, message) = (Location::new(source, self.span.clone()), format!("U+{:04X} is {}", self.code, self.kind));
-        Fault::new(at, message, "delete it, or type the line again").doubtful_if(!self.hides)
+        let at = Location::new(source, self.span.clone());
+        let message = format!("U+{:04X} is {}", self.worst.code, self.worst.kind);
+        Fault::new(at, message, "delete it, or type the line again").doubtful_if(!self.worst.hides)
     }
 }
 
@@ -48,7 +55,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
             continue;
         }
         // Pasted documentation and logs can have hundreds of the harmless kind.
-        let (hiding, pasted): (Vec<_>, Vec<_>) = runs.into_iter().partition(|run| run.hides);
+        let (hiding, pasted): (Vec<_>, Vec<_>) = runs.into_iter().partition(|run| run.worst.hides);
         if let Some(first) = pasted.first() {
             let mut fault = first.fault(source).of_extent(pasted.len());
             if pasted.len() > 1 {
@@ -64,24 +71,30 @@ fn check(subject: &Subject, faults: &mut Faults) {
 }
 
 /// `data` is the part of the text that is JSON or YAML, where an escape counts as its character.
-fn runs_in(text: &str, data: Range<usize>) -> Vec<Run> {
+fn runs_in(text: &str, data: Range<usize>) -> Vec<SuspectRun> {
     let right_to_left = std::cell::LazyCell::new(|| text.contains(|c| ('\u{590}'..='\u{8ff}').contains(&c)));
     let mut runs = Vec::new();
     for (span, codes) in suspects(text).into_iter().chain(escaped_suspects(text, data)) {
-        let (before, after) = (&text[..span.start], &text[span.end..]);
+        let before = &text[..span.start];
+        let after = &text[span.end..];
         let amid_ascii = before.ends_with(|c: char| c.is_ascii()) && after.starts_with(|c: char| c.is_ascii());
         // The flags of England, Scotland and Wales are a black flag and six tags.
         let in_flag = before.ends_with('🏴') && codes.len() <= 7;
-        let verdicts = codes.iter().filter_map(|&code| match code {
-            0x202d | 0x202e => Some((true, "a bidirectional override", code)),
-            0x200e | 0x200f | 0x202a..=0x202c | 0x2066..=0x2069 if *right_to_left => None,
-            0x202a..=0x202c | 0x2066..=0x2069 => Some((true, "a bidirectional control", code)),
-            0xe0000.. | 0xdb40 => (!in_flag).then_some((true, "an invisible tag character", code)),
-            0x200c | 0x200d if !amid_ascii => None,
-            _ => Some((false, "an invisible character", code)),
-        });
-        let Some((hides, kind, code)) = verdicts.max() else { continue };
-        runs.push(Run { span, hides, kind, code });
+        let judge = |&code: &u32| {
+            let hiding = |kind| Some(Suspect { hides: true, kind, code });
+            match code {
+                0x202d | 0x202e => hiding("a bidirectional override"),
+                0x200e | 0x200f | 0x202a..=0x202c | 0x2066..=0x2069 if *right_to_left => None,
+                0x202a..=0x202c | 0x2066..=0x2069 => hiding("a bidirectional control"),
+                0xe0000.. | 0xdb40 if in_flag => None,
+                0xe0000.. | 0xdb40 => hiding("an invisible tag character"),
+                0x200c | 0x200d if !amid_ascii => None,
+                _ => Some(Suspect { hides: false, kind: "an invisible character", code }),
+            }
+        };
+        if let Some(worst) = codes.iter().filter_map(judge).max() {
+            runs.push(SuspectRun { span, worst });
+        }
     }
     runs
 }

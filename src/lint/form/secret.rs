@@ -4,8 +4,7 @@ use regex::Match;
 
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
-use crate::report::Source;
-use crate::report::{Location, Severity};
+use crate::report::{Location, Severity, Source};
 use crate::trace::mask::TOKENS;
 
 pub const RULE: Rule = Rule {
@@ -24,8 +23,11 @@ shows the line with the secret masked.",
 /// How much of a token stays readable: enough to tell its issuer.
 const SHOWN: usize = 4;
 
-/// Longer than the path of any address that a token may end.
+/// A run of Base64 characters this long is data. The path of an address that ends in a token is shorter.
 const BASE64_RUN: usize = 200;
+
+/// A token with fewer is too repetitive to be random.
+const FEWEST_DISTINCT_BYTES: usize = 8;
 
 fn check(subject: &Subject, faults: &mut Faults) {
     for document in subject.skill.documents() {
@@ -66,8 +68,7 @@ fn report(source: &Source, tokens: Vec<Match>, faults: &mut Faults) {
     let masked = Source::new(&source.path, masked);
     for token in tokens {
         let text = token.as_str();
-        let made_up =
-            text.bytes().skip(SHOWN).collect::<HashSet<_>>().len() < 8 || holds_any(text, &["abcde", "12345"]);
+        let made_up = looks_made_up(text);
         let message = if text.starts_with("PRIVATE") {
             "this looks like a private key".into()
         } else {
@@ -77,6 +78,11 @@ fn report(source: &Source, tokens: Vec<Match>, faults: &mut Faults) {
         faults.add(|| Fault::new(Location::new(&masked, token.range()), message, hint).doubtful_if(made_up));
     }
     faults.end_file();
+}
+
+fn looks_made_up(token: &str) -> bool {
+    let distinct_bytes: HashSet<_> = token.bytes().skip(SHOWN).collect();
+    distinct_bytes.len() < FEWEST_DISTINCT_BYTES || holds_any(token, &["abcde", "12345"])
 }
 
 fn holds_any(token: &str, words: &[&str]) -> bool {

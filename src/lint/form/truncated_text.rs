@@ -55,10 +55,13 @@ fn texts(subject: &Subject) -> impl Iterator<Item = Pointer> {
         ("/triggers/examples", triggers.examples.len()),
         ("/triggers/exclusions", triggers.exclusions.len()),
     ];
-    let phrases = lists.into_iter().flat_map(|(list, length)| (0..length).map(move |n| Pointer::from(list).index(n)));
+    let phrases = lists
+        .into_iter()
+        .flat_map(|(list, length)| (0..length).map(move |position| Pointer::from(list).index(position)));
     let in_steps =
         subject.steps().flat_map(|step| ["prompt", "message", "on_fail", "pattern"].map(|key| step.at.key(key)));
-    let constraints = subject.skill.constraints.iter().flat_map(|it| [it.at.clone(), it.at.key("text")]);
+    let constraints =
+        subject.skill.constraints.iter().flat_map(|constraint| [constraint.at.clone(), constraint.at.key("text")]);
     let top = ["/description", "/when_to_use", "/instructions"].map(Pointer::from);
     top.into_iter().chain(phrases).chain(in_steps).chain(constraints)
 }

@@ -70,7 +70,7 @@ fn plain_text_around(at: &Location) -> Option<Range<usize>> {
     let stopped_in = at.line();
     let above = (1..stopped_in).rev().find(|&number| indent(number) < indent(stopped_in));
     let mut candidates = [stopped_in].into_iter().chain(above);
-    let (first, (key_column, value_column)) =
+    let (first, TextEntry { key_column, value_column }) =
         candidates.find_map(|number| Some((number, text_entry(line(number))?)))?;
     let continues = |&number: &usize| indent(number) > key_column && !line(number).trim_start().starts_with('#');
     let last = (first + 1..).take_while(continues).last().unwrap_or(first);
@@ -80,9 +80,17 @@ fn plain_text_around(at: &Location) -> Option<Range<usize>> {
 }
 
 /// Where the key and the value start, in a line that gives a text key a value.
-fn text_entry(line: &str) -> Option<(usize, usize)> {
+struct TextEntry {
+    key_column: usize,
+    value_column: usize,
+}
+
+fn text_entry(line: &str) -> Option<TextEntry> {
     let entry = line.trim_start_matches([' ', '-']);
     let (key, value) = entry.split_once(": ")?;
     let value = value.trim_start();
-    (TEXT_KEYS.contains(&key) && !value.is_empty()).then(|| (line.len() - entry.len(), line.len() - value.len()))
+    if !TEXT_KEYS.contains(&key) || value.is_empty() {
+        return None;
+    }
+    Some(TextEntry { key_column: line.len() - entry.len(), value_column: line.len() - value.len() })
 }

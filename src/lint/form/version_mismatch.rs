@@ -21,18 +21,17 @@ fn check(subject: &Subject, faults: &mut Faults) {
     if subject.library.layout.is_in_place() {
         let message = format!("`version` is {declared}, but the skill has changed since that was released");
         return faults.add(|| {
-            Fault::new(subject.skill.version_location(), message, "raise it as `skillbook diff` advises")
-                .doubtful_if(true)
+            Fault::new(subject.skill.version_location(), message, "raise it as `skillbook diff` advises").doubtful()
         });
     }
     let message = format!("`version` is {declared}, but the file is that of version {named}");
     let hint = format!("write {named} here, or rename the file");
     if subject.is_markdown() {
-        return faults.add(|| Fault::new(subject.skill.version_location(), message, hint).doubtful_if(true));
+        return faults.add(|| Fault::new(subject.skill.version_location(), message, hint).doubtful());
     }
     let at = subject.at("/version");
     let spelt = at.text().trim_matches(['"', '\'']);
-    let edit = crate::skill::version::parse(spelt)
-        .map(|_| Edit::new(at.span.clone(), at.text().replace(spelt, &named.to_string())));
+    let is_version = crate::skill::version::parse(spelt).is_some();
+    let edit = is_version.then(|| Edit::new(at.span.clone(), at.text().replace(spelt, &named.to_string())));
     faults.add(|| Fault::new(at, message, hint).fixed_by(edit));
 }

@@ -26,7 +26,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
         faults.add(|| Fault::new(subject.at("/name"), message, "rename it before you upload it"));
     }
     // The keys that no host knows are left to `foreign-key`.
-    let is_a_hosts_own = |key: &&String| !SPECIFIED_KEYS.contains(&key.as_str()) && KEYS.iter().any(|it| it.0 == *key);
+    let is_a_hosts_own =
+        |key: &&String| !SPECIFIED_KEYS.contains(&key.as_str()) && KEYS.iter().any(|(known, _)| known == *key);
     let keys: Vec<_> = front.keys().filter(is_a_hosts_own).collect();
     let Some(first) = keys.first() else { return };
     let message = format!("claude.ai refuses a skill with {}", list(keys.iter().map(|key| quote(key))));

@@ -19,7 +19,8 @@ fn check(subject: &Subject, faults: &mut Faults) {
     if !subject.is_markdown() || subject.library.layout.is_tree() {
         return;
     }
-    let (name, folder) = (subject.definition.own_name(), subject.definition.folder_name());
+    let name = subject.definition.own_name();
+    let folder = subject.definition.folder_name();
     // macOS may store a folder's name decomposed.
     if !name.nfkc().eq(folder.nfkc()) && subject.outer_skill().is_none() {
         let message = format!("the name {} differs from that of the folder, {}", quote(name), quote(&folder));

@@ -4,6 +4,7 @@ use crate::library::Library;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::report::Severity;
 use crate::report::phrase::{count, list, quote};
+use crate::skill::Skill;
 
 pub const RULE: Rule = Rule {
     name: "listing-budget",
@@ -20,14 +21,12 @@ stop triggering. The budget is `lint.listing_budget`, 8,000 characters by defaul
 const NAMED: usize = 5;
 
 fn check(library: &Library, faults: &mut Faults) {
-    let latest = library.names().filter_map(|name| library.latest_of(name)).filter(|it| it.bundle().is_some());
-    let listed = latest.filter_map(|it| it.skill.as_deref()).filter(|skill| !skill.manual);
-    let sized = listed.map(|skill| {
-        let texts = [&skill.name, &skill.description].into_iter().chain(&skill.when_to_use);
-        (texts.map(|text| text.trim().chars().count()).sum::<usize>(), skill)
-    });
-    let mut sizes: Vec<_> = sized.collect();
-    let (total, budget) = (sizes.iter().map(|(size, _)| size).sum::<usize>(), library.config.lint.listing_budget);
+    let latest = library.names().filter_map(|name| library.latest_of(name));
+    let markdown = latest.filter(|definition| definition.bundle().is_some());
+    let listed = markdown.filter_map(|definition| definition.skill.as_deref()).filter(|skill| !skill.manual);
+    let mut sizes: Vec<_> = listed.map(|skill| (listed_characters(skill), skill)).collect();
+    let total: usize = sizes.iter().map(|(size, _)| size).sum();
+    let budget = library.config.lint.listing_budget;
     if total <= budget {
         return;
     }
@@ -38,5 +37,11 @@ fn check(library: &Library, faults: &mut Faults) {
         "the listing of {skills} takes {total} characters, over the budget of {budget}; the largest: {largest}"
     );
     let hint = "shorten descriptions, remove skills, or raise `lint.listing_budget`";
-    faults.add(|| Fault::new(sizes[0].1.locate(&"/description".into()), message, hint).of_extent(total));
+    let (_, largest_skill) = sizes[0];
+    faults.add(|| Fault::new(largest_skill.locate(&"/description".into()), message, hint).of_extent(total));
+}
+
+fn listed_characters(skill: &Skill) -> usize {
+    let texts = [&skill.name, &skill.description].into_iter().chain(&skill.when_to_use);
+    texts.map(|text| text.trim().chars().count()).sum()
 }

@@ -31,6 +31,6 @@ fn check(subject: &Subject, faults: &mut Faults) {
             "`description` and `when_to_use` have {length} characters, and Claude Code cuts them at {MOST_LISTED_BY_CLAUDE_CODE}"
         );
         let fault = Fault::new(subject.key_at("when_to_use"), message, "move the details into the body");
-        faults.add(|| fault.doubtful_if(true).of_extent(length));
+        faults.add(|| fault.doubtful().of_extent(length));
     }
 }

@@ -28,12 +28,11 @@ fn check(subject: &Subject, faults: &mut Faults) {
     }
     if front.get("argument-hint").is_some_and(Value::is_array) {
         let message = "`argument-hint` is a list, so Copilot CLI drops the skill";
-        faults
-            .add(|| Fault::new(subject.key_at("argument-hint"), message, "put the value in quotes").doubtful_if(true));
+        faults.add(|| Fault::new(subject.key_at("argument-hint"), message, "put the value in quotes").doubtful());
     }
     let short_description = front.get("metadata").and_then(|metadata| metadata.get("short-description"));
     if let Some(value) = short_description.filter(|value| !Kind::Text.takes(value)) {
         let message = format!("`short-description` is {}, so Codex refuses the skill", kind_of(value));
-        faults.add(|| Fault::new(subject.at("/metadata/short-description"), message, "make it text").doubtful_if(true));
+        faults.add(|| Fault::new(subject.at("/metadata/short-description"), message, "make it text").doubtful());
     }
 }

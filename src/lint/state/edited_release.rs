@@ -16,9 +16,8 @@ This is the only rule that applies to superseded and withdrawn versions.",
 };
 
 fn check(library: &Library, definition: &Definition, faults: &mut Faults) {
-    let Some(recorded) = library.releases(&definition.name).and_then(|it| it.released.get(&definition.version)) else {
-        return;
-    };
+    let Some(releases) = library.releases(&definition.name) else { return };
+    let Some(recorded) = releases.released.get(&definition.version) else { return };
     if !crate::lint::is_released(library, definition) || definition.has_hash(recorded).unwrap_or(false) {
         return;
     }

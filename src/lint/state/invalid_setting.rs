@@ -21,7 +21,7 @@ fn check(library: &Library, faults: &mut Faults) {
         named.extend(rules.iter().enumerate().map(|(position, rule)| (rule, at.index(position))));
         if library.versions_of(skill).is_empty() {
             let error = library.unknown_skill(skill).at(document.locate_key(&at));
-            faults.add(|| Fault::of_error(&error, &document.source.path).doubtful_if(true));
+            faults.add(|| Fault::of_error(&error, &document.source.path).doubtful());
         }
     }
     for (name, at) in named {

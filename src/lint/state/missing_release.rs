@@ -26,7 +26,7 @@ fn check(library: &Library, faults: &mut Faults) {
             let at = at.unwrap_or_else(|| Location::of_file(&library.layout.state_file()));
             let message = format!("{} is still live, but no folder holds it", quote(name));
             let hint = format!("`skillbook retire {name}`, or after a rename `skillbook promote NEW --retire {name}`");
-            faults.add(|| Fault::new(at, message, hint).doubtful_if(true).about(name));
+            faults.add(|| Fault::new(at, message, hint).doubtful().about(name));
         }
     }
 }

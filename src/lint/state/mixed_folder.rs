@@ -20,7 +20,8 @@ fn check(library: &Library, faults: &mut Faults) {
         return;
     }
     let mut owners = HashMap::new();
-    for definition in library.names().filter_map(|name| library.latest_of(name)).filter(|it| it.skill.is_some()) {
+    let latest = library.names().filter_map(|name| library.latest_of(name));
+    for definition in latest.filter(|definition| definition.skill.is_some()) {
         let Some(other) = owners.insert(definition.folder.as_os_str(), definition) else { continue };
         let (earlier, later) =
             if other.version < definition.version { (other, definition) } else { (definition, other) };

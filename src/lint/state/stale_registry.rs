@@ -1,5 +1,7 @@
 use std::collections::BTreeSet;
 
+use serde_json::{Map, Value};
+
 use crate::library::Library;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::report::phrase::{list, quote, shorten};
@@ -21,12 +23,12 @@ fn check(library: &Library, faults: &mut Faults) {
     let fault = |message| Fault::new(Location::of_file(&file), message, "run `skillbook index`");
     let stored = match library.stored_registry() {
         Ok(stored) => stored,
-        Err(_) if !file.exists() => return faults.add(|| fault("there is no registry".into()).doubtful_if(true)),
+        Err(_) if !file.exists() => return faults.add(|| fault("there is no registry".into()).doubtful()),
         Err(error) => return faults.add(|| Fault::of_error(&error.hint("run `skillbook index`"), &file)),
     };
     let fresh = library.registry(state, &stored);
     if stored != fresh {
-        let names = [&stored, &fresh].into_iter().filter_map(|it| it.as_object()).flat_map(|it| it.keys());
+        let names = [&stored, &fresh].into_iter().filter_map(Value::as_object).flat_map(Map::keys);
         let stale: BTreeSet<_> =
             names.filter(|name| stored.get(name) != fresh.get(name)).map(|name| quote(name)).collect();
         faults.add(|| fault(format!("the registry is out of date for {}", shorten(&list(stale), 200))));

@@ -23,7 +23,7 @@ fn check(library: &Library, faults: &mut Faults) {
         Err(error) => faults.add(|| Fault::of_error(&error, &file)),
         Ok(tools) => {
             for gap in tools.iter().flat_map(|tools| tools.gaps()) {
-                faults.add(|| Fault::of_error(gap, &file).doubtful_if(true));
+                faults.add(|| Fault::of_error(gap, &file).doubtful());
             }
         }
     }

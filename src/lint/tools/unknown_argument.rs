@@ -14,15 +14,16 @@ pub const RULE: Rule = Rule {
 It is an error when the schema has `additionalProperties: false`, and a warning when it is silent on the matter.",
 };
 
+/// A schema with one of these keys may list arguments outside its `properties`.
+const MAY_LIST_MORE: [&str; 5] = ["patternProperties", "allOf", "anyOf", "oneOf", "$ref"];
+
 fn check(subject: &Subject, faults: &mut Faults) {
     for call in subject.listed_calls() {
         let Some(known) = call.schema["properties"].as_object() else { continue };
+        let others = &call.schema["additionalProperties"];
+        let allows_others = !matches!(others, Value::Null | Value::Bool(false));
         for name in call.arguments.keys().filter(|name| !known.contains_key(*name)) {
-            let others = &call.schema["additionalProperties"];
-            let listed_elsewhere = ["patternProperties", "allOf", "anyOf", "oneOf", "$ref"]
-                .iter()
-                .any(|key| call.schema.get(key).is_some());
-            if listed_elsewhere || !matches!(others, Value::Null | Value::Bool(false)) {
+            if allows_others || MAY_LIST_MORE.iter().any(|key| call.schema.get(key).is_some()) {
                 break;
             }
             faults.add(|| {

@@ -1,6 +1,7 @@
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use crate::library::Library;
+use crate::library::{Library, Tools};
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::suggestion;
 use crate::replay::Suite;
@@ -29,16 +30,10 @@ const HOST_TOOLS: [&str; 8] = ["Bash", "Edit", "Glob", "Grep", "Read", "WebFetch
 
 fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
     let catalogue = library.tools().ok().flatten();
-    let known = std::cell::LazyCell::new(|| {
-        let skills = library.definitions().filter_map(|definition| definition.skill.as_deref());
-        let called = skills.flat_map(|skill| {
-            let read = skill.expressions().flat_map(Expression::tools_read);
-            skill.all_steps().filter_map(Step::tool).chain(read)
-        });
-        called.chain(catalogue.iter().flat_map(|tools| tools.0.keys().map(String::as_str))).collect::<BTreeSet<_>>()
-    });
+    let known = LazyCell::new(|| known_tools(library, catalogue));
     for scenario in &suite.scenarios {
-        let (document, at) = (&scenario.document, &scenario.at);
+        let document = &scenario.document;
+        let at = &scenario.at;
         let mut mentions: Vec<_> = scenario.mocks.tools().map(|tool| (tool, Mention::Mock)).collect();
         for (position, call) in scenario.expect.never.iter().enumerate() {
             // A host has tools of its own, which no catalogue lists.
@@ -50,8 +45,11 @@ fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
             mentions.push((&call.tool, Mention::EarlierCall(position)));
         }
         for (tool, mention) in mentions.into_iter().filter(|(tool, _)| !known.contains(tool)) {
-            let unlisted = || catalogue.map(|_| "correct the name, or add the tool to tools.json".into());
-            let Some(hint) = suggestion(tool, known.iter().copied()).or_else(unlisted) else { continue };
+            let hint = match suggestion(tool, known.iter().copied()) {
+                Some(hint) => hint,
+                None if catalogue.is_some() => "correct the name, or add the tool to tools.json".into(),
+                None => continue,
+            };
             let location = match mention {
                 Mention::Never(position) => document.locate(&at.key("expect").key("never").index(position)),
                 Mention::EarlierCall(position) => document.locate(&at.key("earlier_calls").index(position).key("tool")),
@@ -60,4 +58,17 @@ fn check(library: &Library, suite: &Suite, faults: &mut Faults) {
             faults.add(|| Fault::new(location, format!("there is no tool named {}", quote(tool)), hint));
         }
     }
+}
+
+/// The tools that any version of a skill calls or reads, and those that the catalogue lists.
+fn known_tools<'a>(library: &'a Library, catalogue: Option<&'a Tools>) -> BTreeSet<&'a str> {
+    let mut known = BTreeSet::new();
+    for skill in library.definitions().filter_map(|definition| definition.skill.as_deref()) {
+        known.extend(skill.all_steps().filter_map(Step::tool));
+        known.extend(skill.expressions().flat_map(Expression::tools_read));
+    }
+    if let Some(tools) = catalogue {
+        known.extend(tools.0.keys().map(String::as_str));
+    }
+    known
 }

@@ -32,7 +32,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         // The constraints of a SKILL.md are mostly on the host's own tools.
         if is_unknown(name) && (!subject.is_markdown() || is_slip(name)) {
             // The catalogue may leave out a host's own tools, which a constraint can still bind.
-            faults.add(|| fault(name, subject.skill.locate(&at), tools).doubtful_if(true));
+            faults.add(|| fault(name, subject.skill.locate(&at), tools).doubtful());
         }
     }
     for expression in &subject.expressions {

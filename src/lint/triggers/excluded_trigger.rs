@@ -20,16 +20,20 @@ const MOST_EXCLUSIONS: usize = 200;
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let triggers = &subject.skill.triggers;
-    let exclusions: Vec<_> = triggers.exclusions.iter().take(MOST_EXCLUSIONS).map(|it| normalize(it)).collect();
+    let exclusions: Vec<_> = triggers.exclusions.iter().take(MOST_EXCLUSIONS).map(|phrase| normalize(phrase)).collect();
     if exclusions.is_empty() {
         return;
     }
-    for (kind, at, phrases) in
-        [("keyword", "/triggers/keywords", &triggers.keywords), ("example", "/triggers/examples", &triggers.examples)]
-    {
+    let lists = [
+        ("keyword", "/triggers/keywords", &triggers.keywords, Severity::Error),
+        ("example", "/triggers/examples", &triggers.examples, Severity::Warning),
+    ];
+    for (kind, at, phrases, severity) in lists {
         for (position, phrase) in phrases.iter().enumerate() {
             let folded = normalize(phrase);
-            let Some(found) = exclusions.iter().position(|it| folded.contains(it) && occurs(it, &folded)) else {
+            let Some(found) =
+                exclusions.iter().position(|excluded| folded.contains(excluded) && occurs(excluded, &folded))
+            else {
                 continue;
             };
             faults.add(|| {
@@ -42,7 +46,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
                 let exclusion = subject.skill.locate(&Pointer::from("/triggers/exclusions").index(found));
                 Fault::new(at, message, "remove one, or narrow the exclusion")
                     .related([exclusion])
-                    .doubtful_if(kind == "example")
+                    .doubtful_if(severity == Severity::Warning)
             });
         }
     }

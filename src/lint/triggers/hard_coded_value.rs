@@ -30,18 +30,29 @@ static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// A param's value this large is reported even with no unit or word that marks it.
+const SMALLEST_UNMARKED: f64 = 100.0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Prose {
+    /// Any marked number is reported here.
+    Description,
+    /// A message or a constraint, where only a param's value is reported.
+    Other,
+}
+
 fn check(subject: &Subject, faults: &mut Faults) {
     if subject.is_markdown() {
         return;
     }
-    in_prose(subject, &subject.skill.written_description, true, || "/description".into(), faults);
+    in_prose(subject, &subject.skill.written_description, Prose::Description, || "/description".into(), faults);
     for step in subject.steps() {
         for (key, text) in said_to_user(step) {
-            in_prose(subject, &text.text, false, || step.at.key(key), faults);
+            in_prose(subject, &text.text, Prose::Other, || step.at.key(key), faults);
         }
     }
     for constraint in &subject.skill.constraints {
-        in_prose(subject, &constraint.text, false, || constraint.at.key("text"), faults);
+        in_prose(subject, &constraint.text, Prose::Other, || constraint.at.key("text"), faults);
     }
     for expression in &subject.expressions {
         for number in expression.tree.iter().flat_map(Node::descendants).filter_map(limit) {
@@ -65,16 +76,19 @@ fn said_to_user(step: &Step) -> Vec<(&'static str, &Template)> {
     }
 }
 
-fn in_prose(subject: &Subject, text: &str, any_value: bool, at: impl Fn() -> Pointer, faults: &mut Faults) {
+fn in_prose(subject: &Subject, text: &str, prose: Prose, at: impl Fn() -> Pointer, faults: &mut Faults) {
     if !text.bytes().any(|byte| byte.is_ascii_digit()) {
         return;
     }
     for found in QUANTITY.captures_iter(text) {
         let Ok(number) = found[2].replace(',', "").parse::<f64>() else { continue };
         let marked = found.get(1).or(found.get(3)).is_some();
-        let in_word = found.get(2).is_some_and(|it| text[..it.start()].ends_with(|c: char| c.is_ascii_alphabetic()));
+        let in_word =
+            found.get(2).is_some_and(|digits| text[..digits.start()].ends_with(|c: char| c.is_ascii_alphabetic()));
         let is_param = !in_word && param_of(subject, number).is_some();
-        if number > 1.0 && (marked && (any_value || is_param) || is_param && number >= 100.0) {
+        let is_business_value =
+            if marked { prose == Prose::Description || is_param } else { is_param && number >= SMALLEST_UNMARKED };
+        if number > 1.0 && is_business_value {
             faults.add(|| fault(subject, &at(), &found[2], number));
         }
     }

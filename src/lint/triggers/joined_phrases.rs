@@ -31,8 +31,10 @@ fn check(subject: &Subject, faults: &mut Faults) {
             }
             faults.add(|| {
                 let at = subject.skill.locate(&Pointer::from(at).index(position));
-                let hint =
-                    format!("give each its own place in the list: {}", list(parts.iter().take(3).map(|it| quote(it))));
+                let hint = format!(
+                    "give each its own place in the list: {}",
+                    list(parts.iter().take(3).map(|part| quote(part)))
+                );
                 Fault::new(at, format!("{} is one {kind}, and matches only as a whole", quote(phrase)), hint)
             });
         }

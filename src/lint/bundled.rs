@@ -13,8 +13,8 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::document::MIB;
-use crate::library::discover::is_litter;
 use crate::library::files::Files;
+use crate::library::litter::is_litter;
 use crate::library::{Definition, Library};
 use crate::report::Source;
 use crate::skill::{MAX_DEFINITION_BYTES, markdown, sidecar};
@@ -67,7 +67,8 @@ impl Bundled {
                 match entry.file_type() {
                     Ok(kind) if kind.is_dir() => folders.push(path),
                     Ok(kind) if kind.is_file() => match read_text(&entry) {
-                        Ok(text) => bundled.texts.extend(text.map(|text| Source::new(path, text))),
+                        Ok(Some(text)) => bundled.texts.push(Source::new(path, text)),
+                        Ok(None) => {}
                         Err(cause) => bundled.unread.push((path, cause)),
                     },
                     _ => {}
@@ -83,7 +84,8 @@ impl Bundled {
     }
 
     fn kept_paths(&self) -> Option<HashSet<PathBuf>> {
-        let (folder, files) = (self.definition.parent()?, Files::with_ignored(&self.definition).ok()?);
+        let folder = self.definition.parent()?;
+        let files = Files::with_ignored(&self.definition).ok()?;
         let listed: HashSet<_> = files.paths().chain(files.hidden()).collect();
         let is_ignored = files.ignored_by_git();
         let is_kept = |path: &&PathBuf| {
