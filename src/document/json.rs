@@ -24,13 +24,18 @@ fn explain(cause: &serde_json::Error, document: &Document, at: usize) -> Error {
     let full = cause.to_string();
     let reason = full.split(" at line ").next().unwrap_or_default();
     let invalid = |reason: &str, hint: &str| Error::new(format!("invalid JSON: {reason}")).hint(hint);
-    match slip_at(text, at) {
-        _ if text.trim().is_empty() => invalid("the file is empty", "fill it in or delete it"),
-        _ if cause.is_eof() && is_one_line => invalid("the line ends too early", "write each value on one line"),
-        _ if cause.is_eof() => invalid("the text ends too early", "close the open quote, bracket or brace"),
-        _ if reason == "trailing comma" => invalid(reason, "remove the comma before this bracket"),
-        Some((slip, hint)) => invalid(&slip, hint),
-        None => invalid(reason, "correct the syntax here; a comma or a quote may be missing just before"),
+    if text.trim().is_empty() {
+        invalid("the file is empty", "fill it in or delete it")
+    } else if cause.is_eof() && is_one_line {
+        invalid("the line ends too early", "write each value on one line")
+    } else if cause.is_eof() {
+        invalid("the text ends too early", "close the open quote, bracket or brace")
+    } else if reason == "trailing comma" {
+        invalid(reason, "remove the comma before this bracket")
+    } else if let Some((slip, hint)) = slip_at(text, at) {
+        invalid(&slip, hint)
+    } else {
+        invalid(reason, "correct the syntax here; a comma or a quote may be missing just before")
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod encoding;
 mod json;
+mod limits;
 mod pointer;
 mod problem;
 mod shape;
@@ -18,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 pub use json::slip_at;
+pub use limits::MAX_NESTING;
 pub use pointer::Pointer;
 pub use problem::{Problem, ProblemKind};
 pub use shape::{Shape, kind_of};
@@ -25,10 +27,6 @@ pub use shape::{Shape, kind_of};
 use crate::report::{Error, Location, Result, Source, display_path};
 
 pub const MIB: u64 = 1 << 20;
-pub const MAX_NESTING: usize = 64;
-
-/// Two bytes of text can make a value, which takes a hundred times that in memory.
-const MAX_VALUES: usize = 2_000_000;
 
 /// Reads a text file of at most `limit` bytes: UTF-8, or whatever its byte order mark says.
 pub fn read_source(path: &Path, limit: u64) -> Result<Arc<Source>> {
@@ -116,7 +114,10 @@ impl Document {
     pub fn value(&self) -> Result<Value> {
         let mut problems = Vec::new();
         let value = self.parse(&mut problems)?;
-        problems.into_iter().find(Problem::is_fatal).map_or(Ok(value), |problem| Err(problem.error))
+        match problems.into_iter().find(Problem::is_fatal) {
+            Some(problem) => Err(problem.error),
+            None => Ok(value),
+        }
     }
 
     /// The value at `pointer`, or the nearest one around it that the text has.
@@ -168,14 +169,6 @@ impl Document {
         let fence = starting_a_line("```")?;
         Some(Error::new("this file is wrapped in a Markdown code fence").hint("remove the ``` lines").at(fence))
     }
-}
-
-fn too_deep() -> Error {
-    Error::new(format!("nesting is deeper than the limit of {MAX_NESTING} levels")).hint("flatten the structure")
-}
-
-fn too_many_values() -> Error {
-    Error::new("this file has more values than the limit of 2,000,000").hint("split it, or drop what is not needed")
 }
 
 #[cfg(test)]

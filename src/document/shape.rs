@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::pointer::Trail;
 use super::{Document, Pointer, Problem, ProblemKind, Syntax};
@@ -15,6 +15,9 @@ use crate::report::{Error, Result};
 
 /// Enough to act on; a file with more is not what it was taken for.
 const MAX_PROBLEMS: usize = 100;
+
+/// These look like the `: ` after a key, but YAML reads them as text.
+const ODD_COLONS: [&str; 3] = [":\u{a0}", ":\u{3000}", "："];
 
 /// Reads `T`. Keep it in a `static`: the schema is built on first use.
 pub struct Shape<T> {
@@ -33,15 +36,18 @@ impl<T: JsonSchema + DeserializeOwned> Shape<T> {
 
     /// Reads `value`, which stands at `at` in `document`. Every fault is added to `problems`.
     pub fn read(&self, mut value: Value, document: &Document, at: &Pointer, problems: &mut Vec<Problem>) -> Option<T> {
-        let mut check = Check { root: self.schema(), document, problems, sound: true };
+        let mut check = ShapeCheck { root: self.schema(), document, problems, sound: true };
         check.value(&mut value, self.schema(), &Trail::Start(at));
         if !check.sound {
             return None;
         }
-        let report = |cause: &serde_json::Error| {
-            problems.push(Problem::new(ProblemKind::Schema, Error::new(cause.to_string()).at(document.locate(at))));
-        };
-        serde_json::from_value(value).inspect_err(report).ok()
+        match serde_json::from_value(value) {
+            Ok(read) => Some(read),
+            Err(cause) => {
+                problems.push(Problem::new(ProblemKind::Schema, Error::new(cause.to_string()).at(document.locate(at))));
+                None
+            }
+        }
     }
 
     /// Like `read`, for files in which an unknown key is an error too.
@@ -55,14 +61,14 @@ impl<T: JsonSchema + DeserializeOwned> Shape<T> {
     }
 }
 
-struct Check<'a> {
+struct ShapeCheck<'a> {
     root: &'a Value,
     document: &'a Document,
     problems: &'a mut Vec<Problem>,
     sound: bool,
 }
 
-impl<'a> Check<'a> {
+impl<'a> ShapeCheck<'a> {
     fn value(&mut self, value: &mut Value, schema: &'a Value, trail: &Trail) {
         if self.problems.len() >= MAX_PROBLEMS {
             return;
@@ -171,41 +177,56 @@ impl<'a> Check<'a> {
     }
 
     fn wrong_type(&mut self, value: &mut Value, schema: &'a Value, trail: &Trail) {
-        let takes = |sample: Value| self.form_for(&sample, schema).is_some();
-        let wants_quotes = (value.is_number() || value.is_boolean()) && takes("".into());
-        if wants_quotes && self.document.syntax == Syntax::Yaml {
+        if self.wants_quotes(value, schema) && self.document.syntax == Syntax::Yaml {
             // YAML text needs no quotes, so `1.10` and `007` are the text as typed, not the number.
             let location = self.document.locate(&trail.pointer());
-            let typed = Some(location.text()).filter(|typed| !typed.contains(['*', ' ', '\n']));
-            *value = typed.map_or_else(|| value.to_string(), Into::into).into();
+            let typed = location.text();
+            *value = if typed.contains(['*', ' ', '\n']) { value.to_string().into() } else { typed.into() };
             return self.value(value, schema, trail);
         }
+        let complaint = format!("must be {}, not {}", self.wanted_types(schema), kind_of(value));
+        let hint = self.hint_for_type(value, schema);
+        self.refuse(trail, &complaint, hint.into());
+    }
+
+    fn takes(&self, schema: &'a Value, sample: &Value) -> bool {
+        self.form_for(sample, schema).is_some()
+    }
+
+    fn wants_quotes(&self, value: &Value, schema: &'a Value) -> bool {
+        (value.is_number() || value.is_boolean()) && self.takes(schema, &json!(""))
+    }
+
+    /// As in "text or a list".
+    fn wanted_types(&self, schema: &'a Value) -> String {
+        if self.takes(schema, &json!(0)) && !self.takes(schema, &json!(0.5)) {
+            return "a whole number".into();
+        }
+        let samples = [json!(""), json!(0.5), json!(0), json!(false), json!([]), json!({})];
+        let mut wanted: Vec<_> = samples.iter().filter(|sample| self.takes(schema, sample)).map(kind_of).collect();
+        wanted.dedup();
+        wanted.join(" or ")
+    }
+
+    fn hint_for_type(&self, value: &Value, schema: &'a Value) -> &'static str {
+        let takes = |sample: Value| self.takes(schema, &sample);
         let unquoted = value.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
-        let hint = if wants_quotes {
+        let has_odd_colon = value.as_str().is_some_and(|text| ODD_COLONS.iter().any(|colon| text.contains(colon)));
+        if self.wants_quotes(value, schema) {
             "put it in quotes"
         } else if unquoted.is_some_and(takes) {
             "remove the quotes"
-        } else if value.as_str().is_some_and(|text| [":\u{a0}", ":\u{3000}", "："].iter().any(|it| text.contains(it)))
-            && takes(Map::new().into())
-        {
+        } else if has_odd_colon && takes(json!({})) {
             "type a plain colon and a plain space after each key"
-        } else if takes(Value::Array(Vec::new())) {
+        } else if takes(json!([])) {
             "write it as a list: [a, b]"
-        } else if value.is_object() && takes("".into()) {
+        } else if value.is_object() && takes(json!("")) {
             "put text that holds `: ` or `{` in quotes"
-        } else if value.is_string() && takes(false.into()) {
+        } else if value.is_string() && takes(json!(false)) {
             "write true or false"
         } else {
             "correct the value"
-        };
-        let samples =
-            [Value::from(""), 0.5.into(), 0.into(), false.into(), Value::Array(Vec::new()), Map::new().into()];
-        let mut wanted: Vec<_> = samples.iter().filter(|sample| takes((*sample).clone())).map(kind_of).collect();
-        wanted.dedup();
-        if takes(0.into()) && !takes(0.5.into()) {
-            wanted = vec!["a whole number"];
         }
-        self.refuse(trail, &format!("must be {}, not {}", wanted.join(" or "), kind_of(value)), hint.into());
     }
 
     fn refuse(&mut self, trail: &Trail, complaint: &str, hint: String) {

@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use super::limits::MAX_VALUES;
 use super::*;
 
 fn document(syntax: Syntax, text: &str) -> Document {

@@ -6,8 +6,9 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
+use super::limits::{MAX_NESTING, MAX_VALUES, too_deep, too_many_values};
 use super::pointer::Trail;
-use super::{Document, MAX_NESTING, MAX_VALUES, Pointer, Problem, ProblemKind, Syntax};
+use super::{Document, Pointer, Problem, ProblemKind, Syntax};
 use crate::report::{Error, phrase::quote};
 
 #[derive(Default)]
@@ -34,28 +35,28 @@ impl Slips {
 }
 
 pub fn build<'de, D: Deserializer<'de>>(parser: D, syntax: Syntax, slips: &Slips) -> Result<Value, D::Error> {
-    Builder { trail: &Trail::Start(&Pointer::root()), depth: 0, syntax, slips }.deserialize(parser)
+    ValueBuilder { trail: &Trail::Start(&Pointer::root()), depth: 0, syntax, slips }.deserialize(parser)
 }
 
 #[derive(Clone, Copy)]
-struct Builder<'a> {
+struct ValueBuilder<'a> {
     trail: &'a Trail<'a>,
     depth: usize,
     syntax: Syntax,
     slips: &'a Slips,
 }
 
-impl Builder<'_> {
+impl ValueBuilder<'_> {
     fn descend<E: de::Error>(self) -> Result<Self, E> {
         if self.depth == MAX_NESTING {
-            return Err(self.stop(super::too_deep()));
+            return Err(self.stop(too_deep()));
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }
 
     fn count_value<E: de::Error>(self) -> Result<(), E> {
         self.slips.values.update(|values| values + 1);
-        if self.slips.values.get() > MAX_VALUES { Err(self.stop(super::too_many_values())) } else { Ok(()) }
+        if self.slips.values.get() > MAX_VALUES { Err(self.stop(too_many_values())) } else { Ok(()) }
     }
 
     fn stop<E: de::Error>(self, limit: Error) -> E {
@@ -76,7 +77,7 @@ impl Builder<'_> {
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Builder<'_> {
+impl<'de> DeserializeSeed<'de> for ValueBuilder<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Value, D::Error> {
@@ -92,7 +93,7 @@ macro_rules! visit_scalars {
     };
 }
 
-impl<'de> Visitor<'de> for Builder<'_> {
+impl<'de> Visitor<'de> for ValueBuilder<'_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -126,7 +127,7 @@ impl<'de> Visitor<'de> for Builder<'_> {
         let inner = self.descend()?;
         let mut items = Vec::new();
         while let Some(item) =
-            sequence.next_element_seed(Builder { trail: &Trail::Index(self.trail, items.len()), ..inner })?
+            sequence.next_element_seed(ValueBuilder { trail: &Trail::Index(self.trail, items.len()), ..inner })?
         {
             self.count_value()?;
             items.push(item);
@@ -145,7 +146,7 @@ impl<'de> Visitor<'de> for Builder<'_> {
                 scalar => scalar.to_string(),
             };
             let trail = Trail::Key(self.trail, &key);
-            let value = entries.next_value_seed(Builder { trail: &trail, ..inner })?;
+            let value = entries.next_value_seed(ValueBuilder { trail: &trail, ..inner })?;
             if members.contains_key(&key) {
                 self.slips.duplicates.borrow_mut().push((trail.pointer(), key.clone()));
             }

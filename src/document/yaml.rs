@@ -6,8 +6,9 @@ use std::ops::Range;
 use saphyr_parser::{Event, Parser, ScanError};
 use serde_json::Value;
 
+use super::limits::{MAX_NESTING, MAX_VALUES, too_deep, too_many_values};
 use super::tree::{self, Slips};
-use super::{Document, MAX_NESTING, MAX_VALUES, MIB, Pointer, SpanIndex, Spans, Syntax};
+use super::{Document, MIB, Pointer, SpanIndex, Spans, Syntax};
 use crate::report::{Error, Result};
 
 /// What a value costs in memory beside its text, roughly.
@@ -35,11 +36,13 @@ fn check_limits(document: &Document) -> Result<()> {
     };
     // The parser holds all of a `[…]` in memory before its first event, in case it turns out to be a key.
     if let Some((at, _)) = text.match_indices(',').nth(MAX_VALUES) {
-        return Err(super::too_many_values().at(document.location(at..at + 1)));
+        return Err(too_many_values().at(document.location(at..at + 1)));
     }
     let mut anchored_sizes = HashMap::new();
     let mut open = Vec::new();
-    let (mut size, mut from_aliases, mut nodes) = (0, 0, 0);
+    let mut size = 0;
+    let mut from_aliases = 0;
+    let mut nodes = 0;
     for event in Parser::new_from_str(text) {
         let (event, span) = match event {
             Ok(event) => event,
@@ -47,17 +50,21 @@ fn check_limits(document: &Document) -> Result<()> {
         };
         match event {
             Event::Scalar(scalar, _, anchor, _) => {
-                (size, nodes) = (size + NODE_BYTES + scalar.len(), nodes + 1);
+                size += NODE_BYTES + scalar.len();
+                nodes += 1;
                 if anchor != 0 {
                     anchored_sizes.insert(anchor, NODE_BYTES + scalar.len());
                 }
             }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 open.push((anchor, size));
-                (size, nodes) = (size + NODE_BYTES, nodes + 1);
+                size += NODE_BYTES;
+                nodes += 1;
             }
             Event::SequenceEnd | Event::MappingEnd => {
-                anchored_sizes.extend(open.pop().map(|(anchor, size_before)| (anchor, size - size_before)));
+                if let Some((anchor, size_before)) = open.pop() {
+                    anchored_sizes.insert(anchor, size - size_before);
+                }
             }
             Event::Alias(anchor) => {
                 // An alias inside its own anchor has no size yet, and no end.
@@ -68,11 +75,11 @@ fn check_limits(document: &Document) -> Result<()> {
             _ => {}
         }
         if open.len() > MAX_NESTING {
-            return refuse(super::too_deep(), span.start.index());
+            return refuse(too_deep(), span.start.index());
         }
         // Half of the nodes may be keys. The exact count is made later.
         if nodes > 2 * MAX_VALUES + 1 {
-            return refuse(super::too_many_values(), span.start.index());
+            return refuse(too_many_values(), span.start.index());
         }
         if from_aliases > MAX_ALIAS_BYTES {
             let message = format!("aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES as u64 / MIB);
@@ -84,7 +91,7 @@ fn check_limits(document: &Document) -> Result<()> {
 
 fn explain_scan(cause: &ScanError, document: &Document) -> Error {
     if cause.info().contains("recursion limit") {
-        return super::too_deep();
+        return too_deep();
     }
     explain(cause.info(), document, byte_offset(document.text(), cause.marker().index()))
 }
@@ -117,13 +124,13 @@ fn byte_offset(text: &str, character: usize) -> usize {
 }
 
 /// A list or map whose end has not been reached.
-struct Open {
+struct OpenCollection {
     at: Pointer,
     spans: Spans,
-    next: Next,
+    next: NextNode,
 }
 
-enum Next {
+enum NextNode {
     Item(usize),
     Key,
     Value(String, Range<usize>),
@@ -133,14 +140,14 @@ pub(super) fn spans(text: &str) -> SpanIndex {
     let offsets: Vec<usize> = text.char_indices().map(|(at, _)| at).collect();
     let byte = |character: usize| offsets.get(character).copied().unwrap_or(text.len());
     let mut index = SpanIndex::new();
-    let mut open: Vec<Open> = Vec::new();
+    let mut open: Vec<OpenCollection> = Vec::new();
     for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
         let value = byte(span.start.index())..byte(span.end.index());
         let (scalar, next) = match event {
             Event::Scalar(scalar, ..) => (scalar.into_owned(), None),
             Event::Alias(_) => (String::new(), None),
-            Event::SequenceStart(..) => (String::new(), Some(Next::Item(0))),
-            Event::MappingStart(..) => (String::new(), Some(Next::Key)),
+            Event::SequenceStart(..) => (String::new(), Some(NextNode::Item(0))),
+            Event::MappingStart(..) => (String::new(), Some(NextNode::Key)),
             Event::SequenceEnd | Event::MappingEnd => {
                 if let Some(mut closed) = open.pop() {
                     let bracketed = text[closed.spans.value.start..].starts_with(['[', '{']);
@@ -151,31 +158,36 @@ pub(super) fn spans(text: &str) -> SpanIndex {
             }
             _ => continue,
         };
-        let (at, key) = open.last_mut().map_or((Pointer::root(), None), |parent| parent.advance(scalar, &value));
+        let (at, key) = match open.last_mut() {
+            Some(parent) => parent.advance(scalar, &value),
+            None => (Pointer::root(), None),
+        };
         let spans = Spans { key, value };
         match next {
-            Some(next) => open.push(Open { at, spans, next }),
-            None => drop(index.insert(at, spans)),
+            Some(next) => open.push(OpenCollection { at, spans, next }),
+            None => {
+                index.insert(at, spans);
+            }
         }
     }
     index
 }
 
-impl Open {
+impl OpenCollection {
     /// Takes the next node of this list or map, and says where it belongs and where its key stands.
     fn advance(&mut self, scalar: String, span: &Range<usize>) -> (Pointer, Option<Range<usize>>) {
-        match std::mem::replace(&mut self.next, Next::Key) {
-            Next::Item(position) => {
-                self.next = Next::Item(position + 1);
+        match std::mem::replace(&mut self.next, NextNode::Key) {
+            NextNode::Item(position) => {
+                self.next = NextNode::Item(position + 1);
                 (self.at.index(position), None)
             }
-            Next::Key => {
+            NextNode::Key => {
                 // The value that follows takes this entry over.
                 let at = self.at.key(&scalar);
-                self.next = Next::Value(scalar, span.clone());
+                self.next = NextNode::Value(scalar, span.clone());
                 (at, None)
             }
-            Next::Value(key, key_span) => (self.at.key(&key), Some(key_span)),
+            NextNode::Value(key, key_span) => (self.at.key(&key), Some(key_span)),
         }
     }
 }
