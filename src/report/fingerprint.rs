@@ -16,14 +16,15 @@ pub fn of_lines(text: &str) -> Vec<String> {
     units.push(END_OF_FILE);
     units.extend([0; WINDOW]);
     let mut seen: HashMap<u64, usize> = HashMap::new();
-    let fingerprint = |start: usize| {
+    let mut fingerprints = Vec::with_capacity(starts.len());
+    for start in starts {
         let window = units[start..start + WINDOW].iter();
         let hash = window.fold(0, |hash: u64, unit| hash.wrapping_mul(BASE).wrapping_add(u64::from(*unit)));
         let times = seen.entry(hash).or_default();
         *times += 1;
-        format!("{hash:x}:{times}")
-    };
-    starts.into_iter().map(fingerprint).collect()
+        fingerprints.push(format!("{hash:x}:{times}"));
+    }
+    fingerprints
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::repository::RepositoryPaths;
 use super::text::{printable, tally};
 use super::{Finding, Location, Severity, display_path};
 
-/// Of each severity, in one step. The rest are only in the log.
+/// How many annotations of each severity GitHub shows for one step. The rest are only in the log.
 const MOST_SHOWN: usize = 10;
 
 pub fn annotations(findings: &[Finding]) -> String {
@@ -13,10 +13,10 @@ pub fn annotations(findings: &[Finding]) -> String {
     overflow(findings).into_iter().chain(annotations).collect()
 }
 
-/// It goes first, so that it is among the notices that are shown.
+/// A notice that some findings are not shown. It goes first, so that GitHub shows it.
 fn overflow(findings: &[Finding]) -> Option<String> {
     let severities = || findings.iter().map(|finding| finding.severity);
-    let overflows = |severity| severities().filter(|it| *it == severity).count() > MOST_SHOWN;
+    let overflows = |severity| severities().filter(|other| *other == severity).count() > MOST_SHOWN;
     if ![Severity::Error, Severity::Warning, Severity::Note].into_iter().any(overflows) {
         return None;
     }
@@ -37,7 +37,9 @@ fn annotation(finding: &Finding, paths: &mut RepositoryPaths) -> String {
     let mut lines = vec![data(&finding.message)];
     lines.extend(finding.related.iter().map(|other| format!("see also {}:{}", data(&file(other)), other.line())));
     lines.extend(finding.hint.iter().map(|hint| format!("help: {}", data(hint))));
-    let (file, line, column) = (property(&file(at)), at.line(), at.column());
+    let file = property(&file(at));
+    let line = at.line();
+    let column = at.column();
     format!("::{command} file={file},line={line},col={column},title={}::{}\n", finding.rule, lines.join("%0A"))
 }
 

@@ -20,11 +20,14 @@ pub struct Case<'a> {
 pub fn render<'a>(cases: impl Iterator<Item = Case<'a>>) -> Result<String> {
     let mut suite = TestSuite::new("replay");
     for Case { name, class, location, skipped, error, failure } in cases {
-        let mut status = match (skipped, failure.first()) {
-            _ if error.is_some() => TestCaseStatus::non_success(NonSuccessKind::Error),
-            (Some(_), _) => TestCaseStatus::skipped(),
-            (None, Some(_)) => TestCaseStatus::non_success(NonSuccessKind::Failure),
-            (None, None) => TestCaseStatus::success(),
+        let mut status = if error.is_some() {
+            TestCaseStatus::non_success(NonSuccessKind::Error)
+        } else if skipped.is_some() {
+            TestCaseStatus::skipped()
+        } else if failure.is_empty() {
+            TestCaseStatus::success()
+        } else {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
         };
         if let Some(message) = error.or(skipped).or(failure.first().copied()) {
             status.set_message(xml_text(message));

@@ -5,17 +5,23 @@ use super::text::printable;
 /// A message for a line or a table cell. What it quotes in backticks becomes code, and the rest stays plain text.
 pub fn message(text: &str) -> String {
     let text = printable(text);
-    // A user's own backticks would blur what is quoted, and then all of it is.
-    let is_plain =
-        |part: &str| !part.contains(|c| "\\*[]<>&@#~$|".contains(c)) && !part.contains("://") && !part.contains("www.");
+    // Plain text and quoted text alternate, and plain text comes first.
     let parts: Vec<_> = text.split('`').collect();
     let is_clear = parts.len() % 2 == 1 && !text.contains("``") && parts.iter().step_by(2).all(|part| is_plain(part));
+    // A user's own backticks blur what is quoted. The whole message then becomes code.
     if !is_clear {
         return code(&text);
     }
-    let spelt =
-        parts.iter().enumerate().map(|(n, part)| if n % 2 == 1 { code(part) } else { part.replace('_', "\\_") });
-    spelt.collect()
+    let mut spelt = String::new();
+    for (position, part) in parts.iter().enumerate() {
+        let is_quoted = position % 2 == 1;
+        spelt += &if is_quoted { code(part) } else { part.replace('_', "\\_") };
+    }
+    spelt
+}
+
+fn is_plain(text: &str) -> bool {
+    !text.contains(|c| "\\*[]<>&@#~$|".contains(c)) && !text.contains("://") && !text.contains("www.")
 }
 
 /// A code span that is safe in a table cell.

@@ -5,6 +5,12 @@ use std::fmt::Display;
 
 const QUOTE_CHARS: usize = 80;
 
+/// The start of a word counts as an abbreviation of it from this many characters on.
+const SHORTEST_ABBREVIATION: usize = 4;
+
+/// In a word no longer than this, one wrong letter may well make another word.
+const SHORT_WORD_CHARS: usize = 5;
+
 /// "1 skill", "2 skills".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -42,7 +48,7 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         .filter_map(|candidate| {
             let folded = shorten(candidate, QUOTE_CHARS).to_lowercase();
             let distance = strsim::osa_distance(&typed, &folded);
-            let abbreviates = length >= 4 && folded.starts_with(&typed);
+            let abbreviates = length >= SHORTEST_ABBREVIATION && folded.starts_with(&typed);
             (distance <= (length / 3).max(1) || abbreviates).then_some((distance, candidate))
         })
         .min()
@@ -57,7 +63,7 @@ pub fn is_slip_for(typed: &str, meant: &str) -> bool {
         || typed.chars().collect::<BTreeSet<_>>() == meant.chars().collect() && typed.len() == meant.len();
     match strsim::osa_distance(&typed, &meant) {
         0 => true,
-        1 => meant.chars().count() > 5 || same_letters(),
+        1 => meant.chars().count() > SHORT_WORD_CHARS || same_letters(),
         _ => false,
     }
 }

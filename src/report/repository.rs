@@ -16,7 +16,8 @@ impl RepositoryPaths {
 fn from_root(path: &Path) -> Option<PathBuf> {
     let here = Path::new(".").canonicalize().ok()?;
     let absolute = std::path::absolute(path).ok()?;
-    // The path with all its links followed, then with fewer and fewer: one may lead out, or the file be missing.
+    // The first spelling has all its links followed, and each later one fewer. A link may lead out of the repository,
+    // or the file may be missing.
     let spellings: Vec<PathBuf> = absolute
         .ancestors()
         .filter_map(|start| {

@@ -15,7 +15,8 @@ const MAX_DESCRIPTION_CHARACTERS: usize = 1024;
 /// `explain` gives a rule's explanation in Markdown, whose first paragraph sums it up.
 pub fn log(findings: &[Finding], explain: impl Fn(&str) -> &'static str) -> Value {
     let rules: Vec<_> = findings.iter().map(|finding| finding.rule).collect::<BTreeSet<_>>().into_iter().collect();
-    let (mut paths, mut fingerprints) = (RepositoryPaths::default(), HashMap::new());
+    let mut paths = RepositoryPaths::default();
+    let mut fingerprints = HashMap::new();
     let results = findings.iter().map(|finding| {
         let related = finding.related.iter().zip(1..);
         let related: Value =

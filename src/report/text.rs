@@ -61,11 +61,14 @@ pub fn error(severity: Severity, error: &Error) -> String {
 
 /// "2 errors, 1 warning", or nothing when there is none.
 pub fn tally(severities: impl Iterator<Item = Severity> + Clone) -> Option<String> {
-    let counts = [Severity::Error, Severity::Warning, Severity::Note].into_iter().filter_map(|kind| {
+    let mut counts = Vec::new();
+    for kind in [Severity::Error, Severity::Warning, Severity::Note] {
         let number = severities.clone().filter(|&severity| severity == kind).count();
-        (number > 0).then(|| phrase::count(number, &kind.to_string()))
-    });
-    Some(phrase::list(counts)).filter(|text| !text.is_empty())
+        if number > 0 {
+            counts.push(phrase::count(number, &kind.to_string()));
+        }
+    }
+    if counts.is_empty() { None } else { Some(phrase::list(counts)) }
 }
 
 fn level(severity: Severity) -> Level<'static> {
@@ -107,7 +110,8 @@ fn excerpt(place: &Location, kind: AnnotationKind) -> Option<Snippet<'static, an
     let end = line.end.min(text.ceil_char_boundary(start + CONTEXT_BYTES));
     let marked_end = place.span.end.clamp(start, end);
     let shown = |part: &str| part.replace(|c| c != '\t' && steers_terminal(c), "\u{fffd}");
-    let (before, marked) = (shown(&text[line.start..start]), shown(&text[start..marked_end]));
+    let before = shown(&text[line.start..start]);
+    let marked = shown(&text[start..marked_end]);
     let span = before.len()..before.len() + marked.len();
     let after = shown(&text[marked_end..end]) + if end < line.end { "…" } else { "" };
     Some(Snippet::source(before + &marked + &after).line_start(place.line()).annotation(kind.span(span)))
