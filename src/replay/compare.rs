@@ -1,8 +1,6 @@
 //! Sets a run against what its scenario expects.
 
-use serde_json::Value;
-
-use super::expect::{Expect, ExpectedCall};
+use super::expect::{Expect, ExpectedCall, describe_args};
 use crate::library::View;
 use crate::policy::Call;
 use crate::report::phrase::{self, quote, shorten};
@@ -27,19 +25,24 @@ impl Failure {
 /// For a run whose every call and ending are known. `may_omit` names the tools whose expected calls may be missing.
 pub fn failures(expect: &Expect, run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Vec<Failure> {
     let mut failures = Vec::from_iter(ending(expect.outcome, run, view));
-    failures.extend(expect.tools.as_ref().and_then(|expected| calls(expected, run, view, may_omit)));
+    if let Some(expected) = &expect.tools {
+        failures.extend(calls(expected, run, view, may_omit));
+    }
     failures.extend(among_others(expect, run, view));
     failures
 }
 
-/// What holds or not whatever else the run did.
+/// Checks the expectations that allow other calls and replies: `called`, `never`, `reply` and `reply_never`.
 pub fn among_others(expect: &Expect, run: &Run, view: &View) -> Vec<Failure> {
     let mut failures = Vec::from_iter(uncalled(&expect.called, run));
     for forbidden in &expect.never {
         if let Some(call) = run.calls.iter().find(|call| forbidden.fits(call)) {
             let message = format!("{forbidden} must never be called, but was{}", at(&call.step, view));
-            let notes = forbidden.args().map(|_| format!("called    {}", describe(call)));
-            failures.push(Failure { message, notes: notes.into_iter().collect() });
+            let mut failure = Failure::new(message);
+            if forbidden.args().is_some() {
+                failure.notes.push(format!("called    {}", describe(call)));
+            }
+            failures.push(failure);
         }
     }
     let replied = |reply| format!("replied   {}", shorten(reply, 120));
@@ -68,7 +71,7 @@ fn uncalled(expected: &[ExpectedCall], run: &Run) -> Option<Failure> {
 
 /// The tool and its arguments, on one line.
 pub fn describe(call: &Call) -> String {
-    format!("{} {}", call.tool, shorten(&Value::from(call.args.clone()).to_string(), 200))
+    format!("{} {}", call.tool, describe_args(&call.args))
 }
 
 /// A run that broke fails its scenario even where no outcome is expected: what it did up to then proves nothing.
@@ -94,16 +97,23 @@ fn ending(expected: Option<Outcome>, run: &Run, view: &View) -> Option<Failure> 
 
 pub fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Option<Failure> {
     let mut made = 0;
-    let unmet = expected.iter().find(|wanted| {
-        let is_met = run.calls.get(made).is_some_and(|call| wanted.fits(call));
-        made += usize::from(is_met);
-        !is_met && !may_omit(wanted.tool())
-    });
-    let (number, call) = (made + 1, run.calls.get(made));
+    let mut unmet = None;
+    for wanted in expected {
+        if run.calls.get(made).is_some_and(|call| wanted.fits(call)) {
+            made += 1;
+        } else if !may_omit(wanted.tool()) {
+            unmet = Some(wanted);
+            break;
+        }
+    }
+
+    let number = made + 1;
+    let call = run.calls.get(made);
     let message = match (unmet, call) {
         (None, None) => return None,
         (Some(ExpectedCall::Detailed { tool, args }), Some(call)) if *tool == call.tool => {
-            let [wanted, given] = [args, &call.args].map(|args| shorten(&Value::from(args.clone()).to_string(), 200));
+            let wanted = describe_args(args);
+            let given = describe_args(&call.args);
             format!("call {number}, {tool}, should have the arguments {wanted}, but has {given}")
         }
         (Some(wanted), Some(call)) => format!("call {number} should be {}, but is {}", wanted.tool(), call.tool),
@@ -114,7 +124,10 @@ pub fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn F
         format!("expected  {}", sequence(expected.iter().map(ExpectedCall::tool))),
         format!("actual    {}", sequence(run.calls.iter().map(|call| call.tool.as_str()))),
     ];
-    let parting = call.map_or(&run.ending.step, |call| &call.step);
+    let parting = match call {
+        Some(call) => &call.step,
+        None => &run.ending.step,
+    };
     if parting.is_some() {
         notes.push(format!("they part{}", at(parting, view)));
     }

@@ -45,7 +45,7 @@ pub struct Point {
 }
 
 pub fn measure(view: &View, report: &ReplayReport) -> Coverage {
-    let trails = report.scenarios.iter().flat_map(|verdict| &verdict.run).flat_map(|run| &run.trail);
+    let trails = report.scenarios.iter().flat_map(|result| &result.run).flat_map(|run| &run.trail);
     let reached: HashSet<_> = trails
         .map(|(place, event)| {
             let step = if matches!(event, RunEvent::ToolFailed | RunEvent::TimedOut) { None } else { Some(&place.at) };
@@ -76,7 +76,8 @@ pub fn points(skill: &Skill) -> Vec<Point> {
         let mut add = |kind, event, at: &Pointer, if_missed| {
             points.push(Point { kind, step: Some(step.at.clone()), event, at: at.clone(), if_missed });
         };
-        let (at, label) = (step.at.key("id"), step.label());
+        let at = step.at.key("id");
+        let label = step.label();
         add("step", RunEvent::Performed, &at, format!("step {label} never runs"));
         match &step.action {
             Action::Ask { .. } => {
@@ -95,24 +96,24 @@ pub fn points(skill: &Skill) -> Vec<Point> {
             | Action::Reply { .. } => {}
         }
         let Some(condition) = step.condition() else { continue };
-        let kind = if step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some()) {
-            "guard"
-        } else {
-            "branch"
-        };
+        let is_guard = step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some());
+        let kind = if is_guard { "guard" } else { "branch" };
         for holds in [true, false] {
             add(kind, RunEvent::Tested(holds), &condition.at, format!("{} is never {holds}", quote(&condition.text)));
         }
     }
-    let fallbacks = [
-        (skill.fallback.on_tool_failure, "on_tool_failure", RunEvent::ToolFailed, "fails"),
-        (skill.fallback.on_step_timeout, "on_step_timeout", RunEvent::TimedOut, "times out"),
-    ];
-    let calls_tools = skill.all_steps().any(|step| step.tool().is_some());
-    for (_, key, event, trouble) in fallbacks.into_iter().filter(|(recovery, ..)| recovery.is_some() && calls_tools) {
-        let (at, if_missed) =
-            (Pointer::from("/fallback").key(key), format!("no tool ever {trouble}, so `{key}` is untried"));
-        points.push(Point { kind: "fallback", step: None, event, at, if_missed });
+    if skill.all_steps().any(|step| step.tool().is_some()) {
+        if skill.fallback.on_tool_failure.is_some() {
+            points.push(fallback_point("on_tool_failure", RunEvent::ToolFailed, "fails"));
+        }
+        if skill.fallback.on_step_timeout.is_some() {
+            points.push(fallback_point("on_step_timeout", RunEvent::TimedOut, "times out"));
+        }
     }
     points
+}
+
+fn fallback_point(key: &str, event: RunEvent, trouble: &str) -> Point {
+    let if_missed = format!("no tool ever {trouble}, so `{key}` is untried");
+    Point { kind: "fallback", step: None, event, at: Pointer::from("/fallback").key(key), if_missed }
 }

@@ -46,6 +46,22 @@ struct TaskEval {
 static TRIGGER_SHAPE: Shape<TriggerEval> = Shape::new();
 static TASK_SHAPE: Shape<TaskEval> = Shape::new();
 
+impl TaskEval {
+    /// Its expectations, or else its description of the output.
+    fn rubric(&self) -> Vec<String> {
+        let statements = self.expectations.iter().chain(&self.assertions);
+        let mut rubric: Vec<_> =
+            statements.map(|statement| as_text(statement.get("text").unwrap_or(statement).clone())).collect();
+        if rubric.is_empty()
+            && let Some(output) = &self.expected_output
+            && !output.trim().is_empty()
+        {
+            rubric.push(format!("The result fits this description: {output}"));
+        }
+        rubric
+    }
+}
+
 impl EvalKind {
     /// By the look of the text, so that a file with a syntax error is not passed over.
     fn is_in(self, text: &str) -> bool {
@@ -69,7 +85,8 @@ pub(super) fn holds_tasks(file: &Value) -> bool {
 /// The eval files in the `evals` folder of each current SKILL.md. Other tools keep other kinds of file there too.
 pub(super) fn bundled(library: &Library, kinds: &[EvalKind]) -> impl Iterator<Item = PathBuf> {
     let current = library.definitions().filter(|definition| library.standing(definition).is_current());
-    let folders = current.filter_map(Definition::bundle).map(|bundle| bundle.join("evals")).filter(|it| it.is_dir());
+    let folders =
+        current.filter_map(Definition::bundle).map(|bundle| bundle.join("evals")).filter(|folder| folder.is_dir());
     let files = folders.flat_map(|folder| discover::visible_entries(&folder).flatten()).map(|entry| entry.into_path());
     files.filter(|file| Syntax::of(file) == Some(Syntax::Json)).filter(|file| {
         !library.config.excludes(file, &library.layout.root)
@@ -117,7 +134,7 @@ struct EvalFile<'a> {
     version: Option<version::Range>,
     /// How its scenarios' ids begin.
     label: String,
-    /// What the paths of its `files` are from.
+    /// The paths in its `files` are relative to this.
     folder: PathBuf,
 }
 
@@ -139,7 +156,7 @@ impl<'a> EvalFile<'a> {
         Ok(Self { document, skill, version, label, folder: owner.unwrap_or(&library.layout.root).into() })
     }
 
-    /// Whether the prompt goes to the skill, which replay can tell by itself; and then whether the task is done well.
+    /// One scenario checks that the prompt goes to the skill. With a rubric, a second has an agent's work graded.
     fn task(&self, position: usize, item: Value) -> Result<Vec<Scenario>> {
         let at = Pointer::from("/evals").index(position);
         let eval = TASK_SHAPE.read_exact(item, self.document, &at)?;
@@ -150,12 +167,7 @@ impl<'a> EvalFile<'a> {
                 self.scenario(position, eval.prompt.clone(), ExpectedRoute::To(self.skill.into()), at.clone());
             Scenario { is_task_eval: true, files: files.clone(), ..scenario }
         };
-        let statement = |it: &Value| as_text(it.get("text").unwrap_or(it).clone());
-        let mut rubric: Vec<_> = eval.expectations.iter().chain(&eval.assertions).map(statement).collect();
-        if rubric.is_empty() {
-            let output = eval.expected_output.iter().filter(|output| !output.trim().is_empty());
-            rubric.extend(output.map(|output| format!("The result fits this description: {output}")));
-        }
+        let rubric = eval.rubric();
         let mut scenarios = vec![routing()];
         if !rubric.is_empty() {
             let id = format!("{}-graded", scenarios[0].id);
@@ -174,24 +186,30 @@ impl<'a> EvalFile<'a> {
 /// The skill whose folder holds the file; else the one that it names or is named after; else the only one.
 fn subject<'a>(file: &Path, named: Option<&str>, library: &'a Library) -> Option<(&'a str, Option<&'a Definition>)> {
     let real = file.canonicalize().ok()?;
-    let holder = real.ancestors().find(|folder| folder.join(crate::skill::markdown::FILE_NAME).is_file());
-    let is_holder = |folder: &Path| {
-        holder.is_some_and(|holder| {
-            (folder.file_name().is_none() || folder.file_name() == holder.file_name())
-                && folder.canonicalize().is_ok_and(|it| it == holder)
-        })
-    };
-    if let Some(definition) = library.definitions().find(|definition| definition.bundle().is_some_and(is_holder)) {
+    if let Some(definition) = holder(&real, library) {
         return Some((&definition.name, Some(definition)));
     }
-    let named_by = |part: &Path| {
-        let part = part.file_name()?.to_str()?;
-        let starts_it = |name: &&str| {
-            part.strip_prefix(*name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']))
-        };
-        library.names().filter(starts_it).max_by_key(|name| name.len())
-    };
     let only = if library.names().count() == 1 { library.names().next() } else { None };
     let named = named.and_then(|name| library.name_of(name).ok());
-    Some((named.or_else(|| real.ancestors().take(3).find_map(named_by)).or(only)?, None))
+    let name = named.or_else(|| real.ancestors().take(3).find_map(|path| namesake(path, library))).or(only)?;
+    Some((name, None))
+}
+
+/// The definition of the nearest SKILL.md above the file.
+fn holder<'a>(real_file: &Path, library: &'a Library) -> Option<&'a Definition> {
+    let holder = real_file.ancestors().find(|folder| folder.join(crate::skill::markdown::FILE_NAME).is_file())?;
+    let is_holder = |folder: &Path| {
+        let may_match = folder.file_name().is_none() || folder.file_name() == holder.file_name();
+        may_match && folder.canonicalize().is_ok_and(|real| real == holder)
+    };
+    library.definitions().find(|definition| definition.bundle().is_some_and(is_holder))
+}
+
+/// The skill that a file or folder is named after, as `refunds-evals.json` is after `refunds`. The longest name wins.
+fn namesake<'a>(path: &Path, library: &'a Library) -> Option<&'a str> {
+    let file_name = path.file_name()?.to_str()?;
+    let starts_it = |name: &&str| {
+        file_name.strip_prefix(*name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '_']))
+    };
+    library.names().filter(starts_it).max_by_key(|name| name.len())
 }

@@ -42,7 +42,7 @@ impl ExpectedRoute {
             (Self::Anywhere, None) => "no skill triggered".into(),
             (Self::NotTo(barred), name) if name != Some(barred) => return None,
             (Self::NotTo(barred), _) => format!("the input must not go to {barred}, but did"),
-            (_, Some(name)) if self.wanted().iter().any(|it| it == name) => return None,
+            (_, Some(name)) if self.wanted().iter().any(|wanted| wanted == name) => return None,
             (_, Some(name)) => format!("the input went to {name}, not to {}", wanted()),
             (_, None) => format!("the input should go to {}, but no skill triggered", wanted()),
         })
@@ -136,10 +136,15 @@ impl ExpectedCall {
     }
 }
 
+/// A call's arguments, short enough for a line of a message.
+pub(super) fn describe_args(args: &Map<String, Value>) -> String {
+    shorten(&Value::from(args.clone()).to_string(), 200)
+}
+
 impl fmt::Display for ExpectedCall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.args() {
-            Some(args) => write!(f, "{} with {}", self.tool(), shorten(&Value::from(args.clone()).to_string(), 200)),
+            Some(args) => write!(f, "{} with {}", self.tool(), describe_args(args)),
             None => f.write_str(self.tool()),
         }
     }

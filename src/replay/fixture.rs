@@ -23,7 +23,7 @@ pub struct Fixture {
 }
 
 impl Fixture {
-    /// `written` is from the scenario file's folder, or else from the library's home or root.
+    /// `written` is relative to the scenario file's folder, or else to the library's home or root.
     pub(super) fn of_scenario(written: &str, scenario_file: &Path, layout: &Layout) -> Result<Self> {
         let beside = scenario_file.parent().unwrap_or(Path::new(""));
         let start = [beside, layout.home(), &layout.root].into_iter().find(|folder| folder.join(written).exists());
@@ -41,13 +41,13 @@ impl Fixture {
     }
 
     fn inside(boundary: &Path, start: &Path, written: &str) -> Result<Self> {
-        let real = |folder: &Path| {
-            Path::new(".").join(folder).canonicalize().map_err(|cause| Error::io("open", folder, &cause))
-        };
-        let (boundary, mut source) = (real(boundary)?, real(start)?);
+        let boundary = real_path(boundary)?;
+        let mut source = real_path(start)?;
         for part in Path::new(written).components() {
             match part {
-                Component::ParentDir => _ = source.pop(),
+                Component::ParentDir => {
+                    source.pop();
+                }
                 other => source.push(other),
             }
         }
@@ -58,9 +58,10 @@ impl Fixture {
         Ok(Self { source, target: PathBuf::new(), boundary })
     }
 
-    /// Each file by its path in the working folder, and each folder with no file, since git needs its empty ones.
+    /// Each file by its path in the working folder. Folders are listed too, as `None`, since git needs its empty ones.
     pub fn read(&self) -> Result<Vec<(PathBuf, Option<File>)>> {
-        let (mut entries, mut bytes) = (Vec::new(), 0);
+        let mut entries = Vec::new();
+        let mut bytes = 0;
         for entry in WalkDir::new(&self.source).follow_links(true) {
             let entry = entry.map_err(|cause| Error::io("read", &self.source, &cause.into()))?;
             let refuse =
@@ -79,9 +80,13 @@ impl Fixture {
             if bytes > MAX_BYTES || entries.len() >= MAX_FILES {
                 return refuse("is past the limit of 256 MiB or 20,000 files", "keep only what the scenario needs");
             }
-            let file = entry.file_type().is_file().then(|| File::read(entry.path()));
-            entries.push((target, file.transpose()?));
+            let file = if entry.file_type().is_file() { Some(File::read(entry.path())?) } else { None };
+            entries.push((target, file));
         }
         Ok(entries)
     }
+}
+
+fn real_path(folder: &Path) -> Result<PathBuf> {
+    Path::new(".").join(folder).canonicalize().map_err(|cause| Error::io("open", folder, &cause))
 }

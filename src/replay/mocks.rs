@@ -38,6 +38,22 @@ struct Mock {
     timeout: bool,
 }
 
+impl Mock {
+    fn is_ambiguous(&self) -> bool {
+        [self.returns.is_some(), self.error.is_some(), self.timeout].into_iter().filter(|&given| given).count() > 1
+    }
+
+    fn answer(&self) -> Answer {
+        if self.timeout {
+            return Answer::Timeout;
+        }
+        match &self.error {
+            Some(error) => Answer::Error(as_text(error.clone())),
+            None => Answer::Returns(self.returns.clone().unwrap_or_default()),
+        }
+    }
+}
+
 impl Entries {
     fn list(&self) -> &[Mock] {
         match self {
@@ -59,10 +75,8 @@ impl Mocks {
 
     /// A tool that has a mock with more than one answer in it.
     pub(super) fn ambiguous(&self) -> Option<&str> {
-        let ambiguous = |mock: &Mock| {
-            [mock.returns.is_some(), mock.error.is_some(), mock.timeout].into_iter().filter(|&given| given).count() > 1
-        };
-        self.0.iter().find(|(_, entries)| entries.list().iter().any(ambiguous)).map(|(tool, _)| tool.as_str())
+        let (tool, _) = self.0.iter().find(|(_, entries)| entries.list().iter().any(Mock::is_ambiguous))?;
+        Some(tool)
     }
 
     /// Answers the calls of one run.
@@ -70,13 +84,18 @@ impl Mocks {
         let mut used = HashSet::new();
         move |tool, args| {
             let Some((index, _, entries)) = self.0.get_full(tool) else { return Answer::Returns(Value::Null) };
-            let mut fitting = entries.list().iter().enumerate().filter(|(_, mock)| contains(args, &mock.when));
-            let unused = fitting.clone().find(|(position, _)| used.insert((index, *position)));
-            match unused.or_else(|| fitting.next_back()).map(|(_, mock)| mock) {
-                Some(Mock { timeout: true, .. }) => Answer::Timeout,
-                Some(Mock { error: Some(error), .. }) => Answer::Error(as_text(error.clone())),
-                mock => Answer::Returns(mock.and_then(|mock| mock.returns.clone()).unwrap_or_default()),
+            let mut last_fitting = None;
+            for (position, mock) in entries.list().iter().enumerate() {
+                if !contains(args, &mock.when) {
+                    continue;
+                }
+                let is_unused = used.insert((index, position));
+                if is_unused {
+                    return mock.answer();
+                }
+                last_fitting = Some(mock);
             }
+            last_fitting.map_or(Answer::Returns(Value::Null), Mock::answer)
         }
     }
 }

@@ -33,7 +33,7 @@ use crate::library::View;
 use crate::load;
 use crate::report::{Result, phrase};
 use crate::run::{Outcome, Run};
-use crate::search::{Ranking, Router};
+use crate::search::{Hit, Ranking, Router};
 use crate::skill::Skill;
 use rubric::{Grade, Grader};
 
@@ -88,13 +88,19 @@ pub struct ReplayReport<'a> {
 
 impl<'a> ReplayReport<'a> {
     pub fn of(scenarios: Vec<ScenarioResult<'a>>) -> Self {
-        let count = |status| scenarios.iter().filter(|verdict| verdict.status == status).count();
-        let [passed, failed, skipped] = [Status::Passed, Status::Failed, Status::Skipped].map(count);
-        Self { total: scenarios.len(), passed, failed, skipped, errors: count(Status::Error), scenarios }
+        let count = |status| scenarios.iter().filter(|result| result.status == status).count();
+        Self {
+            total: scenarios.len(),
+            passed: count(Status::Passed),
+            failed: count(Status::Failed),
+            skipped: count(Status::Skipped),
+            errors: count(Status::Error),
+            scenarios,
+        }
     }
 
     pub fn with_status(&self, status: Status) -> impl Iterator<Item = &ScenarioResult<'a>> {
-        self.scenarios.iter().filter(move |verdict| verdict.status == status)
+        self.scenarios.iter().filter(move |result| result.status == status)
     }
 }
 
@@ -110,8 +116,8 @@ impl<'a, 'r> Replay<'a, 'r> {
     /// `done` is called after each scenario.
     pub fn run_all(&self, scenarios: &'a [Scenario], done: impl Fn() + Sync) -> ReplayReport<'a> {
         if scenarios.iter().any(|scenario| scenario.as_host) {
-            // Or each thread would build its own. If it fails, the scenarios say so.
-            _ = self.router.as_host();
+            // Build this router once, before each thread builds its own. If that fails, the scenarios report it.
+            self.router.as_host().ok();
         }
         ReplayReport::of(scenarios.par_iter().map(|scenario| self.run(scenario)).inspect(|_| done()).collect())
     }
@@ -127,23 +133,31 @@ impl<'a, 'r> Replay<'a, 'r> {
             );
         }
         let (skill, run, misrouted) = self.observe(scenario);
-        let failures = run.iter().flat_map(|run| compare::failures(&scenario.expect, run, self.view, &|_| false));
-        let failures = misrouted.into_iter().chain(self.unloaded(scenario)).chain(failures).collect();
+        let mut failures = Vec::from_iter(misrouted);
+        failures.extend(self.unloaded(scenario));
+        if let Some(run) = &run {
+            failures.extend(compare::failures(&scenario.expect, run, self.view, &|_| false));
+        }
         ScenarioResult::new(scenario, skill, run, failures).graded_by(self.grader)
     }
 
     /// What `expect.loaded` names and `load` would not give.
     fn unloaded(&self, scenario: &Scenario) -> Option<Failure> {
-        let expected = Some(&scenario.expect.loaded).filter(|names| !names.is_empty())?;
+        let expected = &scenario.expect.loaded;
+        if expected.is_empty() {
+            return None;
+        }
         let loaded = match &scenario.input {
             Some(input) => load::choose(self.view, &self.router.rank(input, load::RANKED).ok()?),
             None => load::choose_named(self.view, scenario.skill().and_then(|name| self.view.get(name))),
         };
-        let names: Vec<_> = loaded.iter().map(|it| &it.skill.name).collect();
+        let names: Vec<_> = loaded.iter().map(|loaded| &loaded.skill.name).collect();
         let missing = phrase::list(expected.iter().filter(|name| !names.contains(name)));
+        if missing.is_empty() {
+            return None;
+        }
         let note = format!("loaded    {}", if names.is_empty() { "nothing".into() } else { phrase::list(names) });
-        (!missing.is_empty())
-            .then(|| Failure { message: format!("`load` would not give {missing}"), notes: vec![note] })
+        Some(Failure { message: format!("`load` would not give {missing}"), notes: vec![note] })
     }
 
     /// Which skill takes the input and what it does, whatever versions the scenario is for; and any fault of routing.
@@ -160,22 +174,27 @@ impl<'a, 'r> Replay<'a, 'r> {
     /// The skill that takes the scenario's input, and what is wrong with that.
     pub fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Failure>) {
         let expected = scenario.skill().and_then(|name| self.view.get(name)).map(|skill| &**skill);
-        let input = if expected.is_some_and(|skill| skill.persistent) { None } else { scenario.input.as_ref() };
-        let ranking = match input.map(|input| self.rank(scenario, input, load::RANKED)) {
-            None => return (expected, None),
-            Some(Err(error)) => return (None, Some(Failure::new(error.message))),
-            Some(Ok(ranking)) => ranking,
+        let Some(input) = &scenario.input else { return (expected, None) };
+        if expected.is_some_and(|skill| skill.persistent) {
+            return (expected, None);
+        }
+        let ranking = match self.rank(scenario, input, load::RANKED) {
+            Ok(ranking) => ranking,
+            Err(error) => return (None, Some(Failure::new(error.message))),
         };
         let routed = ranking.routed().and_then(|hit| self.view.get(&hit.skill.name)).map(|skill| &**skill);
-        let complaint = scenario.complaint(routed.map(|skill| skill.name.as_str()));
-        let failure = |message| {
-            let mut notes = contenders(&ranking, scenario.skill());
-            let manual = expected.filter(|skill| skill.manual);
-            notes.extend(manual.map(|skill| format!("{} is manual-only, so no input goes to it", skill.name)));
-            notes.extend(scenario.as_host.then(|| "judged by descriptions alone, like `search --as-host`".into()));
-            Failure { message, notes }
-        };
-        (routed, complaint.map(failure))
+        let Some(message) = scenario.complaint(routed.map(|skill| skill.name.as_str())) else { return (routed, None) };
+
+        let mut notes = contenders(&ranking, scenario.skill());
+        if let Some(skill) = expected
+            && skill.manual
+        {
+            notes.push(format!("{} is manual-only, so no input goes to it", skill.name));
+        }
+        if scenario.as_host {
+            notes.push("judged by descriptions alone, like `search --as-host`".into());
+        }
+        (routed, Some(Failure { message, notes }))
     }
 
     fn rank(&self, scenario: &Scenario, input: &str, top_k: usize) -> Result<Ranking> {
@@ -188,15 +207,16 @@ impl<'a, 'r> Replay<'a, 'r> {
 fn contenders(ranking: &Ranking, expected: Option<&str>) -> Vec<String> {
     let hits = ranking.hits.iter().enumerate();
     let of_interest = hits.filter(|(rank, hit)| *rank == 0 || Some(hit.skill.name.as_str()) == expected);
-    let describe = |(_, hit): (_, &crate::search::Hit)| {
-        let why = match (&hit.exclusion, &hit.keyword) {
-            (Some(exclusion), _) => format!(", excluded by `{exclusion}`"),
-            (None, Some(keyword)) => format!(", keyword `{keyword}`"),
-            (None, None) => String::new(),
-        };
-        format!("{} scored {:.2}{why}", hit.skill.name, hit.score)
+    of_interest.map(|(_, hit)| describe_hit(hit)).collect()
+}
+
+fn describe_hit(hit: &Hit) -> String {
+    let why = match (&hit.exclusion, &hit.keyword) {
+        (Some(exclusion), _) => format!(", excluded by `{exclusion}`"),
+        (None, Some(keyword)) => format!(", keyword `{keyword}`"),
+        (None, None) => String::new(),
     };
-    of_interest.map(describe).collect()
+    format!("{} scored {:.2}{why}", hit.skill.name, hit.score)
 }
 
 impl<'a> ScenarioResult<'a> {

@@ -42,8 +42,9 @@ pub enum Silence {
 impl Process {
     pub fn start(command: &mut Command, deadline: Instant) -> io::Result<Self> {
         let mut child = groups::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
-        let ((input, unsent), (received, output), (said, complaints)) =
-            (mpsc::channel::<String>(), mpsc::sync_channel(64), mpsc::channel());
+        let (input, unsent) = mpsc::channel::<String>();
+        let (received, output) = mpsc::sync_channel(64);
+        let (said, complaints) = mpsc::channel();
         if let (Some(mut stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         {
@@ -54,14 +55,18 @@ impl Process {
         Ok(Self { child, input: Some(input), output, complaints, deadline })
     }
 
-    /// A process that is not listening is found out when it fails to answer.
+    /// A failure to send is ignored here. It shows when the process fails to answer.
     pub fn send(&self, message: &Value) {
-        self.input.iter().for_each(|input| _ = input.send(format!("{message}\n")));
+        if let Some(input) = &self.input {
+            input.send(format!("{message}\n")).ok();
+        }
     }
 
     /// Sends all the input that there will be.
     pub fn send_last(&mut self, text: &str) {
-        self.input.take().iter().for_each(|input| _ = input.send(text.into()));
+        if let Some(input) = self.input.take() {
+            input.send(text.into()).ok();
+        }
     }
 
     /// The next line that is not blank.
@@ -74,9 +79,12 @@ impl Process {
         })
     }
 
-    /// Gives it a moment to end by itself, and says how it did, to follow its name in a sentence.
+    /// Gives it a moment to end by itself, and says how it did. The words follow its name in a sentence.
     pub fn ending(&mut self) -> String {
-        self.wait().map_or("closed its output".into(), |status| format!("ended ({status})"))
+        match self.wait() {
+            Some(status) => format!("ended ({status})"),
+            None => "closed its output".into(),
+        }
     }
 
     /// Ends it now, with all that it has started, and gives the last lines of its stderr.

@@ -25,7 +25,10 @@ impl ScenarioResult<'_> {
     /// Settles the rubric. A run that has failed already is not worth grading, and one that is not graded never passes.
     pub(super) fn graded_by(mut self, grader: Option<&dyn Grader>) -> Self {
         let criteria = self.scenario.expect.rubric();
-        self.rubric = criteria.iter().map(|it| Grade { criterion: it.clone(), passed: None, reason: None }).collect();
+        self.rubric = criteria
+            .iter()
+            .map(|criterion| Grade { criterion: criterion.clone(), passed: None, reason: None })
+            .collect();
         if criteria.is_empty() || self.status != Status::Passed {
             return self;
         }

@@ -1,5 +1,8 @@
 //! One scenario: as it is written, and as it is run. The comments on the written form are the help that editors show.
 
+mod flaws;
+mod read;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -8,16 +11,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::expect::{Expect, ExpectedRoute, ExpectedText};
+use super::expect::{Expect, ExpectedRoute};
 use super::fixture::Fixture;
 use super::mocks::Mocks;
 use crate::document::{Document, Pointer, Shape};
-use crate::library::{Library, View};
+use crate::library::View;
 use crate::policy::{Answer, Call, History};
-use crate::report::phrase::quote;
-use crate::report::{Error, Location, Result};
-use crate::skill::expression::{Pattern, parse_time};
-use crate::skill::{RESERVED_NAMES, version};
+use crate::report::Location;
+use crate::skill::version;
 
 pub static SHAPE: Shape<Written> = Shape::new();
 
@@ -114,91 +115,6 @@ enum Versions {
 }
 
 impl Scenario {
-    /// Refuses whatever could let a scenario pass by accident.
-    pub(super) fn read(value: Value, document: &Arc<Document>, at: Pointer, library: &Library) -> Result<Self> {
-        let tools_are_blank = value.pointer("/expect/tools").is_some_and(Value::is_null);
-        let mut written = SHAPE.read_exact(value, document, &at)?;
-        let locate = |keys: &[&str]| document.locate(&keys.iter().fold(at.clone(), |at, key| at.key(key)));
-        let refuse = |keys: &[&str], message: &str, hint: &str| Error::new(message).hint(hint).at(locate(keys));
-        if tools_are_blank {
-            return Err(refuse(&["expect", "tools"], "`tools` has no value", "write [] for no call, or leave it out"));
-        }
-        let known = |name: &str, keys: &[&str]| {
-            library.name_of(name).map(String::from).map_err(|unknown| unknown.at(locate(keys)))
-        };
-        let route = match written.expect.skill.take() {
-            None => ExpectedRoute::Anywhere,
-            Some(None) => ExpectedRoute::Nowhere,
-            Some(Some(names)) => match names.items() {
-                [] => {
-                    return Err(refuse(
-                        &["expect", "skill"],
-                        "the list is empty",
-                        "write null if no skill may trigger",
-                    ));
-                }
-                [name] => ExpectedRoute::To(known(name, &["expect", "skill"])?),
-                names => ExpectedRoute::ToAnyOf(
-                    names.iter().map(|it| known(it, &["expect", "skill"])).collect::<Result<_>>()?,
-                ),
-            },
-        };
-        for name in &mut written.expect.loaded {
-            *name = known(name, &["expect", "loaded"])?;
-        }
-        let range = |text: &str, keys: &[&str]| {
-            let message = format!("{} is not a range of versions", quote(text));
-            version::Range::parse(text).ok_or_else(|| refuse(keys, &message, "write it like \">=1.1.0\""))
-        };
-        let versions = match (written.versions, &route) {
-            (None, _) => Vec::new(),
-            (Some(Versions::OfExpectedSkill(text)), ExpectedRoute::To(name)) => {
-                vec![(name.clone(), Some(range(&text, &["versions"])?))]
-            }
-            (Some(Versions::OfExpectedSkill(_)), _) => {
-                let hint = "name the skill in `expect.skill`, or write a map: {skill_name: \">=1.1.0\"}";
-                return Err(refuse(&["versions"], "these versions are of no skill", hint));
-            }
-            (Some(Versions::BySkill(ranges)), _) => {
-                let read = |(name, text): (String, String)| match (["versions", &name], text.as_str()) {
-                    (keys, "absent") => Ok((known(&name, &keys).unwrap_or_else(|_| name.clone()), None)),
-                    (keys, text) => Ok((known(&name, &keys)?, Some(range(text, &keys)?))),
-                };
-                ranges.into_iter().map(read).collect::<Result<_>>()?
-            }
-        };
-        let read_time = |text: String| {
-            let message = format!("{} is not a time", quote(&text));
-            parse_time(&text).ok_or_else(|| refuse(&["now"], &message, "write it like 2026-01-05T09:00:00Z"))
-        };
-        let now = written.now.map(read_time).transpose()?;
-        let earlier_calls = written.earlier_calls.into_iter().map(Call::from).collect();
-        let fixture = written.files.map(|path| Fixture::of_scenario(&path, &document.source.path, &library.layout));
-        let files = Vec::from_iter(fixture.transpose().map_err(|error| error.at(locate(&["files"])))?);
-        let Written { id, input, agent_only, context, turns, mocks, judge, expect, .. } = written;
-        let document = Arc::clone(document);
-        Self {
-            id,
-            input,
-            route,
-            as_host: false,
-            is_task_eval: false,
-            agent_only,
-            files,
-            versions,
-            context,
-            turns,
-            now,
-            earlier_calls,
-            mocks,
-            judge,
-            expect,
-            document,
-            at,
-        }
-        .checked()
-    }
-
     /// A trigger eval.
     pub(super) fn of_routing(
         id: String,
@@ -207,7 +123,6 @@ impl Scenario {
         document: &Arc<Document>,
         at: Pointer,
     ) -> Self {
-        let (versions, context, mocks, judge, expect) = Default::default();
         Self {
             id,
             input: Some(input),
@@ -216,62 +131,17 @@ impl Scenario {
             is_task_eval: false,
             agent_only: false,
             files: Vec::new(),
-            versions,
-            context,
+            versions: Vec::new(),
+            context: Map::new(),
             turns: Vec::new(),
             now: None,
             earlier_calls: History::default(),
-            mocks,
-            judge,
-            expect,
+            mocks: Mocks::default(),
+            judge: Map::new(),
+            expect: Expect::default(),
             document: Arc::clone(document),
             at,
         }
-    }
-
-    pub(super) fn checked(self) -> Result<Self> {
-        let Some((keys, message, hint)) = self.flaw() else { return Ok(self) };
-        let at = keys.iter().fold(self.at.clone(), |at, key| at.key(key));
-        Err(Error::new(message).hint(hint).at(self.document.locate(&at)))
-    }
-
-    /// The keys that lead to what makes no sense, a message and a hint.
-    fn flaw(&self) -> Option<(Vec<&str>, String, &'static str)> {
-        let expect = &self.expect;
-        let blank = |text: &str| text.trim().is_empty();
-        let reserved = RESERVED_NAMES.into_iter().find(|name| self.context.contains_key(*name));
-        let checks_routing = self.input.is_some() && self.route != ExpectedRoute::Anywhere || !expect.loaded.is_empty();
-        let in_expect = expect.patterns().into_iter().map(|(key, pattern)| (vec!["expect", key], pattern));
-        for (keys, pattern) in in_expect.chain(self.mocks.patterns().map(|pattern| (vec!["mocks"], pattern))) {
-            if let Err(why) = Pattern::new(pattern.into()).regex() {
-                return Some((keys, why, "correct the regular expression; in YAML, put it in single quotes"));
-            }
-        }
-        let (keys, message, hint) = if let Some(name) = reserved {
-            return Some((vec!["context", name], format!("{} is reserved", quote(name)), "choose another name"));
-        } else if let Some(tool) = self.mocks.ambiguous() {
-            (vec!["mocks", tool], "this mock gives two answers", "keep one of `returns`, `error` and `timeout`")
-        } else if blank(&self.id) {
-            (vec!["id"], "the id is empty", "name the scenario")
-        } else if self.input.as_deref().is_some_and(blank) {
-            (vec!["input"], "the input is empty", "write the user's message, or leave `input` out")
-        } else if expect.reply().iter().any(ExpectedText::is_blank) {
-            (vec!["expect", "reply"], "every reply contains the empty text", "write a part of the reply")
-        } else if expect.reply_never().iter().any(ExpectedText::is_blank) {
-            (vec!["expect", "reply_never"], "every reply contains the empty text", "write what must not be said")
-        } else if expect.rubric().iter().any(|criterion| blank(criterion)) {
-            (vec!["expect", "rubric"], "a statement of the rubric is empty", "write what must be true of the run")
-        } else if self.input.is_none() && self.skill().is_none() {
-            (vec![], "this scenario has nothing to run", "add an `input`, or name a skill in `expect.skill`")
-        } else if !checks_routing && !expect.concerns_the_flow() {
-            let hint = "expect calls, an `outcome`, a `reply` or a `rubric`, or a `skill` for an `input`";
-            (vec!["expect"], "this scenario expects nothing", hint)
-        } else if self.route == ExpectedRoute::Nowhere && expect.needs_a_run() && !self.agent_only {
-            (vec!["expect", "skill"], "no skill may trigger, yet a run is expected", "name the skill that should run")
-        } else {
-            return None;
-        };
-        Some((keys, message.into(), hint))
     }
 
     /// The skill that it tests.
@@ -282,7 +152,7 @@ impl Scenario {
         }
     }
 
-    /// What is wrong with this skill, or none, taking the input. Where `loaded` is all that is expected, nothing can be.
+    /// What is wrong with this skill, or none, taking the input. A scenario that expects only `loaded` accepts any.
     pub(super) fn complaint(&self, taker: Option<&str>) -> Option<String> {
         if self.route == ExpectedRoute::Anywhere && !self.expect.concerns_the_flow() {
             return None;

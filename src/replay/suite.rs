@@ -1,5 +1,6 @@
 //! The regression set: every scenario in the files given.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -43,29 +44,32 @@ impl Suite {
     }
 
     fn read(library: &Library, paths: &[PathBuf], bundled: &[EvalKind]) -> Self {
-        let own = Some(library.layout.scenarios()).filter(|folder| paths.is_empty() && folder.exists());
-        // In a plain library, a folder of that name may be a skill.
-        let own = own.filter(|folder| !folder.join(markdown::FILE_NAME).exists());
-        let mut files: Vec<_> = paths.iter().chain(&own).flat_map(|path| files_under(path)).collect();
-        if paths.is_empty() {
-            files.extend(evals::bundled(library, bundled).map(Ok));
-        }
+        let files: Vec<_> = if paths.is_empty() {
+            own_files(library, bundled)
+        } else {
+            paths.iter().flat_map(|path| files_under(path)).collect()
+        };
         let read: Vec<_> = files
             .into_par_iter()
             .flat_map(|file| file.and_then(|file| read_file(&file, library)).unwrap_or_else(|error| vec![Err(error)]))
             .collect();
-        let read = without_fixtures(read);
+        Self::with_unique_ids(without_fixtures(read))
+    }
+
+    /// A scenario that repeats an earlier one's id becomes an error.
+    fn with_unique_ids(read: Vec<Result<Scenario>>) -> Self {
         let mut suite = Self::default();
-        let mut positions = HashMap::new();
+        let mut positions = HashMap::<String, usize>::new();
         for scenario in read {
             match scenario {
-                Ok(scenario) => match *positions.entry(scenario.id.clone()).or_insert(suite.scenarios.len()) {
-                    earlier if earlier < suite.scenarios.len() => {
-                        let first = suite.scenarios[earlier].location();
-                        let error = Error::new(format!("the id {} is already used at {first}", quote(&scenario.id)));
-                        suite.errors.push(error.hint("give each scenario its own id").at(scenario.location()));
+                Ok(scenario) => match positions.entry(scenario.id.clone()) {
+                    Entry::Occupied(earlier) => {
+                        suite.errors.push(repeated_id(&scenario, &suite.scenarios[*earlier.get()]));
                     }
-                    _ => suite.scenarios.push(scenario),
+                    Entry::Vacant(position) => {
+                        position.insert(suite.scenarios.len());
+                        suite.scenarios.push(scenario);
+                    }
                 },
                 Err(error) => suite.errors.push(error),
             }
@@ -74,7 +78,25 @@ impl Suite {
     }
 }
 
-/// A scenario's `files` may lie among the scenarios, and hold JSON or YAML of their own.
+fn repeated_id(scenario: &Scenario, first: &Scenario) -> Error {
+    Error::new(format!("the id {} is already used at {}", quote(&scenario.id), first.location()))
+        .hint("give each scenario its own id")
+        .at(scenario.location())
+}
+
+/// The files in the library's scenarios folder, and then its skills' evals.
+fn own_files(library: &Library, bundled: &[EvalKind]) -> Vec<Result<PathBuf>> {
+    let mut files = Vec::new();
+    let folder = library.layout.scenarios();
+    // In a plain library, a folder of that name may be a skill.
+    if folder.exists() && !folder.join(markdown::FILE_NAME).exists() {
+        files.extend(files_under(&folder));
+    }
+    files.extend(evals::bundled(library, bundled).map(Ok));
+    files
+}
+
+/// Drops the errors from fixtures. A scenario's `files` may lie among the scenarios and hold their own JSON or YAML.
 fn without_fixtures(mut read: Vec<Result<Scenario>>) -> Vec<Result<Scenario>> {
     let real = |file: &Path| file.canonicalize().unwrap_or_default();
     let mut fixtures = BTreeSet::new();
@@ -99,7 +121,7 @@ fn files_under(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
         Ok(entry) if entry.file_type().is_dir() => None,
         Ok(entry) => {
             let wanted = entry.depth() == 0 || Syntax::of(entry.path()).is_some() || is_json_lines(entry.path());
-            wanted.then(|| Ok(entry.into_path()))
+            if wanted { Some(Ok(entry.into_path())) } else { None }
         }
         Err(cause) => {
             let path = cause.path().unwrap_or(path).to_owned();
@@ -138,7 +160,9 @@ fn read_document(document: Document, library: &Library) -> Result<Vec<Result<Sce
         Value::Array(items) if items.first().is_some_and(evals::is_eval) => {
             evals::read_triggers(items, &document, library)?
         }
-        Value::Array(items) => items.into_par_iter().enumerate().map(|(n, item)| read(item, at.index(n))).collect(),
+        Value::Array(items) => {
+            items.into_par_iter().enumerate().map(|(position, item)| read(item, at.index(position))).collect()
+        }
         single => vec![read(single, at)],
     })
 }

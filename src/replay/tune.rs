@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -19,6 +20,10 @@ pub const FOLDS: usize = 5;
 const VECTOR_WEIGHTS: [f64; 7] = [0.6, 0.5, 0.7, 0.4, 0.8, 0.2, 1.0];
 /// A setting is changed only if that puts this many more labels right, since a single one may be chance.
 const LEAST_GAIN: usize = 2;
+/// The thresholds that are tried, in twentieths: from 0.3 to 0.95.
+const THRESHOLD_TWENTIETHS: Range<i32> = 6..20;
+/// The place of the present weights among those that are tried.
+const PRESENT: usize = 0;
 const CANDIDATES: usize = 10;
 const CONFUSIONS_SHOWN: usize = 10;
 
@@ -70,7 +75,7 @@ pub struct Confusion {
 }
 
 /// A label, and how the skills stand against its input under one pair of weights.
-struct Case<'a> {
+struct RankedLabel<'a> {
     expected: Option<usize>,
     candidates: Vec<Candidate<'a>>,
 }
@@ -85,50 +90,90 @@ pub fn tune(router: &Router, view: &View, settings: &SearchConfig, scenarios: &[
         return Err(Error::new("no scenario says where its input must go").hint(hint));
     }
     let before = Weights { vector_weight: settings.vector_weight, keyword_weight: settings.keyword_weight };
-    let others =
-        VECTOR_WEIGHTS.map(|it| Weights { vector_weight: it, keyword_weight: (10.0 - 10.0 * it).round() / 10.0 });
-    let weights: Vec<_> = [before].into_iter().chain(others.into_iter().filter(|it| *it != before)).collect();
-    let share = |it: &Weights| (it.vector_weight / (it.vector_weight + it.keyword_weight)) as f32;
-    let rankers = router.reweighted(&weights.iter().map(share).collect::<Vec<_>>())?;
-    let messages = rankers[0].read(&labels.iter().map(|label| label.input).collect::<Vec<_>>())?;
-    let cases = rankers.iter().map(|ranker| {
-        let case = |(label, message): (&Label, _)| Case {
+    let weights = weights_to_try(before);
+    let rankers = router.reweighted(&weights.iter().map(Weights::vector_share).collect::<Vec<_>>())?;
+    let messages = rankers[PRESENT].read(&labels.iter().map(|label| label.input).collect::<Vec<_>>())?;
+    let mut cases_by_weights: Vec<Vec<RankedLabel>> = Vec::new();
+    for ranker in &rankers {
+        let cases = labels.par_iter().zip(&messages).map(|(label, message)| RankedLabel {
             expected: label.skill,
             candidates: ranker.rank(message, CANDIDATES),
-        };
-        labels.par_iter().zip(&messages).map(case).collect()
-    });
-    let cases: Vec<Vec<Case>> = cases.collect();
+        });
+        cases_by_weights.push(cases.collect());
+    }
 
     let all: Vec<_> = (0..labels.len()).collect();
-    let right_before = count_right(&cases[0], &all, &Thresholds::new());
-    let mut right = [0, 0];
-    for fold in 0..FOLDS {
-        let (tested, fitted): (Vec<_>, Vec<_>) = all.iter().partition(|label| *label % FOLDS == fold);
-        let cases = &cases[fit_weights(&cases, &fitted)];
-        right[0] += count_right(cases, &tested, &Thresholds::new());
-        right[1] += count_right(cases, &tested, &fit_thresholds(cases, &fitted));
-    }
+    let right = cross_validate(&cases_by_weights, &all);
     // What did not help on unseen labels is not advised.
-    let best = if right[0] > right_before { fit_weights(&cases, &all) } else { 0 };
-    let helps = right[1] > right[0].max(right_before);
-    let thresholds = if helps { fit_thresholds(&cases[best], &all) } else { Thresholds::new() };
+    let weights_help = right.with_weights > right.before;
+    let thresholds_help = right.with_thresholds > right.with_weights.max(right.before);
+    let best = if weights_help { fit_weights(&cases_by_weights, &all) } else { PRESENT };
+    let fitted = if thresholds_help { fit_thresholds(&cases_by_weights[best], &all) } else { Thresholds::new() };
 
-    let name = |skill: usize| router.skills()[skill].name.clone();
-    let present = |skill: usize| router.skills()[skill].triggers.semantic_threshold.unwrap_or(settings.threshold);
-    let [accuracy_before, with_weights, with_thresholds] =
-        [right_before, right[0], right[1]].map(|n| n as f64 / all.len() as f64);
+    let mut thresholds = Vec::new();
+    for (skill, after) in fitted {
+        let skill = &router.skills()[skill];
+        let before = skill.triggers.semantic_threshold.unwrap_or(settings.threshold);
+        thresholds.push(Threshold { skill: skill.name.clone(), before, after });
+    }
     Ok(Tuning {
         labels: labels.len(),
-        accuracy: Accuracy { before: accuracy_before, with_weights, with_thresholds },
+        accuracy: right.out_of(labels.len()),
         before,
         after: weights[best],
-        thresholds: thresholds
-            .into_iter()
-            .map(|(skill, after)| Threshold { skill: name(skill), before: present(skill), after })
-            .collect(),
-        confusions: confusions(&cases[0], &labels, name),
+        thresholds,
+        confusions: confusions(&cases_by_weights[PRESENT], &labels, router),
     })
+}
+
+impl Weights {
+    fn vector_share(&self) -> f32 {
+        (self.vector_weight / (self.vector_weight + self.keyword_weight)) as f32
+    }
+}
+
+fn weights_to_try(present: Weights) -> Vec<Weights> {
+    let mut tried = vec![present];
+    for vector_weight in VECTOR_WEIGHTS {
+        // Rounded to a tenth, since `1.0 - 0.7` is not 0.3.
+        let keyword_weight = (10.0 - 10.0 * vector_weight).round() / 10.0;
+        let weights = Weights { vector_weight, keyword_weight };
+        if weights != present {
+            tried.push(weights);
+        }
+    }
+    tried
+}
+
+/// How many labels are routed right.
+struct RightCounts {
+    before: usize,
+    with_weights: usize,
+    with_thresholds: usize,
+}
+
+impl RightCounts {
+    fn out_of(&self, labels: usize) -> Accuracy {
+        let share = |right: usize| right as f64 / labels as f64;
+        Accuracy {
+            before: share(self.before),
+            with_weights: share(self.with_weights),
+            with_thresholds: share(self.with_thresholds),
+        }
+    }
+}
+
+/// Tests each fold with the settings that fit the other folds.
+fn cross_validate(cases_by_weights: &[Vec<RankedLabel>], labels: &[usize]) -> RightCounts {
+    let before = count_right(&cases_by_weights[PRESENT], labels, &Thresholds::new());
+    let mut right = RightCounts { before, with_weights: 0, with_thresholds: 0 };
+    for fold in 0..FOLDS {
+        let (tested, fitted): (Vec<_>, Vec<_>) = labels.iter().partition(|label| *label % FOLDS == fold);
+        let cases = &cases_by_weights[fit_weights(cases_by_weights, &fitted)];
+        right.with_weights += count_right(cases, &tested, &Thresholds::new());
+        right.with_thresholds += count_right(cases, &tested, &fit_thresholds(cases, &fitted));
+    }
+    right
 }
 
 struct Label<'a> {
@@ -148,70 +193,93 @@ fn labels<'a>(router: &Router, view: &View, scenarios: &'a [Scenario]) -> Vec<La
         Some(Label { id: &scenario.id, input: scenario.input.as_deref()?, skill })
     };
     let mut labels: Vec<_> =
-        scenarios.iter().filter(|it| it.reason_to_skip(view).is_none()).filter_map(label).collect();
+        scenarios.iter().filter(|scenario| scenario.reason_to_skip(view).is_none()).filter_map(label).collect();
     // Scenarios of a flow often share an input, which must not be both fitted to and tested on.
     labels.sort_by_key(|label| (label.skill, label.input));
     labels.dedup_by_key(|label| (label.skill, label.input));
     labels
 }
 
-impl Case<'_> {
+impl RankedLabel<'_> {
     fn routed(&self, threshold: impl Fn(usize) -> Option<f64>) -> Option<usize> {
         let mut candidates = self.candidates.clone();
-        candidates.iter_mut().for_each(|it| it.threshold = threshold(it.skill).unwrap_or(it.threshold));
+        for candidate in &mut candidates {
+            candidate.threshold = threshold(candidate.skill).unwrap_or(candidate.threshold);
+        }
         order(&mut candidates);
         candidates.first().filter(|first| first.triggered).map(|first| first.skill)
     }
 }
 
-fn count_right(cases: &[Case], labels: &[usize], thresholds: &Thresholds) -> usize {
+fn count_right(cases: &[RankedLabel], labels: &[usize], thresholds: &Thresholds) -> usize {
     let cases = labels.iter().map(|label| &cases[*label]);
     cases.filter(|case| case.routed(|skill| thresholds.get(&skill).copied()) == case.expected).count()
 }
 
-/// Which of the weights to take. The present ones are the first.
-fn fit_weights(cases: &[Vec<Case>], labels: &[usize]) -> usize {
-    let right: Vec<_> = cases.iter().map(|cases| count_right(cases, labels, &Thresholds::new())).collect();
-    let gaining = (0..right.len()).filter(|it| right[*it] >= right[0] + LEAST_GAIN);
-    gaining.min_by_key(|it| Reverse(right[*it])).unwrap_or(0)
+/// The place of the best weights among those that are tried.
+fn fit_weights(cases_by_weights: &[Vec<RankedLabel>], labels: &[usize]) -> usize {
+    let right: Vec<_> = cases_by_weights.iter().map(|cases| count_right(cases, labels, &Thresholds::new())).collect();
+    let gaining = (0..right.len()).filter(|&weights| right[weights] >= right[PRESENT] + LEAST_GAIN);
+    gaining.min_by_key(|&weights| Reverse(right[weights])).unwrap_or(PRESENT)
+}
+
+struct TriedThreshold {
+    threshold: f64,
+    right: usize,
+    /// How far it is from the present threshold.
+    distance: f64,
 }
 
 /// Moves each skill's threshold in turn, by the least that puts the most labels right.
-fn fit_thresholds(cases: &[Case], labels: &[usize]) -> Thresholds {
-    let mut by_skill = BTreeMap::<usize, (f64, Vec<&Case>)>::new();
+fn fit_thresholds(cases: &[RankedLabel], labels: &[usize]) -> Thresholds {
+    // Each skill's present threshold, and the cases in which it is a candidate.
+    let mut by_skill = BTreeMap::<usize, (f64, Vec<&RankedLabel>)>::new();
     for case in labels.iter().map(|label| &cases[*label]) {
         for candidate in &case.candidates {
-            by_skill.entry(candidate.skill).or_insert((candidate.threshold, Vec::new())).1.push(case);
+            let (_, cases) = by_skill.entry(candidate.skill).or_insert((candidate.threshold, Vec::new()));
+            cases.push(case);
         }
     }
+
     let mut fitted = Thresholds::new();
     for (skill, (present, cases)) in by_skill {
-        let right = |tried: f64| {
+        let right_with = |tried: f64| {
             let threshold = |other| if other == skill { Some(tried) } else { fitted.get(&other).copied() };
             cases.iter().filter(|case| case.routed(threshold) == case.expected).count()
         };
-        let needed = right(present) + LEAST_GAIN;
-        let tried = (6..20).map(|step| f64::from(step) / 20.0).map(|threshold| (right(threshold), threshold));
-        let distance = |threshold: f64| (threshold - present).abs();
-        let best = tried.min_by(|a, b| b.0.cmp(&a.0).then(distance(a.1).total_cmp(&distance(b.1))));
-        fitted.extend(best.filter(|best| best.0 >= needed).map(|best| (skill, best.1)));
+        let needed = right_with(present) + LEAST_GAIN;
+        let tried = THRESHOLD_TWENTIETHS.map(|twentieths| {
+            let threshold = f64::from(twentieths) / 20.0;
+            TriedThreshold { threshold, right: right_with(threshold), distance: (threshold - present).abs() }
+        });
+        let best = tried.min_by(|a, b| b.right.cmp(&a.right).then(a.distance.total_cmp(&b.distance)));
+        if let Some(best) = best
+            && best.right >= needed
+        {
+            fitted.insert(skill, best.threshold);
+        }
     }
     fitted
 }
 
-fn confusions(cases: &[Case], labels: &[Label], name: impl Fn(usize) -> String) -> Vec<Confusion> {
+fn confusions(cases: &[RankedLabel], labels: &[Label], router: &Router) -> Vec<Confusion> {
     let mut pairs = BTreeMap::<_, Vec<&str>>::new();
     for (case, label) in cases.iter().zip(labels) {
         pairs.entry((case.expected, case.routed(|_| None))).or_default().push(label.id);
     }
-    let wrong = pairs.into_iter().filter(|((expected, routed), _)| expected != routed);
-    let confusion = |((expected, routed), ids): ((Option<usize>, Option<usize>), Vec<&str>)| Confusion {
-        expected: expected.map(&name),
-        routed: routed.map(&name),
-        count: ids.len(),
-        example: ids[0].into(),
-    };
-    let mut confusions: Vec<_> = wrong.map(confusion).collect();
+
+    let name = |skill: usize| router.skills()[skill].name.clone();
+    let mut confusions = Vec::new();
+    for ((expected, routed), ids) in pairs {
+        if expected != routed {
+            confusions.push(Confusion {
+                expected: expected.map(name),
+                routed: routed.map(name),
+                count: ids.len(),
+                example: ids[0].into(),
+            });
+        }
+    }
     confusions.sort_by_key(|confusion| Reverse(confusion.count));
     confusions.truncate(CONFUSIONS_SHOWN);
     confusions

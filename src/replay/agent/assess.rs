@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Attempt, Interruption, Pick, SkillUse};
+use super::{AgentAttempt, Interruption, Pick, SkillUse};
 use crate::load::{self, Loaded};
 use crate::policy::{self, Answer, Objection, Policy, Session};
+use crate::replay::expect::ExpectedCall;
 use crate::replay::{ExpectedRoute, Failure, Replay, Scenario, ScenarioResult, Status, compare};
 use crate::report::Result;
 use crate::report::phrase::quote;
@@ -22,6 +23,12 @@ pub(super) struct Routed {
     is_given: bool,
 }
 
+/// A skill whose rules bind the agent, once it has made so many calls.
+struct SkillInUse<'s> {
+    skill: &'s Skill,
+    after_calls: usize,
+}
+
 impl<'a> Replay<'a, '_> {
     pub(super) fn route_for_agent(&self, scenario: &Scenario) -> Result<Routed> {
         let ranking = scenario.input.as_ref().map(|input| self.rank(scenario, input, load::RANKED)).transpose()?;
@@ -30,84 +37,85 @@ impl<'a> Replay<'a, '_> {
             Some(ranking) => load::choose(self.view, ranking),
             None => load::choose_named(self.view, expected),
         };
-        let given = expected.filter(|skill| ranking.is_none() || skill.persistent);
-        let skill = given.or_else(|| Some(&ranking.as_ref()?.routed()?.skill)).map(|skill| skill.name.clone());
-        Ok(Routed { loaded, skill, is_given: given.is_some() })
+        if let Some(skill) = expected
+            && (ranking.is_none() || skill.persistent)
+        {
+            return Ok(Routed { loaded, skill: Some(skill.name.clone()), is_given: true });
+        }
+        let hit = ranking.as_ref().and_then(|ranking| ranking.routed());
+        Ok(Routed { loaded, skill: hit.map(|hit| hit.skill.name.clone()), is_given: false })
     }
 
     pub(super) fn assess(
         &self,
         scenario: &'a Scenario,
         routed: &Routed,
-        attempt: Attempt,
+        attempt: AgentAttempt,
         policy: &Policy,
     ) -> ScenarioResult<'a> {
-        let Attempt { mut run, skills, interruption, .. } = attempt;
-        let loaded = routed.loaded.iter().map(|loaded| (0, &*loaded.skill));
-        let (used, in_use): (Option<&str>, Vec<(usize, &Skill)>) = match &skills {
-            SkillUse::Unstated => (routed.skill.as_deref(), loaded.collect()),
-            SkillUse::Stated(skill) => (skill.as_deref(), loaded.collect()),
-            SkillUse::Observed { picks, .. } => {
-                let ours = |pick: &Pick| Some((pick.after_calls, &**self.view.known_to_agents_as(&pick.skill)?));
-                let taker = if routed.is_given { routed.skill.as_deref() } else { self.taker(scenario, picks) };
-                (taker, picks.iter().filter_map(ours).collect())
-            }
+        let AgentAttempt { mut run, skills, interruption, .. } = attempt;
+        let used = match &skills {
+            SkillUse::Unstated => routed.skill.as_deref(),
+            SkillUse::Stated(skill) => skill.as_deref(),
+            SkillUse::Observed { .. } if routed.is_given => routed.skill.as_deref(),
+            SkillUse::Observed { picks, .. } => self.taker(scenario, picks),
         };
+        let in_use = self.skills_in_use(&skills, routed);
         let skill = used.and_then(|name| self.view.known_to_agents_as(name)).map(|skill| &**skill);
         run.skill = skill.map(|skill| (skill.name.clone(), skill.version.clone()));
         let breaches = breaches(policy, scenario, &in_use, &run);
-        match interruption {
-            Some(Interruption::Failure(cause)) => {
-                run.ending = Ending::of(Outcome::Failed);
-                return ScenarioResult::new(scenario, None, Some(run), [vec![Failure::new(cause)], breaches].concat());
-            }
-            Some(Interruption::Error(cause)) => {
-                let verdict = ScenarioResult::new(scenario, None, Some(run), Vec::new());
-                return ScenarioResult { status: Status::Error, reason: Some(cause), outcome: None, ..verdict };
-            }
-            None => {}
+        if let Some(interruption) = interruption {
+            return interrupted(scenario, run, interruption, breaches);
         }
 
-        let is_optional = |tool: &str| {
-            let steps = in_use.iter().flat_map(|(_, skill)| skill.all_steps());
-            let mut calls = steps.filter(|step| step.tool() == Some(tool)).peekable();
-            calls.peek().is_some() && calls.all(|step| matches!(step.action, Action::ToolCall { optional: true, .. }))
-        };
+        let may_omit = |tool: &str| is_optional(tool, &in_use);
         let is_on_a_host = matches!(skills, SkillUse::Observed { .. });
-        // A host may do well with no skill at all, and how a graded task was routed has a scenario of its own.
+        // A host may do well with no skill at all. A graded task's routing is checked by a scenario of its own.
         let is_route_open = (is_on_a_host && scenario.route == ExpectedRoute::Anywhere)
             || (scenario.is_task_eval && scenario.agent_only);
         let mut failures = Vec::new();
-        if !is_route_open {
-            failures.extend(scenario.complaint(skill.map(|skill| skill.name.as_str()).or(used)).map(Failure::new));
+        let taker = skill.map(|skill| skill.name.as_str()).or(used);
+        if !is_route_open && let Some(complaint) = scenario.complaint(taker) {
+            failures.push(Failure::new(complaint));
         }
-        failures.extend(self.unloaded(scenario).into_iter().chain(breaches));
+        failures.extend(self.unloaded(scenario));
+        failures.extend(breaches);
         let SkillUse::Observed { mocked_tools, .. } = &skills else {
-            failures.extend(compare::failures(&scenario.expect, &run, self.view, &is_optional));
+            failures.extend(compare::failures(&scenario.expect, &run, self.view, &may_omit));
             return ScenarioResult::new(scenario, skill, Some(run), failures).graded_by(self.grader);
         };
 
         if let Some(expected) = &scenario.expect.tools {
-            let mut listed = run.clone();
-            listed
-                .calls
-                .retain(|call| mocked_tools.contains(&call.tool) || expected.iter().any(|it| it.names(&call.tool)));
-            failures.extend(compare::calls(expected, &listed, self.view, &is_optional));
+            let listed = without_host_tools(&run, mocked_tools, expected);
+            failures.extend(compare::calls(expected, &listed, self.view, &may_omit));
         }
         failures.extend(compare::among_others(&scenario.expect, &run, self.view));
-        let verdict = ScenarioResult { outcome: None, ..ScenarioResult::new(scenario, skill, Some(run), failures) };
+        let result = ScenarioResult { outcome: None, ..ScenarioResult::new(scenario, skill, Some(run), failures) };
         let is_vacuous = (routed.is_given || is_route_open) && !scenario.expect.concerns_calls_or_words();
-        if verdict.status == Status::Passed && is_vacuous {
+        if result.status == Status::Passed && is_vacuous {
             return ScenarioResult {
                 status: Status::Skipped,
                 reason: Some("it expects nothing that a host reports".into()),
-                ..verdict
+                ..result
             };
         }
-        verdict.graded_by(self.grader)
+        result.graded_by(self.grader)
     }
 
-    /// The skill that counts as having taken the input. One of the host's own takes it only from a skill that wanted it.
+    fn skills_in_use<'s>(&'s self, skills: &SkillUse, routed: &'s Routed) -> Vec<SkillInUse<'s>> {
+        let SkillUse::Observed { picks, .. } = skills else {
+            return routed.loaded.iter().map(|loaded| SkillInUse { skill: &loaded.skill, after_calls: 0 }).collect();
+        };
+        let mut in_use = Vec::new();
+        for pick in picks {
+            if let Some(skill) = self.view.known_to_agents_as(&pick.skill) {
+                in_use.push(SkillInUse { skill, after_calls: pick.after_calls });
+            }
+        }
+        in_use
+    }
+
+    /// The skill that counts as having taken the input. A host's own skill counts only if one of ours was expected.
     fn taker<'p>(&self, scenario: &Scenario, picks: &'p [Pick]) -> Option<&'p str> {
         let counts = |pick: &&Pick| match (self.view.known_to_agents_as(&pick.skill), &scenario.route) {
             (Some(skill), ExpectedRoute::NotTo(barred)) => skill.name == *barred,
@@ -118,8 +126,38 @@ impl<'a> Replay<'a, '_> {
     }
 }
 
-/// The rules that the agent's calls break, or cannot be shown to keep. `in_use` has each skill after so many calls.
-fn breaches(policy: &Policy, scenario: &Scenario, in_use: &[(usize, &Skill)], run: &Run) -> Vec<Failure> {
+fn interrupted(scenario: &Scenario, mut run: Run, why: Interruption, breaches: Vec<Failure>) -> ScenarioResult<'_> {
+    match why {
+        Interruption::Failure(cause) => {
+            run.ending = Ending::of(Outcome::Failed);
+            let mut failures = vec![Failure::new(cause)];
+            failures.extend(breaches);
+            ScenarioResult::new(scenario, None, Some(run), failures)
+        }
+        Interruption::Error(cause) => {
+            let result = ScenarioResult::new(scenario, None, Some(run), Vec::new());
+            ScenarioResult { status: Status::Error, reason: Some(cause), outcome: None, ..result }
+        }
+    }
+}
+
+/// Whether the skills in use call the tool, and only in optional steps.
+fn is_optional(tool: &str, in_use: &[SkillInUse]) -> bool {
+    let steps = in_use.iter().flat_map(|used| used.skill.all_steps());
+    let mut calls = steps.filter(|step| step.tool() == Some(tool)).peekable();
+    calls.peek().is_some() && calls.all(|step| matches!(step.action, Action::ToolCall { optional: true, .. }))
+}
+
+/// The run without its calls of the host's own tools, except those that the scenario lists.
+fn without_host_tools(run: &Run, mocked_tools: &[String], expected: &[ExpectedCall]) -> Run {
+    let mut run = run.clone();
+    run.calls
+        .retain(|call| mocked_tools.contains(&call.tool) || expected.iter().any(|wanted| wanted.names(&call.tool)));
+    run
+}
+
+/// The rules that the agent's calls break, or cannot be shown to keep.
+fn breaches(policy: &Policy, scenario: &Scenario, in_use: &[SkillInUse], run: &Run) -> Vec<Failure> {
     let mut recording = Recording::new(Session {
         context: scenario.context.clone(),
         input: scenario.input.clone(),
@@ -133,8 +171,8 @@ fn breaches(policy: &Policy, scenario: &Scenario, in_use: &[(usize, &Skill)], ru
         while let Some(turn) = turns.next_if(|turn| turn.after_calls <= number) {
             recording.hear(turn.role, &turn.text);
         }
-        let joining = in_use.iter().filter(|(after_calls, _)| *after_calls == number);
-        recording.session.skills_in_use.extend(joining.map(|(_, skill)| skill.name.clone()));
+        let joining = in_use.iter().filter(|used| used.after_calls == number);
+        recording.session.skills_in_use.extend(joining.map(|used| used.skill.name.clone()));
         let answer = match &call.answer {
             Answer::Returns(result) => Answer::from_result(result.clone()),
             other => other.clone(),
@@ -154,6 +192,8 @@ fn breach(number: usize, tool: &str, objection: Objection) -> Failure {
     let owner = objection.skill.map(|skill| format!(" of {skill}")).unwrap_or_default();
     let message = format!("call {}, {tool}, {verb} the rule {}{owner}", number + 1, quote(&objection.rule));
     let mut notes = vec![objection.message];
-    notes.extend(objection.location.map(|location| format!("the rule is at {location}")));
+    if let Some(location) = objection.location {
+        notes.push(format!("the rule is at {location}"));
+    }
     Failure { message, notes }
 }

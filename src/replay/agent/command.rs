@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Agent, Attempt, Interruption, SkillUse};
+use super::{Agent, AgentAttempt, Interruption, SkillUse};
 use crate::library::{Tools, View};
 use crate::load::{self, Loaded};
 use crate::policy::{Answer, Call};
@@ -47,8 +47,8 @@ enum Message {
 }
 
 impl Agent for CommandAgent<'_> {
-    fn attempt(&self, scenario: &Scenario, loaded: &[Loaded]) -> Attempt {
-        let mut attempt = Attempt::begin(scenario);
+    fn attempt(&self, scenario: &Scenario, loaded: &[Loaded]) -> AgentAttempt {
+        let mut attempt = AgentAttempt::begin(scenario);
         attempt.interruption = match Process::start(&mut shell(self.command), Instant::now() + self.timeout) {
             Ok(process) => {
                 process.send(&self.task(scenario, loaded));
@@ -62,7 +62,7 @@ impl Agent for CommandAgent<'_> {
 
 impl CommandAgent<'_> {
     fn task(&self, scenario: &Scenario, loaded: &[Loaded]) -> Value {
-        let skills = loaded.iter().map(|it| json!({"skill": it.skill.name, "version": it.skill.version}));
+        let skills = loaded.iter().map(|Loaded { skill, .. }| json!({"skill": skill.name, "version": skill.version}));
         let tools = self.tools.iter().flat_map(|tools| &tools.0);
         let tools = tools
             .map(|(name, tool)| json!({"name": name, "description": tool.description, "inputSchema": tool.schema}));
@@ -79,22 +79,14 @@ impl CommandAgent<'_> {
     }
 
     /// Fills in the attempt, or says why the agent did not finish.
-    fn converse(&self, mut agent: Process, scenario: &Scenario, attempt: &mut Attempt) -> Result<(), String> {
+    fn converse(&self, mut agent: Process, scenario: &Scenario, attempt: &mut AgentAttempt) -> Result<(), String> {
         let mut mocks = scenario.mocks.responder();
         let mut turns = scenario.turns.iter();
         let run = &mut attempt.run;
         for _ in 0..MAX_MESSAGES {
             let line = match agent.receive() {
                 Ok(line) => line,
-                Err(Silence::TimedOut) => {
-                    return Err(format!("the agent timed out after {} s", self.timeout.as_secs()));
-                }
-                Err(Silence::Ended) => {
-                    let ending = agent.ending();
-                    let words =
-                        agent.stop().pop().map(|words| format!(": {}", shorten(&words, 300))).unwrap_or_default();
-                    return Err(format!("the agent {ending} before it sent `done`{words}"));
-                }
+                Err(silence) => return Err(self.explain(silence, agent)),
             };
             attempt.transcript.push(line.clone());
             let nonsense = |why| format!("the agent printed {}, which is no message: {why}", quote(&line));
@@ -102,13 +94,7 @@ impl CommandAgent<'_> {
                 Message::Reply { text } => run.add_turn(Role::Assistant, text),
                 Message::Call { tool, args } => {
                     let answer = mocks(&tool, &args);
-                    agent.send(&match &answer {
-                        Answer::Returns(result) => json!({"type": "result", "returns": result}),
-                        Answer::Error(why) => json!({"type": "result", "error": why}),
-                        Answer::Timeout | Answer::Pending | Answer::Unrecorded => {
-                            json!({"type": "result", "timeout": true})
-                        }
-                    });
+                    agent.send(&result_message(&answer));
                     run.calls.push(Call { tool, args, answer, step: None, licence: None });
                 }
                 Message::Listen => {
@@ -124,5 +110,24 @@ impl CommandAgent<'_> {
             }
         }
         Err("the agent sent more than the limit of 10,000 messages".into())
+    }
+
+    fn explain(&self, silence: Silence, mut agent: Process) -> String {
+        match silence {
+            Silence::TimedOut => format!("the agent timed out after {} s", self.timeout.as_secs()),
+            Silence::Ended => {
+                let ending = agent.ending();
+                let words = agent.stop().pop().map(|words| format!(": {}", shorten(&words, 300))).unwrap_or_default();
+                format!("the agent {ending} before it sent `done`{words}")
+            }
+        }
+    }
+}
+
+fn result_message(answer: &Answer) -> Value {
+    match answer {
+        Answer::Returns(result) => json!({"type": "result", "returns": result}),
+        Answer::Error(why) => json!({"type": "result", "error": why}),
+        Answer::Timeout | Answer::Pending | Answer::Unrecorded => json!({"type": "result", "timeout": true}),
     }
 }

@@ -54,11 +54,14 @@ pub enum Difference {
 }
 
 impl Comparison {
-    /// Both reports are of the same scenarios. Only those that have as many runs on each side count, or an error or a skip
-    /// in a hard scenario would flatter its side.
+    /// Both reports are of the same scenarios. A scenario counts only if it has as many runs on each side. Otherwise an
+    /// error or a skip in a hard scenario would flatter its side.
     pub fn of(this: &ReplayReport, other: &ReplayReport, against: Vec<String>) -> Self {
-        let (mut these, mut others, mut scenarios) = (Tally::default(), Tally::default(), Vec::new());
-        let (mut errors, mut usage) = (0, Usage::default());
+        let mut these = Tally::default();
+        let mut others = Tally::default();
+        let mut scenarios = Vec::new();
+        let mut errors = 0;
+        let mut usage = Usage::default();
         for (this, other) in this.scenarios.iter().zip(&other.scenarios) {
             let Some(other) = &other.repeats else { continue };
             errors += other.errors;
@@ -76,8 +79,8 @@ impl Comparison {
 
 impl Rates {
     fn of(this: Tally, other: Tally) -> Self {
-        let p_value =
-            (2.0 * this.chance_of_being_worse_than(other).min(other.chance_of_being_worse_than(this))).min(1.0);
+        let one_sided = this.chance_of_being_worse_than(other).min(other.chance_of_being_worse_than(this));
+        let p_value = (2.0 * one_sided).min(1.0);
         let difference = if this.successes == other.successes {
             Difference::None
         } else if p_value > SIGNIFICANCE {
@@ -87,7 +90,13 @@ impl Rates {
         } else {
             Difference::Worse
         };
-        let (passes, runs) = (this.successes, this.judged());
-        Self { passes, runs, other_passes: other.successes, other_runs: other.judged(), p_value, difference }
+        Self {
+            passes: this.successes,
+            runs: this.judged(),
+            other_passes: other.successes,
+            other_runs: other.judged(),
+            p_value,
+            difference,
+        }
     }
 }

@@ -20,11 +20,11 @@ use crate::run::Run;
 
 pub trait Agent: Sync {
     /// Runs the scenario once. `loaded` is what `load` would give for it.
-    fn attempt(&self, scenario: &Scenario, loaded: &[Loaded]) -> Attempt;
+    fn attempt(&self, scenario: &Scenario, loaded: &[Loaded]) -> AgentAttempt;
 }
 
 /// All that was seen of one run.
-pub struct Attempt {
+pub struct AgentAttempt {
     pub run: Run,
     pub skills: SkillUse,
     /// Why it did not come to its end.
@@ -54,7 +54,7 @@ pub struct Pick {
 pub enum Interruption {
     /// The agent under test is at fault.
     Failure(String),
-    /// The host is, or its model, so the run says nothing about the skills.
+    /// The host or its model is at fault, so the run says nothing about the skills.
     Error(String),
 }
 
@@ -77,7 +77,7 @@ impl AddAssign for Usage {
     }
 }
 
-impl Attempt {
+impl AgentAttempt {
     pub fn begin(scenario: &Scenario) -> Self {
         Self {
             run: Run::new(scenario.input.as_deref().unwrap_or_default(), scenario.context.clone()),

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::assess::Routed;
-use super::{Agent, Attempt, Interruption, SkillUse, Usage};
+use super::{Agent, AgentAttempt, Interruption, SkillUse, Usage};
 use crate::library::hash;
 use crate::library::write::{create_private_folder, replace_derived_file};
 use crate::policy::Policy;
@@ -14,7 +14,7 @@ use crate::replay::{Replay, ReplayReport, Scenario, ScenarioResult, Status, comp
 use crate::report::{Error, Result, display_path};
 use crate::trace::{Outcome, Tally};
 
-/// After this many in a row the cause is hardly the scenario, and each further run would only wait for the same one.
+/// After this many errors in a row the scenarios are unlikely to be the cause, and more runs would only fail alike.
 const MOST_ERRORS_IN_A_ROW: usize = 5;
 
 const CALLS_SHOWN: usize = 30;
@@ -57,7 +57,7 @@ impl Repeats {
 }
 
 struct OneRun<'a> {
-    verdict: ScenarioResult<'a>,
+    result: ScenarioResult<'a>,
     usage: Usage,
     transcript: Option<PathBuf>,
     caveat: Option<&'static str>,
@@ -74,22 +74,18 @@ impl<'a> Replay<'a, '_> {
 
         let errors_in_a_row = AtomicUsize::new(0);
         let queue = routed.iter().flat_map(|routed| (1..=trial.runs).map(move |number| (routed, number)));
-        let mut runs: Vec<_> = pool.install(|| {
-            let queue = queue.enumerate().par_bridge();
-            queue
-                .map(|(at, ((scenario, routed), number))| {
-                    (at, self.run_once(scenario, routed, number, trial, &errors_in_a_row))
-                })
-                .collect()
+        let finished = queue.enumerate().par_bridge().map(|(position, ((scenario, routed), number))| {
+            (position, self.run_once(scenario, routed, number, trial, &errors_in_a_row))
         });
+        let mut runs: Vec<_> = pool.install(|| finished.collect());
         runs.sort_by_key(|(position, _)| *position);
 
         let mut runs = runs.into_iter().map(|(_, run)| run);
-        let verdicts = scenarios.iter().filter_map(|scenario| match scenario.reason_to_skip(self.view) {
+        let results = scenarios.iter().filter_map(|scenario| match scenario.reason_to_skip(self.view) {
             Some(reason) => Some(ScenarioResult::skipped(scenario, reason)),
             None => sum_up(runs.by_ref().take(trial.runs as usize).collect()),
         });
-        Ok(ReplayReport::of(verdicts.collect()))
+        Ok(ReplayReport::of(results.collect()))
     }
 
     fn run_once(
@@ -104,33 +100,48 @@ impl<'a> Replay<'a, '_> {
             trial.agent.attempt(scenario, &routed.loaded)
         } else {
             let why = format!("it was not run, after {MOST_ERRORS_IN_A_ROW} errors in a row");
-            Attempt { interruption: Some(Interruption::Error(why)), ..Attempt::begin(scenario) }
+            AgentAttempt { interruption: Some(Interruption::Error(why)), ..AgentAttempt::begin(scenario) }
         };
-        let (usage, caveat, lines) = (attempt.usage, attempt.caveat, std::mem::take(&mut attempt.transcript));
+        let usage = attempt.usage;
+        let caveat = attempt.caveat;
+        let lines = std::mem::take(&mut attempt.transcript);
         let is_on_a_host = matches!(attempt.skills, SkillUse::Observed { .. });
-        let verdict = self.assess(scenario, routed, attempt, trial.policy);
-        if verdict.status == Status::Error {
+        let result = self.assess(scenario, routed, attempt, trial.policy);
+        if result.status == Status::Error {
             errors_in_a_row.fetch_add(1, Ordering::Relaxed);
         } else {
             errors_in_a_row.store(0, Ordering::Relaxed);
         }
-        (trial.observe)(&verdict, number);
-        // An id may be any text, so it never becomes a path.
-        let file = trial.transcripts.join(format!("{:.12}-{number}.jsonl", hash::file_name(&scenario.id)));
-        let is_kept = verdict.status != Status::Passed
-            && !lines.is_empty()
-            && create_private_folder(trial.transcripts).is_ok()
-            && replace_derived_file(&file, (lines.join("\n") + "\n").as_bytes()).is_ok();
-        OneRun { verdict, usage, transcript: is_kept.then_some(file), caveat, is_on_a_host }
+        (trial.observe)(&result, number);
+        let transcript = if result.status == Status::Passed {
+            None
+        } else {
+            keep_transcript(trial.transcripts, scenario, number, &lines)
+        };
+        OneRun { result, usage, transcript, caveat, is_on_a_host }
     }
+}
+
+/// Gives the file, unless there is nothing to write or it can't be written.
+fn keep_transcript(folder: &Path, scenario: &Scenario, number: u32, lines: &[String]) -> Option<PathBuf> {
+    if lines.is_empty() {
+        return None;
+    }
+    // An id may be any text, so it never becomes a path.
+    let file = folder.join(format!("{:.12}-{number}.jsonl", hash::file_name(&scenario.id)));
+    create_private_folder(folder).ok()?;
+    replace_derived_file(&file, (lines.join("\n") + "\n").as_bytes()).ok()?;
+    Some(file)
 }
 
 /// A scenario passes only if every run does. The run that is shown is the first of the gravest kind.
 fn sum_up(runs: Vec<OneRun<'_>>) -> Option<ScenarioResult<'_>> {
-    let (mut tally, mut usage, mut errors) = (Tally::default(), Usage::default(), 0);
+    let mut tally = Tally::default();
+    let mut usage = Usage::default();
+    let mut errors = 0;
     for run in &runs {
         usage += run.usage;
-        match run.verdict.status {
+        match run.result.status {
             Status::Passed => tally.add(Outcome::Success),
             Status::Failed => tally.add(Outcome::Failure),
             Status::Error => errors += 1,
@@ -139,8 +150,8 @@ fn sum_up(runs: Vec<OneRun<'_>>) -> Option<ScenarioResult<'_>> {
     }
     let gravest_first = [Status::Failed, Status::Error, Status::Skipped, Status::Passed];
     let shown =
-        runs.into_iter().min_by_key(|run| gravest_first.iter().position(|status| *status == run.verdict.status))?;
-    let calls = shown.verdict.run.iter().flat_map(|run| &run.calls);
+        runs.into_iter().min_by_key(|run| gravest_first.iter().position(|status| *status == run.result.status))?;
+    let calls = shown.result.run.iter().flat_map(|run| &run.calls);
     let repeats = Repeats {
         runs: tally.judged(),
         passes: tally.successes,
@@ -150,7 +161,7 @@ fn sum_up(runs: Vec<OneRun<'_>>) -> Option<ScenarioResult<'_>> {
         transcript: shown.transcript.as_deref().map(display_path),
         calls: calls.take(CALLS_SHOWN).map(compare::describe).collect(),
         caveat: shown.caveat,
-        outcome_unchecked: shown.is_on_a_host && shown.verdict.scenario.expect.outcome.is_some(),
+        outcome_unchecked: shown.is_on_a_host && shown.result.scenario.expect.outcome.is_some(),
     };
-    Some(ScenarioResult { repeats: Some(repeats), ..shown.verdict })
+    Some(ScenarioResult { repeats: Some(repeats), ..shown.result })
 }

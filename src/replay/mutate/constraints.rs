@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::boundary::moved_boundaries;
-use super::{Edit, Mutant};
+use super::{Mutant, MutantEdit};
 use crate::library::View;
 use crate::report::phrase::quote;
 use crate::skill::expression::{Node, Variable};
@@ -17,7 +17,7 @@ pub(super) fn mutants(skill: &Skill, view: &View) -> Vec<Mutant> {
         let text = quote(&check.require.text);
         let mut add = |kind, message, checks: Vec<Check>| {
             let constraints = checks.into_iter().map(|check| Constraint { check: Some(check), ..constraint.clone() });
-            let edit = Edit::Constraint { position, constraints: constraints.collect() };
+            let edit = MutantEdit::Constraint { position, constraints: constraints.collect() };
             found.push(Mutant { kind, message, at: check.require.at.clone(), edit });
         };
         let requiring =

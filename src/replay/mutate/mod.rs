@@ -31,10 +31,10 @@ struct Mutant {
     message: String,
     /// Where it is reported.
     at: Pointer,
-    edit: Edit,
+    edit: MutantEdit,
 }
 
-enum Edit {
+enum MutantEdit {
     /// These steps take the place of `length` steps, starting at the step `first`.
     Steps { first: Pointer, length: usize, steps: Vec<Step> },
     /// These constraints take the place of the one at `position`.
@@ -45,10 +45,10 @@ enum Edit {
 pub fn measure(view: &View, report: &ReplayReport) -> Mutation {
     let passed: Vec<&ScenarioResult> = report.with_status(Status::Passed).collect();
     let mut by_skill = HashMap::<&str, Vec<&ScenarioResult>>::new();
-    for verdict in &passed {
-        let trail = verdict.run.iter().flat_map(|run| &run.trail);
+    for result in &passed {
+        let trail = result.run.iter().flat_map(|run| &run.trail);
         for name in trail.map(|(place, _)| place.skill.as_str()).collect::<BTreeSet<_>>() {
-            by_skill.entry(name).or_default().push(verdict);
+            by_skill.entry(name).or_default().push(result);
         }
     }
 
@@ -61,10 +61,10 @@ pub fn measure(view: &View, report: &ReplayReport) -> Mutation {
     let total = mutants.len();
     let try_mutant = |(skill, mutant): (&Skill, Mutant)| {
         let witnesses = match mutant.edit {
-            // It binds runs in which its skill takes no step.
-            Edit::Constraint { .. } if skill.persistent => passed.as_slice(),
-            Edit::Constraint { .. } | Edit::Steps { .. } => {
-                by_skill.get(skill.name.as_str()).map_or(&[][..], Vec::as_slice)
+            // A persistent skill's constraint also binds runs in which the skill takes no step.
+            MutantEdit::Constraint { .. } if skill.persistent => passed.as_slice(),
+            MutantEdit::Constraint { .. } | MutantEdit::Steps { .. } => {
+                by_skill.get(skill.name.as_str()).map(Vec::as_slice).unwrap_or_default()
             }
         };
         if is_noticed(&mutant.edit.applied_to(skill), witnesses, view) {
@@ -80,14 +80,14 @@ pub fn measure(view: &View, report: &ReplayReport) -> Mutation {
 fn is_noticed(edited: &Skill, witnesses: &[&ScenarioResult], view: &View) -> bool {
     let skills = |name: &str| if name == edited.name { Some(edited) } else { view.get(name).map(|skill| &**skill) };
     let persistent: Vec<_> = view.persistent().iter().filter_map(|skill| skills(&skill.name)).collect();
-    witnesses.iter().any(|verdict| {
-        let Some(skill) = verdict.skill.and_then(skills) else { return false };
-        let run = verdict.scenario.play(skill, &skills, &persistent);
-        !compare::failures(&verdict.scenario.expect, &run, view, &|_| false).is_empty()
+    witnesses.iter().any(|result| {
+        let Some(skill) = result.skill.and_then(skills) else { return false };
+        let run = result.scenario.play(skill, &skills, &persistent);
+        !compare::failures(&result.scenario.expect, &run, view, &|_| false).is_empty()
     })
 }
 
-impl Edit {
+impl MutantEdit {
     fn applied_to(&self, skill: &Skill) -> Skill {
         let mut edited = skill.clone();
         match self {

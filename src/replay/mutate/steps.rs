@@ -1,7 +1,7 @@
 //! Breaking edits to a flow.
 
 use super::boundary::moved_boundaries;
-use super::{Edit, Mutant};
+use super::{Mutant, MutantEdit};
 use crate::report::phrase::quote;
 use crate::skill::expression::Node;
 use crate::skill::{Action, Expression, Step, walk};
@@ -87,7 +87,7 @@ fn first_call(steps: &[Step]) -> Option<(usize, &str)> {
 /// Puts `edited` in place of the step that it was made from.
 fn replaced(kind: &'static str, message: String, edited: Step) -> Mutant {
     let at = edited.at.key("id");
-    Mutant { kind, message, at, edit: Edit::Steps { first: edited.at.clone(), length: 1, steps: vec![edited] } }
+    Mutant { kind, message, at, edit: MutantEdit::Steps { first: edited.at.clone(), length: 1, steps: vec![edited] } }
 }
 
 /// The step's guard stays, so that only the missing action can give the edit away.
@@ -101,7 +101,7 @@ fn dropped(step: &Step, what: &str) -> Mutant {
 fn postponed(step: &Step, passed: &[Step], message: String) -> Mutant {
     let mut steps = passed.to_vec();
     steps.push(step.clone());
-    let edit = Edit::Steps { first: step.at.clone(), length: steps.len(), steps };
+    let edit = MutantEdit::Steps { first: step.at.clone(), length: steps.len(), steps };
     Mutant { kind: "swap", message, at: step.at.key("id"), edit }
 }
 

@@ -18,6 +18,25 @@ struct Running {
     is_watched: bool,
 }
 
+impl Running {
+    /// Every agent's group, and every process that descends from this one.
+    fn targets(&self) -> Vec<pid_t> {
+        let mut targets: Vec<_> = self.groups.iter().map(|group| -group).collect();
+        targets.extend(descendants(process::id().cast_signed()));
+        targets
+    }
+
+    /// Gives up after `GRACE`.
+    fn send_until_gone(&self, signal: c_int) {
+        let deadline = Instant::now() + GRACE;
+        while send(signal, self.targets()) > 0 && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(5));
+            // SAFETY: with a null status it writes to no memory.
+            while unsafe { libc::waitpid(-1, ptr::null_mut(), libc::WNOHANG) } > 0 {}
+        }
+    }
+}
+
 fn running() -> MutexGuard<'static, Running> {
     static RUNNING: Mutex<Running> = Mutex::new(Running { groups: BTreeSet::new(), is_watched: false });
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
@@ -68,8 +87,12 @@ fn watch_signals() -> io::Result<()> {
     let sender = Arc::new(sender);
     for signal in crate::signals::ending().into_iter().chain([libc::SIGQUIT]) {
         let sender = Arc::clone(&sender);
+        let handler = move || {
+            // A signal handler can do nothing about a failed write.
+            let _ = (&*sender).write(&signal.to_ne_bytes());
+        };
         // SAFETY: the handler makes one write that cannot block, and neither locks nor allocates.
-        unsafe { signal_hook_registry::register(signal, move || _ = (&*sender).write(&signal.to_ne_bytes())) }?;
+        unsafe { signal_hook_registry::register(signal, handler) }?;
     }
     thread::spawn(move || {
         let mut signal = [0; size_of::<c_int>()];
@@ -83,23 +106,10 @@ fn watch_signals() -> io::Result<()> {
 fn end_everything(signal: c_int) -> ! {
     // Never released, so that no further agent starts and no ended one is reported as having failed.
     let running = running();
-    let left = || {
-        let mut left: Vec<_> = running.groups.iter().map(|group| -group).collect();
-        left.extend(descendants(process::id().cast_signed()));
-        left
-    };
-    let persist = |signal| {
-        let deadline = Instant::now() + GRACE;
-        while send(signal, left()) > 0 && Instant::now() < deadline {
-            thread::sleep(Duration::from_millis(5));
-            // SAFETY: with a null status it writes to no memory.
-            while unsafe { libc::waitpid(-1, ptr::null_mut(), libc::WNOHANG) } > 0 {}
-        }
-    };
-    send(libc::SIGTERM, left());
+    send(libc::SIGTERM, running.targets());
     // Signal 0 only asks whether they are still there.
-    persist(0);
-    persist(libc::SIGKILL);
+    running.send_until_gone(0);
+    running.send_until_gone(libc::SIGKILL);
     // SAFETY: neither call touches memory. Dying of the signal tells a calling shell to stop too.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);
@@ -118,22 +128,37 @@ fn send(signal: c_int, targets: impl IntoIterator<Item = pid_t>) -> usize {
 fn descendants(ancestor: pid_t) -> Vec<pid_t> {
     // SAFETY: it only reads an attribute of this process.
     let own_group = unsafe { libc::getpgrp() };
-    let with_parent = |entry: fs::DirEntry| {
-        let id: pid_t = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        // After the name in brackets come the state, the parent and the group.
-        let stat = String::from_utf8_lossy(&stat);
-        let mut numbers = stat.rsplit_once(')')?.1.split_whitespace().skip(1).map_while(|it| it.parse::<pid_t>().ok());
-        let (parent, group) = (numbers.next()?, numbers.next()?);
-        (group != own_group).then_some((id, parent))
-    };
-    let mut others: Vec<_> = fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent).collect();
-    let (mut found, mut parents) = (Vec::new(), vec![ancestor]);
-    while let Some(next) = parents.pop() {
-        for (id, _) in others.extract_if(.., |(_, parent)| *parent == next) {
-            found.push(id);
-            parents.push(id);
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(ProcessIds::read);
+    let mut others: Vec<_> = processes.filter(|process| process.group != own_group).collect();
+
+    let mut found = Vec::new();
+    let mut parents = vec![ancestor];
+    while let Some(parent) = parents.pop() {
+        for child in others.extract_if(.., |process| process.parent == parent) {
+            found.push(child.id);
+            parents.push(child.id);
         }
     }
     found
+}
+
+struct ProcessIds {
+    id: pid_t,
+    parent: pid_t,
+    group: pid_t,
+}
+
+impl ProcessIds {
+    /// Nothing for an entry of /proc that is not a process.
+    fn read(entry: fs::DirEntry) -> Option<Self> {
+        let id = entry.file_name().to_str()?.parse().ok()?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        // After the name in brackets come the state, the parent and the group.
+        let (_, after_name) = stat.rsplit_once(')')?;
+        let mut fields = after_name.split_whitespace().skip(1);
+        let parent = fields.next()?.parse().ok()?;
+        let group = fields.next()?.parse().ok()?;
+        Some(Self { id, parent, group })
+    }
 }
