@@ -15,7 +15,7 @@ pub const RUN_PREFIX: &str = "skillbook-run-";
 
 pub struct MaskedLog {
     layout: Layout,
-    /// The first write fills it.
+    /// Made at the first write.
     mask: Option<Mask>,
 }
 
@@ -45,7 +45,8 @@ fn may_expire(trace: &Trace) -> bool {
     trace.id.as_ref().is_some_and(|id| id.starts_with(GATEWAY_PREFIX) || id.starts_with(RUN_PREFIX))
 }
 
-/// It is stored, so that a value keeps its stand-in after a restart, and not with the log, which may be passed around.
+/// The key is stored, so that a value keeps its stand-in after a restart. It is kept apart from the log, which may be
+/// passed around.
 fn mask_key(layout: &Layout) -> Result<String> {
     let path = layout.private_folder("sessions")?.join("mask.key");
     let read_or_make = || -> io::Result<String> {

@@ -31,7 +31,7 @@ pub struct Model {
 
 /// The first choice of a chat completion.
 #[derive(Debug, Deserialize)]
-pub struct Reply {
+pub struct Completion {
     /// As the endpoint wrote it, so that it can go back into the next request.
     pub message: Value,
     pub finish_reason: Option<String>,
@@ -63,11 +63,11 @@ impl Model {
 
     /// Sends a request, which is an object with `messages` and any other field but `model`. It blocks, so it must not
     /// be called from async code.
-    pub fn chat(&self, request: Value) -> Result<Reply> {
+    pub fn chat(&self, request: Value) -> Result<Completion> {
         self.chat_within(request, self.timeout)
     }
 
-    pub fn chat_within(&self, mut request: Value, timeout: Duration) -> Result<Reply> {
+    pub fn chat_within(&self, mut request: Value, timeout: Duration) -> Result<Completion> {
         request["model"] = json!(self.name);
         let (status, body) = self.runtime.block_on(self.post(&request, timeout))?;
         let parsed: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -76,8 +76,8 @@ impl Model {
             let error = self.error(&format!("answered {status}: {}", self.complaint(&parsed, &body)));
             return Err(error.hint(advice_for(status)));
         }
-        match Reply::deserialize(&parsed["choices"][0]) {
-            Ok(reply) => Ok(Reply { usage: parsed["usage"].clone(), ..reply }),
+        match Completion::deserialize(&parsed["choices"][0]) {
+            Ok(reply) => Ok(Completion { usage: parsed["usage"].clone(), ..reply }),
             Err(_) => {
                 let error = self.error(&format!("gave no chat completion: {}", self.complaint(&parsed, &body)));
                 Err(error.hint(advice_for(StatusCode::NOT_FOUND)))
@@ -113,7 +113,7 @@ impl Model {
             Some(words) => words.into(),
             None => String::from_utf8_lossy(body),
         };
-        // Endpoints quote a key that they refuse. It goes before the text is cut, which could leave half of it.
+        // Endpoints quote a key that they refuse. Hide it before shortening, since a cut could leave half of it.
         let words = match &self.key {
             Some(key) => words.replace(key, "[key]"),
             None => words.into_owned(),

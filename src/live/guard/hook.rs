@@ -1,7 +1,7 @@
 //! The guard as Claude Code's hooks: one event in, and at most one reply out.
 //!
-//! A call that is permitted is reserved at once, so that a parallel one can't spend the same lookup. The lookup is
-//! given back only on evidence that the call had no effect. Silence is none: the host reports nothing of a call that
+//! A permitted call is reserved at once, so that a parallel call can't spend the same lookup. The lookup is given back
+//! only on evidence that the call had no effect. Silence is not evidence: the host reports nothing about a call that
 //! the user interrupts, even if the tool has already paid.
 
 use std::io::Read;
@@ -34,7 +34,7 @@ const SKILL_TOOL: &str = "Skill";
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 pub struct GuardHookEvent {
-    hook_event_name: Kind,
+    hook_event_name: HookName,
     session_id: String,
     prompt_id: Option<String>,
     agent_id: Option<String>,
@@ -46,13 +46,13 @@ pub struct GuardHookEvent {
     command_name: Option<String>,
     #[serde(default)]
     tool_calls: Vec<CallInBatch>,
-    /// Missing if it can't be read, which must not keep the call itself from being recorded.
+    /// Read separately, so that a call is still recorded when its response can't be read.
     #[serde(skip)]
     tool_response: Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
-enum Kind {
+enum HookName {
     PreToolUse,
     PostToolUse,
     PostToolUseFailure,
@@ -70,7 +70,7 @@ struct CallInBatch {
 }
 
 #[derive(Deserialize)]
-struct Response {
+struct WithToolResponse {
     tool_response: Value,
 }
 
@@ -85,8 +85,9 @@ impl GuardHookEvent {
         let text = decode_lossy(&bytes);
         let text = without_lone_surrogates(&text).map_or(text, Into::into);
         let mut event: Self = serde_json::from_str(&text).map_err(|cause| unreadable(cause.to_string()))?;
-        if event.hook_event_name == Kind::PostToolUse {
-            event.tool_response = serde_json::from_str(&text).ok().map(|response: Response| response.tool_response);
+        if event.hook_event_name == HookName::PostToolUse {
+            event.tool_response =
+                serde_json::from_str(&text).ok().map(|response: WithToolResponse| response.tool_response);
         }
         Ok(event)
     }
@@ -101,14 +102,14 @@ impl GuardHookEvent {
     /// The skill that this event puts in use, as the host names it.
     fn invoked_skill(&self) -> Option<&str> {
         match self.hook_event_name {
-            Kind::UserPromptExpansion => self.command_name.as_deref(),
+            HookName::UserPromptExpansion => self.command_name.as_deref(),
             _ if self.tool_name.as_deref() == Some(SKILL_TOOL) => self.tool_input.as_ref()?.get("skill")?.as_str(),
             _ => None,
         }
     }
 
     fn answer(&self) -> Answer {
-        if self.hook_event_name != Kind::PostToolUseFailure {
+        if self.hook_event_name != HookName::PostToolUseFailure {
             return self.tool_response.clone().map_or(Answer::Unrecorded, Answer::from_result);
         }
         if self.is_interrupt == Some(true) {
@@ -117,7 +118,7 @@ impl GuardHookEvent {
         Answer::from_error(self.error.clone().unwrap_or_default())
     }
 
-    /// What became of a reserved call that has had no event of its own, if this event shows that none will come.
+    /// The answer for a reserved call, if this event shows that the host will never report its result.
     fn fate_of(&self, ticket: &Ticket, now: Timestamp) -> Option<Answer> {
         let is_its_id = |id: &Option<String>| id.is_some() && *id == ticket.id;
         let was_rejected = self.tool_calls.iter().any(|call| is_its_id(&call.tool_use_id));
@@ -127,45 +128,50 @@ impl GuardHookEvent {
         }
         let is_later_prompt = ticket.prompt.is_some() && self.prompt_id.is_some() && ticket.prompt != self.prompt_id;
         let has_moved_on = ticket.agent == self.agent_id && is_later_prompt;
-        (has_moved_on || now.duration_since(ticket.at) > RESERVATION_LIFETIME).then_some(Answer::Timeout)
+        if has_moved_on || now.duration_since(ticket.at) > RESERVATION_LIFETIME {
+            return Some(Answer::Timeout);
+        }
+        None
     }
 }
 
 /// What to print, if anything. After an error the process must exit with 2, which the host takes as an objection.
 pub fn reply(guard: Result<&Guard>, event: &GuardHookEvent) -> Result<Option<Value>> {
-    if event.hook_event_name == Kind::Other {
+    if event.hook_event_name == HookName::Other {
         return Ok(None);
     }
     match guard.and_then(|guard| handle(guard, event)) {
-        Err(error) if event.hook_event_name == Kind::PreToolUse => Ok(Some(decision("deny", &cannot_judge(&error)))),
-        // The reservations stay, which lets nothing through, and an objection here would stop the agent.
-        Err(error) if event.hook_event_name == Kind::PostToolBatch => Ok(Some(warning(&error.with_hint()))),
+        Err(error) if event.hook_event_name == HookName::PreToolUse => {
+            Ok(Some(decision("deny", &cannot_judge(&error))))
+        }
+        // An objection here would stop the agent. A warning is safe, because the reservations stay in place.
+        Err(error) if event.hook_event_name == HookName::PostToolBatch => Ok(Some(warning(&error.with_hint()))),
         handled => handled,
     }
 }
 
 fn handle(guard: &Guard, event: &GuardHookEvent) -> Result<Option<Value>> {
-    let mut turn = guard.sessions.lock(&event.session_id)?;
+    let mut locked = guard.sessions.lock(&event.session_id)?;
     if let Some(invoked) = event.invoked_skill() {
         // A plugin's skill is `plugin:name`.
         let name = invoked.rsplit([':', '/']).next().unwrap_or(invoked);
-        turn.use_skill(name.trim())?;
+        locked.use_skill(name.trim())?;
         return Ok(None);
     }
     match event.hook_event_name {
-        Kind::PreToolUse => return check(guard, &mut turn, event),
-        Kind::PostToolUse | Kind::PostToolUseFailure => record(guard, &mut turn, event)?,
-        Kind::PostToolBatch => settle_unreported_calls(&mut turn, event)?,
-        Kind::UserPromptExpansion | Kind::Other => {}
+        HookName::PreToolUse => return check(guard, &mut locked, event),
+        HookName::PostToolUse | HookName::PostToolUseFailure => record(guard, &mut locked, event)?,
+        HookName::PostToolBatch => settle_unreported_calls(&mut locked, event)?,
+        HookName::UserPromptExpansion | HookName::Other => {}
     }
     Ok(None)
 }
 
-fn check(guard: &Guard, turn: &mut LockedSession, event: &GuardHookEvent) -> Result<Option<Value>> {
+fn check(guard: &Guard, locked: &mut LockedSession, event: &GuardHookEvent) -> Result<Option<Value>> {
     let (tool, args) = event.call()?;
-    settle_unreported_calls(turn, event)?;
-    let (binding, judged) = guard.judge(turn, tool, args)?;
-    // `allow` would skip the host's own permission prompt, so no objection is no decision.
+    settle_unreported_calls(locked, event)?;
+    let (binding, judged) = guard.judge(locked, tool, args)?;
+    // An allowed call gets no decision, because `allow` would skip the host's own permission prompt.
     let mut reply = match judged.verdict {
         Verdict::Allow => None,
         Verdict::Ask => Some(decision("ask", &judged.message())),
@@ -182,39 +188,39 @@ fn check(guard: &Guard, turn: &mut LockedSession, event: &GuardHookEvent) -> Res
             agent: event.agent_id.clone(),
         };
         let call = judged.into_call(binding.policy.tool_name(tool), args.clone(), Answer::Pending);
-        turn.reserve(call, ticket)?;
+        locked.reserve(call, ticket)?;
     }
     Ok(reply)
 }
 
-fn record(guard: &Guard, turn: &mut LockedSession, event: &GuardHookEvent) -> Result<()> {
+fn record(guard: &Guard, locked: &mut LockedSession, event: &GuardHookEvent) -> Result<()> {
     let (tool, args) = event.call()?;
-    let calls = turn.session().history.calls();
+    let calls = locked.session().history.calls();
     let is_this_call = |number: usize, ticket: &Ticket| match &event.tool_use_id {
         Some(id) => ticket.id.as_ref() == Some(id),
         None => tool.ends_with(&calls[number].tool) && calls[number].args == *args,
     };
-    let reserved = turn.tickets().iter().find(|(number, ticket)| is_this_call(**number, ticket));
+    let reserved = locked.tickets().iter().find(|(number, ticket)| is_this_call(**number, ticket));
     if let Some((&number, _)) = reserved {
         if calls[number].args == *args {
-            return turn.settle(number, event.answer());
+            return locked.settle(number, event.answer());
         }
         // Another hook changed the arguments, so the call that was reserved is not the one that was made.
-        turn.settle(number, not_made())?;
+        locked.settle(number, not_made())?;
     }
-    let (binding, judged) = guard.judge(turn, tool, args)?;
+    let (binding, judged) = guard.judge(locked, tool, args)?;
     // What the agent reads and runs with other tools is none of our business.
     if binding.names_the_tool() {
-        turn.push(judged.into_call(binding.policy.tool_name(tool), args.clone(), event.answer()))?;
+        locked.push(judged.into_call(binding.policy.tool_name(tool), args.clone(), event.answer()))?;
     }
     Ok(())
 }
 
-fn settle_unreported_calls(turn: &mut LockedSession, event: &GuardHookEvent) -> Result<()> {
+fn settle_unreported_calls(locked: &mut LockedSession, event: &GuardHookEvent) -> Result<()> {
     let now = Timestamp::now();
-    let ended = turn.tickets().iter().filter_map(|(number, ticket)| Some((*number, event.fate_of(ticket, now)?)));
+    let ended = locked.tickets().iter().filter_map(|(number, ticket)| Some((*number, event.fate_of(ticket, now)?)));
     for (number, answer) in ended.collect::<Vec<_>>() {
-        turn.settle(number, answer)?;
+        locked.settle(number, answer)?;
     }
     Ok(())
 }

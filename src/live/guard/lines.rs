@@ -9,7 +9,7 @@ use super::{Guard, cannot_judge, last_good_state};
 use crate::live::session::{LockedSession, Ticket};
 use crate::load::check_session_id;
 use crate::policy::{Answer, Verdict};
-use crate::report::Result;
+use crate::report::{Error, Result};
 use crate::skill::template::as_text;
 use crate::trace::Line;
 
@@ -18,7 +18,7 @@ const FORMS: &str = r#"send {"session", "tool", "args"} to check a call, the sam
 /// A key that is misspelt must not turn one kind of request into another.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object")]
-struct Written {
+struct WrittenRequest {
     session: String,
     context: Option<Map<String, Value>>,
     tool: Option<String>,
@@ -34,7 +34,7 @@ fn even_null<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Value>, D::Err
     Value::deserialize(from).map(Some)
 }
 
-enum Request {
+enum GuardRequest {
     SetContext(Map<String, Value>),
     Check { tool: String, args: Map<String, Value>, reserve: bool },
     Record { tool: String, args: Map<String, Value>, answer: Answer },
@@ -67,28 +67,29 @@ pub enum Reply {
 }
 
 pub fn answer(guard: &Guard, line: &Line) -> Reply {
-    let answered = read(line).and_then(|(session, request)| match request {
-        Request::SetContext(keys) => {
+    carry_out(guard, line).unwrap_or_else(|error| Reply::Failed { error: error.with_hint() })
+}
+
+fn carry_out(guard: &Guard, line: &Line) -> Result<Reply> {
+    let (session, request) = read(line)?;
+    match request {
+        GuardRequest::SetContext(keys) => {
             guard.sessions.lock(&session)?.set_context(keys)?;
             Ok(Reply::Recorded { recorded: true })
         }
-        Request::Check { tool, args, reserve } => match check(guard, &session, &tool, args, reserve) {
-            Ok(verdict) => Ok(verdict),
-            Err(error) => Ok(Reply::Judged {
-                verdict: Verdict::Deny,
-                skill: None,
-                rule: None,
-                message: Some(cannot_judge(&error)),
-                warning: None,
-            }),
-        },
-        Request::Record { tool, args, answer } => record(guard, &session, &tool, args, answer),
-    });
-    answered.unwrap_or_else(|error| Reply::Failed { error: error.with_hint() })
+        GuardRequest::Check { tool, args, reserve } => {
+            Ok(check(guard, &session, &tool, args, reserve).unwrap_or_else(|error| deny_unjudged(&error)))
+        }
+        GuardRequest::Record { tool, args, answer } => record(guard, &session, &tool, args, answer),
+    }
 }
 
-fn read(line: &Line) -> Result<(String, Request)> {
-    let written: Written = line.parse()?;
+fn deny_unjudged(error: &Error) -> Reply {
+    Reply::Judged { verdict: Verdict::Deny, skill: None, rule: None, message: Some(cannot_judge(error)), warning: None }
+}
+
+fn read(line: &Line) -> Result<(String, GuardRequest)> {
+    let written: WrittenRequest = line.parse()?;
     check_session_id(&written.session).map_err(|error| line.error(&error.message))?;
     let malformed = |why| Err(line.error(why).hint(FORMS));
     let answer = match (written.result, written.error) {
@@ -103,19 +104,19 @@ fn read(line: &Line) -> Result<(String, Request)> {
         (Some(tool), None) => {
             let args = written.args.unwrap_or_default();
             match answer {
-                Some(answer) => Request::Record { tool, args, answer },
-                None => Request::Check { tool, args, reserve: written.reserve },
+                Some(answer) => GuardRequest::Record { tool, args, answer },
+                None => GuardRequest::Check { tool, args, reserve: written.reserve },
             }
         }
-        (None, Some(keys)) if answer.is_none() && written.args.is_none() => Request::SetContext(keys),
+        (None, Some(keys)) if answer.is_none() && written.args.is_none() => GuardRequest::SetContext(keys),
         (None, _) => return malformed("`tool` is missing"),
     };
     Ok((written.session, request))
 }
 
 fn check(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, reserve: bool) -> Result<Reply> {
-    let mut turn = guard.sessions.lock(session)?;
-    let (binding, decision) = guard.judge(&mut turn, tool, &args)?;
+    let mut locked = guard.sessions.lock(session)?;
+    let (binding, decision) = guard.judge(&mut locked, tool, &args)?;
     let verdict = decision.verdict;
     let (skill, rule, message) = match decision.objections.iter().find(|objection| objection.verdict == verdict) {
         Some(objection) => (objection.skill.clone(), Some(objection.rule.clone()), Some(decision.message())),
@@ -123,25 +124,27 @@ fn check(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, res
     };
     if reserve && matches!(verdict, Verdict::Allow | Verdict::Ask) {
         let call = decision.into_call(binding.policy.tool_name(tool), args, Answer::Pending);
-        turn.reserve(call, Ticket { at: Timestamp::now(), id: None, prompt: None, agent: None })?;
+        locked.reserve(call, Ticket { at: Timestamp::now(), id: None, prompt: None, agent: None })?;
     }
     Ok(Reply::Judged { verdict, skill, rule, message, warning: last_good_state(&binding) })
 }
 
 fn record(guard: &Guard, session: &str, tool: &str, args: Map<String, Value>, answer: Answer) -> Result<Reply> {
-    let mut turn = guard.sessions.lock(session)?;
-    let (binding, decision) = guard.judge(&mut turn, tool, &args)?;
+    let mut locked = guard.sessions.lock(session)?;
+    let (binding, decision) = guard.judge(&mut locked, tool, &args)?;
     let tool = binding.policy.tool_name(tool);
-    match oldest_reserved(&turn, tool, &args) {
-        Some(number) => turn.settle(number, answer)?,
-        None => drop(turn.push(decision.into_call(tool, args, answer))?),
+    match oldest_reserved(&locked, tool, &args) {
+        Some(number) => locked.settle(number, answer)?,
+        None => {
+            locked.push(decision.into_call(tool, args, answer))?;
+        }
     }
     Ok(Reply::Recorded { recorded: true })
 }
 
-fn oldest_reserved(turn: &LockedSession, tool: &str, args: &Map<String, Value>) -> Option<usize> {
-    let calls = turn.session().history.calls();
-    turn.tickets().keys().copied().find(|&number| {
+fn oldest_reserved(locked: &LockedSession, tool: &str, args: &Map<String, Value>) -> Option<usize> {
+    let calls = locked.session().history.calls();
+    locked.tickets().keys().copied().find(|&number| {
         let call = &calls[number];
         call.tool == tool && call.args.len() == args.len() && call.has_args(args)
     })

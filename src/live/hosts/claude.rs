@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::mock_tools::SERVER;
-use super::{Observer, Task};
+use super::{CHARACTERS_QUOTED, HostTask, Observer};
 use crate::exchange::export::HostedSkill;
 use crate::policy::Answer;
 use crate::replay::agent::Usage;
@@ -19,7 +19,7 @@ use crate::skill::template::as_text;
 use crate::skill::{manual, markdown};
 use crate::trace::import::skill_use::skill_at;
 
-/// How the model comes by its tools' definitions. It is no part of the task.
+/// The model calls this to fetch its tools' definitions, which is not part of the task.
 const TOOL_SEARCH: &str = "ToolSearch";
 
 /// What is remembered from one event to the next.
@@ -33,7 +33,7 @@ struct Stream {
     last_complaint: Option<String>,
 }
 
-pub fn run(task: &Task, observer: &mut Observer) -> Result<()> {
+pub fn run(task: &HostTask, observer: &mut Observer) -> Result<()> {
     require_no_namesake(task)?;
     let mut process = task.start(&mut command(task)?)?;
     let prompt = task.prompt();
@@ -42,7 +42,7 @@ pub fn run(task: &Task, observer: &mut Observer) -> Result<()> {
     if let Some(name) = typed_command.filter(|name| observer.is_ours(name)) {
         observer.pick(name);
     }
-    // The host's input ends with the last message, so that it ends by itself.
+    // Closing the host's input after the last message makes it exit by itself.
     let mut messages_left = 1 + task.scenario.turns.len();
     let mut say = |process: &mut Process, text: &str| {
         let message = json!({"type": "user", "message": {"role": "user", "content": text}});
@@ -68,11 +68,13 @@ pub fn run(task: &Task, observer: &mut Observer) -> Result<()> {
         }
     };
     process.stop();
-    stream.tokens.into_values().for_each(|usage| observer.attempt.usage += usage);
+    for usage in stream.tokens.into_values() {
+        observer.attempt.usage += usage;
+    }
     ended
 }
 
-fn command(task: &Task) -> Result<Command> {
+fn command(task: &HostTask) -> Result<Command> {
     let settings = task.host.settings;
     let mut command = task.command("claude");
     command.args(["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]);
@@ -97,7 +99,7 @@ fn command(task: &Task) -> Result<Command> {
 }
 
 /// A personal skill wins over a project's of the same name, so the run would test that one.
-fn require_no_namesake(task: &Task) -> Result<()> {
+fn require_no_namesake(task: &HostTask) -> Result<()> {
     if task.host.settings.arguments.iter().any(|argument| argument.starts_with("--setting-sources")) {
         return Ok(());
     }
@@ -114,8 +116,8 @@ fn require_no_namesake(task: &Task) -> Result<()> {
 }
 
 impl Stream {
-    fn take(&mut self, event: &Value, observer: &mut Observer, task: &Task) -> Result<()> {
-        let blocks = event["message"]["content"].as_array().map_or(&[][..], Vec::as_slice);
+    fn take(&mut self, event: &Value, observer: &mut Observer, task: &HostTask) -> Result<()> {
+        let blocks = items(&event["message"]["content"]);
         match (event["type"].as_str(), event["subtype"].as_str()) {
             (Some("system"), Some("init")) => {
                 self.has_begun = true;
@@ -123,7 +125,7 @@ impl Stream {
             }
             (Some("system"), Some("api_retry")) => {
                 let words = format!("{} (status {})", as_text(event["error"].clone()), event["error_status"]);
-                // The host would try for minutes, and no retry mends a key.
+                // The host would retry for minutes, and retrying does not fix a bad key.
                 if matches!(event["error_status"].as_u64(), Some(401 | 403)) {
                     return Err(Error::new(format!("Claude Code says: {words}")).hint("log in to it, or check its key"));
                 }
@@ -136,9 +138,16 @@ impl Stream {
             (Some("assistant"), _) => {
                 self.last_complaint = None;
                 self.tokens.insert(event["message"]["id"].to_string(), tokens(&event["message"]["usage"]));
-                blocks.iter().for_each(|block| self.take_block(block, event["parent_tool_use_id"].is_null(), observer));
+                let is_to_the_user = event["parent_tool_use_id"].is_null();
+                for block in blocks {
+                    self.take_block(block, is_to_the_user, observer);
+                }
             }
-            (Some("user"), _) => blocks.iter().try_for_each(|block| self.take_answer(block, observer))?,
+            (Some("user"), _) => {
+                for block in blocks {
+                    self.take_answer(block, observer)?;
+                }
+            }
             (Some("result"), _) => self.take_result(event, observer)?,
             _ => {}
         }
@@ -146,7 +155,8 @@ impl Stream {
     }
 
     fn take_block(&mut self, block: &Value, is_to_the_user: bool, observer: &mut Observer) {
-        let (id, input) = (block["id"].as_str().unwrap_or_default(), &block["input"]);
+        let id = block["id"].as_str().unwrap_or_default();
+        let input = &block["input"];
         let read_skill = input["file_path"].as_str().and_then(skill_at).filter(|skill| observer.is_ours(skill));
         match (block["type"].as_str(), block["name"].as_str(), read_skill) {
             (Some("text"), ..) if is_to_the_user => observer.reply(block["text"].as_str().unwrap_or_default()),
@@ -171,7 +181,7 @@ impl Stream {
         if let (Some(skill), Answer::Error(words)) = (self.invoking.remove(id), &answer)
             && observer.is_ours(&skill)
         {
-            return Err(Error::new(format!("Claude Code did not load {skill}: {}", shorten(words, 500)))
+            return Err(Error::new(format!("Claude Code did not load {skill}: {}", shorten(words, CHARACTERS_QUOTED)))
                 .hint("a skill that asks for tools or hooks needs your approval: --host-arg=--allowedTools=Skill"));
         }
         observer.answer(id, answer);
@@ -187,12 +197,15 @@ impl Stream {
         usage.cost_usd = result["total_cost_usd"].as_f64().or(usage.cost_usd);
         let subtype = result["subtype"].as_str();
         if result["is_error"] == true || subtype.is_some_and(|subtype| subtype != "success") {
-            let errors = list(result["errors"].as_array().into_iter().flatten().cloned().map(as_text));
+            let errors = list(items(&result["errors"]).iter().cloned().map(as_text));
             let words = [result["result"].as_str(), Some(&errors), subtype]
                 .into_iter()
                 .flatten()
                 .find(|words| !words.is_empty());
-            return Err(Error::new(format!("Claude Code says: {}", shorten(words.unwrap_or("an error"), 500))));
+            return Err(Error::new(format!(
+                "Claude Code says: {}",
+                shorten(words.unwrap_or("an error"), CHARACTERS_QUOTED)
+            )));
         }
         if !self.has_begun {
             return Err(Error::new("Claude Code did not say which skills it offered").hint("update it"));
@@ -204,12 +217,12 @@ impl Stream {
     }
 }
 
-fn check_offer(init: &Value, task: &Task) -> Result<()> {
-    let mut servers = init["mcp_servers"].as_array().into_iter().flatten();
+fn check_offer(init: &Value, task: &HostTask) -> Result<()> {
+    let mut servers = items(&init["mcp_servers"]).iter();
     if let Some(server) = servers.find(|server| server["name"] == SERVER && server["status"] == "failed") {
         return Err(Error::new(format!("Claude Code could not start the server of the mocks: {server}")));
     }
-    let listed = init["skills"].as_array().map_or(&[][..], Vec::as_slice);
+    let listed = items(&init["skills"]);
     // The list is of what a user can type, so it lacks a skill that is only for the model.
     let is_hidden = |hosted: &HostedSkill| {
         markdown::front_matter(hosted.skill)
@@ -224,4 +237,9 @@ fn tokens(usage: &Value) -> Usage {
     let count = |key: &str| usage[key].as_u64().unwrap_or_default();
     let input_tokens = count("input_tokens") + count("cache_creation_input_tokens") + count("cache_read_input_tokens");
     Usage { input_tokens, output_tokens: count("output_tokens"), cost_usd: None }
+}
+
+/// Empty for anything but an array.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map(Vec::as_slice).unwrap_or_default()
 }

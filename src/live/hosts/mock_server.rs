@@ -13,9 +13,10 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::Task;
+use super::HostTask;
 use super::mock_tools::{MockTools, words_of};
 use crate::library::write::replace_derived_file;
+use crate::policy::Answer;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
@@ -27,7 +28,7 @@ struct MockServer {
     calls_file: Mutex<PathBuf>,
 }
 
-impl Task<'_> {
+impl HostTask<'_> {
     /// The program and arguments that serve this run's mocks, unless there is no tool to serve.
     pub(super) fn mock_server(&self) -> Result<Option<(String, Vec<String>)>> {
         if self.tools.offered.is_empty() {
@@ -56,7 +57,7 @@ pub fn serve_mocks(file: &Path) -> Result<()> {
 }
 
 impl MockServer {
-    fn answer(&self, spelt: &str, args: JsonObject) -> Result<Result<String, String>> {
+    fn answer(&self, spelt: &str, args: JsonObject) -> Result<Answer> {
         let tool = self
             .tools
             .offered
@@ -65,13 +66,14 @@ impl MockServer {
         let file = self.calls_file.lock().unwrap_or_else(PoisonError::into_inner);
         let mut calls: Vec<(String, JsonObject)> = if file.exists() { read(&file)? } else { Vec::new() };
         let mut respond = self.tools.mocks.responder();
+        // Replaying the earlier calls uses up the mocks that answered them.
         for (tool, args) in &calls {
             respond(tool, args);
         }
         let answer = respond(&tool.name, &args);
         calls.push((tool.name.clone(), args));
         replace_derived_file(&file, json!(calls).to_string().as_bytes())?;
-        Ok(words_of(answer))
+        Ok(answer)
     }
 }
 
@@ -87,11 +89,13 @@ impl ServerHandler for MockServer {
     }
 
     async fn call_tool(&self, call: CallToolRequestParams, _: Context) -> Result<CallToolResponse, ErrorData> {
-        match self.answer(&call.name, call.arguments.unwrap_or_default()) {
-            Ok(Ok(result)) => Ok(CallToolResult::success(vec![ContentBlock::text(result)]).into()),
-            Ok(Err(error)) => Ok(CallToolResult::error(vec![ContentBlock::text(error)]).into()),
-            Err(error) => Err(ErrorData::invalid_params(error.message, None)),
-        }
+        let answer = self.answer(&call.name, call.arguments.unwrap_or_default());
+        let answer = answer.map_err(|error| ErrorData::invalid_params(error.message, None))?;
+        let result = match words_of(answer) {
+            Ok(words) => CallToolResult::success(vec![ContentBlock::text(words)]),
+            Err(words) => CallToolResult::error(vec![ContentBlock::text(words)]),
+        };
+        Ok(result.into())
     }
 }
 

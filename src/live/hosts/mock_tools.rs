@@ -38,7 +38,9 @@ impl MockTools {
         for step in view.skills().iter().flat_map(|skill| skill.all_steps()) {
             let Action::ToolCall { tool, arguments, .. } = &step.action else { continue };
             let (_, schema) = described.entry(tool).or_default();
-            arguments.keys().for_each(|name| schema["properties"][name] = json!({}));
+            for name in arguments.keys() {
+                schema["properties"][name] = json!({});
+            }
         }
         for tool in scenario.mocks.tools() {
             described.entry(tool).or_default();
@@ -50,6 +52,7 @@ impl MockTools {
                 *schema = tool.schema.clone();
             }
         }
+
         let mut offered = IndexMap::new();
         for (name, (description, mut schema)) in described {
             schema["type"] = json!("object");

@@ -21,7 +21,7 @@ use crate::exchange::export::{self, HostedSkill};
 use crate::library::{Library, Tools, View};
 use crate::load::Loaded;
 use crate::replay::Scenario;
-use crate::replay::agent::{Agent, Attempt};
+use crate::replay::agent::{Agent, AgentAttempt};
 use crate::replay::process::{Process, Silence};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result};
@@ -29,6 +29,9 @@ use crate::skill::prose;
 use mock_tools::MockTools;
 use observer::Observer;
 use workspace::Workspace;
+
+/// How much of a host's own message an error quotes.
+const CHARACTERS_QUOTED: usize = 500;
 
 pub enum Kind {
     Claude,
@@ -55,7 +58,7 @@ pub struct Host<'a> {
 }
 
 /// One run on a host.
-struct Task<'a> {
+struct HostTask<'a> {
     host: &'a Host<'a>,
     scenario: &'a Scenario,
     workspace: Workspace,
@@ -92,32 +95,29 @@ impl<'a> Host<'a> {
         }
         Ok(Self { settings, view, catalogue: library.tools()?, skills: export::for_a_host(library, view)? })
     }
+
+    fn run(&self, scenario: &Scenario, tools: &MockTools, observer: &mut Observer) -> Result<()> {
+        let workspace = Workspace::prepare(scenario, &self.skills, self.settings.kind.skills_folder())?;
+        let task =
+            HostTask { host: self, scenario, workspace, tools, deadline: Instant::now() + self.settings.timeout };
+        match &self.settings.kind {
+            Kind::Claude => claude::run(&task, observer),
+            Kind::Codex => codex::run(&task, observer),
+            Kind::OpenAi(model) => openai::run(model, &task, observer),
+        }
+    }
 }
 
 impl Agent for Host<'_> {
-    fn attempt(&self, scenario: &Scenario, _: &[Loaded]) -> Attempt {
+    fn attempt(&self, scenario: &Scenario, _: &[Loaded]) -> AgentAttempt {
         let tools = MockTools::of(self.catalogue, self.view, scenario);
         let mut observer = Observer::new(scenario, self.view, &tools);
-        let ended =
-            Workspace::prepare(scenario, &self.skills, self.settings.kind.skills_folder()).and_then(|workspace| {
-                let task = Task {
-                    host: self,
-                    scenario,
-                    workspace,
-                    tools: &tools,
-                    deadline: Instant::now() + self.settings.timeout,
-                };
-                match &self.settings.kind {
-                    Kind::Claude => claude::run(&task, &mut observer),
-                    Kind::Codex => codex::run(&task, &mut observer),
-                    Kind::OpenAi(model) => openai::run(model, &task, &mut observer),
-                }
-            });
+        let ended = self.run(scenario, &tools, &mut observer);
         observer.finish(ended)
     }
 }
 
-impl Task<'_> {
+impl HostTask<'_> {
     /// The user's first message. A scenario with no input tests its skill and not the choice of it.
     fn prompt(&self) -> String {
         let name = || self.tested_skills().first().map_or("", |hosted| &hosted.folder);
@@ -128,7 +128,9 @@ impl Task<'_> {
     fn briefing(&self) -> String {
         let scenario = self.scenario;
         let mut parts = Vec::new();
-        parts.extend(scenario.now.map(|now| format!("The time now is {now}.")));
+        if let Some(now) = scenario.now {
+            parts.push(format!("The time now is {now}."));
+        }
         if !scenario.context.is_empty() {
             parts.push(format!("The context of this conversation: {}", json!(scenario.context)));
         }
@@ -136,9 +138,9 @@ impl Task<'_> {
             let result = call.past().map(|past| past.result.to_string()).unwrap_or_default();
             parts.push(format!("Earlier in it you called {} with {}, and got {result}.", call.tool, json!(call.args)));
         }
-        parts.extend(
-            self.host.view.persistent().iter().map(|skill| format!("Always follow this:\n{}", prose::body(skill))),
-        );
+        for skill in self.host.view.persistent() {
+            parts.push(format!("Always follow this:\n{}", prose::body(skill)));
+        }
         parts.join("\n\n")
     }
 
@@ -149,7 +151,7 @@ impl Task<'_> {
         self.host.skills.iter().filter(|hosted| is_tested(&hosted.skill.name)).collect()
     }
 
-    /// A skill that the host never saw can't be chosen, and can't be wrongly chosen either.
+    /// A run proves nothing about routing if the model was never offered the skill.
     fn require_on_offer(&self, is_offered: impl Fn(&HostedSkill) -> bool) -> Result<()> {
         let is_missing = |hosted: &HostedSkill| !hosted.skill.manual && !is_offered(hosted);
         let tested = self.tested_skills();
@@ -189,7 +191,9 @@ impl Task<'_> {
         let first_error = stderr.iter().find(|line| line.to_lowercase().starts_with("error"));
         let last_words = if silence == Silence::Ended { stderr.last() } else { None };
         match last_complaint.as_ref().or(first_error).or(last_words) {
-            Some(words) => Error { message: format!("{}: {}", error.message, shorten(words, 500)), ..error },
+            Some(words) => {
+                Error { message: format!("{}: {}", error.message, shorten(words, CHARACTERS_QUOTED)), ..error }
+            }
             None => error,
         }
     }

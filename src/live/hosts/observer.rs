@@ -8,19 +8,19 @@ use super::mock_tools::MockTools;
 use crate::library::View;
 use crate::policy::{Answer, Call};
 use crate::replay::Scenario;
-use crate::replay::agent::{Attempt, Interruption, Pick, SkillUse};
+use crate::replay::agent::{AgentAttempt, Interruption, Pick, SkillUse};
 use crate::report::Result;
 use crate::run::{Ending, Outcome, Role};
 use crate::trace::without_lone_surrogates;
 
-/// An agent may look around before it reaches for a skill. One that has made this many calls is doing without.
+/// An agent may look around before it reaches for a skill. After this many calls, it counts as using none.
 const CALLS_BEFORE_NO_SKILL: usize = 5;
 
 pub struct Observer<'a> {
     scenario: &'a Scenario,
     view: &'a View,
     tools: &'a MockTools,
-    pub attempt: Attempt,
+    pub attempt: AgentAttempt,
     picks: Vec<Pick>,
     /// Each call's number, by the host's id for it in this turn.
     numbers: HashMap<String, usize>,
@@ -29,25 +29,26 @@ pub struct Observer<'a> {
 
 impl<'a> Observer<'a> {
     pub fn new(scenario: &'a Scenario, view: &'a View, tools: &'a MockTools) -> Self {
-        let attempt = Attempt::begin(scenario);
+        let attempt = AgentAttempt::begin(scenario);
         Self { scenario, view, tools, attempt, picks: Vec::new(), numbers: HashMap::new(), turns_sent: 0 }
     }
 
-    /// Keeps a line for the transcript, and gives its event. A line that is no JSON is an event of no kind.
+    /// Keeps a line for the transcript, and gives its event. A line that is not JSON gives null.
     pub fn read(&mut self, line: String) -> Value {
         let event = serde_json::from_str(without_lone_surrogates(&line).as_ref().unwrap_or(&line));
         self.attempt.transcript.push(line);
         event.unwrap_or_default()
     }
 
-    /// A host may tell of one call twice. With an empty id it is always a new one.
+    /// A host may report a call twice, so a known id is ignored. A call with an empty id is always new.
     pub fn call(&mut self, id: &str, tool: &str, args: &Value) {
         let calls = &mut self.attempt.run.calls;
         if !id.is_empty() && self.numbers.contains_key(id) {
             return;
         }
         self.numbers.insert(id.into(), calls.len());
-        let (tool, args) = (self.tools.name_of(tool).into(), args.as_object().cloned().unwrap_or_default());
+        let tool = self.tools.name_of(tool).into();
+        let args = args.as_object().cloned().unwrap_or_default();
         calls.push(Call { tool, args, answer: Answer::Unrecorded, step: None, licence: None });
     }
 
@@ -63,7 +64,11 @@ impl<'a> Observer<'a> {
         run.calls.insert(number, Call { tool: tool.into(), args, answer, step: None, licence: None });
         let of_picks = self.picks.iter_mut().map(|pick| &mut pick.after_calls);
         let places = run.turns.iter_mut().map(|turn| &mut turn.after_calls).chain(of_picks);
-        places.filter(|after_calls| **after_calls > number).for_each(|after_calls| *after_calls += 1);
+        for after_calls in places {
+            if *after_calls > number {
+                *after_calls += 1;
+            }
+        }
     }
 
     pub fn pick(&mut self, skill: &str) {
@@ -101,7 +106,7 @@ impl<'a> Observer<'a> {
         is_decided && !self.scenario.expect.concerns_the_flow()
     }
 
-    pub fn finish(self, ended: Result<()>) -> Attempt {
+    pub fn finish(self, ended: Result<()>) -> AgentAttempt {
         let mut attempt = self.attempt;
         let mocked_tools = self.tools.offered.values().map(|tool| tool.name.clone()).collect();
         attempt.skills = SkillUse::Observed { picks: self.picks, mocked_tools };

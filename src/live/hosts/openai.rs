@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::{Map, Value, json};
 
 use super::mock_tools::{SERVER, words_of};
-use super::{Observer, Task};
+use super::{HostTask, Observer};
 use crate::document::{MIB, read_source};
 use crate::live::model::Model;
 use crate::policy::Answer;
@@ -20,7 +20,7 @@ const MAX_REQUESTS: usize = 100;
 const SKILL: &str = "Skill";
 const READ: &str = "Read";
 
-pub fn run(model: &Model, task: &Task, observer: &mut Observer) -> Result<()> {
+pub fn run(model: &Model, task: &HostTask, observer: &mut Observer) -> Result<()> {
     let mut messages = vec![
         json!({"role": "system", "content": instructions(task)}),
         json!({"role": "user", "content": task.prompt()}),
@@ -32,9 +32,7 @@ pub fn run(model: &Model, task: &Task, observer: &mut Observer) -> Result<()> {
         let time_left = task.deadline.checked_duration_since(Instant::now()).ok_or_else(|| task.timed_out())?;
         let reply = model.chat_within(json!({"messages": messages, "tools": tools}), time_left);
         let reply = reply.map_err(|error| if Instant::now() >= task.deadline { task.timed_out() } else { error })?;
-        let count = |key: &str| reply.usage[key].as_u64().unwrap_or_default();
-        let (input_tokens, output_tokens) = (count("prompt_tokens"), count("completion_tokens"));
-        observer.attempt.usage += Usage { input_tokens, output_tokens, cost_usd: reply.usage["cost"].as_f64() };
+        observer.attempt.usage += usage(&reply.usage);
         observer.reply(reply.message["content"].as_str().unwrap_or_default());
         observer.attempt.transcript.push(reply.message.to_string());
         if let Some(reason @ ("length" | "content_filter")) = reply.finish_reason.as_deref() {
@@ -47,8 +45,10 @@ pub fn run(model: &Model, task: &Task, observer: &mut Observer) -> Result<()> {
                 .unwrap_or_else(|error| format!("Error: {error}"));
             answers.push(json!({"role": "tool", "tool_call_id": call["id"], "content": words}));
         }
-        if answers.is_empty() {
-            answers.extend(observer.next_turn().map(|text| json!({"role": "user", "content": text})));
+        if answers.is_empty()
+            && let Some(text) = observer.next_turn()
+        {
+            answers.push(json!({"role": "user", "content": text}));
         }
         if answers.is_empty() || observer.has_seen_enough() {
             return Ok(());
@@ -60,7 +60,15 @@ pub fn run(model: &Model, task: &Task, observer: &mut Observer) -> Result<()> {
     Err(Error::new(format!("the model was still calling tools after the limit of {MAX_REQUESTS} requests")))
 }
 
-fn instructions(task: &Task) -> String {
+fn usage(reported: &Value) -> Usage {
+    Usage {
+        input_tokens: reported["prompt_tokens"].as_u64().unwrap_or_default(),
+        output_tokens: reported["completion_tokens"].as_u64().unwrap_or_default(),
+        cost_usd: reported["cost"].as_f64(),
+    }
+}
+
+fn instructions(task: &HostTask) -> String {
     let mut text = format!(
         "You are an assistant with tools. If one of these skills fits the user's request, first load it with the tool \
          {SKILL}, and then follow it.\n"
@@ -71,28 +79,36 @@ fn instructions(task: &Task) -> String {
     format!("{text}\n\n{}", task.briefing())
 }
 
-fn tools(task: &Task) -> Vec<Value> {
-    let function = |name: &str, description: &str, parameters: Value| json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}});
-    let one_text = |key: &str| json!({"type": "object", "properties": {key: {"type": "string"}}, "required": [key]});
-    let own = [
+fn tools(task: &HostTask) -> Vec<Value> {
+    let built_in = [
         (SKILL, "Loads a skill by its name.", "skill"),
         (READ, "Reads a text file of the working folder.", "file_path"),
     ];
-    let own = own.into_iter().filter(|(name, ..)| !task.tools.offered.contains_key(*name));
-    let mut tools: Vec<_> = own.map(|(name, description, key)| function(name, description, one_text(key))).collect();
+    let mut tools = Vec::new();
+    for (name, description, argument) in built_in {
+        if !task.tools.offered.contains_key(name) {
+            let parameters =
+                json!({"type": "object", "properties": {argument: {"type": "string"}}, "required": [argument]});
+            tools.push(tool_definition(name, description, parameters));
+        }
+    }
     for (name, tool) in &task.tools.offered {
         let mut parameters = tool.schema.clone();
         // OpenAI refuses an object with no `properties`.
         parameters.entry("properties").or_insert(json!({}));
-        tools.push(function(name, &tool.description, parameters.into()));
+        tools.push(tool_definition(name, &tool.description, parameters.into()));
     }
     tools
+}
+
+fn tool_definition(name: &str, description: &str, parameters: Value) -> Value {
+    json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
 }
 
 /// Gives what the model is told.
 fn carry_out(
     function: &Value,
-    task: &Task,
+    task: &HostTask,
     observer: &mut Observer,
     respond: &mut impl FnMut(&str, &Map<String, Value>) -> Answer,
 ) -> Result<String, String> {
@@ -105,15 +121,7 @@ fn carry_out(
     };
     let mocked = task.tools.offered.get(name);
     if name == SKILL && mocked.is_none() {
-        let skill = args["skill"].as_str().unwrap_or_default();
-        let hosted = task.host.skills.iter().find(|hosted| hosted.folder == skill || hosted.skill.name == skill);
-        let hosted = hosted.ok_or_else(|| format!("there is no skill named {}", quote(skill)))?;
-        observer.pick(&hosted.folder);
-        let folder = format!("{}/{}", task.host.settings.kind.skills_folder(), hosted.folder);
-        return Ok(format!(
-            "Its files are in {folder}.\n\n{}",
-            read(&format!("{folder}/{}", markdown::FILE_NAME), task)?
-        ));
+        return load_skill(args["skill"].as_str().unwrap_or_default(), task, observer);
     }
     let answer = match (args.as_object(), mocked) {
         (None, _) => Answer::Error("the arguments are not a JSON object".into()),
@@ -124,12 +132,22 @@ fn carry_out(
         },
         (Some(_), None) => Answer::Error(format!("there is no tool named {}", quote(name))),
     };
-    observer.call("", &mocked.map_or(name.into(), |_| format!("mcp__{SERVER}__{name}")), &args);
+    let called = if mocked.is_some() { format!("mcp__{SERVER}__{name}") } else { name.into() };
+    observer.call("", &called, &args);
     observer.answer("", answer.clone());
     words_of(answer)
 }
 
-fn read(path: &str, task: &Task) -> Result<String, String> {
+fn load_skill(name: &str, task: &HostTask, observer: &mut Observer) -> Result<String, String> {
+    let hosted = task.host.skills.iter().find(|hosted| hosted.folder == name || hosted.skill.name == name);
+    let hosted = hosted.ok_or_else(|| format!("there is no skill named {}", quote(name)))?;
+    observer.pick(&hosted.folder);
+    let folder = format!("{}/{}", task.host.settings.kind.skills_folder(), hosted.folder);
+    let text = read(&format!("{folder}/{}", markdown::FILE_NAME), task)?;
+    Ok(format!("Its files are in {folder}.\n\n{text}"))
+}
+
+fn read(path: &str, task: &HostTask) -> Result<String, String> {
     let folder = task.workspace.folder();
     let real = folder.join(path).canonicalize().ok().filter(|real| real.starts_with(folder));
     let real = real.ok_or_else(|| format!("the working folder has no file {}", quote(path)))?;

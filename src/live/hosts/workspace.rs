@@ -35,7 +35,7 @@ impl Workspace {
             let home = folder.join(skills_folder).join(&hosted.folder);
             // The skill under test wins over one of its name among the scenario's files.
             fs::remove_dir_all(&home).ok();
-            // A skill's evals hold the answers.
+            // A skill's evals would give the answers away.
             for (path, file) in hosted.files.iter().filter(|(path, _)| !path.starts_with("evals")) {
                 write(file, &home.join(path)).map_err(failed)?;
             }
@@ -56,7 +56,7 @@ impl Workspace {
 
 fn write(file: &File, path: &Path) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    // Two of an eval's files may be one.
+    // An eval may list the same file twice.
     fs::remove_file(path).ok();
     file.mode.create(path)?.write_all(&file.bytes)
 }

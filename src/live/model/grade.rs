@@ -18,7 +18,7 @@ true. Reply with JSON: {\"reason\": one sentence that cites the run, \"passed\":
 const RESULT_CHARACTERS: usize = 2000;
 
 #[derive(Deserialize)]
-struct Answer {
+struct GraderAnswer {
     reason: String,
     #[serde(alias = "pass")]
     passed: bool,
@@ -41,7 +41,7 @@ impl Grader for Model {
         }))?;
         let text = reply.message["content"].as_str().unwrap_or_default().trim();
         // An endpoint that ignores the schema may fence its JSON.
-        let answer: Answer =
+        let answer: GraderAnswer =
             serde_json::from_str(text.trim_start_matches("```json").trim_matches('`')).map_err(|_| {
                 Error::new(format!("the grader's answer is no grade: {}", quote(text))).hint("try another --model")
             })?;

@@ -23,37 +23,37 @@ use crate::report::{Error, Result};
 use crate::skill::Skill;
 
 #[derive(Serialize, Deserialize)]
-pub struct Index {
-    /// The library's root as its maker reached it, which the paths of the editions begin with.
+pub struct ToolIndex {
+    /// The library's root, as the process that built the index spelt it. The editions' paths begin with it.
     pub root: PathBuf,
     stamp: Option<Stamp>,
-    /// Of what the stamp does not cover.
+    /// Covers what the stamp does not: the settings, the tools and this program.
     settings_digest: u64,
     pub unlisted: Unlisted,
     pub read_only: HashSet<String>,
-    skills: BTreeMap<String, Listing>,
+    skills: BTreeMap<String, IndexedSkill>,
     /// The skills with constraints, by each other name under which a host may invoke them.
     aliases: BTreeMap<String, BTreeSet<String>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Listing {
+struct IndexedSkill {
     /// Missing for a new skill that is only a canary.
     current: Option<Version>,
     /// A flag chose the version, so no session has another.
     is_fixed: bool,
     in_profile: bool,
-    versions: Vec<Entry>,
+    versions: Vec<IndexedVersion>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Entry {
+pub struct IndexedVersion {
     pub edition: Edition,
     tools: BTreeSet<String>,
     callees: BTreeSet<String>,
 }
 
-impl Index {
+impl ToolIndex {
     pub fn stored(layout: &Layout, selection: &Selection) -> Option<Self> {
         serde_json::from_slice(&fs::read(file(layout, selection).ok()?).ok()?).ok()
     }
@@ -76,41 +76,45 @@ impl Index {
         let aliases = list_aliases(&library);
         let index = Self { root: layout.root.clone(), stamp, settings_digest, unlisted, read_only, skills, aliases };
 
-        // A cache that can't be written costs time, and leaves less to fall back on.
-        index.skills.par_iter().flat_map_iter(|(_, listing)| &listing.versions).for_each(|entry| {
-            if let Ok(skill) = intact(&library, &entry.edition) {
-                entry.edition.keep_copy(layout, &skill);
-            }
-        });
-        if let (Ok(file), Ok(bytes)) = (file(layout, selection), serde_json::to_vec(&index)) {
-            replace_derived_file(&file, &bytes).ok();
-        }
+        index.store(&library, layout, selection);
         Ok(index)
     }
 
-    /// The skills that a host means by these names, where those are not the skills' own.
+    /// Failures are ignored: a cache that can't be written only costs time, and leaves less to fall back on.
+    fn store(&self, library: &Library, layout: &Layout, selection: &Selection) {
+        self.skills.par_iter().flat_map_iter(|(_, indexed)| &indexed.versions).for_each(|entry| {
+            if let Ok(skill) = intact(library, &entry.edition) {
+                entry.edition.keep_copy(layout, &skill);
+            }
+        });
+        if let (Ok(file), Ok(bytes)) = (file(layout, selection), serde_json::to_vec(self)) {
+            replace_derived_file(&file, &bytes).ok();
+        }
+    }
+
+    /// The skills that these names are aliases of. A skill's own name is never taken as an alias.
     pub fn meant_by(&self, names: &BTreeSet<String>) -> Vec<&String> {
         let foreign = names.iter().filter(|name| !self.skills.contains_key(*name));
         foreign.filter_map(|name| self.aliases.get(name)).flatten().collect()
     }
 
-    /// Those of a session's versions that are not the current ones, and that it may still have.
+    /// Keeps the session's versions that differ from the current ones and may still be used.
     pub fn differing(&self, mut versions: Lineup) -> Lineup {
         versions.retain(|name, version| {
-            let Some(listing) = self.skills.get(name) else { return false };
-            !listing.is_fixed && listing.current.as_ref() != Some(version) && listing.entry(version).is_some()
+            let Some(indexed) = self.skills.get(name) else { return false };
+            !indexed.is_fixed && indexed.current.as_ref() != Some(version) && indexed.entry(version).is_some()
         });
         versions
     }
 
     /// The skills of a session that has these versions: those of the profile, and those that they call.
-    pub fn live(&self, own: &Lineup) -> Vec<&Entry> {
+    pub fn live(&self, own: &Lineup) -> Vec<&IndexedVersion> {
         let mut entries = Vec::new();
         let mut in_profile = HashSet::new();
-        for (name, listing) in &self.skills {
-            let version = own.get(name).or(listing.current.as_ref());
-            entries.extend(version.and_then(|version| listing.entry(version)));
-            if listing.in_profile {
+        for (name, indexed) in &self.skills {
+            let version = own.get(name).or(indexed.current.as_ref());
+            entries.extend(version.and_then(|version| indexed.entry(version)));
+            if indexed.in_profile {
                 in_profile.insert(name.as_str());
             }
         }
@@ -119,9 +123,9 @@ impl Index {
 }
 
 /// The skills that may name the tool, with their callers and callees.
-pub fn bearing_on<'a>(entries: Vec<&'a Entry>, called: &str) -> Vec<&'a Entry> {
-    let names_it = |entry: &&&Entry| tool_names(called).any(|name| entry.tools.contains(name));
-    let mut names: HashSet<&str> = entries.iter().filter(names_it).map(|entry| entry.name()).collect();
+pub fn bearing_on<'a>(entries: Vec<&'a IndexedVersion>, called: &str) -> Vec<&'a IndexedVersion> {
+    let naming_it = entries.iter().filter(|entry| entry.names_tool(called));
+    let mut names: HashSet<&str> = naming_it.map(|entry| entry.name()).collect();
     loop {
         let known = names.len();
         for entry in &entries {
@@ -136,7 +140,7 @@ pub fn bearing_on<'a>(entries: Vec<&'a Entry>, called: &str) -> Vec<&'a Entry> {
 }
 
 /// The entries that have these names, and all that those call.
-fn with_callees<'a>(mut entries: Vec<&'a Entry>, mut names: HashSet<&'a str>) -> Vec<&'a Entry> {
+fn with_callees<'a>(mut entries: Vec<&'a IndexedVersion>, mut names: HashSet<&'a str>) -> Vec<&'a IndexedVersion> {
     loop {
         let known = names.len();
         for entry in &entries {
@@ -151,24 +155,28 @@ fn with_callees<'a>(mut entries: Vec<&'a Entry>, mut names: HashSet<&'a str>) ->
     }
 }
 
-impl Listing {
-    fn entry(&self, version: &Version) -> Option<&Entry> {
+impl IndexedSkill {
+    fn entry(&self, version: &Version) -> Option<&IndexedVersion> {
         self.versions.iter().find(|entry| entry.edition.version == *version)
     }
 
     fn add(&mut self, edition: Edition, skill: &Skill) {
         let tools = skill.tools_named().into_iter().map(String::from).collect();
-        self.versions.push(Entry { edition, tools, callees: skill.callees().map(String::from).collect() });
+        self.versions.push(IndexedVersion { edition, tools, callees: skill.callees().map(String::from).collect() });
     }
 }
 
-impl Entry {
+impl IndexedVersion {
     fn name(&self) -> &str {
         &self.edition.name
     }
+
+    fn names_tool(&self, called: &str) -> bool {
+        tool_names(called).any(|name| self.tools.contains(name))
+    }
 }
 
-fn list_skills(library: &Library, selection: &Selection) -> Result<BTreeMap<String, Listing>> {
+fn list_skills(library: &Library, selection: &Selection) -> Result<BTreeMap<String, IndexedSkill>> {
     let profile = selection.profile.as_deref().map(|name| find_profile(&library.config, name)).transpose()?;
     let mut view: View = if selection.latest { library.latest() } else { library.stable() };
     let mut named = HashSet::new();
@@ -195,25 +203,25 @@ fn list_skills(library: &Library, selection: &Selection) -> Result<BTreeMap<Stri
         Some(profile) => named.contains(skill.name.as_str()) || skill.tags.iter().any(|tag| profile.tags.contains(tag)),
         None => true,
     };
-    let mut skills = BTreeMap::<String, Listing>::new();
+    let mut skills = BTreeMap::<String, IndexedSkill>::new();
     for skill in view.skills() {
         let edition = library.edition(&skill.name, &skill.version);
         library.intact(&edition).map_err(|error| unreadable(&skill.name, error))?;
-        let listing = skills.entry(skill.name.clone()).or_default();
-        listing.current = Some(skill.version.clone());
-        listing.is_fixed = selection.latest || fixed.contains(&skill.name);
-        listing.in_profile = in_profile(skill);
-        listing.add(edition, skill);
+        let indexed = skills.entry(skill.name.clone()).or_default();
+        indexed.current = Some(skill.version.clone());
+        indexed.is_fixed = selection.latest || fixed.contains(&skill.name);
+        indexed.in_profile = in_profile(skill);
+        indexed.add(edition, skill);
     }
     // The canaries and the earlier versions, which sessions may have.
     for edition in library.editions() {
         let Ok(skill) = intact(library, &edition).or_else(|_| edition.read_copy(&library.layout)) else { continue };
-        let listing = skills.entry(edition.name.clone()).or_default();
-        if listing.current.is_none() {
-            listing.in_profile |= in_profile(&skill);
+        let indexed = skills.entry(edition.name.clone()).or_default();
+        if indexed.current.is_none() {
+            indexed.in_profile |= in_profile(&skill);
         }
-        if listing.entry(&edition.version).is_none() {
-            listing.add(edition, &skill);
+        if indexed.entry(&edition.version).is_none() {
+            indexed.add(edition, &skill);
         }
     }
     Ok(skills)

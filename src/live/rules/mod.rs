@@ -12,7 +12,7 @@ use crate::load::{Given, Lineup};
 use crate::policy::Policy;
 use crate::report::{Error, Result};
 use crate::skill::Skill;
-use index::Index;
+use index::ToolIndex;
 
 /// How long a process goes on without looking for changes to the library.
 const REFRESH_INTERVAL: Duration = Duration::from_secs(1);
@@ -27,42 +27,48 @@ pub struct Selection {
 }
 
 /// The skills that bind a session, and their policy.
-pub struct Binding {
+pub struct SessionBinding {
     pub view: View,
     pub policy: Policy,
     /// What is wrong with the library, if these are from its last good state. Tell the user.
     pub fault: Option<Error>,
 }
 
-impl Binding {
-    /// Of the binding for one tool: whether any skill names that tool.
+impl SessionBinding {
+    /// Whether any skill names the tool that this binding was made for.
     pub fn names_the_tool(&self) -> bool {
         !self.view.skills().is_empty()
     }
 }
 
-pub struct Rules {
+pub struct SessionRules {
     layout: Layout,
     selection: Selection,
-    known: Mutex<Known>,
+    cache: Mutex<RulesCache>,
 }
 
 #[derive(Default)]
-struct Known {
-    index: Option<Index>,
+struct RulesCache {
+    index: Option<ToolIndex>,
     /// Why the index is out of date, or missing.
     fault: Option<Error>,
     checked: Option<Instant>,
     /// By label.
     skills: HashMap<String, Arc<Skill>>,
-    /// By the session's own versions, and the tool.
-    bindings: HashMap<(Lineup, Option<String>), Arc<Binding>>,
+    bindings: HashMap<BindingKey, Arc<SessionBinding>>,
 }
 
-impl Rules {
+#[derive(PartialEq, Eq, Hash)]
+struct BindingKey {
+    /// The session's versions that differ from the current ones.
+    own_versions: Lineup,
+    tool: Option<String>,
+}
+
+impl SessionRules {
     /// Reads nothing yet.
     pub fn new(layout: &Layout, selection: Selection) -> Self {
-        Self { layout: layout.clone(), selection, known: Mutex::default() }
+        Self { layout: layout.clone(), selection, cache: Mutex::default() }
     }
 
     /// What binds the session now. Given a tool, by either form of its name, the binding is good for that tool alone,
@@ -70,26 +76,29 @@ impl Rules {
     ///
     /// The skills that `load` gave the session are recorded as in use. It fails if the library can't be read and
     /// there is no last good state: the caller must then refuse.
-    pub fn binding(&self, turn: &mut LockedSession, tool: Option<&str>) -> Result<Arc<Binding>> {
-        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-        self.refresh(&mut known);
-        let Known { index, fault, skills, bindings, .. } = &mut *known;
+    pub fn binding(&self, locked: &mut LockedSession, tool: Option<&str>) -> Result<Arc<SessionBinding>> {
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        self.refresh(&mut cache);
+        let RulesCache { index, fault, skills, bindings, .. } = &mut *cache;
         let Some(index) = index else {
             return Err(fault.clone().unwrap_or_else(|| Error::new("the library cannot be read")));
         };
-        // The loader's sessions are cache, so the stored session keeps its own record.
-        if let Some(given) = Given::read(&self.layout, self.selection.profile.as_deref(), turn.id()) {
-            turn.set_given(Given { versions: index.differing(given.versions), ..given })?;
+
+        // The loader's sessions are only a cache, so the stored session keeps its own record.
+        if let Some(given) = Given::read(&self.layout, self.selection.profile.as_deref(), locked.id()) {
+            locked.set_given(Given { versions: index.differing(given.versions), ..given })?;
         }
-        for name in index.meant_by(&turn.session().skills_in_use) {
-            turn.use_skill(name)?;
+        for name in index.meant_by(&locked.session().skills_in_use) {
+            locked.use_skill(name)?;
         }
-        let key = (index.differing(turn.given().versions.clone()), tool.map(String::from));
+
+        let key =
+            BindingKey { own_versions: index.differing(locked.given().versions.clone()), tool: tool.map(String::from) };
         if let Some(binding) = bindings.get(&key) {
             return Ok(Arc::clone(binding));
         }
 
-        let mut entries = index.live(&key.0);
+        let mut entries = index.live(&key.own_versions);
         if let Some(tool) = tool {
             entries = index::bearing_on(entries, tool);
         }
@@ -103,7 +112,7 @@ impl Rules {
             view.insert(Arc::clone(&skills[&label]));
         }
         let policy = Policy::new(view.skills().iter().cloned(), index.read_only.clone(), index.unlisted);
-        let binding = Arc::new(Binding { view, policy, fault: fault.clone() });
+        let binding = Arc::new(SessionBinding { view, policy, fault: fault.clone() });
         if bindings.len() >= BINDINGS_KEPT {
             bindings.clear();
         }
@@ -111,21 +120,21 @@ impl Rules {
         Ok(binding)
     }
 
-    fn refresh(&self, known: &mut Known) {
-        if known.index.is_some() && known.checked.is_some_and(|at| at.elapsed() < REFRESH_INTERVAL) {
+    fn refresh(&self, cache: &mut RulesCache) {
+        if cache.index.is_some() && cache.checked.is_some_and(|at| at.elapsed() < REFRESH_INTERVAL) {
             return;
         }
-        if known.index.is_none() {
-            known.index = Index::stored(&self.layout, &self.selection);
+        if cache.index.is_none() {
+            cache.index = ToolIndex::stored(&self.layout, &self.selection);
         }
-        if known.fault.is_some() || !known.index.as_ref().is_some_and(|index| index.is_current(&self.layout)) {
-            known.bindings.clear();
-            match Index::build(&self.layout, &self.selection) {
-                Ok(index) => *known = Known { index: Some(index), ..Known::default() },
-                Err(fault) => known.fault = Some(fault),
+        if cache.fault.is_some() || !cache.index.as_ref().is_some_and(|index| index.is_current(&self.layout)) {
+            cache.bindings.clear();
+            match ToolIndex::build(&self.layout, &self.selection) {
+                Ok(index) => *cache = RulesCache { index: Some(index), ..RulesCache::default() },
+                Err(fault) => cache.fault = Some(fault),
             }
         }
-        known.checked = Some(Instant::now());
+        cache.checked = Some(Instant::now());
     }
 
     fn read(&self, edition: &Edition, fault: Option<&Error>) -> Result<Arc<Skill>> {

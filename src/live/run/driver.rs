@@ -13,7 +13,7 @@ use super::store::{StoredRun, UnknownCall};
 use super::tools::ToolServers;
 use crate::library::View;
 use crate::live::model::Model;
-use crate::live::upstream::Delivery;
+use crate::live::upstream::CallDelivery;
 use crate::policy::{Answer, Decision, History, Policy, Session, Verdict};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
@@ -39,14 +39,14 @@ pub struct Driver<'a> {
 
 impl<'a> Driver<'a> {
     pub fn new(runner: &'a Runner<'a>, view: &'a View, run: &'a mut StoredRun) -> Result<Self> {
-        Ok(Self { runner, view, policy: runner.offer.policy(view)?, run, may_act: true, halt: None })
+        Ok(Self { runner, view, policy: runner.available.policy(view)?, run, may_act: true, halt: None })
     }
 
     /// The answer to the call that an interrupted process was making, if it was making one.
     pub fn recover(&mut self) -> Result<Option<Response>> {
         let Some(sent) = self.run.sending.take() else { return Ok(None) };
-        let turn = self.runner.sessions.lock(self.runner.options.session)?;
-        let recorded = turn.session().history.calls().get(sent.number);
+        let locked = self.runner.lock_session()?;
+        let recorded = locked.session().history.calls().get(sent.number);
         if let Some(call) = recorded
             && call.tool == self.policy.tool_name(&sent.tool)
             && call.args == sent.args
@@ -61,8 +61,10 @@ impl<'a> Driver<'a> {
 
     /// Goes on until the run ends or needs the user.
     pub fn drive(mut self, mut response: Option<Response>) -> Result<()> {
-        let (view, earlier) = (self.view, self.calls_of_others()?);
-        let (skills, persistent) = (|name: &str| view.find(name), view.persistent());
+        let view = self.view;
+        let earlier = self.calls_of_others()?;
+        let skills = |name: &str| view.find(name);
+        let persistent = view.persistent();
         loop {
             let now = Some(Timestamp::now());
             let world = World { skills: &skills, persistent: &persistent, earlier: &earlier, now };
@@ -83,9 +85,9 @@ impl<'a> Driver<'a> {
 
     /// The engine keeps the run's own calls itself, and would count them twice.
     fn calls_of_others(&self) -> Result<History> {
-        let turn = self.runner.sessions.lock(self.runner.options.session)?;
+        let locked = self.runner.lock_session()?;
         let mut others = History::default();
-        for (number, call) in turn.session().history.calls().iter().enumerate() {
+        for (number, call) in locked.session().history.calls().iter().enumerate() {
             if !self.run.own_calls.contains(&number) {
                 others.push(call.clone());
             }
@@ -100,54 +102,70 @@ impl<'a> Driver<'a> {
 
     /// Nothing if the call is refused, which halts the run.
     fn call(&mut self, tool: String, args: Map<String, Value>) -> Result<Option<Answer>> {
-        let Runner { sessions, slot, options, .. } = self.runner;
-        let acts = self.policy.has_side_effects(&tool);
-        let mut turn = sessions.lock(options.session)?;
-        // Judged now, so that a call which would be refused needs no server, and again below, under the same lock as
-        // its record.
-        if self.permit(turn.session(), &tool, &args).is_none() {
+        let has_side_effects = self.policy.has_side_effects(&tool);
+        // Judged now, so that a refused call starts no server. `reserve` judges it again.
+        let locked = self.runner.lock_session()?;
+        if self.permit(locked.session(), &tool, &args).is_none() {
             return Ok(None);
         }
-        drop(turn);
-        if acts && !self.may_act {
+        drop(locked);
+        if has_side_effects && !self.may_act {
             let error = Error::new(format!("the run has yet to call {}", quote(&tool)));
             return Err(error.hint("to give it up, use --done"));
         }
-        self.check_ahead(acts)?;
+        self.check_ahead(has_side_effects)?;
 
-        turn = sessions.lock(options.session)?;
-        let Some(decision) = self.permit(turn.session(), &tool, &args) else { return Ok(None) };
-        let number = turn.push(decision.into_call(self.policy.tool_name(&tool), args.clone(), Answer::Pending))?;
+        let Some(number) = self.reserve(&tool, &args, has_side_effects)? else { return Ok(None) };
+        self.send(number, tool, args, has_side_effects).map(Some)
+    }
+
+    /// Judges the call and records it as pending, under one hold of the lock. Gives its number, unless it is refused.
+    fn reserve(&mut self, tool: &str, args: &Map<String, Value>, has_side_effects: bool) -> Result<Option<usize>> {
+        let mut locked = self.runner.lock_session()?;
+        let Some(decision) = self.permit(locked.session(), tool, args) else { return Ok(None) };
+        let number = locked.push(decision.into_call(self.policy.tool_name(tool), args.clone(), Answer::Pending))?;
         self.run.own_calls.insert(number);
-        if acts {
-            self.run.begin_sending(number, &tool, &args);
-            if let Err(error) = slot.write(self.run).and_then(|()| turn.sync()) {
-                turn.settle(number, Answer::Error(format!("not sent: {error}"))).ok();
+        if has_side_effects {
+            self.run.begin_sending(number, tool, args);
+            if let Err(error) = self.runner.run_file.write(self.run).and_then(|()| locked.sync()) {
+                locked.settle(number, Answer::Error(format!("not sent: {error}"))).ok();
                 return Err(error);
             }
         }
-        drop(turn);
+        Ok(Some(number))
+    }
 
+    /// Makes a reserved call, and records how it ended.
+    fn send(
+        &mut self,
+        number: usize,
+        tool: String,
+        args: Map<String, Value>,
+        has_side_effects: bool,
+    ) -> Result<Answer> {
+        let runner = self.runner;
         let delivery = self.servers(&tool)?.call(&tool, args.clone());
         let answer = delivery.answer();
         self.run.sending = None;
         match delivery {
-            // In the session it stays pending, so the lookups that it spent license no other call.
-            Delivery::FateUnknown(why) if acts => self.run.unknown.push(UnknownCall { tool, args, why }),
-            Delivery::FateUnknown(why) => {
-                (options.warn)(&Error::new(why));
-                sessions.lock(options.session)?.settle(number, answer.clone())?;
+            // It stays pending in the session, so the lookups that it spent license no other call.
+            CallDelivery::FateUnknown(why) if has_side_effects => {
+                self.run.unknown.push(UnknownCall { tool, args, why })
             }
-            Delivery::Answered(_) => sessions.lock(options.session)?.settle(number, answer.clone())?,
-            Delivery::NeverSent(why) => {
-                sessions.lock(options.session)?.settle(number, answer)?;
-                if acts {
-                    slot.write(self.run)?;
+            CallDelivery::FateUnknown(why) => {
+                (runner.options.warn)(&Error::new(why));
+                runner.lock_session()?.settle(number, answer.clone())?;
+            }
+            CallDelivery::Answered(_) => runner.lock_session()?.settle(number, answer.clone())?,
+            CallDelivery::NeverSent(why) => {
+                runner.lock_session()?.settle(number, answer)?;
+                if has_side_effects {
+                    runner.run_file.write(self.run)?;
                 }
                 return Err(Error::new(why));
             }
         }
-        Ok(Some(answer))
+        Ok(answer)
     }
 
     /// The engine has checked the call against what the run saw. The session may have seen more since.
@@ -174,14 +192,17 @@ impl<'a> Driver<'a> {
         None
     }
 
-    /// Finds what the rest of the run may lack, so that it does not stop between two side effects.
-    fn check_ahead(&self, acts: bool) -> Result<()> {
+    /// Fails now if a later step would lack its tool or model, so that the run does not stop between two side effects.
+    fn check_ahead(&self, has_side_effects: bool) -> Result<()> {
         let mut steps: Vec<&Step> = self.run.machine.steps_ahead(&|name| self.view.find(name));
-        let (mut tools, mut callees) = (HashSet::new(), HashSet::new());
+        let mut tools = HashSet::new();
+        let mut callees = HashSet::new();
         while let Some(step) = steps.pop() {
             match &step.action {
                 Action::ToolCall { tool, .. } if tools.insert(tool) => self.servers(tool)?.reach(tool)?,
-                Action::Judge { .. } if acts => _ = self.model()?,
+                Action::Judge { .. } if has_side_effects => {
+                    self.model()?;
+                }
                 Action::SkillCall { skill, .. } if callees.insert(skill) => {
                     steps.extend(self.view.find(skill).into_iter().flat_map(|callee| callee.all_steps()));
                 }

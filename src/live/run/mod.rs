@@ -21,13 +21,13 @@ pub use skills::AvailableSkills;
 
 use super::masked_log::{MaskedLog, RUN_PREFIX};
 use super::model::Model;
-use super::session::Sessions;
+use super::session::{LockedSession, StoredSessions};
 use crate::report::phrase::{list, quote};
 use crate::report::{Error, Result};
 use crate::run::{Cause, Machine, Outcome, Response, Role};
 use crate::trace::Trace;
 use driver::{Driver, Halt};
-use store::{Slot, StoredRun, UnknownCall};
+use store::{RunFile, StoredRun, UnknownCall};
 use tools::ToolServers;
 
 pub struct Options<'a> {
@@ -63,26 +63,27 @@ pub struct RunReport {
 
 /// The right to act in a session, which one process has at a time.
 pub struct Runner<'a> {
-    offer: &'a AvailableSkills,
+    available: &'a AvailableSkills,
     options: Options<'a>,
-    sessions: Sessions,
-    slot: Slot,
+    sessions: StoredSessions,
+    run_file: RunFile,
     model: Option<Model>,
     servers: Option<ToolServers>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn open(offer: &'a AvailableSkills, options: Options<'a>) -> Result<Self> {
+    pub fn open(available: &'a AvailableSkills, options: Options<'a>) -> Result<Self> {
         let model = options.model.map(|name| Model::from_environment(name, options.timeout)).transpose()?;
         let servers = options.upstream.map(|file| ToolServers::read(file, options.timeout)).transpose()?;
-        let slot = Slot::claim(offer.layout(), options.session)?;
-        Ok(Self { offer, options, sessions: Sessions::new(offer.layout()), slot, model, servers })
+        let run_file = RunFile::claim(available.layout(), options.session)?;
+        Ok(Self { available, options, sessions: StoredSessions::new(available.layout()), run_file, model, servers })
     }
 
-    /// Goes on until the run ends or needs the user, and gives `show` the result. No message gives the run up.
+    /// Goes on until the run ends or needs the user, and gives `show` the result. Without a message, the
+    /// run is given up.
     pub fn take(mut self, message: Option<&str>, show: impl FnOnce(&RunReport) -> Result<()>) -> Result<RunReport> {
-        let stored = self.slot.read(self.options.warn)?;
-        self.sessions.lock(self.options.session)?.set_context(self.options.context.clone())?;
+        let stored = self.run_file.read(self.options.warn)?;
+        self.lock_session()?.set_context(self.options.context.clone())?;
         let run = match (stored, message) {
             (Some(run), _) => Some(self.resume(run, message)?),
             (None, Some(message)) => self.begin(message)?,
@@ -90,34 +91,39 @@ impl<'a> Runner<'a> {
         };
         let Some(run) = run else {
             let report = RunReport::default();
-            return show(&report).map(|()| report);
+            show(&report)?;
+            return Ok(report);
         };
-        self.slot.write(&run)?;
-        // Servers may be slow to end. That must not come between showing a question and the process's own end.
+        self.run_file.write(&run)?;
+        // Servers may be slow to end. End them first, so that the process exits right after it shows a question.
         self.servers = None;
 
         let report = report_of(&run);
         if report.outcome == Some(Outcome::Waiting) {
             show(&report)?;
-            self.slot.write(&run.shown())?;
+            self.run_file.write(&run.shown())?;
         } else {
             if let Err(error) = self.log(&run) {
                 (self.options.warn)(&error);
             }
             show(&report)?;
-            self.slot.clear()?;
+            self.run_file.clear()?;
         }
         Ok(report)
     }
 
+    fn lock_session(&self) -> Result<LockedSession<'_>> {
+        self.sessions.lock(self.options.session)
+    }
+
     fn begin(&self, message: &str) -> Result<Option<StoredRun>> {
         let Options { session, skill, warn, .. } = self.options;
-        let Some((skill, mut view)) = self.offer.choose(message, skill, session, warn)? else { return Ok(None) };
-        let mut turn = self.sessions.lock(session)?;
-        turn.set_input(message)?;
-        self.offer.add_binding_skills(&mut view, turn.session())?;
-        let machine = Machine::start(&skill, message, &turn.session().context);
-        drop(turn);
+        let Some((skill, mut view)) = self.available.choose(message, skill, session, warn)? else { return Ok(None) };
+        let mut locked = self.lock_session()?;
+        locked.set_input(message)?;
+        self.available.add_binding_skills(&mut view, locked.session())?;
+        let machine = Machine::start(&skill, message, &locked.session().context);
+        drop(locked);
 
         let mut run = StoredRun::new(machine, &view, message);
         let outcome = Driver::new(self, &view, &mut run)?.drive(None);
@@ -127,12 +133,12 @@ impl<'a> Runner<'a> {
 
     fn resume(&self, mut run: StoredRun, message: Option<&str>) -> Result<StoredRun> {
         let mut view = run.view()?;
-        let withdrawn = self.offer.withdrawn_among(&view)?;
-        let mut turn = self.sessions.lock(self.options.session)?;
-        // This also keeps the session, which has the run's lookups, from expiring before the run does.
-        turn.set_input(&run.machine.run().input)?;
-        self.offer.add_binding_skills(&mut view, turn.session())?;
-        drop(turn);
+        let withdrawn = self.available.withdrawn_among(&view)?;
+        let mut locked = self.lock_session()?;
+        // This write also keeps the session from expiring before the run does. The session holds the run's lookups.
+        locked.set_input(&run.machine.run().input)?;
+        self.available.add_binding_skills(&mut view, locked.session())?;
+        drop(locked);
         if let (Some(wanted), Some((running, _))) = (self.options.skill, &run.machine.run().skill)
             && wanted != running
         {
@@ -170,10 +176,11 @@ impl<'a> Runner<'a> {
         Ok(run)
     }
 
-    /// Warns of each call whose fate is unknown, and adds to an error where it leaves the run.
+    /// Warns of each call whose fate is unknown. An error gets hints on what was called and how to go on.
     fn account_for(&self, run: &StoredRun, outcome: Result<()>) -> Result<()> {
         for call in &run.unknown {
-            let (tool, args) = (quote(&call.tool), Value::from(call.args.clone()));
+            let tool = quote(&call.tool);
+            let args = Value::from(call.args.clone());
             let warning = Error::new(format!("the fate of {tool} with {args} is unknown: {}", call.why));
             (self.options.warn)(&warning.hint("find out whether it took effect; this session will not send it again"));
         }
@@ -189,10 +196,10 @@ impl<'a> Runner<'a> {
     }
 
     fn log(&self, run: &StoredRun) -> Result<()> {
-        if !self.offer.loader.keeps_logs() {
+        if !self.available.loader.keeps_logs() {
             return Ok(());
         }
-        MaskedLog::new(self.offer.layout()).append(Trace {
+        MaskedLog::new(self.available.layout()).append(Trace {
             // The same each time, so that a run which is logged again after a kill can be told from a second one.
             id: Some(format!("{RUN_PREFIX}{}", run.began.as_nanosecond())),
             at: Some(Timestamp::now()),

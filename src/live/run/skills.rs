@@ -64,8 +64,8 @@ impl AvailableSkills {
         for trouble in &answer.degraded {
             warn(&Error::new(trouble));
         }
-        // The run keeps its own skills. A task left open would only make the next one harder to trigger, but one that
-        // an agent began in this session is not ours to end.
+        // The run keeps its own skills, and an open task would only make the next one harder to trigger. So end the
+        // loader's task, unless an agent began it earlier in this session.
         if answer.skills.iter().all(|loaded| loaded.reason != Reason::Session) {
             self.loader.finish(request())?;
         }
@@ -80,14 +80,7 @@ impl AvailableSkills {
         };
         for name in &persistent {
             if view.get(name).is_none() {
-                let unreadable = || {
-                    Error::new(format!(
-                        "the persistent skill {} cannot be read, so no call can be checked",
-                        quote(name)
-                    ))
-                    .hint("run `skillbook lint` and repair what it names")
-                };
-                view.insert(self.current(name).ok_or_else(unreadable)?);
+                view.insert(self.current(name).ok_or_else(|| unreadable_persistent_skill(name))?);
             }
         }
         let callees: Vec<String> = view.skills().iter().flat_map(|skill| skill.callees()).map(String::from).collect();
@@ -131,6 +124,11 @@ impl AvailableSkills {
         let tools = settings.tools.as_ref().map(Tools::parse).transpose()?;
         Ok(view.policy(tools.as_ref(), settings.config.guard.unlisted))
     }
+}
+
+fn unreadable_persistent_skill(name: &str) -> Error {
+    Error::new(format!("the persistent skill {} cannot be read, so no call can be checked", quote(name)))
+        .hint("run `skillbook lint` and repair what it names")
 }
 
 /// A run that would fail halfway for lack of a skill is not begun.

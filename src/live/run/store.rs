@@ -77,8 +77,11 @@ impl StoredRun {
         // A SKILL.md is a whole folder, and has no steps to come back to.
         for skill in view.skills().iter().filter(|skill| skill.folder().is_none()) {
             let source = &skill.document.source;
-            let (path, text) = (display_path(&source.path), source.text.clone());
-            skills.push(KeptSkill { path, version: skill.version.clone(), text });
+            skills.push(KeptSkill {
+                path: display_path(&source.path),
+                version: skill.version.clone(),
+                text: source.text.clone(),
+            });
         }
         Self {
             format: FORMAT,
@@ -114,19 +117,20 @@ impl StoredRun {
 
     /// The run once the user has seen all that it has said and done.
     pub fn shown(self) -> Self {
-        let (turns_shown, calls_shown) = (self.machine.run().turns.len(), self.machine.run().calls.len());
+        let turns_shown = self.machine.run().turns.len();
+        let calls_shown = self.machine.run().calls.len();
         Self { message: None, turns_shown, calls_shown, unknown: Vec::new(), ..self }
     }
 }
 
-/// The place of a session's run, locked. The system frees it when the process ends, however it ends.
-pub struct Slot {
+/// The file of a session's run, locked. The system frees the lock when the process ends, however it ends.
+pub struct RunFile {
     path: PathBuf,
     _lock: File,
 }
 
-impl Slot {
-    /// Never waits: a message sent during the work on another cannot be the answer to the question that ends that work.
+impl RunFile {
+    /// Never waits. If another process is at work, this message was sent before its next question, and can't answer it.
     pub fn claim(layout: &Layout, session: &str) -> Result<Self> {
         check_session_id(session)?;
         let path = layout.private_folder("runs")?.join(hash::file_name(session)).with_extension("json");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::live::upstream::{Delivery, Upstreams};
+use crate::live::upstream::{CallDelivery, Upstreams};
 use crate::report::{Error, Result};
 
 pub struct ToolServers {
@@ -28,11 +28,11 @@ impl ToolServers {
         reached.map_err(|why| Error::new(why).hint("check the servers in the --upstream file"))
     }
 
-    pub fn call(&self, tool: &str, args: Map<String, Value>) -> Delivery {
+    pub fn call(&self, tool: &str, args: Map<String, Value>) -> CallDelivery {
         self.runtime.block_on(async {
             match self.upstreams.route(tool).await {
                 Ok(route) => route.call(args).await,
-                Err(why) => Delivery::NeverSent(why),
+                Err(why) => CallDelivery::NeverSent(why),
             }
         })
     }

@@ -3,15 +3,15 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::event::{SessionEvent, SessionState};
-use super::snapshot::{self, Snapshot};
+use super::event::SessionEvent;
+use super::replica::Replica;
+use super::snapshot;
 use crate::library::lock;
 use crate::policy::Answer;
 use crate::report::{Error, Result, display_path};
@@ -24,24 +24,6 @@ const LIFETIME: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// A process that has to read more lines than this leaves a snapshot for the next.
 const LINES_BETWEEN_SNAPSHOTS: usize = 64;
-
-/// What a process has read of a file so far.
-#[derive(Default)]
-pub(super) struct Replica {
-    pub state: SessionState,
-    /// Tells the file from a later one of the same name.
-    pub header: Vec<u8>,
-    pub bytes: u64,
-    pub lines: usize,
-    /// The one that it began from.
-    pub snapshot: Option<Arc<Snapshot>>,
-}
-
-impl Replica {
-    fn empty(header: Vec<u8>) -> Self {
-        Self { bytes: header.len() as u64, lines: 1, header, ..Self::default() }
-    }
-}
 
 #[derive(Deserialize)]
 struct Header {
@@ -78,9 +60,9 @@ impl LockedFile {
 
         self.check_format(&header)?;
         let snapshot_path = self.path.with_extension(snapshot::EXTENSION);
-        *replica = match snapshot::read(&snapshot_path) {
+        *replica = match Replica::from_snapshot(&snapshot_path) {
             Some(restored) if is_of_this_file(&restored) => restored,
-            // After a power cut it may be ahead of the file, which is about to grow past it with other lines.
+            // After a power cut the snapshot may be ahead of the file. It would seem to fit again once the file grew.
             Some(_) => {
                 fs::remove_file(&snapshot_path).map_err(|cause| Error::io("delete", &snapshot_path, &cause))?;
                 Replica::empty(header)
@@ -90,7 +72,7 @@ impl LockedFile {
         let lines_known = replica.lines;
         self.read_tail(replica)?;
         if replica.lines - lines_known > LINES_BETWEEN_SNAPSHOTS {
-            snapshot::write(&snapshot_path, replica).ok();
+            replica.write_snapshot(&snapshot_path).ok();
         }
         Ok(())
     }
@@ -102,7 +84,7 @@ impl LockedFile {
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line).map_err(unreadable)? > 0 {
             if !line.ends_with(b"\n") {
-                // Its writer was killed, and so never acted on it.
+                // Half a line: its writer was killed, and so never acted on it.
                 return self.file.set_len(replica.bytes).map_err(|cause| self.unwritable(&cause));
             }
             let event = serde_json::from_slice(&line).map_err(|cause| cause.to_string());
@@ -129,6 +111,7 @@ impl LockedFile {
         line.push(b'\n');
         replica.state.apply(event).map_err(Error::new)?;
         if let Err(cause) = self.write_at(replica.bytes, &line) {
+            // The replica has an event that the file lacks. With no header, the next `catch_up` rebuilds it.
             replica.header.clear();
             return Err(self.unwritable(&cause));
         }

@@ -1,10 +1,11 @@
 //! Stored sessions, which any number of processes and threads can carry on.
 //!
-//! Take a [`Turn`], judge, record, and drop it. A turn holds the session's lock, so never keep one during a live call:
-//! record the call as pending, and settle it in a later turn.
+//! Take a [`LockedSession`], judge, record, and drop it. Never hold the lock during a live call: record the call as
+//! pending, and lock the session again to settle it.
 
 mod event;
 mod file;
+mod replica;
 mod snapshot;
 
 use std::collections::BTreeMap;
@@ -18,9 +19,10 @@ use serde_json::{Map, Value};
 
 use event::SessionEvent;
 pub use event::Ticket;
+use file::LockedFile;
 #[cfg(feature = "serve")]
 pub(super) use file::has_expired;
-use file::{LockedFile, Replica};
+use replica::Replica;
 
 use crate::library::{Layout, hash};
 use crate::load::{Given, check_session_id};
@@ -30,21 +32,21 @@ use crate::report::Result;
 const SESSIONS_IN_MEMORY: usize = 256;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
-pub struct Sessions {
+pub struct StoredSessions {
     layout: Layout,
-    /// Of the sessions that no turn holds, the most recently used last.
+    /// The sessions that are not locked now, the most recently used last.
     replicas: Mutex<IndexMap<String, Replica>>,
 }
 
 /// One session, up to date and locked.
 pub struct LockedSession<'a> {
-    sessions: &'a Sessions,
+    sessions: &'a StoredSessions,
     id: String,
     replica: Replica,
     file: LockedFile,
 }
 
-impl Sessions {
+impl StoredSessions {
     pub fn new(layout: &Layout) -> Self {
         Self { layout: layout.clone(), replicas: Mutex::default() }
     }

@@ -14,7 +14,7 @@ use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport, Toki
 use rmcp::{ClientHandler, RoleClient};
 
 use super::file::Address;
-use super::server::ListedTools;
+use super::listed_tools::ListedTools;
 use crate::http;
 use crate::report::phrase::quote;
 
@@ -25,7 +25,7 @@ const MAX_REDIRECTS: usize = 5;
 
 pub type Connection = RunningService<RoleClient, Listener>;
 
-/// Keeps the server's offer current. It declares no capability, so the server can ask it for nothing.
+/// Keeps the server's list of tools current. It declares no capability, so the server can ask it for nothing.
 pub struct Listener(Arc<ListedTools>);
 
 impl ClientHandler for Listener {
@@ -43,33 +43,40 @@ impl ClientHandler for Listener {
 }
 
 /// Connects and lists the server's tools, or says why it can't.
-pub async fn open(address: &Address, chain: &OsStr, offer: &Arc<ListedTools>) -> Result<Connection, String> {
-    // Most servers know `initialize`, and some of them exit on anything else. One that refuses it is of a later protocol.
-    let mut shaken = shake_hands(address, chain, offer, ClientLifecycleMode::Initialize).await?;
+pub async fn open(address: &Address, chain: &OsStr, listed_tools: &Arc<ListedTools>) -> Result<Connection, String> {
+    // `initialize` comes first: most servers know it, and some exit on anything else. A server that refuses it speaks
+    // a later protocol.
+    let mut shaken = shake_hands(address, chain, listed_tools, ClientLifecycleMode::Initialize).await?;
     if matches!(shaken, Err(ClientInitializeError::JsonRpcError(_))) {
         let discover = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
-        shaken = shake_hands(address, chain, offer, discover).await?.or(shaken);
+        shaken = shake_hands(address, chain, listed_tools, discover).await?.or(shaken);
     }
-    let connection = shaken.map_err(|cause| match (cause, address) {
-        (
-            ClientInitializeError::ConnectionClosed(_) | ClientInitializeError::TransportError { .. },
-            Address::Stdio { command, .. },
-        ) => format!("{} ended before it answered", quote(command)),
-        (ClientInitializeError::TransportError { error, .. }, _) => transport_cause(&error),
-        (other, _) => other.to_string(),
-    })?;
+    let connection = shaken.map_err(|cause| handshake_failure(cause, address))?;
     let tools = connection.list_all_tools().await.map_err(|cause| format!("it did not list its tools: {cause}"))?;
-    offer.replace(tools);
+    listed_tools.replace(tools);
     Ok(connection)
 }
 
+fn handshake_failure(cause: ClientInitializeError, address: &Address) -> String {
+    use ClientInitializeError::{ConnectionClosed, TransportError};
+
+    match (cause, address) {
+        (ConnectionClosed(_) | TransportError { .. }, Address::Stdio { command, .. }) => {
+            format!("{} ended before it answered", quote(command))
+        }
+        (TransportError { error, .. }, _) => transport_cause(&error),
+        (other, _) => other.to_string(),
+    }
+}
+
+/// The outer error means that the handshake could not begin. The inner one is the handshake's own.
 async fn shake_hands(
     address: &Address,
     chain: &OsStr,
-    offer: &Arc<ListedTools>,
+    listed_tools: &Arc<ListedTools>,
     lifecycle: ClientLifecycleMode,
 ) -> Result<Result<Connection, ClientInitializeError>, String> {
-    let listener = Listener(Arc::clone(offer));
+    let listener = Listener(Arc::clone(listed_tools));
     match address {
         Address::Stdio { command, args, env, folder } => {
             let mut process = tokio::process::Command::new(command);
@@ -131,7 +138,10 @@ pub fn transport_cause(error: &DynamicTransportError) -> String {
 
 fn root_cause(error: &reqwest::Error) -> String {
     let Some(mut cause) = std::error::Error::source(error) else {
-        return error.status().map_or_else(|| "the request failed".to_string(), |status| format!("HTTP {status}"));
+        return match error.status() {
+            Some(status) => format!("HTTP {status}"),
+            None => "the request failed".to_string(),
+        };
     };
     while let Some(deeper) = cause.source() {
         cause = deeper;

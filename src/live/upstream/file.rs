@@ -26,7 +26,7 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 
 static ENTRY: Shape<Entry> = Shape::new();
 
-pub struct Listed {
+pub struct ListedServer {
     /// As it stands in `mcp__SERVER__NAME`.
     pub name: String,
     pub address: Address,
@@ -52,7 +52,7 @@ struct Entry {
     disabled: bool,
 }
 
-pub fn read(path: &Path) -> Result<Vec<Listed>> {
+pub fn read(path: &Path) -> Result<Vec<ListedServer>> {
     let source = read_source(path, 16 * MIB)?;
     let document = Document::new(without_comments(path, source), Syntax::Json);
     let value = document.value()?;
@@ -63,7 +63,7 @@ pub fn read(path: &Path) -> Result<Vec<Listed>> {
         let hint = r#"write {"mcpServers": {"shop": {"command": "python3", "args": ["shop.py"]}}}"#;
         return Err(Error::new("this file has no map of `mcpServers`").hint(hint).at(document.locate(&list_at)));
     };
-    let mut servers: Vec<Listed> = Vec::new();
+    let mut servers: Vec<ListedServer> = Vec::new();
     for (written_name, entry) in entries {
         let reader = EntryReader { document: &document, at: list_at.key(written_name) };
         let named =
@@ -75,7 +75,7 @@ pub fn read(path: &Path) -> Result<Vec<Listed>> {
                 .hint("give it a name of its own, in ASCII letters, digits and hyphens");
             return Err(named(error.at(document.locate_key(&reader.at))));
         }
-        servers.push(Listed { name, address });
+        servers.push(ListedServer { name, address });
     }
     if servers.is_empty() {
         let error = Error::new("this file lists no server that is enabled").hint("add one, with `command` or `url`");
@@ -110,7 +110,8 @@ fn without_comments(path: &Path, source: Arc<Source>) -> Arc<Source> {
     Source::new(path, String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Only what model providers allow in a tool's name, and never the `__` that ends the server's part of it.
+/// Keeps only the characters that model providers allow in a tool's name. The result never has `__`, which separates
+/// the server's name from the tool's.
 fn plain_name(written: &str) -> String {
     let words = written.split(|c: char| !c.is_ascii_alphanumeric() && c != '-');
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
@@ -174,25 +175,18 @@ impl EntryReader<'_> {
         let url = match Url::parse(&self.expand(url, &url_at)?) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => url,
             _ => {
-                return Err(self.refuse(
-                    &url_at,
-                    "`url` is not an HTTP address",
-                    "write it like http://127.0.0.1:8000/mcp",
-                ));
+                let hint = "write it like http://127.0.0.1:8000/mcp";
+                return Err(self.refuse(&url_at, "`url` is not an HTTP address", hint));
             }
         };
         let mut headers = HashMap::new();
         for (name, value) in &entry.headers {
             let at = self.at.key("headers").key(name);
-            let (Ok(header), Ok(mut value)) =
-                (HeaderName::try_from(name), HeaderValue::try_from(self.text(value, &at)?))
-            else {
+            let text = self.text(value, &at)?;
+            let (Ok(header), Ok(mut value)) = (HeaderName::try_from(name), HeaderValue::try_from(text)) else {
                 let message = format!("the header {} cannot be sent", quote(name));
-                return Err(self.refuse(
-                    &at,
-                    &message,
-                    "keep spaces out of its name, and line breaks out of its value",
-                ));
+                let hint = "keep spaces out of its name, and line breaks out of its value";
+                return Err(self.refuse(&at, &message, hint));
             };
             value.set_sensitive(true);
             headers.insert(header, value);

@@ -2,6 +2,7 @@
 
 mod connect;
 mod file;
+mod listed_tools;
 mod server;
 
 use std::collections::HashMap;
@@ -25,7 +26,7 @@ const STARTUP_WAIT: Duration = Duration::from_secs(10);
 
 /// What became of a call.
 #[derive(Debug)]
-pub enum Delivery {
+pub enum CallDelivery {
     /// The server answered, perhaps with a tool error.
     Answered(CallToolResult),
     /// The call did not reach the server, so it is safe to make again.
@@ -34,7 +35,7 @@ pub enum Delivery {
     FateUnknown(String),
 }
 
-impl Delivery {
+impl CallDelivery {
     /// As a session's history holds it.
     pub fn answer(&self) -> Answer {
         match self {
@@ -72,7 +73,7 @@ impl UpstreamTool {
         self.server.reach(self.limit).await.map(drop)
     }
 
-    pub async fn call(&self, args: JsonObject) -> Delivery {
+    pub async fn call(&self, args: JsonObject) -> CallDelivery {
         self.server.call(&self.tool, args, self.limit).await
     }
 }

@@ -9,32 +9,17 @@ use rmcp::{Peer, RoleClient, ServiceError};
 use tokio::sync::{Mutex, watch};
 use tokio::time::timeout;
 
-use super::Delivery;
+use super::CallDelivery;
 use super::connect::{self, Connection};
-use super::file::{Address, Listed};
+use super::file::{Address, ListedServer};
+use super::listed_tools::ListedTools;
 use crate::report::phrase::quote;
 
 /// For a server to start and list its tools. A launcher may have to download it first.
 const CONNECT_LIMIT: Duration = Duration::from_secs(120);
 
-/// The tools that a server last listed. They stay while it is down, so that names do not shift.
-pub struct ListedTools {
-    tools: watch::Sender<Arc<Vec<Tool>>>,
-    /// Shared by all the servers.
-    changes: watch::Sender<()>,
-}
-
-impl ListedTools {
-    pub fn replace(&self, tools: Vec<Tool>) {
-        if **self.tools.borrow() != tools {
-            self.tools.send_replace(Arc::new(tools));
-            self.changes.send_replace(());
-        }
-    }
-}
-
 #[derive(Clone)]
-enum State {
+enum ConnectionState {
     Idle,
     Connecting,
     Up(Peer<RoleClient>),
@@ -45,22 +30,28 @@ enum State {
 pub struct Server {
     pub name: String,
     address: Address,
+    /// The value of `CHAIN_VARIABLE` for a child process.
     chain: OsString,
-    offer: Arc<ListedTools>,
-    state: watch::Sender<State>,
+    listed_tools: Arc<ListedTools>,
+    state: watch::Sender<ConnectionState>,
     /// Held while a connection is being made.
     connection: Mutex<Option<Connection>>,
 }
 
 impl Server {
-    pub fn new(listed: Listed, chain: OsString, changes: watch::Sender<()>) -> Self {
-        let offer = Arc::new(ListedTools { tools: watch::Sender::default(), changes });
-        let (state, connection) = (watch::Sender::new(State::Idle), Mutex::default());
-        Self { name: listed.name, address: listed.address, chain, offer, state, connection }
+    pub fn new(listed: ListedServer, chain: OsString, changes: watch::Sender<()>) -> Self {
+        Self {
+            name: listed.name,
+            address: listed.address,
+            chain,
+            listed_tools: Arc::new(ListedTools::new(changes)),
+            state: watch::Sender::new(ConnectionState::Idle),
+            connection: Mutex::default(),
+        }
     }
 
     pub fn tools(&self) -> Arc<Vec<Tool>> {
-        Arc::clone(&self.offer.tools.borrow())
+        self.listed_tools.current()
     }
 
     /// Why the server cannot be called now, if it can't.
@@ -70,11 +61,11 @@ impl Server {
 
     fn peer(&self) -> Result<Peer<RoleClient>, String> {
         let cause = match &*self.state.borrow() {
-            State::Up(peer) if !peer.is_transport_closed() => return Ok(peer.clone()),
-            State::Up(_) => "it closed the connection".to_string(),
-            State::Idle | State::Connecting => "it has not finished starting".to_string(),
-            State::Down(cause) => cause.clone(),
-            State::Closed => "skillbook is shutting down".to_string(),
+            ConnectionState::Up(peer) if !peer.is_transport_closed() => return Ok(peer.clone()),
+            ConnectionState::Up(_) => "it closed the connection".to_string(),
+            ConnectionState::Idle | ConnectionState::Connecting => "it has not finished starting".to_string(),
+            ConnectionState::Down(cause) => cause.clone(),
+            ConnectionState::Closed => "skillbook is shutting down".to_string(),
         };
         Err(format!("the server {} is not available: {cause}", quote(&self.name)))
     }
@@ -83,12 +74,12 @@ impl Server {
     pub fn wake(self: &Arc<Self>) {
         let is_due = self.state.send_if_modified(|state| {
             let is_due = match state {
-                State::Idle | State::Down(_) => true,
-                State::Up(peer) => peer.is_transport_closed(),
-                State::Connecting | State::Closed => false,
+                ConnectionState::Idle | ConnectionState::Down(_) => true,
+                ConnectionState::Up(peer) => peer.is_transport_closed(),
+                ConnectionState::Connecting | ConnectionState::Closed => false,
             };
             if is_due {
-                *state = State::Connecting;
+                *state = ConnectionState::Connecting;
             }
             is_due
         });
@@ -99,10 +90,10 @@ impl Server {
 
     /// Waits until the current attempt to connect has ended, either way.
     pub async fn settled(&self) {
-        self.until(|state| !matches!(state, State::Connecting)).await;
+        self.until(|state| !matches!(state, ConnectionState::Connecting)).await;
     }
 
-    async fn until(&self, is_reached: fn(&State) -> bool) {
+    async fn until(&self, is_reached: fn(&ConnectionState) -> bool) {
         // Waiting fails only when the sender is gone, and `self` holds it.
         self.state.subscribe().wait_for(is_reached).await.ok();
     }
@@ -112,16 +103,19 @@ impl Server {
         *connection = None;
         let opened = tokio::select! {
             biased;
-            () = self.until(|state| matches!(state, State::Closed)) => return,
-            opened = timeout(CONNECT_LIMIT, connect::open(&self.address, &self.chain, &self.offer)) => opened,
+            () = self.until(|state| matches!(state, ConnectionState::Closed)) => return,
+            opened = timeout(CONNECT_LIMIT, connect::open(&self.address, &self.chain, &self.listed_tools)) => opened,
         };
         let reached = match opened {
-            Ok(Ok(opened)) => State::Up(connection.insert(opened).peer().clone()),
-            Ok(Err(cause)) => State::Down(cause),
-            Err(_) => State::Down(format!("it did not answer within {} seconds of starting", CONNECT_LIMIT.as_secs())),
+            Ok(Ok(opened)) => ConnectionState::Up(connection.insert(opened).peer().clone()),
+            Ok(Err(cause)) => ConnectionState::Down(cause),
+            Err(_) => ConnectionState::Down(format!(
+                "it did not answer within {} seconds of starting",
+                CONNECT_LIMIT.as_secs()
+            )),
         };
         self.state.send_modify(|state| {
-            if !matches!(state, State::Closed) {
+            if !matches!(state, ConnectionState::Closed) {
                 *state = reached;
             }
         });
@@ -135,35 +129,35 @@ impl Server {
     }
 
     /// Sends the call once at most.
-    pub async fn call(self: &Arc<Self>, tool: &str, args: JsonObject, limit: Duration) -> Delivery {
+    pub async fn call(self: &Arc<Self>, tool: &str, args: JsonObject, limit: Duration) -> CallDelivery {
         let peer = match self.reach(limit).await {
             Ok(peer) => peer,
-            Err(trouble) => return Delivery::NeverSent(trouble),
+            Err(trouble) => return CallDelivery::NeverSent(trouble),
         };
         let request = CallToolRequestParams::new(tool.to_string()).with_arguments(args);
         let server = quote(&self.name);
         let cause = match timeout(limit, peer.call_tool_once(request)).await {
-            Ok(Ok(CallToolResponse::Complete(result))) => return Delivery::Answered(result),
+            Ok(Ok(CallToolResponse::Complete(result))) => return CallDelivery::Answered(result),
             Ok(Ok(_)) => "it asked for more input or began a task, and neither is passed on".to_string(),
             Ok(Err(ServiceError::McpError(error))) if is_rejection(error.code) => {
-                return Delivery::Answered(CallToolResult::error(vec![ContentBlock::text(error.message)]));
+                return CallDelivery::Answered(CallToolResult::error(vec![ContentBlock::text(error.message)]));
             }
             Ok(Err(ServiceError::McpError(error))) => error.message.into_owned(),
             Ok(Err(ServiceError::TransportSend(error))) if connect::is_unsent(&error) => {
                 let cause = connect::transport_cause(&error);
-                return Delivery::NeverSent(format!("the server {server} is not available: {cause}"));
+                return CallDelivery::NeverSent(format!("the server {server} is not available: {cause}"));
             }
             Ok(Err(ServiceError::TransportSend(error))) => connect::transport_cause(&error),
             Ok(Err(ServiceError::TransportClosed)) => "it closed the connection".to_string(),
             Ok(Err(other)) => other.to_string(),
             Err(_) => format!("it did not answer within {} s", limit.as_secs_f64()),
         };
-        Delivery::FateUnknown(format!("the server {server} gave no result: {cause}"))
+        CallDelivery::FateUnknown(format!("the server {server} gave no result: {cause}"))
     }
 
     /// Closes a child's input, and ends it and its own children if they go on running.
     pub async fn close(self: Arc<Self>) {
-        self.state.send_replace(State::Closed);
+        self.state.send_replace(ConnectionState::Closed);
         let connection = self.connection.lock().await.take();
         if let Some(mut connection) = connection {
             connection.close().await.ok();
