@@ -13,7 +13,7 @@ use std::time::Duration;
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST, HeaderMap, HeaderValue, ORIGIN, WWW_AUTHENTICATE};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, StatusCode, Uri};
@@ -23,9 +23,8 @@ use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, Stream
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 
-use super::live::Live;
+use super::live::LiveLibrary;
 use super::mcp::Handler;
-use super::metrics;
 use crate::library::hash;
 use crate::report::phrase::{count, quote};
 use crate::report::{Error, Result};
@@ -36,7 +35,7 @@ const MAX_REQUEST_BYTES: usize = 4 << 20;
 /// Well under the 1,024 open files that a process usually may have. More wait to be accepted.
 const MAX_CONNECTIONS: usize = 512;
 
-/// For a request's head to arrive, which also ends idle connections, and again for the rest of it.
+/// How long a request's head may take to arrive, and then how long the rest may. It also ends idle connections.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 type Response = hyper::Response<BoxBody<Bytes, Infallible>>;
@@ -76,7 +75,8 @@ impl Endpoint {
         let failed =
             |cause| Error::new(format!("cannot listen on {}: {cause}", self.address)).hint("try another address");
         let listener = TcpListener::bind(self.address).await.map_err(failed)?;
-        let (skills, address) = (live.latest().loader.names().count(), listener.local_addr().map_err(failed)?);
+        let skills = live.latest().loader.names().count();
+        let address = listener.local_addr().map_err(failed)?;
         (live.options.inform)(&format!("Serving {} at http://{address}/mcp", count(skills, "skill")));
 
         let stateless = Stateless::new(move || Ok(handler), Arc::default(), transport());
@@ -93,7 +93,8 @@ impl Endpoint {
     }
 
     async fn accept(self, listener: TcpListener, mcp: Mcp, handler: Handler) {
-        let (shared, vacancies) = (Arc::new((self, mcp)), Arc::new(Semaphore::new(MAX_CONNECTIONS)));
+        let shared = Arc::new((self, mcp));
+        let vacancies = Arc::new(Semaphore::new(MAX_CONNECTIONS));
         while let Ok(vacancy) = Arc::clone(&vacancies).acquire_owned().await {
             let stream = match listener.accept().await {
                 Ok((stream, _)) => stream,
@@ -104,7 +105,8 @@ impl Endpoint {
                 }
             };
             stream.set_nodelay(true).ok();
-            let (shared, in_hand) = (Arc::clone(&shared), handler.shutdown.hold());
+            let shared = Arc::clone(&shared);
+            let in_hand = handler.shutdown.hold();
             tokio::spawn(async move {
                 let (endpoint, mcp) = &*shared;
                 endpoint.converse(stream, mcp, handler).await;
@@ -135,31 +137,10 @@ impl Endpoint {
         }
     }
 
-    async fn answer(&self, request: Request<Incoming>, mcp: &Mcp, live: &Live) -> Response {
-        let headers = request.headers();
-        let is_local_origin = |origin| local_uri(origin).is_some_and(|uri| uri.scheme().is_some());
-        let is_local_host =
-            headers.contains_key(HOST) && headers.get_all(HOST).iter().all(|it| local_uri(it).is_some());
-        // Checking `Host` stops a web page that has pointed its own name here. A token does too, under any name.
-        let response = if !headers.get_all(ORIGIN).iter().all(is_local_origin) {
-            plain(StatusCode::FORBIDDEN, "Requests from web pages on other hosts are refused.\n")
-        } else if self.token_hash.is_none() && !is_local_host {
-            plain(StatusCode::FORBIDDEN, "To be reached under another name, the server needs SKILLBOOK_TOKEN.\n")
-        } else if !self.admits(headers.get(AUTHORIZATION)) {
-            let mut refusal = plain(StatusCode::UNAUTHORIZED, "Send `Authorization: Bearer TOKEN`.\n");
-            refusal.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-            refusal
-        } else {
-            match request.uri().path().trim_end_matches('/') {
-                "/mcp" => match mcp {
-                    Mcp::Stateless(service) => {
-                        tokio::time::timeout(PATIENCE, service.handle(request)).await.unwrap_or_else(|_| too_slow())
-                    }
-                    Mcp::Gateway(service) => service.handle(request).await,
-                },
-                "/metrics" => plain(StatusCode::OK, &metrics::exposition(live)),
-                _ => plain(StatusCode::NOT_FOUND, "MCP is at /mcp, and metrics at /metrics.\n"),
-            }
+    async fn answer(&self, request: Request<Incoming>, mcp: &Mcp, live: &LiveLibrary) -> Response {
+        let response = match self.refusal(request.headers()) {
+            Some(refusal) => refusal,
+            None => route(request, mcp, live).await,
         };
         if matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN | StatusCode::PAYLOAD_TOO_LARGE)
         {
@@ -168,14 +149,57 @@ impl Endpoint {
         response
     }
 
+    /// The response to a request that may not be served.
+    fn refusal(&self, headers: &HeaderMap) -> Option<Response> {
+        if !headers.get_all(ORIGIN).iter().all(is_local_origin) {
+            return Some(plain(StatusCode::FORBIDDEN, "Requests from web pages on other hosts are refused.\n"));
+        }
+        // Checking `Host` stops a web page that has pointed its own name here. A token does too, under any name.
+        if self.token_hash.is_none() && !has_local_host(headers) {
+            let message = "To be reached under another name, the server needs SKILLBOOK_TOKEN.\n";
+            return Some(plain(StatusCode::FORBIDDEN, message));
+        }
+        if !self.admits(headers.get(AUTHORIZATION)) {
+            let mut refusal = plain(StatusCode::UNAUTHORIZED, "Send `Authorization: Bearer TOKEN`.\n");
+            refusal.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            return Some(refusal);
+        }
+        None
+    }
+
     fn admits(&self, authorization: Option<&HeaderValue>) -> bool {
-        let given = authorization.and_then(|header| std::str::from_utf8(header.as_bytes()).ok()?.split_once(' '));
-        let token = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.trim());
-        self.token_hash.is_none() || self.token_hash == token.map(|token| hash::of_bytes(token.as_bytes()))
+        let Some(expected) = &self.token_hash else { return true };
+        authorization.and_then(bearer_token).is_some_and(|token| hash::of_bytes(token.as_bytes()) == *expected)
     }
 }
 
-/// `answer` checks `Host` itself, for every path.
+async fn route(request: Request<Incoming>, mcp: &Mcp, live: &LiveLibrary) -> Response {
+    match request.uri().path().trim_end_matches('/') {
+        "/mcp" => match mcp {
+            Mcp::Stateless(service) => {
+                tokio::time::timeout(PATIENCE, service.handle(request)).await.unwrap_or_else(|_| too_slow())
+            }
+            Mcp::Gateway(service) => service.handle(request).await,
+        },
+        "/metrics" => plain(StatusCode::OK, &live.metrics.exposition(&live.latest().loader, live.problems().len())),
+        _ => plain(StatusCode::NOT_FOUND, "MCP is at /mcp, and metrics at /metrics.\n"),
+    }
+}
+
+fn bearer_token(authorization: &HeaderValue) -> Option<&str> {
+    let (scheme, token) = std::str::from_utf8(authorization.as_bytes()).ok()?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") { Some(token.trim()) } else { None }
+}
+
+fn is_local_origin(origin: &HeaderValue) -> bool {
+    local_uri(origin).is_some_and(|uri| uri.scheme().is_some())
+}
+
+fn has_local_host(headers: &HeaderMap) -> bool {
+    headers.contains_key(HOST) && headers.get_all(HOST).iter().all(|host| local_uri(host).is_some())
+}
+
+/// `Endpoint::refusal` checks `Host` itself, for every path.
 fn transport() -> StreamableHttpServerConfig {
     let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false).with_json_response(true);
     config.with_max_request_body_bytes(MAX_REQUEST_BYTES).disable_allowed_hosts()
@@ -195,7 +219,7 @@ fn too_slow() -> Response {
 fn plain(status: StatusCode, text: &str) -> Response {
     let mut response = Response::new(Full::from(text.to_owned()).boxed());
     *response.status_mut() = status;
-    // Prometheus asks for the version, and it does a message no harm.
+    // Prometheus needs the version, and other clients ignore it.
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/plain; version=0.0.4; charset=utf-8"));
     response
 }

@@ -1,20 +1,21 @@
 //! The library while it is served. A reload makes a whole new loader and swaps it in, so a request sees one state.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::Options;
 use super::metrics::Metrics;
-use super::skills::Directory;
+use super::mutex::lock;
+use super::public_names::PublicNames;
 use crate::library::FileState;
 use crate::load::{Delivery, Loader, Popularity, Settings, Strategy};
 use crate::report::phrase::count;
 use crate::report::{Error, Result};
 
-pub struct Live {
+pub struct LiveLibrary {
     pub options: Options,
     pub metrics: Metrics,
-    current: Mutex<Arc<Snapshot>>,
+    current: Mutex<Arc<ServedSnapshot>>,
     /// Held for the length of a reload.
     reloading: Mutex<()>,
     /// Why the store could not be read at the last try.
@@ -24,22 +25,23 @@ pub struct Live {
     reported: Mutex<HashSet<String>>,
 }
 
-pub struct Snapshot {
+pub struct ServedSnapshot {
     pub loader: Arc<Loader>,
-    pub directory: OnceLock<Directory>,
-    /// Why the loader is not of the files as they are.
+    public_names: OnceLock<PublicNames>,
+    /// Why the loader does not match the files as they are now.
     trouble: Option<String>,
-    /// Of versions.json, and of all the files, from just before they were read.
+    /// The state of versions.json just before it was read.
     release: Option<FileState>,
+    /// Covers all the files, as they were just before they were read.
     fingerprint: u64,
     /// Whether it serves by a versions.json.
     has_state: bool,
 }
 
-impl Live {
+impl LiveLibrary {
     pub fn start(options: Options) -> Result<Self> {
         let outage = options.source.sync()?;
-        let snapshot = Snapshot::take(&options, None)?;
+        let snapshot = ServedSnapshot::take(&options, None)?;
         let popularity = match options.strategy {
             Strategy::Preload => Popularity::from_log(&snapshot.loader).inspect_err(options.warn).unwrap_or_default(),
             Strategy::Eager | Strategy::Lazy => Popularity::default(),
@@ -59,8 +61,9 @@ impl Live {
     }
 
     /// The state to answer from. A rollback can't wait for the next poll, so versions.json is looked at every time.
-    pub fn snapshot(&self) -> Arc<Snapshot> {
-        let is_stale = |it: &Snapshot| FileState::of(&self.options.source.layout.state_file()) != it.release;
+    pub fn snapshot(&self) -> Arc<ServedSnapshot> {
+        let is_stale =
+            |snapshot: &ServedSnapshot| FileState::of(&self.options.source.layout.state_file()) != snapshot.release;
         if is_stale(&self.latest()) {
             self.reopen_if(is_stale);
         }
@@ -68,14 +71,16 @@ impl Live {
     }
 
     /// The state as it was last read.
-    pub fn latest(&self) -> Arc<Snapshot> {
+    pub fn latest(&self) -> Arc<ServedSnapshot> {
         Arc::clone(&lock(&self.current))
     }
 
     pub fn poll(&self) {
         lock(&self.reported).clear();
         self.sync();
-        self.reopen_if(|it| it.trouble.is_some() || it.fingerprint != self.options.source.layout.fingerprint());
+        self.reopen_if(|snapshot| {
+            snapshot.trouble.is_some() || snapshot.fingerprint != self.options.source.layout.fingerprint()
+        });
     }
 
     /// Says whether what is served is now up to date.
@@ -86,7 +91,7 @@ impl Live {
     }
 
     /// Why the snapshot may be out of date.
-    pub fn troubles(&self, snapshot: &Snapshot) -> Vec<String> {
+    pub fn troubles(&self, snapshot: &ServedSnapshot) -> Vec<String> {
         lock(&self.outage).iter().chain(&snapshot.trouble).cloned().collect()
     }
 
@@ -101,18 +106,29 @@ impl Live {
         self.report(&answer.degraded);
         self.metrics.count_answer(answer);
         let mut popularity = lock(&self.popularity);
-        answer.skills.iter().for_each(|loaded| popularity.count(&loaded.skill.name));
-        let (follow_ups, loader) = (self.options.strategy.follow_ups(&answer.skills), Arc::clone(loader));
+        for loaded in &answer.skills {
+            popularity.count(&loaded.skill.name);
+        }
+        let follow_ups = self.options.strategy.follow_ups(&answer.skills);
         if !follow_ups.is_empty() {
+            let loader = Arc::clone(loader);
             // Not on a shared pool, which a hung disk would use up.
-            std::thread::spawn(move || follow_ups.iter().for_each(|name| _ = loader.preload(name)));
+            std::thread::spawn(move || {
+                for name in &follow_ups {
+                    loader.preload(name);
+                }
+            });
         }
     }
 
     /// Each problem goes to stderr once a poll, for as long as it lasts.
     pub fn report(&self, problems: &[String]) {
-        let is_new = |problem: &&String| lock(&self.reported).insert(problem.to_string());
-        problems.iter().filter(is_new).for_each(|problem| (self.options.warn)(&Error::new(problem)));
+        for problem in problems {
+            let is_new = lock(&self.reported).insert(problem.clone());
+            if is_new {
+                (self.options.warn)(&Error::new(problem));
+            }
+        }
     }
 
     fn sync(&self) {
@@ -123,12 +139,12 @@ impl Live {
         *lock(&self.outage) = outage;
     }
 
-    fn reopen_if(&self, is_due: impl Fn(&Snapshot) -> bool) {
+    fn reopen_if(&self, is_due: impl Fn(&ServedSnapshot) -> bool) {
         let reloading = lock(&self.reloading);
         let old = self.latest();
         if is_due(&old) {
             // Malloc keeps what a thread has freed, so reloading on each request's own thread would make the server grow.
-            let new = rayon::scope(|_| Snapshot::take(&self.options, Some(&old)));
+            let new = rayon::scope(|_| ServedSnapshot::take(&self.options, Some(&old)));
             let new = new.unwrap_or_else(|error| old.troubled(&error, old.release.clone(), old.fingerprint));
             if new.trouble.is_some() {
                 self.metrics.count_failure("reload");
@@ -146,39 +162,53 @@ impl Live {
     }
 }
 
-impl Snapshot {
+impl ServedSnapshot {
     /// What can't be read is made good from the old snapshot, if there is one.
     fn take(options: &Options, old: Option<&Self>) -> Result<Self> {
         let _held = options.source.hold()?;
         let layout = &options.source.layout;
-        let (release, fingerprint) = (FileState::of(&layout.state_file()), layout.fingerprint());
+        let release = FileState::of(&layout.state_file());
+        let fingerprint = layout.fingerprint();
         let has_state = release.is_some() && !layout.is_plain();
         let open = |settings, trouble| {
             // Without its state a library serves its latest versions, drafts and withdrawn ones among them.
             if !has_state && old.is_some_and(|old| old.has_state) {
                 return Err(Error::new("versions.json is gone"));
             }
-            let (loader, directory) =
-                (Loader::open(layout, settings, options.profile.as_deref())?.into(), OnceLock::new());
-            Ok(Self { loader, directory, trouble, release: release.clone(), fingerprint, has_state })
+            let loader = Loader::open(layout, settings, options.profile.as_deref())?.into();
+            Ok(Self {
+                loader,
+                public_names: OnceLock::new(),
+                trouble,
+                release: release.clone(),
+                fingerprint,
+                has_state,
+            })
         };
-        Settings::read(layout).and_then(|settings| open(settings, None)).or_else(|error| {
-            let Some(old) = old else { return Err(error) };
-            // A slip in the settings must not hold up a rollback.
-            let trouble = format!("the last good settings are in use: {error}");
-            let with_old_settings = open(old.loader.settings.clone(), Some(trouble));
-            Ok(with_old_settings.unwrap_or_else(|error| old.troubled(&error, release.clone(), fingerprint)))
-        })
+
+        let error = match Settings::read(layout).and_then(|settings| open(settings, None)) {
+            Ok(snapshot) => return Ok(snapshot),
+            Err(error) => error,
+        };
+        let Some(old) = old else { return Err(error) };
+        // A slip in the settings must not hold up a rollback.
+        let trouble = format!("the last good settings are in use: {error}");
+        let with_old_settings = open(old.loader.settings.clone(), Some(trouble));
+        Ok(with_old_settings.unwrap_or_else(|error| old.troubled(&error, release.clone(), fingerprint)))
     }
 
     fn troubled(&self, error: &Error, release: Option<FileState>, fingerprint: u64) -> Self {
-        let trouble = Some(format!("the last good library is served: {error}"));
-        let (loader, has_state) = (Arc::clone(&self.loader), self.has_state);
-        Self { loader, directory: OnceLock::new(), trouble, release, fingerprint, has_state }
+        Self {
+            loader: Arc::clone(&self.loader),
+            public_names: OnceLock::new(),
+            trouble: Some(format!("the last good library is served: {error}")),
+            release,
+            fingerprint,
+            has_state: self.has_state,
+        }
     }
-}
 
-/// One request that panicked must not take the others with it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn public_names(&self) -> &PublicNames {
+        self.public_names.get_or_init(|| PublicNames::of(&self.loader))
+    }
 }

@@ -11,10 +11,10 @@ use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler};
 
 use super::gateway::Gateway;
-use super::live::Live;
+use super::live::LiveLibrary;
 use super::shutdown::Shutdown;
 use super::skills;
-use super::tools::{Desk, Entry, TOOLS};
+use super::tools::{OwnTool, TOOLS, ToolContext};
 use crate::report::Result;
 use crate::report::phrase::quote;
 
@@ -28,7 +28,7 @@ type Reply<T> = Result<T, ErrorData>;
 
 #[derive(Clone, Copy)]
 pub struct Handler {
-    pub live: &'static Live,
+    pub live: &'static LiveLibrary,
     pub gateway: Option<Gateway>,
     pub shutdown: &'static Shutdown,
 }
@@ -38,7 +38,7 @@ impl Handler {
     async fn perform<T: Send + 'static>(
         self,
         operation: &'static str,
-        work: impl FnOnce(&Live) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&LiveLibrary) -> Result<T> + Send + 'static,
     ) -> Reply<Result<T, String>> {
         let began = Instant::now();
         let done = tokio::task::spawn_blocking(move || work(self.live)).await;
@@ -76,9 +76,10 @@ impl ServerHandler for Handler {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Reply<ListToolsResult> {
-        let mut tools: Vec<_> = TOOLS.iter().map(Entry::describe).collect();
+        let mut tools: Vec<_> = TOOLS.iter().map(OwnTool::describe).collect();
         if let Some(gateway) = self.gateway {
-            tools.extend(gateway.tools().await);
+            let own_names = TOOLS.each_ref().map(|tool| tool.name);
+            tools.extend(gateway.tools(&own_names).await);
         }
         Ok(ListToolsResult::with_all_items(tools))
     }
@@ -93,12 +94,12 @@ impl ServerHandler for Handler {
                 }
             };
         };
-        let work = move |live: &Live| {
+        let work = move |live: &LiveLibrary| {
             let guarded = match gateway {
                 Some(gateway) => gateway.session_of(&context)?.map(|session| (gateway, session)),
                 None => None,
             };
-            (tool.call)(&Desk { live, guarded }, request.arguments.unwrap_or_default())
+            (tool.call)(&ToolContext { live, guarded }, request.arguments.unwrap_or_default())
         };
         let result = self.perform(tool.name, work).await?;
         // As a result and not a protocol error, so that the model sees it and can try again.

@@ -6,6 +6,8 @@ mod http;
 mod live;
 mod mcp;
 mod metrics;
+mod mutex;
+mod public_names;
 mod shutdown;
 mod skills;
 mod stdio;
@@ -16,14 +18,14 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-pub use gateway::Settings as GatewaySettings;
+pub use gateway::GatewaySettings;
 pub use http::Endpoint;
 
 use crate::live::upstream::interrupted;
 use crate::load::{LibrarySource, Strategy};
 use crate::report::{Error, Result};
 use gateway::Gateway;
-use live::Live;
+use live::LiveLibrary;
 use mcp::Handler;
 use shutdown::Shutdown;
 
@@ -61,7 +63,7 @@ fn cannot_start(cause: impl std::fmt::Display) -> Error {
 
 async fn serve(options: Options, endpoint: Option<Endpoint>, gateway: Option<GatewaySettings>) -> Result<()> {
     let mut signal = pin!(interrupted());
-    // In this order, so that signals are caught from the start.
+    // The signal is polled first, so that its handlers are in place before the library is read.
     let live = tokio::select! {
         biased;
         () = &mut signal => return Ok(()),
@@ -102,8 +104,8 @@ async fn serve(options: Options, endpoint: Option<Endpoint>, gateway: Option<Gat
     served
 }
 
-fn start(options: Options) -> Result<&'static Live> {
-    let live: &Live = Box::leak(Box::new(Live::start(options)?));
+fn start(options: Options) -> Result<&'static LiveLibrary> {
+    let live: &LiveLibrary = Box::leak(Box::new(LiveLibrary::start(options)?));
     if let Some(interval) = live.options.poll {
         std::thread::spawn(move || {
             loop {

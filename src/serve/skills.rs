@@ -1,20 +1,18 @@
 //! The Skills extension (SEP-2640): each skill as a SKILL.md and its files, under `skill://NAME/`.
 
 use std::collections::BTreeMap;
-use std::ops::Bound;
 use std::path::Path;
 
 use base64::Engine;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::model::{self, ListSkillsResult, ResourceContents, SkillResource, SkillResources};
 
-use super::live::{Live, Snapshot};
+use super::live::{LiveLibrary, ServedSnapshot};
 use crate::document::MIB;
+use crate::exchange::bundle;
 use crate::exchange::render::{conforming, skill_md};
-use crate::exchange::{bundle, slug};
 use crate::library::files::Files;
 use crate::library::hash;
-use crate::load::Loader;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source, display_path};
 use crate::skill::{self, Skill, markdown};
@@ -28,56 +26,39 @@ const ADVISED_BYTES: u64 = 16 * MIB;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
-/// From the names that the extension allows, such as `refund-processing`, to ours.
-pub struct Directory(BTreeMap<String, String>);
-
-impl Directory {
-    fn of(loader: &Loader) -> Self {
-        let (exact, others): (Vec<_>, Vec<_>) = loader.names().partition(|name| slug(name) == *name);
-        let mut names = BTreeMap::new();
-        for name in exact.into_iter().chain(others) {
-            // The specification allows any script, but the official Python client drops a name that is not ASCII.
-            let distinct =
-                || slug(&format!("{}-{}", &hash::file_name(name)[..8], name.replace(|c: char| !c.is_ascii(), "-")));
-            let public =
-                Some(slug(name)).filter(|it| it.is_ascii() && !names.contains_key(it)).unwrap_or_else(distinct);
-            names.insert(public, name.to_string());
-        }
-        Self(names)
-    }
-}
-
 /// One skill's files, by their paths from its folder.
-struct Folder<'a> {
+struct ServedFolder<'a> {
     name: &'a str,
     files: BTreeMap<String, Vec<u8>>,
     front_matter: serde_json::Value,
 }
 
-pub fn list(live: &Live, cursor: Option<&str>) -> Result<ListSkillsResult> {
+pub fn list(live: &LiveLibrary, cursor: Option<&str>) -> Result<ListSkillsResult> {
     let snapshot = live.snapshot();
-    let after =
-        cursor.map(|cursor| cursor.strip_prefix("after:").ok_or_else(|| Error::new("this is not a cursor of ours")));
-    let from = after.transpose()?.map_or(Bound::Unbounded, Bound::Excluded);
-    let mut names = directory(&snapshot).range::<str, _>((from, Bound::Unbounded)).map(|(public, _)| public);
+    let last_listed = match cursor {
+        Some(cursor) => Some(cursor.strip_prefix("after:").ok_or_else(|| Error::new("this is not a cursor of ours"))?),
+        None => None,
+    };
+    let mut names = snapshot.public_names().after(last_listed);
     let page: Vec<_> = names.by_ref().take(PAGE).collect();
     let entry = |name: &&String| {
-        let entry = Folder::read(live, &snapshot, name).and_then(|folder| folder.entry());
+        let entry = ServedFolder::read(live, &snapshot, name).and_then(|folder| folder.entry());
         entry.inspect_err(|error| live.report(&[format!("{name} is left out of skills/list: {error}")])).ok()
     };
     let mut listing = ListSkillsResult::with_all_items(page.iter().filter_map(entry).collect());
-    listing.next_cursor = names.next().and(page.last()).map(|last| format!("after:{last}"));
+    let has_more = names.next().is_some();
+    listing.next_cursor = if has_more { page.last().map(|last| format!("after:{last}")) } else { None };
     Ok(listing)
 }
 
-pub fn get(live: &Live, uri: &str) -> Result<model::Skill> {
+pub fn get(live: &LiveLibrary, uri: &str) -> Result<model::Skill> {
     let (name, _) = split(uri).filter(|(_, path)| path == markdown::FILE_NAME).ok_or_else(|| unknown(uri))?;
-    Folder::read(live, &live.snapshot(), &name)?.entry()
+    ServedFolder::read(live, &live.snapshot(), &name)?.entry()
 }
 
-pub fn read(live: &Live, uri: &str) -> Result<ResourceContents> {
+pub fn read(live: &LiveLibrary, uri: &str) -> Result<ResourceContents> {
     let (name, path) = split(uri).ok_or_else(|| unknown(uri))?;
-    let bytes = Folder::read(live, &live.snapshot(), &name)?.files.remove(&path).ok_or_else(|| unknown(uri))?;
+    let bytes = ServedFolder::read(live, &live.snapshot(), &name)?.files.remove(&path).ok_or_else(|| unknown(uri))?;
     let known_type = media_type(&path);
     Ok(match String::from_utf8(bytes) {
         Ok(text) => ResourceContents::text(text, uri).with_mime_type(known_type.unwrap_or("text/plain")),
@@ -118,10 +99,10 @@ fn media_type(path: &str) -> Option<&'static str> {
     })
 }
 
-impl<'a> Folder<'a> {
-    fn read(live: &Live, snapshot: &Snapshot, name: &'a str) -> Result<Self> {
+impl<'a> ServedFolder<'a> {
+    fn read(live: &LiveLibrary, snapshot: &ServedSnapshot, name: &'a str) -> Result<Self> {
         let (skill, degraded) =
-            directory(snapshot).get(name).map(|own| snapshot.loader.current(own)).unwrap_or_default();
+            snapshot.public_names().own_name(name).map(|own| snapshot.loader.current(own)).unwrap_or_default();
         live.report(&degraded);
         let mut skill = skill.ok_or_else(|| Error::new(format!("no skill named {} is served", quote(name))))?;
         let is_markdown = skill.folder().is_some();
@@ -132,9 +113,12 @@ impl<'a> Folder<'a> {
             files = companions(&skill, live)?;
         }
         let text = if is_markdown { conforming(&skill, name)? } else { skill_md(&skill, name) };
-        let described = skill::read(Source::new(markdown::FILE_NAME, text.clone()), None).skill.map(|it| it.document);
+        let front_matter = match skill::read(Source::new(markdown::FILE_NAME, text.clone()), None).skill {
+            Some(rendered) => rendered.document.value()?,
+            None => serde_json::Value::Null,
+        };
         files.insert(markdown::FILE_NAME.into(), text.into());
-        Ok(Self { name, files, front_matter: described.map(|it| it.value()).transpose()?.unwrap_or_default() })
+        Ok(Self { name, files, front_matter })
     }
 
     fn entry(self) -> Result<model::Skill> {
@@ -149,7 +133,7 @@ impl<'a> Folder<'a> {
 }
 
 /// The files beside a SKILL.md.
-fn companions(skill: &Skill, live: &Live) -> Result<BTreeMap<String, Vec<u8>>> {
+fn companions(skill: &Skill, live: &LiveLibrary) -> Result<BTreeMap<String, Vec<u8>>> {
     let file = &skill.document.source.path;
     let listed = Files::of(file)?;
     let mut warnings: Vec<_> = listed.warnings().iter().map(ToString::to_string).collect();
@@ -160,10 +144,6 @@ fn companions(skill: &Skill, live: &Live) -> Result<BTreeMap<String, Vec<u8>>> {
     let files = bundle::read(&listed)?;
     let others = files.into_iter().filter(|(path, _)| Some(path.as_os_str()) != file.file_name());
     Ok(others.map(|(path, file)| (display_path(&path), file.bytes)).collect())
-}
-
-fn directory(snapshot: &Snapshot) -> &BTreeMap<String, String> {
-    &snapshot.directory.get_or_init(|| Directory::of(&snapshot.loader)).0
 }
 
 /// The skill's name and the file's path. Both are only ever looked up, and never opened.

@@ -59,7 +59,9 @@ impl Transport<RoleServer> for Stdio {
         let mut message = self.messages.recv().await;
         match &mut message {
             // A request's extensions live for as long as its handler runs.
-            Some(ClientJsonRpcMessage::Request(it)) => _ = it.request.extensions_mut().insert(shutdown.hold()),
+            Some(ClientJsonRpcMessage::Request(received)) => {
+                received.request.extensions_mut().insert(shutdown.hold());
+            }
             // Once it hears of the end, rmcp waits only five seconds for the answers.
             None if shutdown.has_begun() => shutdown.nothing_in_hand().await,
             _ => {}
@@ -106,6 +108,7 @@ async fn read_messages(
         }
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         let refusal = if is_cut(&line) {
+            // Skip the rest of the line.
             while is_cut(&read_piece(&mut stdin).await?) {}
             Some(refusal(text, ErrorCode::INVALID_REQUEST, "Invalid request: the line is longer than 16 MiB"))
         } else if text.is_empty() {
@@ -146,21 +149,22 @@ fn explain(line: &[u8]) -> Option<Value> {
 
 /// It has the request's id if that can be made out, so that the client stops waiting.
 fn refusal(line: &[u8], code: ErrorCode, message: &str) -> Value {
-    let mut head = Head::default();
+    let mut head = MessageHead::default();
     serde_json::Deserializer::from_slice(line).deserialize_map(&mut head).ok();
     let is_usable = !head.is_response && (head.id.is_string() || head.id.is_number());
-    json!({"jsonrpc": "2.0", "id": is_usable.then_some(head.id), "error": {"code": code, "message": message}})
+    let id = if is_usable { head.id } else { Value::Null };
+    json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}})
 }
 
 /// What a message says of itself before the place where it is broken.
 #[derive(Default)]
-struct Head {
+struct MessageHead {
     id: Value,
-    /// Then its id is one of ours, and the client would take it for one of its own.
+    /// A response has the id of one of our requests. If we echoed it, the client would take it for one of its own.
     is_response: bool,
 }
 
-impl<'de> Visitor<'de> for &mut Head {
+impl<'de> Visitor<'de> for &mut MessageHead {
     type Value = ();
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -7,29 +7,29 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::gateway::Gateway;
-use super::live::Live;
+use super::live::LiveLibrary;
 use crate::load::{Delivery, LoadOutput, Loader, Request, Size};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Result};
 use crate::trace::{Log, Timestamp, Trace};
 
-pub struct Entry {
+pub struct OwnTool {
     pub name: &'static str,
     description: &'static str,
     reads_only: bool,
     schema: fn(Tool) -> Tool,
-    pub call: fn(&Desk, JsonObject) -> Result<CallToolResult>,
+    pub call: fn(&ToolContext, JsonObject) -> Result<CallToolResult>,
 }
 
 /// What a tool answers from.
-pub struct Desk<'a> {
-    pub live: &'a Live,
+pub struct ToolContext<'a> {
+    pub live: &'a LiveLibrary,
     /// Behind a gateway, the caller's session.
     pub guarded: Option<(Gateway, String)>,
 }
 
-impl Desk<'_> {
-    /// A gateway's session overrides the model's, so that the versions which it is given are the ones that bind it.
+impl ToolContext<'_> {
+    /// A gateway's session overrides the model's, so that calls are judged by the versions that the model was given.
     fn session(&self, argument: Option<String>) -> Option<String> {
         match &self.guarded {
             Some((_, session)) => Some(session.clone()),
@@ -38,8 +38,8 @@ impl Desk<'_> {
     }
 }
 
-pub static TOOLS: [Entry; 4] = [
-    Entry {
+pub static TOOLS: [OwnTool; 4] = [
+    OwnTool {
         name: "find_skills",
         description: "Gives the procedures to follow for a user's request. Call it before you start on a task. \
             It may also name near misses: if one fits, get it with load_skill.",
@@ -47,21 +47,21 @@ pub static TOOLS: [Entry; 4] = [
         schema: Tool::with_input_schema::<Find>,
         call: find,
     },
-    Entry {
+    OwnTool {
         name: "load_skill",
         description: "Gives one skill by its name, such as one that was mentioned as a near miss or as likely next.",
         reads_only: true,
         schema: Tool::with_input_schema::<Load>,
         call: load,
     },
-    Entry {
+    OwnTool {
         name: "finish_task",
         description: "Records how a task ended, and unloads its skills from the session.",
         reads_only: false,
         schema: Tool::with_input_schema::<Finish>,
         call: finish,
     },
-    Entry {
+    OwnTool {
         name: "reload",
         description: "Reads the skill library again now, instead of at the next poll.",
         reads_only: false,
@@ -70,7 +70,7 @@ pub static TOOLS: [Entry; 4] = [
     },
 ];
 
-impl Entry {
+impl OwnTool {
     pub fn describe(&self) -> Tool {
         let hints = ToolAnnotations::new().read_only(self.reads_only).destructive(false).open_world(false);
         (self.schema)(Tool::new(self.name, self.description, JsonObject::new())).with_annotations(hints)
@@ -124,25 +124,25 @@ struct Finish {
 #[schemars(extend("properties" = {}))]
 struct Reload {}
 
-fn find(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
+fn find(context: &ToolContext, arguments: JsonObject) -> Result<CallToolResult> {
     let Find { input, session, budget } = parse(arguments)?;
-    give(desk, session, Some(&input), budget, |loader, request| loader.find(&input, request))
+    give(context, session, Some(&input), budget, |loader, request| loader.find(&input, request))
 }
 
-fn load(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
+fn load(context: &ToolContext, arguments: JsonObject) -> Result<CallToolResult> {
     let Load { name, session } = parse(arguments)?;
-    give(desk, session, None, None, |loader, request| loader.by_name(&name, request))
+    give(context, session, None, None, |loader, request| loader.by_name(&name, request))
 }
 
 fn give(
-    desk: &Desk,
+    context: &ToolContext,
     session: Option<String>,
     input: Option<&str>,
     budget: Option<usize>,
     ask: impl Fn(&Loader, Request) -> Result<Delivery>,
 ) -> Result<CallToolResult> {
-    let live = desk.live;
-    let session = desk.session(session);
+    let live = context.live;
+    let session = context.session(session);
     let snapshot = live.snapshot();
     let request = Request {
         session: session.as_deref(),
@@ -151,43 +151,47 @@ fn give(
         degraded: live.troubles(&snapshot),
     };
     let answer = ask(&snapshot.loader, request)?;
-    if let Some((gateway, session)) = &desk.guarded {
+    if let Some((gateway, session)) = &context.guarded {
         gateway.note_given(session, input, &answer.skills)?;
     }
     live.sent(&answer, &snapshot.loader);
-    let text = match list(answer.left_out.iter().map(|loaded| &loaded.skill.name)) {
-        names if !names.is_empty() => format!("{}Left out to keep within the budget: {names}", answer.text),
-        _ if answer.text.is_empty() => "No skill applies.".into(),
-        _ => answer.text.clone(),
+    let left_out = list(answer.left_out.iter().map(|loaded| &loaded.skill.name));
+    let text = if !left_out.is_empty() {
+        format!("{}Left out to keep within the budget: {left_out}", answer.text)
+    } else if answer.text.is_empty() {
+        "No skill applies.".into()
+    } else {
+        answer.text.clone()
     };
     // Claude Code shows the model the structure in place of the text, so the structure must say all of it.
     Ok(result(text.clone(), json!(LoadOutput { text: &text, ..LoadOutput::of(&answer) })))
 }
 
-fn finish(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
+fn finish(context: &ToolContext, arguments: JsonObject) -> Result<CallToolResult> {
     let Finish { outcome, session, input, skill, calls, escalated, feedback } = parse(arguments)?;
     // Read before the task is ended, so that a call with a slip in it can be made again.
-    let (outcome, calls) = (parse(outcome)?, parse(json!(calls))?);
-    let live = desk.live;
-    let session = desk.session(session);
+    let outcome = parse(outcome)?;
+    let calls = parse(json!(calls))?;
+    let live = context.live;
+    let session = context.session(session);
     let loader = &live.snapshot().loader;
-    // A name like no other may be that of a skill which was retired during the task.
-    let unknown = skill.as_deref().filter(|name| !loader.knows(name)).map(|name| loader.unknown_skill(name));
-    if let Some(slip) = unknown.filter(|error| error.hint.is_some()) {
-        return Err(slip);
+    if let Some(name) = &skill {
+        refuse_misspelling(name, loader)?;
     }
+
     let request =
         Request { session: session.as_deref(), room: Size::budget(None), is_remembered: false, degraded: vec![] };
     let (answer, task) = loader.finish(request)?;
     live.report(&answer.degraded);
-    let skill = skill.or_else(|| Some(task.skills.first()?.0.clone()));
+    let skill = skill.or_else(|| task.skills.first().map(|(name, _)| name.clone()));
     let input = input.or(task.input);
-    let has_calls = desk.guarded.as_ref().is_some_and(|(gateway, session)| gateway.has_calls_to_write(session));
+    let has_calls = context.guarded.as_ref().is_some_and(|(gateway, session)| gateway.has_calls_to_write(session));
     if input.is_none() && skill.is_none() && !has_calls {
         return Err(
             Error::new("there is no open task to record").hint("give the `session` that found the skills, or `input`")
         );
     }
+
     let version = skill.as_ref().and_then(|name| task.given.get(name).cloned().or_else(|| loader.version_of(name)));
     let reason = task.skills.iter().find(|(name, _)| Some(name) == skill.as_ref()).map(|(_, why)| why.word().into());
     let at = Some(Timestamp::now());
@@ -206,9 +210,10 @@ fn finish(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
         feedback,
         ..Trace::default()
     };
+
     let recorded = !loader.layout.is_plain();
     let summary = json!({"recorded": recorded, "skill": trace.skill, "version": trace.version});
-    if let Some((gateway, session)) = &desk.guarded {
+    if let Some((gateway, session)) = &context.guarded {
         gateway.finish(session, trace)?;
     } else if recorded {
         Log::of(&loader.layout).append(&trace)?;
@@ -217,16 +222,24 @@ fn finish(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
     Ok(result(text.into(), summary))
 }
 
-fn reload(desk: &Desk, arguments: JsonObject) -> Result<CallToolResult> {
+/// An unknown name passes unless it resembles a known one, since its skill may have been retired during the task.
+fn refuse_misspelling(name: &str, loader: &Loader) -> Result<()> {
+    if loader.knows(name) {
+        return Ok(());
+    }
+    let error = loader.unknown_skill(name);
+    if error.hint.is_some() { Err(error) } else { Ok(()) }
+}
+
+fn reload(context: &ToolContext, arguments: JsonObject) -> Result<CallToolResult> {
     let Reload {} = parse(arguments)?;
-    let live = desk.live;
+    let live = context.live;
     let reloaded = live.reload();
-    let (skills, degraded) = (live.latest().loader.names().count(), live.problems());
-    let text = [format!("Serving {}.", count(skills, "skill"))].into_iter().chain(degraded.clone());
-    let mut result = result(
-        text.collect::<Vec<_>>().join("\n"),
-        json!({"reloaded": reloaded, "skills": skills, "degraded": degraded}),
-    );
+    let skills = live.latest().loader.names().count();
+    let degraded = live.problems();
+    let mut lines = vec![format!("Serving {}.", count(skills, "skill"))];
+    lines.extend_from_slice(&degraded);
+    let mut result = result(lines.join("\n"), json!({"reloaded": reloaded, "skills": skills, "degraded": degraded}));
     result.is_error = Some(!reloaded);
     Ok(result)
 }

@@ -1,13 +1,13 @@
 //! Decides whether a call is made, refused, or put to the user.
 
-use super::confirm::Consent;
+use super::confirm::CallConsent;
 use super::{Gateway, Proposal};
 use crate::policy::{Answer, Decision, Verdict};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 use crate::trace::{self, Timestamp};
 
-pub enum Admission {
+pub enum CallAdmission {
     /// It is in the session's history, under this number, as pending.
     Reserved(usize),
     Refused(String),
@@ -17,12 +17,12 @@ pub enum Admission {
 
 impl Gateway {
     /// Judges and reserves under one hold of the session's lock, so that parallel calls cannot both spend a lookup.
-    pub(super) fn admit(self, proposal: &Proposal, consent: &Consent) -> Result<Admission> {
+    pub(super) fn admit(self, proposal: &Proposal, consent: &CallConsent) -> Result<CallAdmission> {
         let Proposal { caller, route, args } = proposal;
-        let mut turn = self.shared.sessions.lock(&caller.session)?;
-        turn.set_context(caller.context.clone())?;
+        let mut locked = self.shared.sessions.lock(&caller.session)?;
+        locked.set_context(caller.context.clone())?;
         let full_name = route.full_name();
-        let binding = self.shared.rules.binding(&mut turn, Some(&full_name))?;
+        let binding = self.shared.rules.binding(&mut locked, Some(&full_name))?;
         if let Some(fault) = &binding.fault {
             self.live.report(&[format!("calls are judged by the last good library: {fault}")]);
         }
@@ -30,26 +30,29 @@ impl Gateway {
         let is_named_in_full = binding.view.skills().iter().any(|skill| skill.tools_named().contains(&*full_name));
         let tool = if is_named_in_full { &full_name } else { &route.tool };
         let now = Timestamp::now();
-        let decision = binding.policy.judge(turn.session(), tool, args, Some(now));
+        let decision = binding.policy.judge(locked.session(), tool, args, Some(now));
 
         let objections = decision.message();
         let mut agreed_to = None;
         let refusal = match (decision.verdict, consent) {
             (Verdict::Allow, _) => None,
             (verdict, _) if self.shared.only_warns => {
-                let (tool, session) = (quote(tool), quote(&caller.session));
+                let tool = quote(tool);
+                let session = quote(&caller.session);
                 let warning =
                     format!("{tool} is called in session {session} despite the verdict {verdict}: {objections}");
                 (self.live.options.warn)(&Error::new(warning));
                 None
             }
             (Verdict::Deny | Verdict::Unknown, _) => Some(objections),
-            (Verdict::Ask, Consent::Given(asked)) if *asked == question(&decision) => {
+            (Verdict::Ask, CallConsent::Given(asked)) if *asked == question(&decision) => {
                 agreed_to = Some(asked.clone());
                 None
             }
-            (Verdict::Ask, Consent::NotAsked | Consent::Given(_)) => return Ok(Admission::Ask(question(&decision))),
-            (Verdict::Ask, Consent::Withheld(reason)) => Some(format!("{objections}\n{reason}")),
+            (Verdict::Ask, CallConsent::NotAsked | CallConsent::Given(_)) => {
+                return Ok(CallAdmission::Ask(question(&decision)));
+            }
+            (Verdict::Ask, CallConsent::Withheld(reason)) => Some(format!("{objections}\n{reason}")),
         };
 
         self.live.metrics.count_verdict(decision.verdict);
@@ -67,14 +70,14 @@ impl Gateway {
             let message = format!("Refused: {} was not called.\n{reasons}", quote(tool));
             record.refused = true;
             record.error = Some(message.clone());
-            self.shared.recorder.add(&turn, record, None, None);
-            drop(turn);
+            self.shared.recorder.add(&locked, record, None, None);
+            drop(locked);
             self.write_if_full(&caller.session);
-            return Ok(Admission::Refused(message));
+            return Ok(CallAdmission::Refused(message));
         }
-        let number = turn.push(decision.into_call(tool, args.clone(), Answer::Pending))?;
-        self.shared.recorder.add(&turn, record, Some(number), agreed_to);
-        Ok(Admission::Reserved(number))
+        let number = locked.push(decision.into_call(tool, args.clone(), Answer::Pending))?;
+        self.shared.recorder.add(&locked, record, Some(number), agreed_to);
+        Ok(CallAdmission::Reserved(number))
     }
 }
 

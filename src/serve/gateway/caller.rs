@@ -13,7 +13,7 @@ pub const SESSION_HEADER: &str = "Skillbook-Session";
 pub const MCP_SESSION_HEADER: &str = "Mcp-Session-Id";
 const CONTEXT_HEADER: &str = "Skillbook-Context";
 
-pub struct Caller {
+pub struct CallerIdentity {
     pub session: String,
     pub context: JsonObject,
 }

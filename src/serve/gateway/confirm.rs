@@ -18,7 +18,7 @@ use serde_json::json;
 use super::Proposal;
 use super::caller::random_id;
 use crate::report::text::printable;
-use crate::serve::live::lock;
+use crate::serve::mutex::lock;
 use crate::trace::digest;
 
 const ANSWER_WAIT: Duration = Duration::from_secs(10 * 60);
@@ -30,7 +30,7 @@ const UNANSWERED: &str = "The user was asked, and no answer came.";
 pub const STOPPING: &str = "The gateway is stopping, and cannot wait for the user's answer.";
 const CANNOT_ASK: &str = "This client cannot ask the user, as it has no elicitation. Hand the task to a person.";
 
-pub enum Consent {
+pub enum CallConsent {
     NotAsked,
     /// The user agreed to this question.
     Given(String),
@@ -39,9 +39,9 @@ pub enum Consent {
 
 /// The questions that went out as results, by the random token that the client must bring back. Oldest first.
 #[derive(Default)]
-pub struct Questions(Mutex<IndexMap<String, Open>>);
+pub struct Questions(Mutex<IndexMap<String, OpenQuestion>>);
 
-struct Open {
+struct OpenQuestion {
     question: String,
     /// An answer is good only for the call that was shown.
     call: u128,
@@ -56,22 +56,22 @@ impl Questions {
         if open.len() >= MAX_OPEN_QUESTIONS {
             open.drain(..MAX_OPEN_QUESTIONS / 2);
         }
-        open.insert(token.clone(), Open { question, call: fingerprint(proposal), asked: Instant::now() });
+        open.insert(token.clone(), OpenQuestion { question, call: fingerprint(proposal), asked: Instant::now() });
         InputRequiredResult::new(Some(BTreeMap::from([(INPUT_KEY.into(), request)])), Some(token))
     }
 
     /// The answer that a repeated call brings. A token counts once.
-    pub fn answer_in(&self, params: &CallToolRequestParams, proposal: &Proposal) -> Consent {
+    pub fn answer_in(&self, params: &CallToolRequestParams, proposal: &Proposal) -> CallConsent {
         let (Some(token), Some(responses)) = (&params.request_state, &params.input_responses) else {
-            return Consent::NotAsked;
+            return CallConsent::NotAsked;
         };
-        let Some(open) = lock(&self.0).shift_remove(token) else { return Consent::NotAsked };
+        let Some(open) = lock(&self.0).shift_remove(token) else { return CallConsent::NotAsked };
         if open.call != fingerprint(proposal) || open.asked.elapsed() > ANSWER_WAIT {
-            return Consent::NotAsked;
+            return CallConsent::NotAsked;
         }
         match responses.get(INPUT_KEY).map(ElicitResult::deserialize) {
             Some(Ok(answer)) => consent(&answer, open.question),
-            _ => Consent::Withheld(UNANSWERED),
+            _ => CallConsent::Withheld(UNANSWERED),
         }
     }
 }
@@ -81,14 +81,18 @@ pub fn asks_by_result(request: &RequestContext<RoleServer>) -> bool {
     is_new && can_ask(request)
 }
 
-pub async fn ask_by_request(request: &RequestContext<RoleServer>, proposal: &Proposal, question: String) -> Consent {
+pub async fn ask_by_request(
+    request: &RequestContext<RoleServer>,
+    proposal: &Proposal,
+    question: String,
+) -> CallConsent {
     if !can_ask(request) {
-        return Consent::Withheld(CANNOT_ASK);
+        return CallConsent::Withheld(CANNOT_ASK);
     }
     let asked = request.peer.create_elicitation_with_timeout(form(proposal, &question), Some(ANSWER_WAIT));
     match request.ct.run_until_cancelled(asked).await {
         Some(Ok(answer)) => consent(&answer, question),
-        Some(Err(_)) | None => Consent::Withheld(UNANSWERED),
+        Some(Err(_)) | None => CallConsent::Withheld(UNANSWERED),
     }
 }
 
@@ -107,8 +111,12 @@ fn form(proposal: &Proposal, question: &str) -> ElicitRequestParams {
     }
 }
 
-fn consent(answer: &ElicitResult, question: String) -> Consent {
-    if answer.action == ElicitationAction::Accept { Consent::Given(question) } else { Consent::Withheld(DECLINED) }
+fn consent(answer: &ElicitResult, question: String) -> CallConsent {
+    if answer.action == ElicitationAction::Accept {
+        CallConsent::Given(question)
+    } else {
+        CallConsent::Withheld(DECLINED)
+    }
 }
 
 fn fingerprint(proposal: &Proposal) -> u128 {

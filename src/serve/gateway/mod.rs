@@ -15,26 +15,25 @@ use tokio::task::spawn_blocking;
 
 pub use caller::{MCP_SESSION_HEADER, SESSION_HEADER, connection_session};
 
-use super::live::Live;
+use super::live::LiveLibrary;
 use super::shutdown::Shutdown;
-use super::tools::TOOLS;
-use crate::live::rules::{Rules, Selection};
-use crate::live::session::Sessions;
-use crate::live::upstream::{Delivery, UpstreamTool, Upstreams};
+use crate::live::rules::{Selection, SessionRules};
+use crate::live::session::StoredSessions;
+use crate::live::upstream::{CallDelivery, UpstreamTool, Upstreams};
 use crate::load::Loaded;
 use crate::policy::Answer;
 use crate::report::{Error, Result};
 use crate::trace::Trace;
-use admission::Admission;
-use caller::Caller;
+use admission::CallAdmission;
+use caller::CallerIdentity;
 use confirm::Questions;
-use recorder::Recorder;
+use recorder::TraceRecorder;
 
 /// How long a listing waits for a server that had gone down.
 const RECONNECT_WAIT: Duration = Duration::from_secs(1);
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
-pub struct Settings {
+pub struct GatewaySettings {
     pub upstreams: Upstreams,
     /// Make the calls that would be refused, and say so.
     pub only_warns: bool,
@@ -44,45 +43,45 @@ pub struct Settings {
 }
 
 /// What the gateway keeps while it runs.
-struct Shared {
+struct GatewayState {
     upstreams: Upstreams,
     only_warns: bool,
     stdio_session: String,
     context: JsonObject,
-    rules: Rules,
-    sessions: Sessions,
+    rules: SessionRules,
+    sessions: StoredSessions,
     questions: Questions,
-    recorder: Recorder,
+    recorder: TraceRecorder,
 }
 
 #[derive(Clone, Copy)]
 pub struct Gateway {
-    live: &'static Live,
+    live: &'static LiveLibrary,
     shutdown: &'static Shutdown,
-    shared: &'static Shared,
+    shared: &'static GatewayState,
 }
 
 /// A call that an agent wants to make.
 struct Proposal {
-    caller: Caller,
+    caller: CallerIdentity,
     route: UpstreamTool,
     args: JsonObject,
 }
 
 impl Gateway {
     /// Starts no server yet.
-    pub(super) fn new(live: &'static Live, shutdown: &'static Shutdown, settings: Settings) -> Self {
+    pub(super) fn new(live: &'static LiveLibrary, shutdown: &'static Shutdown, settings: GatewaySettings) -> Self {
         let layout = &live.options.source.layout;
         let selection = Selection { profile: live.options.profile.clone(), ..Selection::default() };
-        let shared = Shared {
+        let shared = GatewayState {
             upstreams: settings.upstreams,
             only_warns: settings.only_warns,
             stdio_session: settings.session.unwrap_or_else(caller::new_session),
             context: settings.context,
-            rules: Rules::new(layout, selection),
-            sessions: Sessions::new(layout),
+            rules: SessionRules::new(layout, selection),
+            sessions: StoredSessions::new(layout),
             questions: Questions::default(),
-            recorder: Recorder::new(layout),
+            recorder: TraceRecorder::new(layout),
         };
         Self { live, shutdown, shared: Box::leak(Box::new(shared)) }
     }
@@ -100,32 +99,33 @@ impl Gateway {
         self.live.report(&self.upstreams().troubles());
         loop {
             tokio::time::sleep(IDLE_CHECK_INTERVAL).await;
-            self.write_traces(Recorder::write_idle).await;
+            self.write_traces(TraceRecorder::write_idle).await;
         }
     }
 
     /// The traces come first, since a host that is tired of waiting kills the process.
     pub async fn close(self) {
-        self.write_traces(Recorder::write_all).await;
+        self.write_traces(TraceRecorder::write_all).await;
         self.upstreams().close().await;
     }
 
     /// Saves what it can of the sessions that are still waiting for a call.
     pub async fn write_settled_traces(self) {
-        self.write_traces(Recorder::write_settled).await;
+        self.write_traces(TraceRecorder::write_settled).await;
     }
 
     pub async fn end_session(self, session: String) {
         self.write_traces(move |recorder| recorder.write_session(&session)).await;
     }
 
-    pub async fn tools(self) -> Vec<Tool> {
+    /// The upstreams' tools. One whose name is `taken` is listed under its full name.
+    pub async fn tools(self, taken: &[&str]) -> Vec<Tool> {
         let upstreams = self.upstreams();
         upstreams.start().await;
         upstreams.wake();
         tokio::time::timeout(RECONNECT_WAIT, upstreams.settled()).await.ok();
         self.live.report(&upstreams.troubles());
-        upstreams.tools(&TOOLS.each_ref().map(|tool| tool.name))
+        upstreams.tools(taken)
     }
 
     /// The session that a request belongs to, if its connection or its headers tell.
@@ -135,11 +135,11 @@ impl Gateway {
 
     /// These skills now bind the session. They stay in use after `finish_task`, or a model could shed them at will.
     pub fn note_given(self, session: &str, input: Option<&str>, given: &[Loaded]) -> Result<()> {
-        let mut turn = self.shared.sessions.lock(session)?;
+        let mut locked = self.shared.sessions.lock(session)?;
         for loaded in given {
-            turn.use_skill(&loaded.skill.name)?;
+            locked.use_skill(&loaded.skill.name)?;
         }
-        self.shared.recorder.note_task(&turn, input, given);
+        self.shared.recorder.note_task(&locked, input, given);
         Ok(())
     }
 
@@ -183,9 +183,9 @@ impl Gateway {
             let judged = Arc::clone(&proposal);
             let admission = spawn_blocking(move || self.admit(&judged, &consent)).await;
             let question = match admission.map_err(|cause| Error::new(cause.to_string()))? {
-                Ok(Admission::Reserved(number)) => return Ok(self.forward(proposal, number).await.into()),
-                Ok(Admission::Refused(message)) => return Ok(tool_error(message).into()),
-                Ok(Admission::Ask(question)) => question,
+                Ok(CallAdmission::Reserved(number)) => return Ok(self.forward(proposal, number).await.into()),
+                Ok(CallAdmission::Refused(message)) => return Ok(tool_error(message).into()),
+                Ok(CallAdmission::Ask(question)) => question,
                 Err(error) => return self.unjudged(&proposal, error).await,
             };
             if confirm::asks_by_result(&request) {
@@ -193,13 +193,13 @@ impl Gateway {
             }
             consent = tokio::select! {
                 biased;
-                () = self.shutdown.begun() => confirm::Consent::Withheld(confirm::STOPPING),
+                () = self.shutdown.begun() => confirm::CallConsent::Withheld(confirm::STOPPING),
                 consent = confirm::ask_by_request(&request, &proposal, question) => consent,
             };
         }
     }
 
-    fn caller(self, request: &RequestContext<RoleServer>) -> Result<Caller> {
+    fn caller(self, request: &RequestContext<RoleServer>) -> Result<CallerIdentity> {
         let session = match self.session_of(request)? {
             Some(session) => session,
             None if self.shared.only_warns => {
@@ -214,10 +214,10 @@ impl Gateway {
         };
         let mut context = caller::context_of(request)?;
         context.extend(self.shared.context.clone());
-        Ok(Caller { session, context })
+        Ok(CallerIdentity { session, context })
     }
 
-    /// The library or the session cannot be read.
+    /// Handles a call that can't be judged, because the library or the session cannot be read.
     async fn unjudged(self, proposal: &Proposal, error: Error) -> Result<CallToolResponse> {
         self.live.report(&[format!("a call cannot be judged: {error}")]);
         if !self.shared.only_warns {
@@ -229,25 +229,27 @@ impl Gateway {
     async fn forward(self, proposal: Arc<Proposal>, number: usize) -> CallToolResult {
         let delivery = proposal.route.call(proposal.args.clone()).await;
         let answer = delivery.answer();
-        // Before the client hears of it, so that its next call is judged with this result.
+        // Settle before answering, so that the client's next call is judged with this result.
         spawn_blocking(move || self.settle(&proposal.caller.session, number, answer)).await.ok();
         self.result_of(delivery)
     }
 
     fn settle(self, session: &str, number: usize, answer: Answer) {
         self.shared.recorder.settle(session, number, &answer);
-        let settled = self.shared.sessions.lock(session).and_then(|mut turn| turn.settle(number, answer));
+        let settled = self.shared.sessions.lock(session).and_then(|mut locked| locked.settle(number, answer));
         if let Err(error) = settled {
             self.live.report(&[format!("a call's result is not kept, so it licenses nothing: {error}")]);
         }
         self.write_if_full(session);
     }
 
-    fn result_of(self, delivery: Delivery) -> CallToolResult {
+    fn result_of(self, delivery: CallDelivery) -> CallToolResult {
         let (message, cause) = match delivery {
-            Delivery::Answered(result) => return result,
-            Delivery::NeverSent(cause) => (format!("The call was not made: {cause}. It can be tried again."), cause),
-            Delivery::FateUnknown(cause) => {
+            CallDelivery::Answered(result) => return result,
+            CallDelivery::NeverSent(cause) => {
+                (format!("The call was not made: {cause}. It can be tried again."), cause)
+            }
+            CallDelivery::FateUnknown(cause) => {
                 (format!("The call was sent, but {cause}. It may have taken effect: check before repeating it."), cause)
             }
         };
@@ -261,7 +263,7 @@ impl Gateway {
         }
     }
 
-    async fn write_traces(self, write: impl FnOnce(&Recorder) -> Result<()> + Send + 'static) {
+    async fn write_traces(self, write: impl FnOnce(&TraceRecorder) -> Result<()> + Send + 'static) {
         spawn_blocking(move || self.warn_if_lost(write(&self.shared.recorder))).await.ok();
     }
 

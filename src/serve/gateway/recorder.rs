@@ -15,7 +15,7 @@ use crate::policy::Answer;
 use crate::report::Result;
 use crate::report::phrase::shorten;
 use crate::run::{self, Role};
-use crate::serve::live::lock;
+use crate::serve::mutex::lock;
 use crate::trace::{Call, Timestamp, Trace};
 
 const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
@@ -29,14 +29,14 @@ const OVERFULL_BYTES: usize = 4 << 20;
 const MAX_RESULT_BYTES: usize = 256 << 10;
 const MAX_INPUT_CHARACTERS: usize = 4096;
 
-pub struct Recorder {
-    open: Mutex<HashMap<String, Part>>,
+pub struct TraceRecorder {
+    open: Mutex<HashMap<String, OpenTrace>>,
     /// Held from taking a part until it is written, so that a session's traces are in order.
     writing: Mutex<MaskedLog>,
 }
 
 /// What a session has done since its last trace was written.
-struct Part {
+struct OpenTrace {
     trace: Trace,
     /// For each call in flight, by its number in the session, its place in the trace.
     in_flight: HashMap<usize, usize>,
@@ -44,7 +44,7 @@ struct Part {
     touched: Instant,
 }
 
-impl Part {
+impl OpenTrace {
     fn begin(session: &str) -> Self {
         let trace = Trace { at: Some(Timestamp::now()), session: Some(session.into()), ..Trace::default() };
         Self { trace, in_flight: HashMap::new(), bytes: 0, touched: Instant::now() }
@@ -58,9 +58,13 @@ impl Part {
     fn take_settled(&mut self) -> Trace {
         let settled = self.in_flight.values().min().copied().unwrap_or(self.trace.calls.len());
         let calls = self.trace.calls.drain(..settled).collect();
-        let turns = self.trace.turns.extract_if(.., |turn| turn.after_calls < settled).collect();
-        self.trace.turns.iter_mut().for_each(|turn| turn.after_calls -= settled);
-        self.in_flight.values_mut().for_each(|place| *place -= settled);
+        let turns = self.trace.turns.extract_if(.., |said| said.after_calls < settled).collect();
+        for later_turn in &mut self.trace.turns {
+            later_turn.after_calls -= settled;
+        }
+        for place in self.in_flight.values_mut() {
+            *place -= settled;
+        }
         Trace { calls, turns, ..self.trace.clone() }
     }
 
@@ -70,23 +74,25 @@ impl Part {
 
     fn is_full(&self) -> bool {
         let has_enough = self.trace.calls.len() >= FULL_CALLS || self.bytes >= FULL_BYTES;
-        has_enough && self.in_flight.is_empty() || self.bytes >= OVERFULL_BYTES
+        (has_enough && self.in_flight.is_empty()) || self.bytes >= OVERFULL_BYTES
     }
 }
 
-impl Recorder {
+impl TraceRecorder {
     pub fn new(layout: &Layout) -> Self {
         Self { open: Mutex::default(), writing: Mutex::new(MaskedLog::new(layout)) }
     }
 
     /// The trace is of the first message, and of the first skill that was chosen for it.
-    pub fn note_task(&self, turn: &LockedSession, input: Option<&str>, given: &[Loaded]) {
-        self.edit(turn.id(), |part| {
+    pub fn note_task(&self, locked: &LockedSession, input: Option<&str>, given: &[Loaded]) {
+        self.edit(locked.id(), |part| {
             if part.trace.input.is_empty() {
                 part.trace.input = shorten(input.unwrap_or_default(), MAX_INPUT_CHARACTERS);
             }
             let chosen = given.iter().find(|loaded| loaded.reason != Reason::Persistent);
-            if let (None, Some(chosen)) = (&part.trace.skill, chosen) {
+            if part.trace.skill.is_none()
+                && let Some(chosen) = chosen
+            {
                 part.trace.skill = Some(chosen.skill.name.clone());
                 part.trace.version = Some(chosen.skill.version.clone());
                 part.trace.reason = Some(chosen.reason.word().into());
@@ -95,8 +101,8 @@ impl Recorder {
     }
 
     /// Adds a call, with its number in the session unless it was refused. A user's consent becomes two turns before it.
-    pub fn add(&self, turn: &LockedSession, call: Call, number: Option<usize>, agreed_to: Option<String>) {
-        self.edit(turn.id(), |part| {
+    pub fn add(&self, locked: &LockedSession, call: Call, number: Option<usize>, agreed_to: Option<String>) {
+        self.edit(locked.id(), |part| {
             let place = part.trace.calls.len();
             if let Some(question) = agreed_to {
                 part.trace.turns.push(run::Turn { role: Role::Assistant, text: question, after_calls: place });
@@ -105,13 +111,13 @@ impl Recorder {
             if let Some(number) = number {
                 part.in_flight.insert(number, place);
             }
-            part.trace.context.clone_from(&turn.session().context);
+            part.trace.context.clone_from(&locked.session().context);
             part.bytes += size(&call);
             part.trace.calls.push(call);
         });
     }
 
-    /// A call of unknown fate has neither a result nor an error, and nor has one whose trace was written meanwhile.
+    /// Adds the call's result or error. It gets neither if its fate is unknown, or if its trace is already written.
     pub fn settle(&self, session: &str, number: usize, answer: &Answer) {
         let mut open = lock(&self.open);
         let Some(part) = open.get_mut(session) else { return };
@@ -130,18 +136,18 @@ impl Recorder {
     }
 
     pub fn has_calls(&self, session: &str) -> bool {
-        lock(&self.open).get(session).is_some_and(Part::has_calls)
+        lock(&self.open).get(session).is_some_and(OpenTrace::has_calls)
     }
 
     pub fn is_full(&self, session: &str) -> bool {
-        lock(&self.open).get(session).is_some_and(Part::is_full)
+        lock(&self.open).get(session).is_some_and(OpenTrace::is_full)
     }
 
     /// Writes a finished task. The calls that were seen replace any that the model lists.
     pub fn finish(&self, session: &str, mut reported: Trace) -> Result<()> {
         let mut log = lock(&self.writing);
         let part = lock(&self.open).remove(session);
-        if let Some(Part { trace: seen, .. }) = part.filter(Part::has_calls) {
+        if let Some(OpenTrace { trace: seen, .. }) = part.filter(OpenTrace::has_calls) {
             reported = Trace { calls: seen.calls, turns: seen.turns, context: seen.context, ..reported };
         }
         append(&mut log, reported)
@@ -161,7 +167,7 @@ impl Recorder {
 
     pub fn write_settled(&self) -> Result<()> {
         let mut log = lock(&self.writing);
-        let traces: Vec<_> = lock(&self.open).values_mut().map(Part::take_settled).collect();
+        let traces: Vec<_> = lock(&self.open).values_mut().map(OpenTrace::take_settled).collect();
         let mut written = Ok(());
         for trace in traces.into_iter().filter(|trace| !trace.calls.is_empty()) {
             written = written.and(append(&mut log, trace));
@@ -170,7 +176,7 @@ impl Recorder {
     }
 
     /// One that fails does not stop the rest.
-    fn write_where(&self, is_due: impl Fn(&str, &Part) -> bool) -> Result<()> {
+    fn write_where(&self, is_due: impl Fn(&str, &OpenTrace) -> bool) -> Result<()> {
         let mut log = lock(&self.writing);
         let due: Vec<_> = lock(&self.open).extract_if(|session, part| is_due(session, part)).collect();
         let mut written = Ok(());
@@ -182,9 +188,9 @@ impl Recorder {
         written
     }
 
-    fn edit(&self, session: &str, change: impl FnOnce(&mut Part)) {
+    fn edit(&self, session: &str, change: impl FnOnce(&mut OpenTrace)) {
         let mut open = lock(&self.open);
-        let part = open.entry(session.into()).or_insert_with(|| Part::begin(session));
+        let part = open.entry(session.into()).or_insert_with(|| OpenTrace::begin(session));
         part.touched = Instant::now();
         change(part);
     }
