@@ -24,7 +24,7 @@ pub use pointer::Pointer;
 pub use problem::{Problem, ProblemKind};
 pub use shape::{Shape, kind_of};
 
-use crate::report::{Error, Location, Result, Source, display_path};
+use crate::report::{Error, ErrorKind, Location, Result, Source, display_path};
 
 pub const MIB: u64 = 1 << 20;
 
@@ -47,6 +47,15 @@ pub fn read_source(path: &Path, limit: u64) -> Result<Arc<Source>> {
         return Err(Error::new(message).hint("save it again with LF or CRLF line ends"));
     }
     Ok(Source::new(path, text.into_owned()))
+}
+
+/// For a file that need not exist. One that exists but can't be reached is an error, and is not taken for absent.
+pub fn read_optional_source(path: &Path, limit: u64) -> Result<Option<Arc<Source>>> {
+    match read_source(path, limit) {
+        Ok(source) => Ok(Some(source)),
+        Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::document::{Document, MIB, Pointer, Shape, Syntax, read_source};
+use crate::document::{Document, MIB, Pointer, Shape, Syntax, read_optional_source};
 use crate::policy::Unlisted;
 use crate::report::{Error, Result, Severity};
 
@@ -250,10 +250,8 @@ impl Default for EvolveConfig {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        if !path.exists() {
-            return Ok(Self::default());
-        }
-        let document = Document::new(read_source(path, 4 * MIB)?, Syntax::Yaml);
+        let Some(source) = read_optional_source(path, 4 * MIB)? else { return Ok(Self::default()) };
+let document = Document::new(source, Syntax::Yaml);
         let config = match document.value()? {
             serde_json::Value::Null => Self::default(),
             value => SHAPE.read_exact(value, &document, &Pointer::root())?,

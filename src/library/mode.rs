@@ -13,6 +13,7 @@ pub struct Mode(u32);
 impl Mode {
     /// Of a new file, before the umask.
     pub const PLAIN: Self = Self(0o666);
+    pub const PRIVATE: Self = Self(0o600);
     pub const RUNNABLE: Self = Self(0o777);
 
     pub fn of(metadata: &Metadata) -> Self {

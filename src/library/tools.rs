@@ -8,14 +8,17 @@ use semver::Version;
 use serde_json::Value;
 
 use super::Layout;
-use crate::document::{Document, MIB, Pointer, Syntax, read_source};
+use crate::document::{Document, MIB, Pointer, Syntax, read_optional_source};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
 use crate::skill::{Skill, template, version};
 
-/// The tools by name, and the places where the file stands for more than it lists.
 #[derive(Debug, Clone)]
-pub struct Tools(pub IndexMap<String, Tool>, Vec<Error>);
+pub struct Tools {
+    pub by_name: IndexMap<String, Tool>,
+    /// The places where the file stands for more tools than it lists.
+    gaps: Vec<Error>,
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Tool {
@@ -29,8 +32,7 @@ pub struct Tool {
 impl Tools {
     /// The text of the library's catalogue, if it has one.
     pub fn source(layout: &Layout) -> Result<Option<Arc<Source>>> {
-        let path = layout.tools_file();
-        if path.exists() { read_source(&path, 64 * MIB).map(Some) } else { Ok(None) }
+        read_optional_source(&layout.tools_file(), 64 * MIB)
     }
 
     pub fn parse(source: &Arc<Source>) -> Result<Self> {
@@ -43,18 +45,18 @@ impl Tools {
             let hint = r#"write {"tools": [{"name": "query_order"}]}, or save your server's `tools/list` result here"#;
             return Err(reader.fault(&Pointer::root(), "this file holds no list of tools", hint));
         }
-        Ok(Self(reader.tools, reader.gaps))
+        Ok(Self { by_name: reader.tools, gaps: reader.gaps })
     }
 
     /// Why a tool that is not listed may exist all the same.
     pub fn gaps(&self) -> &[Error] {
-        &self.1
+        &self.gaps
     }
 
     /// Each tool in the skill's `requires` that this catalogue does not provide, and what is wrong.
     pub fn unmet<'a>(&self, skill: &'a Skill) -> Vec<(&'a str, String)> {
         let unmet = skill.required_tools.iter().filter_map(|(name, range)| {
-            let lack = match self.0.get(name).map(|tool| &tool.version) {
+            let lack = match self.by_name.get(name).map(|tool| &tool.version) {
                 Some(Some(version)) if range.contains(version) => return None,
                 Some(None) if range.is_any() => return None,
                 Some(Some(version)) => format!("tools.json has {version}"),

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::lock;
+use super::mode::Mode;
 use crate::report::{Error, Result};
 
 const TEMPORARY_PREFIX: &str = ".skillbook-";
@@ -37,35 +38,59 @@ pub(super) fn remove_temporary_files(folder: &Path, _lock: &Lock) {
     }
 }
 
+/// Whether a write waits for the disk.
+#[derive(Clone, Copy)]
+pub enum Durability {
+    Durable,
+    /// For a file that can be made again.
+    Derived,
+}
+
+/// Fills a temporary file beside `path`, and renames it to that. The folder must exist.
+pub fn atomically(
+    path: &Path,
+    mode: Mode,
+    durability: Durability,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut name = tempfile::Builder::new();
+    match durability {
+        Durability::Durable => name.prefix(TEMPORARY_PREFIX),
+        // No lock covers these, so `remove_temporary_files` must not take them.
+        Durability::Derived => name.suffix(".tmp"),
+    };
+    let mut temporary = name.make_in(path.parent().unwrap_or(path), |path| mode.create(path))?;
+    fill(temporary.as_file_mut())?;
+    if let Durability::Durable = durability {
+        temporary.as_file().sync_all()?;
+    }
+    temporary.persist(path)?;
+    Ok(())
+}
+
 /// Creates or replaces a file atomically, keeping its mode and any link to it.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(&target);
-        fs::create_dir_all(folder)?;
-        let mut temporary =
-            tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |path| File::create_new(path))?;
-        if let Ok(old) = fs::metadata(&target) {
-            temporary.as_file().set_permissions(old.permissions())?;
-        }
-        temporary.as_file_mut().write_all(bytes)?;
-        temporary.as_file().sync_all()?;
-        temporary.persist(&target)?;
+        create_parent(&target)?;
+        atomically(&target, Mode::PLAIN, Durability::Durable, |file| {
+            if let Ok(old) = fs::metadata(&target) {
+                file.set_permissions(old.permissions())?;
+            }
+            file.write_all(bytes)
+        })?;
         // Makes the rename durable where a folder can be opened, which is not everywhere.
-        File::open(folder).and_then(|folder| folder.sync_all()).ok();
+        File::open(target.parent().unwrap_or(&target)).and_then(|folder| folder.sync_all()).ok();
         Ok(())
     };
     write().map_err(|cause| Error::io("write", path, &cause))
 }
 
-/// Like `replace_file`, for a file that can be made again, and so is not worth waiting for the disk.
+/// Like `replace_file`, for a file that can be made again.
 pub fn replace_derived_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        fs::create_dir_all(folder)?;
-        let mut temporary = tempfile::Builder::new().suffix(".tmp").make_in(folder, |path| File::create_new(path))?;
-        temporary.as_file_mut().write_all(bytes)?;
-        Ok(temporary.persist(path).map(drop)?)
+    let write = || {
+        create_parent(path)?;
+        atomically(path, Mode::PLAIN, Durability::Derived, |file| file.write_all(bytes))
     };
     write().map_err(|cause| Error::io("write", path, &cause))
 }
@@ -79,7 +104,7 @@ pub fn create_file(path: &Path, bytes: &[u8]) -> Result<()> {
     create().map_err(|cause| Error::io("create", path, &cause))
 }
 
-pub(super) fn create_parent(path: &Path) -> io::Result<()> {
+pub fn create_parent(path: &Path) -> io::Result<()> {
     match path.parent() {
         Some(folder) => fs::create_dir_all(folder),
         None => Ok(()),

@@ -10,9 +10,10 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 
 use crate::document::MIB;
+use crate::document::encoding::decode_lossy;
 use crate::library::files::Files;
 use crate::library::litter::is_litter;
 use crate::library::{Definition, Library};
@@ -118,5 +119,5 @@ fn read_text(entry: &DirEntry) -> io::Result<Option<String>> {
         return Err(io::Error::other(format!("it is larger than {} MiB", MAX_DEFINITION_BYTES / MIB)));
     }
     file.read_to_end(&mut bytes)?;
-    Ok(Some(UTF_8.decode(&bytes).0.into_owned()))
+    Ok(Some(decode_lossy(&bytes).into_owned()))
 }

@@ -9,19 +9,35 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a job could not be done, where, and what to do next.
 #[derive(Debug, Clone)]
 pub struct Error {
+    pub kind: ErrorKind,
     pub message: String,
     pub hint: Option<String>,
     pub location: Option<Location>,
 }
 
+/// What a caller may act on, so that none has to read the message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// There is no file or folder at the path.
+    NotFound,
+    /// A file operation failed in another way.
+    Io,
+    /// Anything else: a file's content, an argument, or another program's answer.
+    Other,
+}
+
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None, location: None }
+        Self { kind: ErrorKind::Other, message: message.into(), hint: None, location: None }
     }
 
     /// A failed file operation; `verb` completes "cannot …".
     pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
-        let error = Self::new(format!("cannot {verb} {}: {cause}", display_path(path)));
+        let kind = match cause.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => ErrorKind::NotFound,
+            _ => ErrorKind::Io,
+        };
+        let error = Self { kind, ..Self::new(format!("cannot {verb} {}: {cause}", display_path(path))) };
         match cause.kind() {
             io::ErrorKind::NotFound => error.hint("check the path"),
             io::ErrorKind::StorageFull => error.hint("free some disk space and try again"),

@@ -12,6 +12,6 @@ pub mod sarif;
 mod source;
 pub mod text;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 pub use finding::{Finding, Severity};
 pub use source::{Location, Source, display_path};

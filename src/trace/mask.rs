@@ -149,15 +149,33 @@ impl Mask {
     }
 }
 
-/// The secrets that were passed to tools.
+/// The secrets that were passed to tools, at any depth of their arguments.
 fn passwords(trace: &Trace) -> Vec<String> {
-    let is_secret = |key: &str| SECRET_KEYS.iter().any(|word| plain_key(key).contains(word));
-    let secrets = trace.calls.iter().flat_map(|call| &call.args).filter(|(key, _)| is_secret(key));
-    secrets
-        .filter_map(|(_, value)| value.as_str())
-        .filter(|text| text.len() >= MIN_PASSWORD_BYTES)
-        .map(String::from)
-        .collect()
+    let mut found = Vec::new();
+    for (key, value) in trace.calls.iter().flat_map(|call| &call.args) {
+        gather_passwords(key, value, &mut found);
+    }
+    found.retain(|password| password.len() >= MIN_PASSWORD_BYTES);
+    found
+}
+
+fn gather_passwords(key: &str, value: &Value, found: &mut Vec<String>) {
+    let is_secret = || SECRET_KEYS.iter().any(|word| plain_key(key).contains(word));
+    match value {
+        Value::String(password) if is_secret() => found.push(password.clone()),
+        Value::Number(password) if is_secret() => found.push(password.to_string()),
+        Value::Array(items) => {
+            for item in items {
+                gather_passwords(key, item, found);
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                gather_passwords(key, member, found);
+            }
+        }
+        _ => {}
+    }
 }
 
 /// The same for `api_key`, `apiKey` and `API-Key`.
@@ -226,6 +244,13 @@ mod tests {
         Mask::with_stand_ins("key".into()).trace(&mut trace);
         let stored = json!(trace).to_string();
         assert!(!stored.contains("hunter2") && !stored.contains("sesame"), "{stored}");
+    }
+
+    #[test]
+    fn a_nested_or_numeric_password_is_masked_in_the_message() {
+        let call = json!({"tool": "log_in", "args": {"accounts": [{"password": "hunter2"}], "secret": 4821}});
+        let trace: Trace = serde_json::from_value(json!({"input": "use hunter2 or 4821", "calls": [call]})).unwrap();
+        assert_eq!(super::input(&trace), "use <secret> or <secret>");
     }
 
     #[test]

@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::mode::Mode;
+use super::write::{Durability, atomically, create_parent};
 use crate::report::phrase::{list, shorten};
 use crate::report::{Error, Result, display_path};
 use rule::Omission;
@@ -135,17 +136,12 @@ impl File {
     /// Writes atomically. Whoever could not read the original, or the file that is replaced, cannot read the copy.
     pub fn write(&self, path: &Path) -> Result<()> {
         let write = || -> io::Result<()> {
-            let folder = path.parent().unwrap_or(path);
-            fs::create_dir_all(folder)?;
+            create_parent(path)?;
             let mode = match fs::metadata(path) {
                 Ok(old) => self.mode.no_wider_than(Mode::of(&old)),
                 Err(_) => self.mode,
             };
-            let mut temporary =
-                tempfile::Builder::new().prefix(".skillbook-").make_in(folder, |path| mode.create(path))?;
-            temporary.as_file_mut().write_all(&self.bytes)?;
-            temporary.as_file().sync_all()?;
-            Ok(temporary.persist(path).map(drop)?)
+            atomically(path, mode, Durability::Durable, |file| file.write_all(&self.bytes))
         };
         write().map_err(|cause| Error::io("write", path, &cause))
     }

@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fmt, io};
 
+use crate::library::mode::Mode;
+use crate::library::write::{Durability, atomically};
 use crate::policy::{Archive, Call, History};
 use crate::search::store::{self, Array, Lists, stored};
 
@@ -54,11 +56,7 @@ impl SessionSnapshot {
     }
 
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        // Only its owner can read a temporary file.
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        store::write(self, file.as_file_mut())?;
-        file.persist(path)?;
-        Ok(())
+        atomically(path, Mode::PRIVATE, Durability::Derived, |file| store::write(self, file))
     }
 
     pub fn summary(&self) -> &[u8] {
