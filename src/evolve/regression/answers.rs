@@ -9,6 +9,9 @@ use crate::skill::expression::Node;
 use crate::skill::{Action, Argument, Skill};
 use crate::trace::Trace;
 
+/// How many combinations of the judges' possible answers are tried on one task.
+pub const MAX_TRIES: usize = 32;
+
 /// Adds the variables and the judges' answers that the arguments of the recorded calls reveal.
 pub fn recover(skill: &Skill, view: &View, trace: &mut Trace) {
     let mut fields = Map::new();
@@ -34,7 +37,8 @@ fn gather_fields(skill: &Skill, trace: &Trace, answers: &mut Map<String, Value>)
         for (name, argument) in arguments {
             if let Argument::Expression(expression) = argument
                 && let Ok(Node::Variable(variable)) = &expression.tree
-                && let (1, Some(field)) = (variable.path.len(), variable.field())
+                && variable.path.len() == 1
+                && let Some(field) = variable.field()
                 && let Some(value) = call.args.get(name)
                 && is_judged(&variable.name)
             {
@@ -44,8 +48,8 @@ fn gather_fields(skill: &Skill, trace: &Trace, answers: &mut Map<String, Value>)
     }
 }
 
-/// The answers that a judge may have given, where the record tells none of it or only `known`. Empty if they are
-/// too many to name, as for free text.
+/// The answers that a judge may have given. `known` is what the record tells of the answer, which may be only some
+/// of its fields. Empty if the answers are too many to name, as for free text.
 pub fn possible(question: &Question, known: Option<&Value>) -> Vec<Value> {
     if let Some(known) = known.filter(|known| question.accept((*known).clone()).is_ok()) {
         return vec![known.clone()];
@@ -57,13 +61,18 @@ pub fn possible(question: &Question, known: Option<&Value>) -> Vec<Value> {
     if schema["type"] != "object" {
         return values_of(schema);
     }
+    possible_objects(schema, known)
+}
+
+/// Fills in each required field that is not known, in every way that the schema allows.
+fn possible_objects(schema: &Value, known: Option<&Value>) -> Vec<Value> {
     let mut answers = vec![known.and_then(Value::as_object).cloned().unwrap_or_default()];
     for field in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         if answers.iter().all(|answer| answer.contains_key(field)) {
             continue;
         }
         let mut filled = Vec::new();
-        for answer in answers.iter().take(super::enact::MAX_TRIES) {
+        for answer in answers.iter().take(MAX_TRIES) {
             for value in values_of(&schema["properties"][field]) {
                 let mut answer = answer.clone();
                 answer.insert(field.into(), value);

@@ -5,8 +5,8 @@
 
 use serde_json::{Map, Value};
 
-use super::enact::Mismatch;
-use super::task::{Task, contradicts};
+use super::mismatch::Mismatch;
+use super::task::RecordedTask;
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
 use crate::policy::Answer;
@@ -15,16 +15,16 @@ use crate::skill::expression::equal;
 use crate::skill::{Action, Argument, Step};
 use crate::trace::Call;
 
-pub struct Recorded<'a> {
-    task: &'a Task,
+pub struct CallPairing<'a> {
+    task: &'a RecordedTask,
     tools: Option<&'a Tools>,
     is_paired: Vec<bool>,
     /// A tool that gave the flow null, because the record has no result of it.
     pub unanswered: Option<String>,
 }
 
-impl<'a> Recorded<'a> {
-    pub fn new(task: &'a Task, tools: Option<&'a Tools>) -> Self {
+impl<'a> CallPairing<'a> {
+    pub fn new(task: &'a RecordedTask, tools: Option<&'a Tools>) -> Self {
         Self { task, tools, is_paired: vec![false; task.trace.calls.len()], unanswered: None }
     }
 
@@ -50,24 +50,7 @@ impl<'a> Recorded<'a> {
         tool: &str,
         mut args: Map<String, Value>,
     ) -> Result<(Answer, Map<String, Value>), Mismatch> {
-        let difference = |call: &Call| {
-            let mut compared = args.iter().filter(|(name, value)| !is_wording(step, name, value));
-            compared.find(|(name, value)| contradicts(call.args.get(*name), value)).map(|(name, _)| name.clone())
-        };
-        let fits = |call: &Call| call.tool == tool && difference(call).is_none();
-        let next_deed = self.next_deed();
-        let in_reach = next_deed.map_or(self.is_paired.len(), |(position, _)| position + 1);
-        let own = self.unpaired().find(|(position, call)| *position < in_reach && fits(call));
-        let found = match own {
-            Some((position, call)) => {
-                self.is_paired[position] = true;
-                Some(call)
-            }
-            None if has_side_effects(self.tools, tool) => None,
-            // One reading may serve several steps, and several tasks.
-            None => self.task.earlier_calls.iter().chain(&self.task.trace.calls[..in_reach]).rfind(|call| fits(call)),
-        };
-        if let Some(call) = found {
+        if let Some(call) = self.pair(step, tool, &args) {
             if call.result.is_null() && call.error.is_none() {
                 self.unanswered = Some(tool.into());
             }
@@ -78,16 +61,52 @@ impl<'a> Recorded<'a> {
             self.unanswered = Some(tool.into());
             return Ok((Answer::Returns(Value::Null), Map::new()));
         }
-        let namesake = self.unpaired().find(|(_, call)| call.tool == tool).map(|(_, call)| difference(call));
-        let (tool, step) = (quote(tool), step.label());
-        Err(Mismatch::Disagrees(match (namesake, next_deed) {
-            (Some(Some(name)), _) => format!("step {step} calls {tool} with another {} than the run", quote(&name)),
-            (Some(None), Some((_, deed))) => {
-                format!("the flow calls {tool} before {}, the run after", quote(&deed.tool))
-            }
-            _ => format!("step {step} calls {tool}, and the run does not"),
-        }))
+        Err(Mismatch::Disagrees(self.why_unpaired(step, tool, &args)))
     }
+
+    /// Finds the recorded call for a call of the flow. It looks no further than the next deed.
+    fn pair(&mut self, step: &Step, tool: &str, args: &Map<String, Value>) -> Option<&'a Call> {
+        let fits = |call: &Call| call.tool == tool && differing_argument(step, args, call).is_none();
+        let in_reach = match self.next_deed() {
+            Some((position, _)) => position + 1,
+            None => self.is_paired.len(),
+        };
+        let unpaired = self.unpaired().find(|(position, call)| *position < in_reach && fits(call));
+        if let Some((position, call)) = unpaired {
+            self.is_paired[position] = true;
+            return Some(call);
+        }
+        if has_side_effects(self.tools, tool) {
+            return None;
+        }
+        // One read may serve several steps, and several tasks.
+        self.task.earlier_calls.iter().chain(&self.task.trace.calls[..in_reach]).rfind(|call| fits(call))
+    }
+
+    fn why_unpaired(&self, step: &Step, tool: &str, args: &Map<String, Value>) -> String {
+        let label = step.label();
+        let quoted = quote(tool);
+        if let Some((_, same_tool)) = self.unpaired().find(|(_, call)| call.tool == tool) {
+            if let Some(name) = differing_argument(step, args, same_tool) {
+                return format!("step {label} calls {quoted} with another {} than the run", quote(name));
+            }
+            if let Some((_, deed)) = self.next_deed() {
+                return format!("the flow calls {quoted} before {}, the run after", quote(&deed.tool));
+            }
+        }
+        format!("step {label} calls {quoted}, and the run does not")
+    }
+}
+
+/// The first of the flow's arguments that the recorded call contradicts.
+fn differing_argument<'m>(step: &Step, args: &'m Map<String, Value>, recorded: &Call) -> Option<&'m str> {
+    let mut compared = args.iter().filter(|(name, value)| !is_wording(step, name, value));
+    compared.find(|(name, value)| contradicts(recorded.args.get(*name), value)).map(|(name, _)| name.as_str())
+}
+
+/// A record may leave out arguments, and a flow passes null for what an agent leaves out.
+fn contradicts(recorded: Option<&Value>, passed: &Value) -> bool {
+    recorded.is_some_and(|recorded| !equal(recorded, passed))
 }
 
 /// Whether the argument is a sentence that the skill spells out, which an agent puts in its own words.

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use super::answers;
-use super::calls::Recorded;
-use super::task::Task;
+use super::answers::{self, MAX_TRIES};
+use super::calls::CallPairing;
+use super::mismatch::Mismatch;
+use super::task::RecordedTask;
 use crate::evolve::focus::focused;
 use crate::library::{Tools, View};
 use crate::policy::{self, History};
@@ -17,18 +18,6 @@ use crate::run::{Cause, Effect, Machine, Outcome, Question, Response, Run, World
 use crate::skill::expression::{ErrorKind, Pattern};
 use crate::skill::{Action, Skill, Step};
 use crate::trace::{Call, Trace};
-
-/// How many combinations of the judges' possible answers are tried on one task.
-pub const MAX_TRIES: usize = 32;
-
-/// Why a task makes no scenario.
-#[derive(Debug, Clone)]
-pub enum Mismatch {
-    /// The agent did otherwise than the flow.
-    Disagrees(String),
-    /// The record lacks this.
-    Lacks(String),
-}
 
 /// A run of the flow that did what the agent did, and all that it had to be told.
 pub struct Enactment {
@@ -41,28 +30,33 @@ pub struct Enactment {
     pub assumed: Vec<String>,
 }
 
-pub struct Stage<'a> {
+pub struct Enactor<'a> {
     pub view: &'a View,
     pub persistent: Vec<&'a Skill>,
     pub tools: Option<&'a Tools>,
 }
 
-impl Stage<'_> {
-    pub fn enact(&self, skill: &Skill, mut task: Task) -> Result<Enactment, Mismatch> {
-        let mut telling = Trace { calls: focused(&task.trace.calls, self.tools), ..task.trace.clone() };
-        answers::recover(skill, self.view, &mut telling);
-        (task.trace.context, task.trace.judge) = (telling.context, telling.judge);
+impl Enactor<'_> {
+    pub fn enact(&self, skill: &Skill, mut task: RecordedTask) -> Result<Enactment, Mismatch> {
+        let mut recovered = Trace { calls: focused(&task.trace.calls, self.tools), ..task.trace.clone() };
+        answers::recover(skill, self.view, &mut recovered);
+        task.trace.context = recovered.context;
+        task.trace.judge = recovered.judge;
+
         let mut untried = VecDeque::from([Vec::new()]);
         let mut nearest: Option<(usize, Mismatch)> = None;
         for _ in 0..MAX_TRIES {
             let Some(picks) = untried.pop_front() else { break };
-            let mut attempt = Attempt::new(self, skill, &task, picks);
+            let mut attempt = EnactAttempt::new(self, skill, &task, picks);
             let mismatch = match attempt.run(skill) {
                 Ok(run) => return Ok(attempt.into_enactment(run)),
                 Err(mismatch) => mismatch,
             };
-            // Answers that the record cannot rule out leave the benefit of the doubt.
-            let progress = if matches!(mismatch, Mismatch::Lacks(_)) { usize::MAX } else { attempt.confirmed.len() };
+            let progress = match mismatch {
+                // The record cannot rule these answers out, so this outranks any disagreement.
+                Mismatch::Lacks(_) => usize::MAX,
+                Mismatch::Disagrees(_) => attempt.confirmed.len(),
+            };
             if nearest.as_ref().is_none_or(|(best, _)| progress > *best) {
                 nearest = Some((progress, mismatch));
             }
@@ -75,15 +69,16 @@ impl Stage<'_> {
     }
 }
 
-struct Attempt<'a> {
-    stage: &'a Stage<'a>,
-    task: &'a Task,
-    recorded: Recorded<'a>,
+/// One run of the flow, with one combination of the answers that its judges may have given.
+struct EnactAttempt<'a> {
+    enactor: &'a Enactor<'a>,
+    task: &'a RecordedTask,
+    pairing: CallPairing<'a>,
     earlier_calls: Vec<Call>,
     /// Which of its possible answers each open judge gives, in the order in which they are asked.
     picks: Vec<usize>,
     picks_used: usize,
-    /// The picks that differ from these in a judge that this attempt was the first to come to.
+    /// The combinations still to try: the other answers of each judge that this attempt was the first to reach.
     other_picks: Vec<Vec<usize>>,
     turns_used: usize,
     confirmed: Vec<Map<String, Value>>,
@@ -91,17 +86,18 @@ struct Attempt<'a> {
     assumed: Vec<String>,
 }
 
-impl<'a> Attempt<'a> {
-    fn new(stage: &'a Stage, skill: &Skill, task: &'a Task, picks: Vec<usize>) -> Self {
-        let recorded = Recorded::new(task, stage.tools);
-        let callees = stage.view.reach([skill.name.as_str()]).into_iter().filter_map(|name| stage.view.find(name));
-        let readers = callees.chain(stage.persistent.iter().copied());
-        let read: Vec<_> = readers.flat_map(Skill::expressions).flat_map(|it| it.tools_read()).collect();
-        let earlier_calls = recorded.background().filter(|call| read.contains(&&*call.tool)).cloned().collect();
+impl<'a> EnactAttempt<'a> {
+    fn new(enactor: &'a Enactor, skill: &Skill, task: &'a RecordedTask, picks: Vec<usize>) -> Self {
+        let pairing = CallPairing::new(task, enactor.tools);
+        let callees = enactor.view.reach([skill.name.as_str()]).into_iter().filter_map(|name| enactor.view.find(name));
+        let readers = callees.chain(enactor.persistent.iter().copied());
+        let read: Vec<_> =
+            readers.flat_map(Skill::expressions).flat_map(|expression| expression.tools_read()).collect();
+        let earlier_calls = pairing.background().filter(|call| read.contains(&&*call.tool)).cloned().collect();
         Self {
-            stage,
+            enactor,
             task,
-            recorded,
+            pairing,
             earlier_calls,
             picks,
             picks_used: 0,
@@ -115,13 +111,13 @@ impl<'a> Attempt<'a> {
 
     fn into_enactment(self, run: Run) -> Enactment {
         let Self { confirmed, mut earlier_calls, judge, assumed, .. } = self;
-        // What the flow reads for itself need not have been read before.
+        // A call that the flow makes itself is not needed as an earlier call.
         earlier_calls.retain(|call| !run.calls.iter().any(|made| made.tool == call.tool && made.args == call.args));
         Enactment { run, confirmed, earlier_calls, judge, assumed }
     }
 
     fn run(&mut self, skill: &Skill) -> Result<Run, Mismatch> {
-        let view = self.stage.view;
+        let view = self.enactor.view;
         let as_past = |call: &Call| policy::Call {
             tool: call.tool.clone(),
             args: call.args.clone(),
@@ -131,15 +127,16 @@ impl<'a> Attempt<'a> {
         };
         let earlier: History = self.earlier_calls.iter().map(as_past).collect();
         let skills = &|name: &str| view.find(name);
-        let world = World { skills, persistent: &self.stage.persistent, earlier: &earlier, now: self.task.now };
+        let world = World { skills, persistent: &self.enactor.persistent, earlier: &earlier, now: self.task.now };
         let mut machine = Machine::start(skill, &self.task.trace.input, &self.task.trace.context);
+
         let mut response = None;
         loop {
             let effect = machine.advance(world, response);
             let place = machine.run().ending.step.as_ref().and_then(|step| step.resolve(skills));
             response = Some(match (effect, place.map(|place| place.step)) {
                 (Effect::Call { tool, args }, Some(step)) => {
-                    let (answer, confirmed) = self.recorded.answer(step, &tool, args)?;
+                    let (answer, confirmed) = self.pairing.answer(step, &tool, args)?;
                     self.confirmed.push(confirmed);
                     Response::Tool(answer)
                 }
@@ -156,7 +153,9 @@ impl<'a> Attempt<'a> {
     fn compare_ending(&self, run: Run, step: Option<&Step>) -> Result<Run, Mismatch> {
         let at = step.map(|step| format!(" at step {}", step.label())).unwrap_or_default();
         let was_stopped = run.ending.outcome == Outcome::Stopped;
-        if let Some(tool) = self.recorded.unanswered.as_ref().filter(|_| run.ending.is_fault() || was_stopped) {
+        if let Some(tool) = &self.pairing.unanswered
+            && (run.ending.is_fault() || was_stopped)
+        {
             return Err(Mismatch::Lacks(format!("a result of {}", quote(tool))));
         }
         match &run.ending.cause {
@@ -167,7 +166,7 @@ impl<'a> Attempt<'a> {
             _ if run.ending.is_fault() => return Err(Mismatch::Lacks(format!("a value that the flow reads{at}"))),
             _ => {}
         }
-        match self.recorded.next_deed() {
+        match self.pairing.next_deed() {
             Some((_, call)) if run.ending.outcome == Outcome::Completed => Err(Mismatch::Disagrees(format!(
                 "the run makes a call of {} that the flow does not",
                 quote(&call.tool)
@@ -191,10 +190,12 @@ impl<'a> Attempt<'a> {
             return Err(lacking());
         }
         let answer = possible.swap_remove(pick);
-        match self.judge.get_mut(key) {
-            Some(Value::Array(rounds)) if question.is_in_loop => rounds.push(answer.clone()),
-            _ if question.is_in_loop => _ = self.judge.insert(key.clone(), vec![answer.clone()].into()),
-            _ => _ = self.judge.insert(key.clone(), answer.clone()),
+        if !question.is_in_loop {
+            self.judge.insert(key.clone(), answer.clone());
+        } else if let Some(Value::Array(rounds)) = self.judge.get_mut(key) {
+            rounds.push(answer.clone());
+        } else {
+            self.judge.insert(key.clone(), vec![answer.clone()].into());
         }
         Ok(answer)
     }
@@ -205,21 +206,28 @@ impl<'a> Attempt<'a> {
             self.picks.push(0);
         }
         self.assumed.push(judge.into());
+        let pick = self.picks[self.picks_used];
         self.picks_used += 1;
-        self.picks[self.picks_used - 1]
+        pick
     }
 
     fn message(&mut self, step: &Step) -> Option<String> {
         match &step.action {
             Action::Ask { pattern: Some(pattern), .. } => self.message_matching(pattern),
-            Action::Ask { .. } => {
-                let next = self.task.trace.turns.get(self.turns_used);
-                self.turns_used += 1;
-                // With no later message, the request itself had all that the agent needed.
-                let request = Some(&self.task.trace.input).filter(|input| !input.is_empty());
-                next.map(|turn| &turn.text).or(request).or(self.task.earlier_turns.last().map(|it| &it.text)).cloned()
-            }
+            Action::Ask { .. } => self.next_message(),
             _ => self.consent(step),
+        }
+    }
+
+    fn next_message(&mut self) -> Option<String> {
+        let trace = &self.task.trace;
+        let next = trace.turns.get(self.turns_used);
+        self.turns_used += 1;
+        match next {
+            Some(turn) => Some(turn.text.clone()),
+            // With no later message, the request itself had all that the agent needed.
+            None if !trace.input.is_empty() => Some(trace.input.clone()),
+            None => self.task.earlier_turns.last().map(|turn| turn.text.clone()),
         }
     }
 
@@ -231,19 +239,18 @@ impl<'a> Attempt<'a> {
 
     /// The user's last word before the next deed, or their last of all if none follows.
     fn consent(&mut self, step: &Step) -> Option<String> {
-        let deed = self.recorded.next_deed().map(|(position, _)| position);
+        let deed = self.pairing.next_deed().map(|(position, _)| position);
         let mut turns = self.task.trace.turns.iter();
         let last = &turns.rfind(|turn| deed.is_none_or(|position| turn.after_calls <= position))?.text;
-        match (consent::read(last), deed) {
-            (Consent::Yes | Consent::No, _) if deed.is_none() => Some(last.clone()),
-            (Consent::Yes, _) => Some(last.clone()),
-            // A running flow needs a plainer yes than people give, and than `audit` has accepted here.
-            (_, Some(_)) if consent::agrees(last, true) => {
+        match consent::read(last) {
+            Consent::Yes => Some(last.clone()),
+            // `audit` takes this message as a yes, but a running flow needs a plainer one.
+            _ if deed.is_some() && consent::agrees(last, true) => {
                 self.assumed.extend(step.id.clone());
                 Some("yes".into())
             }
-            (Consent::No, _) => Some(last.clone()),
-            _ => None,
+            Consent::No => Some(last.clone()),
+            Consent::Unclear => None,
         }
     }
 }

@@ -1,12 +1,13 @@
 //! A regression set made from recorded runs.
 //!
-//! A `survey` of the log has each `task` `enact`ed by its flow. Of those that agree, `pick` takes the ones that add
-//! something, and `write` proves that each passes. Files are only added: one that a change of the skill breaks must
-//! stay and fail.
+//! `survey` goes through the log, and `enact` leads each task's flow through it. Of the tasks that agree with their
+//! flow, `pick` takes those that add something, and `write` proves that each passes. Files are only ever added: a
+//! scenario that a change of the skill breaks must stay and fail.
 
 mod answers;
 mod calls;
 mod enact;
+mod mismatch;
 mod pick;
 mod survey;
 mod task;
@@ -27,10 +28,10 @@ use crate::report::{Error, Result, display_path};
 use crate::search::Router;
 use crate::trace::mask::Mask;
 use crate::trace::{LogReader, Timestamp, digest};
-use enact::Stage;
-use pick::{Contender, Course, Picker, course_of};
-use survey::Survey;
-use write::Writer;
+use enact::Enactor;
+use pick::{Contender, Course, KeptScenario, Picker, course_of};
+use survey::RegressionSurvey;
+use write::ScenarioWriter;
 
 pub struct Options<'a> {
     pub skill: Option<&'a str>,
@@ -38,6 +39,12 @@ pub struct Options<'a> {
     pub limit: Option<usize>,
     /// The time of the runs whose record has none.
     pub now: Option<Timestamp>,
+}
+
+impl Options<'_> {
+    fn includes(&self, skill: &str) -> bool {
+        self.skill.is_none_or(|only| only == skill)
+    }
 }
 
 /// The scenarios that were made from recorded runs.
@@ -65,7 +72,8 @@ pub struct Written {
 }
 
 pub fn record(library: &Library, history: &LogReader, options: &Options) -> Result<RegressionReport> {
-    let (view, latest) = (library.stable(), library.latest());
+    let view = library.stable();
+    let latest_view = library.latest();
     if let Some(name) = options.skill.filter(|name| view.get(name).is_none()) {
         return Err(Error::new(format!("{name} has no stable version")).hint("release one with `skillbook promote`"));
     }
@@ -73,27 +81,19 @@ pub fn record(library: &Library, history: &LogReader, options: &Options) -> Resu
     if !suite.errors.is_empty() {
         return Err(suite.errors.remove(0));
     }
-    let stage = Stage { view: &view, persistent: view.persistent(), tools: library.tools()? };
-    let mut survey = Survey::of(library, history, &stage, options.skill, options.now)?;
+
+    let enactor = Enactor { view: &view, persistent: view.persistent(), tools: library.tools()? };
+    let mut survey = RegressionSurvey::of(library, history, &enactor, options.skill, options.now)?;
     mask_and_name(&mut survey.contenders, &library.layout, survey.seed)?;
 
-    let (router, latest_router) = (Router::new(library, &view)?, Router::new(library, &latest)?);
-    let (stable, latest) = (Replay::new(&view, &router), Replay::new(&latest, &latest_router));
-    let (mut covered, mut recorded, mut served) = (Course::new(), HashMap::new(), Vec::new());
-    for verdict in stable.run_all(&suite.scenarios, || {}).scenarios {
-        let (scenario, skill) = (verdict.scenario, verdict.scenario.skill().unwrap_or_default());
-        let course = course_of(skill, verdict.run.as_ref());
-        covered.extend(course.iter().cloned());
-        // One that was moved to another folder has kept its id.
-        let is_recorded = scenario.document.source.path.starts_with(library.layout.recorded_scenarios())
-            || survey.contenders.iter().any(|contender| contender.id == scenario.id);
-        if is_recorded && verdict.status != Status::Skipped && options.skill.is_none_or(|only| only == skill) {
-            recorded.insert(scenario.id.clone(), (scenario.input.clone().unwrap_or_default(), course));
-            served.push(skill);
-        }
-    }
+    let router = Router::new(library, &view)?;
+    let latest_router = Router::new(library, &latest_view)?;
+    let stable = Replay::new(&view, &router);
+    let latest = Replay::new(&latest_view, &latest_router);
+    let ExistingScenarios { covered, recorded, mut served } =
+        ExistingScenarios::replay(&suite, &stable, &library.layout, &survey.contenders, options);
 
-    let writer = Writer { library, stage: &stage, stable: &stable, latest: &latest };
+    let writer = ScenarioWriter { library, enactor: &enactor, stable: &stable, latest: &latest };
     let mut picker = Picker::new(&survey.contenders, covered, &recorded);
     let mut written = Vec::new();
     while options.limit.is_none_or(|limit| recorded.len() + written.len() < limit)
@@ -116,7 +116,7 @@ pub fn record(library: &Library, history: &LogReader, options: &Options) -> Resu
     }
 
     let names = view.competing().into_iter().map(|skill| skill.name.as_str());
-    let wanting = names.filter(|name| !served.contains(name) && options.skill.is_none_or(|only| only == *name));
+    let wanting = names.filter(|name| !served.contains(name) && options.includes(name));
     Ok(RegressionReport {
         without_scenario: wanting.map(String::from).collect(),
         counts: survey.counts,
@@ -127,6 +127,43 @@ pub fn record(library: &Library, history: &LogReader, options: &Options) -> Resu
     })
 }
 
+/// What the library's scenarios test already.
+#[derive(Default)]
+struct ExistingScenarios<'a> {
+    covered: Course,
+    /// Those that were made from recorded runs, by id.
+    recorded: HashMap<String, KeptScenario>,
+    /// The skills that have a recorded scenario.
+    served: Vec<&'a str>,
+}
+
+impl<'a> ExistingScenarios<'a> {
+    fn replay(
+        suite: &'a Suite,
+        stable: &Replay<'a, '_>,
+        layout: &Layout,
+        contenders: &[Contender],
+        options: &Options,
+    ) -> Self {
+        let mut existing = Self::default();
+        for verdict in stable.run_all(&suite.scenarios, || {}).scenarios {
+            let scenario = verdict.scenario;
+            let skill = scenario.skill().unwrap_or_default();
+            let course = course_of(skill, verdict.run.as_ref());
+            existing.covered.extend(course.iter().cloned());
+            // One that was moved to another folder has kept its id.
+            let is_recorded = scenario.document.source.path.starts_with(layout.recorded_scenarios())
+                || contenders.iter().any(|contender| contender.id == scenario.id);
+            if is_recorded && verdict.status != Status::Skipped && options.includes(skill) {
+                let input = scenario.input.clone().unwrap_or_default();
+                existing.recorded.insert(scenario.id.clone(), KeptScenario { input, course });
+                existing.served.push(skill);
+            }
+        }
+        existing
+    }
+}
+
 fn mask_and_name(contenders: &mut [Contender], layout: &Layout, seed: u128) -> Result<()> {
     if contenders.is_empty() {
         return Ok(());
@@ -135,16 +172,17 @@ fn mask_and_name(contenders: &mut [Contender], layout: &Layout, seed: u128) -> R
     for contender in contenders {
         contender.task = contender.task.masked(&mask);
         let trace = &contender.task.trace;
-        // A hash of what is masked, so that it confirms no guess. The id is a file's name too, hence its letters.
+        // The hash is taken after masking, so it cannot confirm a guess at a masked value. Its top 40 bits are kept.
         let hash = digest(&(&contender.skill.name, &trace.id, &trace.input, &trace.calls)) >> 88;
+        // The id is a file's name too.
         let name = contender.skill.name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
         contender.id = format!("{name}-run-{hash:010x}");
     }
     Ok(())
 }
 
-/// It is made from the log, so that the same log gives the same files anywhere, and then kept, so that a value keeps
-/// its stand-in as the log grows.
+/// The key is made from the log, so that the same log gives the same files anywhere. It is then stored, so that a
+/// value keeps its stand-in as the log grows.
 fn stand_in_key(layout: &Layout, seed: u128) -> Result<String> {
     let path = layout.private_folder("sessions")?.join("scenarios.key");
     if !path.exists() {

@@ -1,8 +1,9 @@
 //! Which runs are worth a scenario: first those that reach what no scenario does, and never a near copy.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::task::Task;
+use super::task::RecordedTask;
 use crate::run::{Run, RunEvent};
 use crate::skill::Skill;
 use crate::text::{SAME_REQUEST, Vector};
@@ -10,21 +11,39 @@ use crate::text::{SAME_REQUEST, Vector};
 /// More ways to ask for the same course of a flow would test little but the router.
 const WORDINGS_A_COURSE: usize = 3;
 
-/// All that happened in a run, each as a skill, a step and an event there.
-pub type Course = BTreeSet<(String, String, String)>;
+/// All that happened in a run.
+pub type Course = BTreeSet<CoursePoint>;
 
-/// A skill with no steps has one course, on which only routing can be tested.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CoursePoint {
+    skill: String,
+    step: String,
+    event: String,
+}
+
+/// Every course has a point for the skill itself. So a skill with no steps has one course, which tests routing.
 pub fn course_of(skill: &str, run: Option<&Run>) -> Course {
     let events = run.iter().flat_map(|run| &run.trail).filter(|(_, event)| !matches!(event, RunEvent::Called(_)));
-    let points = events.map(|(step, event)| (step.skill.clone(), step.at.to_string(), format!("{event:?}")));
-    points.chain([(skill.into(), String::new(), String::new())]).collect()
+    let points = events.map(|(step, event)| CoursePoint {
+        skill: step.skill.clone(),
+        step: step.at.to_string(),
+        event: format!("{event:?}"),
+    });
+    let skill_itself = CoursePoint { skill: skill.into(), step: String::new(), event: String::new() };
+    points.chain([skill_itself]).collect()
+}
+
+/// A scenario that was recorded before.
+pub struct KeptScenario {
+    pub input: String,
+    pub course: Course,
 }
 
 /// A run that agrees with its flow.
 pub struct Contender<'a> {
     pub id: String,
     pub skill: &'a Skill,
-    pub task: Task,
+    pub task: RecordedTask,
     pub course: Course,
 }
 
@@ -36,23 +55,26 @@ pub struct Picker<'c, 'a> {
 }
 
 impl<'c, 'a> Picker<'c, 'a> {
-    /// `covered` is what the library's scenarios reach, and `recorded` has the input and the course of each one that
-    /// was recorded before, by its id.
-    pub fn new(contenders: &'c [Contender<'a>], covered: Course, recorded: &HashMap<String, (String, Course)>) -> Self {
-        // Words are weighed by the texts that hold them, so those must be the same on a second run.
-        let ids: HashSet<_> = contenders.iter().map(|it| &it.id).collect();
-        let mut others: Vec<_> = recorded.iter().filter(|(id, _)| !ids.contains(id)).collect();
-        others.sort();
-        let inputs = contenders.iter().map(|it| &it.task.trace.input).chain(others.iter().map(|(_, (input, _))| input));
-        let mut vectors = Vector::of_all(inputs.map(String::as_str));
-        let of_others = vectors.split_off(contenders.len());
+    /// `covered` is what the library's scenarios reach. `kept` has the recorded ones, by id.
+    pub fn new(contenders: &'c [Contender<'a>], covered: Course, kept: &HashMap<String, KeptScenario>) -> Self {
+        // A word's weight depends on all the texts. Each input counts once, so a second run has the same texts.
+        let ids: HashSet<_> = contenders.iter().map(|contender| &contender.id).collect();
+        let mut others: Vec<_> = kept.iter().filter(|(id, _)| !ids.contains(id)).collect();
+        others.sort_by_key(|&(id, _)| id);
+        let inputs = contenders.iter().map(|contender| &contender.task.trace.input);
+        let other_inputs = others.iter().map(|(_, scenario)| &scenario.input);
+        let mut vectors = Vector::of_all(inputs.chain(other_inputs).map(String::as_str));
+        let other_vectors = vectors.split_off(contenders.len());
 
         let mut picker = Self { waiting: Vec::new(), covered, wordings: HashMap::new() };
-        others.iter().zip(of_others).for_each(|((_, (_, course)), vector)| picker.count(course, vector));
+        for ((_, scenario), vector) in others.iter().zip(other_vectors) {
+            picker.count(&scenario.course, vector);
+        }
         for (contender, vector) in contenders.iter().zip(vectors) {
-            match recorded.contains_key(&contender.id) {
-                true => picker.count(&contender.course, vector),
-                false => picker.waiting.push((contender, vector)),
+            if kept.contains_key(&contender.id) {
+                picker.count(&contender.course, vector);
+            } else {
+                picker.waiting.push((contender, vector));
             }
         }
         picker
@@ -65,17 +87,26 @@ impl<'c, 'a> Picker<'c, 'a> {
 
     /// The run that adds most, its input, and how many things it is the first to reach.
     pub fn take_best(&mut self) -> Option<(&'c Contender<'a>, Vector, usize)> {
-        let wordings = |it: &Contender| self.wordings.get(&it.course).map_or(&[][..], Vec::as_slice);
-        self.waiting.retain(|(it, input)| {
-            // A text with no words is like no other, not even itself.
-            let is_like = |other: &Vector| input.likeness(other) >= SAME_REQUEST || input.likeness(input) == 0.0;
-            wordings(it).len() < WORDINGS_A_COURSE && !wordings(it).iter().any(is_like)
-        });
-        let novelty = |it: &Contender| it.course.difference(&self.covered).count();
-        let worth =
-            |(_, (it, _)): &(usize, &(&Contender, Vector))| (std::cmp::Reverse(novelty(it)), wordings(it).len());
-        let (position, _) = self.waiting.iter().enumerate().min_by_key(worth)?;
+        self.drop_near_copies();
+        let (position, _) = self.waiting.iter().enumerate().min_by_key(|(_, (contender, _))| {
+            let wordings = self.wordings.get(&contender.course).map_or(0, Vec::len);
+            (Reverse(self.novelty(contender)), wordings)
+        })?;
         let (best, input) = self.waiting.remove(position);
-        Some((best, input, novelty(best)))
+        Some((best, input, self.novelty(best)))
+    }
+
+    /// Drops each run whose course has enough wordings already, or has one like the run's own.
+    fn drop_near_copies(&mut self) {
+        self.waiting.retain(|(contender, input)| {
+            let Some(wordings) = self.wordings.get(&contender.course) else { return true };
+            // A text with no words has no likeness even to itself. It adds no wording, so it counts as a copy.
+            let is_copy_of = |other: &Vector| input.likeness(other) >= SAME_REQUEST || input.likeness(input) == 0.0;
+            wordings.len() < WORDINGS_A_COURSE && !wordings.iter().any(is_copy_of)
+        });
+    }
+
+    fn novelty(&self, contender: &Contender) -> usize {
+        contender.course.difference(&self.covered).count()
     }
 }

@@ -6,16 +6,17 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::enact::{Mismatch, Stage};
+use super::enact::Enactor;
+use super::mismatch::Mismatch;
 use super::pick::{Contender, Course, course_of};
-use super::task::Task;
+use super::task::RecordedTask;
 use crate::evolve::sessions::Sessions;
 use crate::evolve::verdicts::Auditor;
 use crate::evolve::{source_ids, version_of};
 use crate::library::Library;
 use crate::report::Result;
 use crate::report::phrase::quote;
-use crate::run::Cause;
+use crate::run::{Cause, Run};
 use crate::skill::Skill;
 use crate::trace::audit::Violation;
 use crate::trace::{LogReader, Outcome, Timestamp, Trace, digest};
@@ -23,7 +24,7 @@ use crate::trace::{LogReader, Outcome, Timestamp, Trace, digest};
 /// The runs held in memory: of one course, and of one skill.
 const RUNS_A_COURSE: usize = 12;
 const RUNS_A_SKILL: usize = 600;
-/// Enough of the log that nobody who lacks it can guess it.
+/// Enough runs that the seed cannot be guessed without the log.
 const RUNS_IN_THE_SEED: u64 = 1000;
 const IDS_SHOWN: usize = 5;
 
@@ -49,9 +50,9 @@ pub struct Group {
 }
 
 #[derive(Default)]
-pub struct Groups(IndexMap<(String, String), Group>);
+pub struct GroupsByReason(IndexMap<(String, String), Group>);
 
-impl Groups {
+impl GroupsByReason {
     pub fn add(&mut self, skill: &Skill, why: String, trace: &Trace) {
         let key = (skill.name.clone(), why.clone());
         let group = self.0.entry(key).or_insert(Group { skill: skill.name.clone(), why, runs: 0, traces: Vec::new() });
@@ -70,28 +71,30 @@ impl Groups {
 }
 
 #[derive(Default)]
-pub struct Survey<'a> {
+pub struct RegressionSurvey<'a> {
     pub counts: Counts,
     pub contenders: Vec<Contender<'a>>,
-    pub disagreements: Groups,
-    pub incomplete: Groups,
+    pub disagreements: GroupsByReason,
+    pub incomplete: GroupsByReason,
     /// A hash of how the log begins.
     pub seed: u128,
     /// The positions of the contenders.
     by_course: HashMap<Course, Vec<usize>>,
+    /// How many contenders each skill has.
     held: HashMap<&'a str, usize>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> RegressionSurvey<'a> {
     pub fn of(
         library: &Library,
         history: &LogReader,
-        stage: &Stage<'a>,
+        enactor: &Enactor<'a>,
         only: Option<&str>,
         now: Option<Timestamp>,
     ) -> Result<Self> {
-        let (mut survey, mut sessions) = (Self::default(), Sessions::default());
-        let mut auditor = Auditor::of_all(library, stage.view, now)?;
+        let mut survey = Self::default();
+        let mut sessions = Sessions::default();
+        let mut auditor = Auditor::of_all(library, enactor.view, now)?;
         history.traces(|trace| {
             survey.counts.runs += 1;
             if survey.counts.runs <= RUNS_IN_THE_SEED {
@@ -99,29 +102,20 @@ impl<'a> Survey<'a> {
             }
             let denials = auditor.denials(&trace).unwrap_or_default();
             let named = trace.skill.as_deref().filter(|name| only.is_none_or(|only| only == *name));
-            match named.and_then(|name| stage.view.find(name)) {
+            match named.and_then(|name| enactor.view.find(name)) {
                 Some(skill) if version_of(library, &trace).as_ref() == Some(&skill.version) => {
-                    survey.consider(stage, skill, Task::new(&trace, sessions.before(&trace), now), &denials);
+                    survey.consider(enactor, skill, RecordedTask::new(&trace, sessions.before(&trace), now), &denials);
                 }
                 _ => survey.counts.of_other_skills += 1,
             }
             sessions.add(trace);
         })?;
-        auditor.finish().map(|()| survey)
+        auditor.finish()?;
+        Ok(survey)
     }
 
-    fn consider(&mut self, stage: &Stage, skill: &'a Skill, task: Task, denials: &[Violation]) {
-        let enacted = if let Some(denial) = denials.iter().find(|denial| !denial.refused) {
-            let rule = denial.skill.as_ref().map_or(denial.rule.clone(), |skill| format!("{skill}/{}", denial.rule));
-            Err(Mismatch::Disagrees(format!("the run's call of {} breaks {}", quote(&denial.tool), quote(&rule))))
-        } else if !task.trace.unread.is_empty() {
-            Err(Mismatch::Lacks("calls that could not be read".into()))
-        } else if skill.steps.is_empty() {
-            Ok(None)
-        } else {
-            stage.enact(skill, task.clone()).map(|enactment| Some(enactment.run))
-        };
-        let run = match enacted {
+    fn consider(&mut self, enactor: &Enactor, skill: &'a Skill, task: RecordedTask, denials: &[Violation]) {
+        let run = match agreeing_run(enactor, skill, &task, denials) {
             Ok(run) => run,
             Err(Mismatch::Disagrees(why)) => return self.disagreements.add(skill, why, &task.trace),
             Err(Mismatch::Lacks(what)) => return self.incomplete.add(skill, what, &task.trace),
@@ -136,13 +130,13 @@ impl<'a> Survey<'a> {
         self.hold(skill, task, course_of(&skill.name, run.as_ref()));
     }
 
-    fn hold(&mut self, skill: &'a Skill, task: Task, course: Course) {
+    fn hold(&mut self, skill: &'a Skill, task: RecordedTask, course: Course) {
         let held = self.held.entry(&skill.name).or_default();
         if *held == RUNS_A_SKILL {
             return;
         }
         let peers = self.by_course.entry(course.clone()).or_default();
-        let without_ids = |task: &Task| task.trace.input.replace(char::is_numeric, "");
+        let without_ids = |task: &RecordedTask| task.trace.input.replace(char::is_numeric, "");
         if peers.len() == RUNS_A_COURSE
             || peers.iter().any(|&peer| without_ids(&self.contenders[peer].task) == without_ids(&task))
         {
@@ -152,4 +146,27 @@ impl<'a> Survey<'a> {
         peers.push(self.contenders.len());
         self.contenders.push(Contender { id: String::new(), skill, task, course });
     }
+}
+
+/// The run of the flow that does what the agent did. A skill with no steps agrees, and has no run.
+fn agreeing_run(
+    enactor: &Enactor,
+    skill: &Skill,
+    task: &RecordedTask,
+    denials: &[Violation],
+) -> Result<Option<Run>, Mismatch> {
+    if let Some(denial) = denials.iter().find(|denial| !denial.refused) {
+        let rule = match &denial.skill {
+            Some(skill) => format!("{skill}/{}", denial.rule),
+            None => denial.rule.clone(),
+        };
+        return Err(Mismatch::Disagrees(format!("the run's call of {} breaks {}", quote(&denial.tool), quote(&rule))));
+    }
+    if !task.trace.unread.is_empty() {
+        return Err(Mismatch::Lacks("calls that could not be read".into()));
+    }
+    if skill.steps.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(enactor.enact(skill, task.clone())?.run))
 }

@@ -1,7 +1,5 @@
 //! One recorded task, with what its conversation knew when it began.
 
-use serde_json::Value;
-
 use crate::evolve::sessions::user_turns;
 use crate::run::{Role, Turn};
 use crate::skill::RESERVED_NAMES;
@@ -9,7 +7,7 @@ use crate::trace::mask::Mask;
 use crate::trace::{Call, Timestamp, Trace};
 
 #[derive(Clone)]
-pub struct Task {
+pub struct RecordedTask {
     /// It has only the user's turns, and only the calls that reached a tool.
     pub trace: Trace,
     pub earlier_calls: Vec<Call>,
@@ -17,20 +15,14 @@ pub struct Task {
     pub now: Option<Timestamp>,
 }
 
-impl Task {
+impl RecordedTask {
     /// `now` is the time to take if the record has none.
     pub fn new(trace: &Trace, earlier: &[Trace], now: Option<Timestamp>) -> Self {
         let recorded = trace.calls.iter().find_map(|call| call.at).or(trace.at.filter(|_| !trace.undated));
         let mut trace = trace.clone();
         trace.context.retain(|name, _| !RESERVED_NAMES.contains(&name.as_str()));
         trace.turns.retain(|turn| turn.role == Role::User);
-        for position in (0..trace.calls.len()).rev() {
-            if is_false_start(&trace.calls, position) {
-                trace.calls.remove(position);
-                let later = trace.turns.iter_mut().filter(|turn| turn.after_calls > position);
-                later.for_each(|turn| turn.after_calls -= 1);
-            }
-        }
+        remove_false_starts(&mut trace);
         let worked = earlier.iter().flat_map(|task| &task.calls).filter(|call| call.error.is_none() && !call.refused);
         Self {
             trace,
@@ -51,7 +43,7 @@ impl Task {
         Self { trace, earlier_calls, earlier_turns, now: self.now }
     }
 
-    /// The same with the input as a later message, for a scenario that does not test routing.
+    /// The same task with its input moved to the earlier messages, for a scenario that does not test routing.
     pub fn without_input(&self) -> Self {
         let mut task = self.clone();
         let text = std::mem::take(&mut task.trace.input);
@@ -60,14 +52,20 @@ impl Task {
     }
 }
 
+fn remove_false_starts(trace: &mut Trace) {
+    for position in (0..trace.calls.len()).rev() {
+        if is_false_start(&trace.calls, position) {
+            trace.calls.remove(position);
+            for turn in trace.turns.iter_mut().filter(|turn| turn.after_calls > position) {
+                turn.after_calls -= 1;
+            }
+        }
+    }
+}
+
 /// A call that was stopped, or that failed and was then put right with other arguments. No flow makes either.
 fn is_false_start(calls: &[Call], position: usize) -> bool {
     let call = &calls[position];
     let puts_right = |later: &Call| later.tool == call.tool && later.error.is_none() && later.args != call.args;
-    call.refused || call.error.is_some() && calls[position + 1..].iter().any(puts_right)
-}
-
-/// A record may leave out arguments, and a flow passes null for what an agent leaves out.
-pub fn contradicts(recorded: Option<&Value>, passed: &Value) -> bool {
-    recorded.is_some_and(|recorded| !crate::skill::expression::equal(recorded, passed))
+    call.refused || (call.error.is_some() && calls[position + 1..].iter().any(puts_right))
 }

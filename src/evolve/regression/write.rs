@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::enact::{Enactment, Stage};
-use super::task::Task;
+use super::enact::{Enactment, Enactor};
+use super::task::RecordedTask;
 use crate::document::yaml;
 use crate::library::Library;
 use crate::policy::Answer;
@@ -19,31 +19,33 @@ const HEADER: &str = "# From a recorded run. Edit it as you like: `skillbook evo
 /// A larger file is no use to someone who reviews it.
 const MAX_BYTES: usize = 256 << 10;
 
-pub struct Writer<'a> {
+pub struct ScenarioWriter<'a> {
     pub library: &'a Library,
-    pub stage: &'a Stage<'a>,
+    pub enactor: &'a Enactor<'a>,
     pub stable: &'a Replay<'a, 'a>,
     /// The drafts, on which `check` runs the scenarios too.
     pub latest: &'a Replay<'a, 'a>,
 }
 
-impl Writer<'_> {
+impl ScenarioWriter<'_> {
     /// Named for the scenario, since the name of a skill need not be one that a file may have.
     pub fn path(&self, id: &str) -> PathBuf {
         self.library.layout.recorded_scenarios().join(format!("{id}.yaml"))
     }
 
-    /// The strongest form of the masked task that passes: it tests routing and later versions too, where it can.
-    pub fn text(&self, id: &str, skill: &Skill, task: &Task) -> Result<Option<String>> {
+    /// The strongest form of the masked task that passes. A form with the input also tests routing, and one with `>=`
+    /// also tests later versions.
+    pub fn text(&self, id: &str, skill: &Skill, task: &RecordedTask) -> Result<Option<String>> {
         for task in [task.clone(), task.without_input()] {
+            // A null holds a key's place in the file until its value is known.
             let mut scenario = json!({"id": id, "input": task.trace.input, "versions": null});
             if !skill.steps.is_empty() {
-                let Ok(enactment) = self.stage.enact(skill, task.clone()) else { continue };
+                let Ok(enactment) = self.enactor.enact(skill, task.clone()) else { continue };
                 add_flow(&mut scenario, &task, enactment);
             }
             scenario["expect"]["skill"] = skill.name.as_str().into();
             scenario["metadata"]["trace"] = crate::evolve::source_ids([&task.trace].into_iter()).pop().into();
-            scenario["metadata"]["inferred"] = task.trace.inferred.then_some(true).into();
+            scenario["metadata"]["inferred"] = if task.trace.inferred { true.into() } else { Value::Null };
             for comparison in [">=", "="] {
                 scenario["versions"] = format!("{comparison}{}", skill.version).into();
                 drop_blanks(&mut scenario["metadata"]);
@@ -63,7 +65,7 @@ impl Writer<'_> {
     }
 }
 
-fn add_flow(scenario: &mut Value, task: &Task, enactment: Enactment) {
+fn add_flow(scenario: &mut Value, task: &RecordedTask, enactment: Enactment) {
     let Enactment { run, confirmed, earlier_calls, judge, mut assumed } = enactment;
     let mut mocks = IndexMap::<&str, Vec<Value>>::new();
     let mut expected = Vec::new();
