@@ -9,7 +9,7 @@ use super::rounds::is_aside;
 use super::survey::{TRACES_A_FLOW, with_dialogue};
 use crate::diff::{self, Level};
 use crate::evolve::arguments::{AGREEMENT, identifier};
-use crate::evolve::optimize::Change;
+use crate::evolve::optimize::ProposedChange;
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::rehearsal::NEEDS;
 use crate::evolve::sample::Sample;
@@ -133,7 +133,7 @@ fn draft(
 }
 
 /// Beside the step that most runs had next to it. A side effect waits until the skill's own are past their guards.
-fn place<'a>(tool: &'a str, skill: &Skill, models: &[&'a Trace], tools: Option<&Tools>) -> Option<Change<'a>> {
+fn place<'a>(tool: &'a str, skill: &Skill, models: &[&'a Trace], tools: Option<&Tools>) -> Option<ProposedChange<'a>> {
     let (mut before, mut after) = (BTreeMap::<&str, usize>::new(), BTreeMap::<&str, usize>::new());
     for trace in models {
         let (earlier, later) = trace.calls.split_at(trace.calls.iter().position(|call| call.tool == tool)?);
@@ -147,8 +147,8 @@ fn place<'a>(tool: &'a str, skill: &Skill, models: &[&'a Trace], tools: Option<&
             (None, None) => {}
         }
     }
-    let inserts = before.into_iter().map(|(before, runs)| (runs, Change::Insert { tool, before }));
-    let appends = after.into_iter().map(|(after, runs)| (runs, Change::Append { tool, after }));
+    let inserts = before.into_iter().map(|(before, runs)| (runs, ProposedChange::Insert { tool, before }));
+    let appends = after.into_iter().map(|(after, runs)| (runs, ProposedChange::Append { tool, after }));
     inserts.chain(appends).max_by_key(|(runs, _)| *runs).map(|(_, change)| change)
 }
 

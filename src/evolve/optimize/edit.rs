@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::change::position;
+use super::calls::first_call;
 use crate::document::Pointer;
 use crate::evolve::arguments::{Known, StepWriter};
 use crate::evolve::recorded::{recover_variables, variables_read};
@@ -15,7 +15,7 @@ use crate::skill::expression::Pattern;
 use crate::skill::flow::Flow;
 use crate::skill::flow::variables::item_name;
 use crate::skill::{Action, Skill, Step};
-use crate::trace::{Call, Trace};
+use crate::trace::Trace;
 
 /// The `for_each` steps around a step, outermost first.
 pub fn loops_around<'a>(skill: &'a Skill, step: &Step) -> Vec<&'a Step> {
@@ -53,38 +53,51 @@ pub fn written_call(
     models: &[&Trace],
     tools: Option<&Tools>,
 ) -> Option<Map<String, Value>> {
-    fn first_call<'t>(trace: &'t Trace, tool: &str) -> Option<&'t Call> {
-        trace.calls.get(position(trace, tool)?)
-    }
-    let earlier = || skill.all_steps().take_while(|step| !std::ptr::eq(*step, anchor));
     let loops = loops_around(skill, anchor);
-    let known = |&trace: &&Trace| {
-        let mut trace = trace.clone();
-        recover_variables(skill, &mut trace);
-        let set = earlier().filter_map(|step| {
-            let key = step.output_key.as_ref()?;
-            if let Action::Ask { pattern, .. } = &step.action {
-                return Some((key.clone(), users_answer(key, pattern.as_ref(), &trace)?));
-            }
-            let result = step.tool().and_then(|tool| first_call(&trace, tool)).map(|call| &call.result);
-            Some((key.clone(), result.or(trace.judge.get(key))?.clone()))
-        });
-        let is_declared = |(name, _): &(String, _)| skill.inputs.as_ref().is_none_or(|inputs| inputs.contains(name));
-        let mut variables = trace.context.clone().into_iter().filter(is_declared).chain(set).collect();
-        add_first_items(&loops, &mut variables);
-        Known { input: trace.input, variables, results: Vec::new() }
+    let mut writer = StepWriter {
+        runs: models.iter().map(|trace| known_before(skill, anchor, &loops, trace)).collect(),
+        tools,
+        taken: names_in_use(skill),
+        inputs: skill.inputs.clone().unwrap_or_default(),
+        spare_steps: 0,
     };
-    let ids = skill.all_steps().flat_map(|step| step.id.iter().chain(&step.output_key)).map(String::as_str);
-    let taken: HashSet<_> =
-        ids.chain(skill.all_steps().filter_map(item_name)).chain(variables_read(skill)).map(String::from).collect();
-    let inputs = skill.inputs.clone().unwrap_or_default();
-    let mut writer = StepWriter { runs: models.iter().map(known).collect(), tools, taken, inputs, spare_steps: 0 };
     let calls: Vec<_> = models.iter().map(|trace| first_call(trace, tool)).collect();
     let step = writer.write(tool, false, &calls).pop()?;
     if skill.inputs.is_some() {
         definition["inputs"] = writer.inputs.into();
     }
     step.as_object().cloned()
+}
+
+fn names_in_use(skill: &Skill) -> HashSet<String> {
+    let ids = skill.all_steps().flat_map(|step| step.id.iter().chain(&step.output_key)).map(String::as_str);
+    ids.chain(skill.all_steps().filter_map(item_name)).chain(variables_read(skill)).map(String::from).collect()
+}
+
+/// What the flow would know on coming to `anchor` in this run. `loops` are those around it.
+fn known_before(skill: &Skill, anchor: &Step, loops: &[&Step], trace: &Trace) -> Known {
+    let mut trace = trace.clone();
+    recover_variables(skill, &mut trace);
+    let is_declared = |name: &String| skill.inputs.as_ref().is_none_or(|inputs| inputs.contains(name));
+    let mut variables: Map<_, _> = trace.context.clone().into_iter().filter(|(name, _)| is_declared(name)).collect();
+    for step in skill.all_steps().take_while(|step| !std::ptr::eq(*step, anchor)) {
+        if let Some(key) = &step.output_key
+            && let Some(value) = output_of(step, key, &trace)
+        {
+            variables.insert(key.clone(), value);
+        }
+    }
+    add_first_items(loops, &mut variables);
+    Known { input: trace.input, variables, results: Vec::new() }
+}
+
+/// The value that the step would have stored under its key, if the trace tells.
+fn output_of(step: &Step, key: &str, trace: &Trace) -> Option<Value> {
+    if let Action::Ask { pattern, .. } = &step.action {
+        return users_answer(key, pattern.as_ref(), trace);
+    }
+    let result = step.tool().and_then(|tool| first_call(trace, tool)).map(|call| &call.result);
+    result.or(trace.judge.get(key)).cloned()
 }
 
 /// What the calls reveal of the answer to an `ask`, or else the last thing that the user said to fit its pattern.

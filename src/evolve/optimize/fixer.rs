@@ -3,9 +3,10 @@
 use semver::Version;
 use serde_json::Value;
 
-use super::change::Change;
-use super::support::Support;
-use super::{Examined, Run, Shortfall, contrast, habit};
+use super::change::ProposedChange;
+use super::run::SampledRun;
+use super::support::ChangeSupport;
+use super::{Examined, Shortfall, contrast, habit};
 use crate::diff::{self, Level};
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::{rounded, scenarios, source_ids};
@@ -18,6 +19,13 @@ use crate::skill::Skill;
 use crate::trace::{Outcome, Trace};
 
 const FIXES_A_SKILL: usize = 3;
+/// How many runs a fix is written from.
+const MODELS: usize = 50;
+/// How many failures are tried as a scenario.
+const FAILURES_TRIED: usize = 50;
+const SCENARIOS: usize = 3;
+/// Failures make up the rest.
+const SCENARIOS_FROM_MODELS: usize = 2;
 
 pub struct Fixer<'a> {
     pub library: &'a Library,
@@ -28,14 +36,12 @@ pub struct Fixer<'a> {
 }
 
 impl Fixer<'_> {
-    pub fn propose(&self, runs: &[Run], examined: &mut Examined) -> Result<()> {
-        let is_stale =
-            |it: &&Candidate| it.skill == self.skill.name && it.base().is_some_and(|it| *it != self.skill.version);
-        self.queue.candidates.iter().filter(is_stale).try_for_each(|it| Files::of(&it.definition).remove())?;
+    pub fn propose(&self, runs: &[SampledRun], examined: &mut Examined) -> Result<()> {
+        self.remove_outdated_candidates()?;
 
         let runs: Vec<_> = runs.iter().collect();
         self.propose_from(contrast::changes(self.skill, &runs), &runs, examined)?;
-        // A fault that failures point to is the better lead, and may be the same one.
+        // A contrast with failures is a better lead than a habit, and both may point to the same fault.
         if !examined.explained {
             self.propose_from(habit::changes(self.skill, &runs, self.view, self.library.tools()?), &runs, examined)?;
         }
@@ -45,136 +51,211 @@ impl Fixer<'_> {
         Ok(())
     }
 
-    /// One fault shows in many changes at once. So the best is taken, the runs that it explains are set aside, and
-    /// only what still stands out among the rest is proposed as well.
-    fn propose_from(&self, mut changes: Vec<Change>, runs: &[&Run], examined: &mut Examined) -> Result<()> {
-        let mut unexplained = runs.to_vec();
-        changes.retain(|change| Support::of(change, runs).is_a_test());
-        let (tried, significance) = (changes.len(), self.library.config.evolve.fix_significance);
-        examined.changes_tried += tried;
-        for _ in 0..FIXES_A_SKILL {
-            let supports = changes.iter().map(|change| Support::of(change, &unexplained)).map(|it| (it, it.chance()));
-            let Some((best, (support, chance))) = supports.enumerate().min_by(|a, b| a.1.1.total_cmp(&b.1.1)) else {
-                break;
-            };
-            let (change, p) = (&changes.remove(best), chance * tried as f64);
-            if p >= significance {
-                if let Some(growth) = support.growth_needed(significance / tried as f64) {
-                    let more = ((growth - 1.0) * runs.len() as f64).ceil() as u64;
-                    if examined.shortfall.as_ref().is_none_or(|other| more < other.runs) {
-                        // The best of many contrasts on few runs is mostly chance, and not worth naming.
-                        let change = change.is_habit().then(|| change.to_string());
-                        examined.shortfall = Some(Shortfall { runs: more, change });
-                    }
-                }
-                break;
-            }
-            examined.explained = true;
-            let mut followers: Vec<_> =
-                unexplained.iter().filter(|run| change.is_followed_by(run) == Some(true)).collect();
-            if followers.iter().any(|run| run.trace.outcome == Outcome::Success) {
-                followers.retain(|run| run.trace.outcome == Outcome::Success);
-            }
-            // Those that broke no rule come first, since the first become its scenarios.
-            followers.sort_by_key(|run| !run.denied.is_empty());
-            let models: Vec<_> = followers.into_iter().take(50).map(|run| &run.trace).collect();
-            let evidence = Evidence::Fix {
-                base: self.skill.version.clone(),
-                subject: change.subject(),
-                change: change.to_string(),
-                with: support.with,
-                without: support.without,
-                p: format!("{p:.1e}").parse().unwrap_or(p),
-                tried,
-                habit: change.is_habit(),
-            };
-            let strays: Vec<_> = unexplained.extract_if(.., |run| change.is_followed_by(run) == Some(false)).collect();
-            let failures = strays.iter().map(|run| &run.trace).filter(|trace| trace.outcome != Outcome::Success);
-            match self.history_of(change).map_or_else(|| self.draft(change, &models, evidence, examined), Err) {
-                Ok(mut draft) => {
-                    draft.json["source_trace"] =
-                        source_ids(failures.clone().chain(models.iter().copied().filter(|_| change.is_habit()))).into();
-                    draft.json["confidence"] = support.with.interval().map(|[low, _]| rounded(low)).into();
-                    examined.candidates.push(self.save(draft, &models, failures)?);
-                }
-                Err(why) => examined.notes.push(format!("the counts say to {change}, but {why}")),
+    /// A candidate is out of date once the version that it changes is no longer the stable one.
+    fn remove_outdated_candidates(&self) -> Result<()> {
+        for candidate in &self.queue.candidates {
+            if candidate.skill == self.skill.name && candidate.base().is_some_and(|base| *base != self.skill.version) {
+                Files::of(&candidate.definition).remove()?;
             }
         }
         Ok(())
     }
 
-    /// Why the change is not proposed a second time, if it has been before.
-    fn history_of(&self, change: &Change) -> Option<String> {
-        let is_same = |name: &str, evidence: &Evidence, any_base: bool| {
-            matches!(evidence, Evidence::Fix { subject, base, .. }
-                if name == self.skill.name && *subject == change.subject() && (any_base || *base == self.skill.version))
+    /// One fault shows in many changes at once. So the best is taken, the runs that it explains are set aside, and
+    /// only what still stands out among the rest is proposed as well.
+    fn propose_from(
+        &self,
+        mut changes: Vec<ProposedChange>,
+        runs: &[&SampledRun],
+        examined: &mut Examined,
+    ) -> Result<()> {
+        let significance = self.library.config.evolve.fix_significance;
+        changes.retain(|change| ChangeSupport::of(change, runs).is_a_test());
+        let tried = changes.len();
+        examined.changes_tried += tried;
+
+        let mut unexplained = runs.to_vec();
+        for _ in 0..FIXES_A_SKILL {
+            let Some(lead) = Lead::take_best(&mut changes, &unexplained, tried) else { break };
+            if lead.p >= significance {
+                lead.note_shortfall(significance, runs.len(), examined);
+                break;
+            }
+            examined.explained = true;
+            let models = models_of(&lead.change, &unexplained);
+            let strays = unexplained.extract_if(.., |run| lead.change.is_followed_by(run) == Some(false));
+            let failures: Vec<_> =
+                strays.map(|run| &run.trace).filter(|trace| trace.outcome != Outcome::Success).collect();
+            self.propose_lead(&lead, &models, &failures, examined)?;
+        }
+        Ok(())
+    }
+
+    /// Queues the change, or notes why it cannot be. `failures` are those that did not do as it says.
+    fn propose_lead(&self, lead: &Lead, models: &[&Trace], failures: &[&Trace], examined: &mut Examined) -> Result<()> {
+        let change = &lead.change;
+        let drafted = match self.why_not_again(change) {
+            Some(why) => Err(why),
+            None => self.draft(change, models, lead.evidence(&self.skill.version), examined),
         };
-        let waiting = self.queue.candidates.iter().find(|it| is_same(&it.skill, &it.evidence, false));
-        let decided = self.queue.decisions.iter().find(|it| is_same(&it.skill, &it.evidence, !it.accepted));
-        let decided = decided
-            .map(|it| format!("that was {} as {}", if it.accepted { "accepted" } else { "rejected" }, it.version));
-        waiting.map(|it| format!("that awaits review already, as {}", it.version)).or(decided)
+        match drafted {
+            Ok(mut draft) => {
+                // The case for a habit rests on the runs that kept it.
+                let cited_models = if change.is_habit() { models } else { &[] };
+                draft.json["source_trace"] = source_ids(failures.iter().chain(cited_models).copied()).into();
+                draft.json["confidence"] = lead.support.with.interval().map(|[low, _]| rounded(low)).into();
+                examined.candidates.push(self.save(draft, models, failures)?);
+            }
+            Err(why) => examined.notes.push(format!("the counts say to {change}, but {why}")),
+        }
+        Ok(())
+    }
+
+    /// Why the change is not proposed a second time, if it has been before.
+    fn why_not_again(&self, change: &ProposedChange) -> Option<String> {
+        let is_same = |name: &str, evidence: &Evidence, any_base: bool| {
+            let Evidence::Fix { subject, base, .. } = evidence else { return false };
+            name == self.skill.name && *subject == change.subject() && (any_base || *base == self.skill.version)
+        };
+        let mut candidates = self.queue.candidates.iter();
+        if let Some(waiting) = candidates.find(|candidate| is_same(&candidate.skill, &candidate.evidence, false)) {
+            return Some(format!("that awaits review already, as {}", waiting.version));
+        }
+        // A rejection holds for every version of the skill.
+        let mut decisions = self.queue.decisions.iter();
+        let decision = decisions.find(|decision| is_same(&decision.skill, &decision.evidence, !decision.accepted))?;
+        let verdict = if decision.accepted { "accepted" } else { "rejected" };
+        Some(format!("that was {verdict} as {}", decision.version))
     }
 
     fn draft(
         &self,
-        change: &Change,
+        change: &ProposedChange,
         models: &[&Trace],
         evidence: Evidence,
         examined: &Examined,
-    ) -> Result<Draft, String> {
-        let (library, skill) = (self.library, self.skill);
+    ) -> Result<DraftFix, String> {
+        let Self { library, skill, .. } = *self;
         let base = library.require(&skill.name, &skill.version).map_err(|error| error.message)?;
         let tools = library.tools().map_err(|error| error.message)?;
-        let json = change.apply(skill, models, tools).filter(|_| base.bundle().is_none());
+        let json = if base.bundle().is_none() { change.apply(skill, models, tools) } else { None };
         let mut json = json.ok_or("that must be written by hand")?;
         json["auto_generated"] = true.into();
 
         // Above every number that the skill has had, so that the fix is its latest version once accepted.
-        let proposed = self.queue.candidates.iter().chain(&examined.candidates).filter(|it| it.skill == skill.name);
-        let known = library.highest_version(&skill.name).into_iter();
-        let highest = known.chain(proposed.map(|it| &it.version)).max().unwrap_or(&skill.version);
+        let highest = self.highest_version(examined);
         let mut numbered = |level: Level| {
             let version = diff::bumped(&skill.version, level).max(diff::bumped(highest, level.min(Level::Minor)));
-            json.get_mut("version").into_iter().for_each(|written| *written = version.to_string().into());
+            if let Some(written) = json.get_mut("version") {
+                *written = version.to_string().into();
+            }
             Candidate::from_json(library, &skill.name, &version, &json, evidence.clone())
         };
+
+        // The right bump is known only from a diff, which needs a candidate with some number.
         let trial = numbered(Level::Patch);
-        let old = lint::definition(library, base, self.view);
-        let is_new = |found: &Finding| old.iter().all(|it| it.message != found.message);
+        let old_findings = lint::definition(library, base, self.view);
+        let is_new = |found: &Finding| old_findings.iter().all(|old| old.message != found.message);
         if let Some(fault) = trial.lint_errors(library, self.view).into_iter().find(is_new) {
             return Err(format!("that would not pass lint: {}", fault.message));
         }
         let changes = diff::changes(skill, trial.definition.usable().map_err(|error| error.message)?);
         let version = numbered(diff::required_bump(&changes).unwrap_or(Level::Patch)).version;
-        Ok(Draft { json, version, evidence })
+        Ok(DraftFix { json, version, evidence })
+    }
+
+    /// Of the skill's versions in the library, and of its candidates.
+    fn highest_version<'v>(&'v self, examined: &'v Examined) -> &'v Version {
+        let candidates = self.queue.candidates.iter().chain(&examined.candidates);
+        let proposed = candidates.filter(|candidate| candidate.skill == self.skill.name);
+        let known = self.library.highest_version(&self.skill.name).into_iter();
+        known.chain(proposed.map(|candidate| &candidate.version)).max().unwrap_or(&self.skill.version)
     }
 
     /// Its scenarios are two successes that did as it says, and a failure as it would now go.
-    fn save<'t>(
-        &self,
-        draft: Draft,
-        models: &[&'t Trace],
-        failures: impl Iterator<Item = &'t Trace>,
-    ) -> Result<Candidate> {
+    fn save(&self, draft: DraftFix, models: &[&Trace], failures: &[&Trace]) -> Result<Candidate> {
         let candidate =
             Candidate::from_json(self.library, &self.skill.name, &draft.version, &draft.json, draft.evidence);
-        let (fixed, mut set) = (candidate.definition.usable()?, Vec::new());
-        for (traces, wanted) in [(models.to_vec(), 2), (failures.take(50).collect(), 3)] {
-            for trace in traces {
-                set.extend(
-                    (set.len() < wanted)
-                        .then(|| scenarios::from_trace(fixed, trace, self.view, set.len() + 1))
-                        .flatten(),
-                );
+        let fixed = candidate.definition.usable()?;
+        let mut set = Vec::new();
+        self.add_scenarios(&mut set, SCENARIOS_FROM_MODELS, fixed, models);
+        self.add_scenarios(&mut set, SCENARIOS, fixed, &failures[..failures.len().min(FAILURES_TRIED)]);
+        candidate.save(&set, self.lock)?;
+        Ok(candidate)
+    }
+
+    /// Adds to the set until it has the wanted size, or the traces run out.
+    fn add_scenarios(&self, set: &mut Vec<Value>, wanted: usize, fixed: &Skill, traces: &[&Trace]) {
+        for trace in traces {
+            if set.len() >= wanted {
+                break;
+            }
+            if let Some(scenario) = scenarios::from_trace(fixed, trace, self.view, set.len() + 1) {
+                set.push(scenario);
             }
         }
-        candidate.save(&set, self.lock).map(|()| candidate)
     }
 }
 
-struct Draft {
+struct DraftFix {
     json: Value,
     version: Version,
     evidence: Evidence,
+}
+
+/// The change that the runs speak for most strongly.
+struct Lead<'a> {
+    change: ProposedChange<'a>,
+    support: ChangeSupport,
+    /// How many changes it was the best of, at the start.
+    tried: usize,
+    /// Already multiplied by `tried`.
+    p: f64,
+}
+
+impl<'a> Lead<'a> {
+    fn take_best(changes: &mut Vec<ProposedChange<'a>>, runs: &[&SampledRun], tried: usize) -> Option<Self> {
+        let scored = changes.iter().enumerate().map(|(position, change)| {
+            let support = ChangeSupport::of(change, runs);
+            (support.chance(), position, support)
+        });
+        let (chance, position, support) = scored.min_by(|(a, ..), (b, ..)| a.total_cmp(b))?;
+        Some(Self { change: changes.remove(position), support, tried, p: chance * tried as f64 })
+    }
+
+    /// Records how many more runs would bear it out, unless another lead needs no more than that.
+    fn note_shortfall(&self, significance: f64, runs: usize, examined: &mut Examined) {
+        let Some(growth) = self.support.growth_needed(significance / self.tried as f64) else { return };
+        let more = ((growth - 1.0) * runs as f64).ceil() as u64;
+        if examined.shortfall.as_ref().is_none_or(|other| more < other.runs) {
+            // The best of many contrasts on few runs is mostly chance, and not worth naming.
+            let change = self.change.is_habit().then(|| self.change.to_string());
+            examined.shortfall = Some(Shortfall { runs: more, change });
+        }
+    }
+
+    fn evidence(&self, base: &Version) -> Evidence {
+        Evidence::Fix {
+            base: base.clone(),
+            subject: self.change.subject(),
+            change: self.change.to_string(),
+            with: self.support.with,
+            without: self.support.without,
+            // Rounded to two significant digits.
+            p: format!("{:.1e}", self.p).parse().unwrap_or(self.p),
+            tried: self.tried,
+            habit: self.change.is_habit(),
+        }
+    }
+}
+
+/// The runs that did as the change says. If any of them succeeded, only the successes.
+fn models_of<'r>(change: &ProposedChange, runs: &[&'r SampledRun]) -> Vec<&'r Trace> {
+    let mut followers: Vec<_> = runs.iter().copied().filter(|run| change.is_followed_by(run) == Some(true)).collect();
+    if followers.iter().any(|run| run.trace.outcome == Outcome::Success) {
+        followers.retain(|run| run.trace.outcome == Outcome::Success);
+    }
+    // Those that broke no rule come first, since the first become its scenarios.
+    followers.sort_by_key(|run| !run.denied.is_empty());
+    followers.into_iter().take(MODELS).map(|run| &run.trace).collect()
 }

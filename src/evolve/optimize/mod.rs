@@ -1,5 +1,7 @@
 //! Next versions for skills that fail too often, with one change each.
 
+mod apply;
+mod calls;
 mod change;
 mod contrast;
 mod edit;
@@ -8,34 +10,26 @@ mod fixer;
 mod habit;
 mod run;
 mod support;
+mod survey;
 mod unused;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
-use super::faults::{BrokenRule, FailingStep, Faults};
+use super::faults::{BrokenRule, FailingStep};
 use super::queue::{Candidate, Queue};
-use super::sample::Sample;
-use super::sessions::Sessions;
-use super::verdicts::Auditor;
-use super::version_of;
 use crate::library::Library;
 use crate::library::write::Lock;
 use crate::report::Result;
 use crate::report::phrase::count;
-use crate::trace::{LogReader, Outcome, Tally, Timestamp, Trace};
-pub(super) use change::Change;
+use crate::trace::{LogReader, Tally, Timestamp};
+pub(super) use change::ProposedChange;
+pub(super) use edit::siblings;
 use fixer::Fixer;
-use run::Run;
-
-/// The runs held in memory: for one skill at most, and for all together.
-const RUNS_A_SKILL: usize = 2000;
-const RUNS_IN_ALL: usize = 30_000;
-/// Enough for the look at unused reads.
-const RUNS_A_HEALTHY_SKILL: usize = 20;
+use survey::{RUNS_A_HEALTHY_SKILL, SkillSurvey};
 
 pub struct OptimizeReport {
     /// Those that have traces.
@@ -77,55 +71,22 @@ pub fn optimize(
     now: Option<Timestamp>,
     lock: &Lock,
 ) -> Result<OptimizeReport> {
-    let (queue, view, settings) = (Queue::read(library)?, library.stable(), &library.config.evolve);
-    let skill_of = |trace: &Trace| {
-        let skill = view.get(trace.skill.as_deref().filter(|name| names.is_empty() || names.contains(name))?)?;
-        (version_of(library, trace)? == skill.version).then_some(skill.name.as_str())
-    };
-    let mut tallies = BTreeMap::<&str, Tally>::new();
-    history.traces(|trace| {
-        skill_of(&trace).into_iter().for_each(|it| tallies.entry(it).or_default().add(trace.outcome))
-    })?;
-
-    let is_failing = |tally: &Tally| tally.fails_more_than(settings.max_failure_rate);
-    let share = (RUNS_IN_ALL / tallies.values().filter(|it| is_failing(it)).count().max(1)).clamp(100, RUNS_A_SKILL);
-    let sample = |tally| Sample::new(if is_failing(tally) { share } else { RUNS_A_HEALTHY_SKILL });
-    let mut samples: HashMap<_, _> = tallies.iter().map(|(&name, tally)| (name, sample(tally))).collect();
-    let (mut faults, mut unread) = (HashMap::<&str, Faults>::new(), HashMap::<&str, usize>::new());
-    let (mut auditor, mut sessions) = (Auditor::of_sample(library, &view, now)?, Sessions::default());
+    let queue = Queue::read(library)?;
+    let view = library.stable();
+    let surveys = survey::by_skill(library, &view, names, history, now)?;
     let tools = library.tools()?;
-    // With no skill to look at, the log need not be read again.
-    if !tallies.is_empty() {
-        history.traces(|trace| {
-            let denials = auditor.denials(&trace);
-            if let Some(skill) = skill_of(&trace).and_then(|name| view.find(name)) {
-                if let Some(denials) = &denials {
-                    faults.entry(&skill.name).or_default().add(library, &trace, denials);
-                }
-                let earlier = sessions.before(&trace);
-                // What seems to be missing from such a run may be among the calls that were not read.
-                if earlier.iter().chain([&trace]).any(|task| !task.unread.is_empty()) {
-                    *unread.entry(&skill.name).or_default() += 1;
-                } else if let Some(sample) = samples.get_mut(&*skill.name).filter(|_| trace.outcome != Outcome::Unknown)
-                {
-                    sample.offer(|| Run::new(skill, &trace, earlier, &denials.unwrap_or_default(), tools));
-                }
-            }
-            sessions.add(trace);
-        })?;
-    }
-    auditor.finish()?;
-
+    let fewest_runs = fewest_runs(library.config.evolve.fix_significance);
     let callees: HashSet<_> = view.skills().iter().flat_map(|skill| skill.callees()).collect();
+
     let mut skills = Vec::new();
-    for (skill, tally) in tallies.iter().filter_map(|(name, tally)| Some((view.get(name)?, tally))) {
-        let (name, version, failing) = (skill.name.clone(), skill.version.clone(), is_failing(tally));
-        let runs = samples.remove(name.as_str()).map(Sample::into_vec).unwrap_or_default();
-        let (broken_rules, failing_steps) = faults.remove(name.as_str()).unwrap_or_default().finish();
+    for (name, SkillSurvey { tally, failing, sample, faults, unread }) in surveys {
+        let Some(skill) = view.find(name) else { continue };
+        let runs = sample.into_vec();
+        let (broken_rules, failing_steps) = faults.finish();
         let mut examined = Examined {
-            skill: name,
-            version,
-            runs: *tally,
+            skill: skill.name.clone(),
+            version: skill.version.clone(),
+            runs: tally,
             failing,
             changes_tried: 0,
             explained: false,
@@ -138,21 +99,27 @@ pub fn optimize(
         if failing {
             Fixer { library, view: &view, queue: &queue, skill, lock }.propose(&runs, &mut examined)?;
         }
-        // No test can pass on fewer: even runs that all agree may do so by chance.
-        let fewest = (-settings.fix_significance.log2()).floor().min(RUNS_A_HEALTHY_SKILL as f64 - 1.0) as usize + 1;
-        if runs.len() < fewest && examined.shortfall.is_none() {
-            examined.shortfall = Some(Shortfall { runs: (fewest - runs.len()) as u64, change: None });
+        if runs.len() < fewest_runs && examined.shortfall.is_none() {
+            examined.shortfall = Some(Shortfall { runs: (fewest_runs - runs.len()) as u64, change: None });
         }
-        if let Some(&left_out) = unread.get(skill.name.as_str()) {
-            examined.notes.push(format!("left out: {} with calls that could not be read", count(left_out, "run")));
+        if unread > 0 {
+            examined.notes.push(format!("left out: {} with calls that could not be read", count(unread, "run")));
         }
         // What a callee reads is handed to its callers.
-        let unused = unused::reads(skill, &runs, tools).into_iter().filter(|_| !callees.contains(&*skill.name));
-        let note = |step: &crate::skill::Step| {
-            format!("{}: the result of {} is never used", skill.locate(&step.at), step.tool().unwrap_or_default())
-        };
-        examined.notes.extend(unused.map(note));
+        if !callees.contains(name) {
+            for step in unused::reads(skill, &runs, tools) {
+                let tool = step.tool().unwrap_or_default();
+                examined.notes.push(format!("{}: the result of {tool} is never used", skill.locate(&step.at)));
+            }
+        }
         skills.push(examined);
     }
     Ok(OptimizeReport { skills })
+}
+
+/// No test can pass on fewer runs, since even n runs that all agree do so by chance once in 2ⁿ.
+/// It is capped at the size of a healthy skill's sample.
+fn fewest_runs(significance: f64) -> usize {
+    let too_few = (-significance.log2()).floor();
+    too_few.min(RUNS_A_HEALTHY_SKILL as f64 - 1.0) as usize + 1
 }

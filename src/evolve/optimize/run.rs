@@ -13,7 +13,7 @@ use crate::skill::Skill;
 use crate::trace::audit::Violation;
 use crate::trace::{Call, Trace};
 
-pub struct Run {
+pub struct SampledRun {
     /// It begins with the reads of earlier tasks that it relied on, and has their messages too.
     pub trace: Trace,
     /// By the tool that they came before.
@@ -24,14 +24,9 @@ pub struct Run {
     pub agreed: HashMap<String, bool>,
 }
 
-impl Run {
+impl SampledRun {
     pub fn new(skill: &Skill, trace: &Trace, earlier: &[Trace], denials: &[Violation], tools: Option<&Tools>) -> Self {
-        let mut agreed = HashMap::new();
-        for (position, call) in trace.calls.iter().enumerate().filter(|_| !trace.turns.is_empty()) {
-            let last = || trace.turns.iter().rfind(|turn| turn.role == Role::User && turn.after_calls <= position);
-            let is_a_yes = || last().is_some_and(|turn| consent::agrees(&turn.text, false));
-            agreed.entry(call.tool.clone()).or_insert_with(is_a_yes);
-        }
+        let agreed = agreement_by_tool(trace);
 
         let is_deed = |call: &Call| has_side_effects(tools, &call.tool);
         let was_relied_on =
@@ -49,4 +44,18 @@ impl Run {
             trace,
         }
     }
+}
+
+fn agreement_by_tool(trace: &Trace) -> HashMap<String, bool> {
+    let mut agreed = HashMap::new();
+    if trace.turns.is_empty() {
+        return agreed;
+    }
+    for (position, call) in trace.calls.iter().enumerate() {
+        agreed.entry(call.tool.clone()).or_insert_with(|| {
+            let last = trace.turns.iter().rfind(|turn| turn.role == Role::User && turn.after_calls <= position);
+            last.is_some_and(|turn| consent::agrees(&turn.text, false))
+        });
+    }
+    agreed
 }

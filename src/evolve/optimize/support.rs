@@ -1,7 +1,7 @@
 //! How strongly the runs speak for a change.
 
-use super::Run;
-use super::change::Change;
+use super::change::ProposedChange;
+use super::run::SampledRun;
 use crate::trace::Tally;
 
 /// The share of runs that makes a habit.
@@ -10,15 +10,16 @@ const HABIT_SHARE: f64 = 0.8;
 const MOST_GROWTH: u64 = 10;
 
 #[derive(Clone, Copy)]
-pub struct Support {
+pub struct ChangeSupport {
     pub with: Tally,
     pub without: Tally,
     is_habit: bool,
 }
 
-impl Support {
-    pub fn of(change: &Change, runs: &[&Run]) -> Self {
-        let (mut with, mut without) = (Tally::default(), Tally::default());
+impl ChangeSupport {
+    pub fn of(change: &ProposedChange, runs: &[&SampledRun]) -> Self {
+        let mut with = Tally::default();
+        let mut without = Tally::default();
         for run in runs {
             match change.is_followed_by(run) {
                 Some(true) => with.add(run.trace.outcome),
@@ -39,7 +40,8 @@ impl Support {
         if !self.is_habit {
             return self.without.chance_of_being_worse_than(self.with);
         }
-        let (kept, all) = (self.with.judged(), self.runs());
+        let kept = self.with.judged();
+        let all = self.runs();
         // A habit is no good if the runs that lack it plainly do better.
         let does_harm = self.with.chance_of_being_worse_than(self.without) < 1.0 - HABIT_SHARE;
         if (kept as f64) < HABIT_SHARE * all as f64 || does_harm { 1.0 } else { chance_of_heads(kept, all) }
@@ -47,16 +49,19 @@ impl Support {
 
     /// How many times the runs it would take, in the same proportions, for the chance to fall below the limit.
     pub fn growth_needed(&self, limit: f64) -> Option<f64> {
-        let grown = |tenths: u64| {
-            let scale = |runs: Tally| Tally {
-                successes: (runs.successes * tenths + 5) / 10,
-                failures: (runs.failures * tenths + 5) / 10,
-                unknown: 0,
-            };
-            Self { with: scale(self.with), without: scale(self.without), ..*self }
-        };
-        let enough = (11..=10 * MOST_GROWTH).map(grown).find(|grown| grown.chance() < limit)?;
+        let mut larger = (11..=10 * MOST_GROWTH).map(|tenths| self.scaled(tenths));
+        let enough = larger.find(|support| support.chance() < limit)?;
         Some(enough.runs() as f64 / self.runs() as f64)
+    }
+
+    /// The same with `tenths / 10` times the runs, rounded to whole runs.
+    fn scaled(&self, tenths: u64) -> Self {
+        let scale = |runs: Tally| Tally {
+            successes: (runs.successes * tenths + 5) / 10,
+            failures: (runs.failures * tenths + 5) / 10,
+            unknown: 0,
+        };
+        Self { with: scale(self.with), without: scale(self.without), ..*self }
     }
 
     fn runs(&self) -> u64 {
@@ -66,7 +71,9 @@ impl Support {
 
 /// The sign test: how often a fair coin gives at least so many heads.
 fn chance_of_heads(heads: u64, tosses: u64) -> f64 {
-    let (mut ln_exactly, mut chance) = (tosses as f64 * 0.5_f64.ln(), 0.0);
+    // The logarithm of the chance of exactly `tails` tails.
+    let mut ln_exactly = tosses as f64 * 0.5_f64.ln();
+    let mut chance = 0.0;
     for tails in 0..=tosses - heads {
         chance += ln_exactly.exp();
         ln_exactly += ((tosses - tails) as f64 / (tails + 1) as f64).ln();

@@ -6,7 +6,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Run;
+use super::calls::position;
+use super::run::SampledRun;
 use crate::evolve::recorded::variables_read;
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
@@ -15,18 +16,19 @@ use crate::skill::template::as_text;
 use crate::skill::{Action, Skill, Step};
 use crate::trace::Trace;
 
-/// No expression or text of the skill names the result, and no recorded call took a value from it.
-pub fn reads<'a>(skill: &'a Skill, runs: &[Run], tools: Option<&Tools>) -> Vec<&'a Step> {
+/// A read is unused if no expression or text of the skill names its result, and no recorded call took a value from it.
+pub fn reads<'a>(skill: &'a Skill, runs: &[SampledRun], tools: Option<&Tools>) -> Vec<&'a Step> {
     let read = variables_read(skill);
     let constraints = skill.constraints.iter().map(|constraint| &constraint.text);
     let prose: Vec<_> = constraints.chain(&skill.instructions).collect();
     let is_named = |name: &String| read.contains(name.as_str()) || prose.iter().any(|text| text.contains(name));
+
     let flow = Flow::of(skill);
     let mut unused = Vec::new();
     for site in &flow.sites {
         let Some(tool) = site.step.tool() else { continue };
         let calls: Vec<_> = runs.iter().flat_map(|run| &run.trace.calls).filter(|call| call.tool == tool).collect();
-        let is_recalled = skill.expressions().flat_map(|it| it.tools_read()).any(|read| read == tool);
+        let is_recalled = skill.expressions().flat_map(|expression| expression.tools_read()).any(|read| read == tool);
         if has_side_effects(tools, tool) || calls.is_empty() || is_recalled {
             continue;
         }
@@ -65,10 +67,14 @@ fn is_passed_over<'a>(later: impl Iterator<Item = &'a Step>, tools: Option<&Tool
 
 /// Whether a later call passed a value that the tool's result held, and that was not known before.
 fn feeds_a_call(trace: &Trace, tool: &str) -> bool {
-    let Some(at) = super::change::position(trace, tool) else { return false };
-    let earlier = trace.calls[..=at].iter().flat_map(|call| call.args.values()).chain(trace.context.values());
-    let earlier = earlier.chain(trace.calls[..at].iter().map(|call| &call.result));
-    let known = earlier.fold(trace.input.clone(), |text, value| text + &value.to_string());
+    let Some(at) = position(trace, tool) else { return false };
+    let earlier_args = trace.calls[..=at].iter().flat_map(|call| call.args.values());
+    let earlier_results = trace.calls[..at].iter().map(|call| &call.result);
+    let mut known = trace.input.clone();
+    for value in earlier_args.chain(trace.context.values()).chain(earlier_results) {
+        known += &value.to_string();
+    }
+
     let result = as_text(trace.calls[at].result.clone());
     let args = trace.calls[at + 1..].iter().flat_map(|call| call.args.values());
     let values = args.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
