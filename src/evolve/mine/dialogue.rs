@@ -4,23 +4,59 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::evolve::arguments::{AGREEMENT, StepWriter, identifier, mentions};
+use crate::evolve::sample::lightened;
+use crate::report::phrase::shorten;
 use crate::run::{Role, Turn, consent, last_match};
 use crate::text::normalize;
 use crate::trace::Trace;
 
-/// A run's call of one step: the run's number, its trace, and the call's position there.
-pub type Occasion<'t> = (usize, &'t Trace, usize);
+/// One run's call of a step.
+#[derive(Clone, Copy)]
+pub struct Occasion<'t> {
+    /// The run's position among the writer's runs.
+    pub run: usize,
+    pub trace: &'t Trace,
+    /// The call's position in the trace.
+    pub call: usize,
+}
+
+/// A value that a run passed, and all that its user had said by then.
+struct PassedValue<'t> {
+    value: &'t str,
+    said: String,
+}
 
 /// A longer text is described by the user, and not quoted.
 const LONGEST_CODE: usize = 40;
 
-fn nearly_all(count: usize, of: usize) -> bool {
+pub fn is_conversation(trace: &Trace) -> bool {
+    trace.turns.iter().any(|turn| turn.role == Role::User)
+}
+
+/// Lightens a trace, but keeps the end of each of the agent's messages, which is where it asks.
+pub fn with_dialogue(mut trace: Trace) -> Trace {
+    const BYTES: usize = 600;
+    let mut turns = std::mem::take(&mut trace.turns);
+    for turn in &mut turns {
+        turn.text = match turn.role {
+            Role::User => shorten(&turn.text, BYTES),
+            Role::Assistant => {
+                let start = turn.text.floor_char_boundary(turn.text.len().saturating_sub(BYTES));
+                turn.text[start..].into()
+            }
+        };
+    }
+    Trace { turns, ..lightened(trace) }
+}
+
+pub fn nearly_all(count: usize, of: usize) -> bool {
     count > 0 && count as f64 >= AGREEMENT * of as f64
 }
 
 /// The user's messages before the call, each with what the agent had just said.
 fn exchanges(trace: &Trace, call: usize) -> Vec<(&str, &Turn)> {
-    let (mut exchanges, mut question) = (Vec::new(), "");
+    let mut exchanges = Vec::new();
+    let mut question = "";
     for turn in trace.turns.iter().filter(|turn| turn.after_calls <= call) {
         match turn.role {
             Role::Assistant => question = &turn.text,
@@ -30,7 +66,8 @@ fn exchanges(trace: &Trace, call: usize) -> Vec<(&str, &Turn)> {
     exchanges
 }
 
-/// Whether the user's last message agreed to what the agent proposed, with no call from `since` on in between.
+/// Whether the user's last message before the call agreed to what the agent proposed.
+/// A message counts only if at least `since` calls had been made by then.
 pub fn was_confirmed(trace: &Trace, call: usize, since: usize) -> bool {
     exchanges(trace, call).last().is_some_and(|(question, answer)| {
         let is_asked = consent::proposes(question) || question.trim_end().ends_with(['?', '？']);
@@ -53,7 +90,8 @@ pub fn confirm(writer: &mut StepWriter, tool: &str, shown: &[(String, String)]) 
 /// A judge for a value that the agent put together itself, such as a summary.
 pub fn compose(writer: &mut StepWriter, tool: &str, variable: &str) -> Value {
     let prompt = format!("From this conversation, give the {} that {} needs.", spoken(variable), identifier(tool));
-    json!({"id": writer.unused(&format!("write_{variable}")), "type": "llm_judge", "prompt": prompt, "output_key": variable})
+    let id = writer.unused(&format!("write_{variable}"));
+    json!({"id": id, "type": "llm_judge", "prompt": prompt, "output_key": variable})
 }
 
 fn spoken(name: &str) -> String {
@@ -61,10 +99,12 @@ fn spoken(name: &str) -> String {
 }
 
 /// The steps that get an argument from the user, if nearly all said it and some had to be asked.
-/// The variable is then among what the writer's runs know.
+/// The new variable is added to the writer's runs, so that later steps can use it.
 pub fn ask(writer: &mut StepWriter, name: &str, occasions: &[Occasion]) -> Vec<Value> {
-    let (mut values, mut answers, mut volunteered) = (Vec::new(), Vec::new(), 0);
-    for &(run, trace, call) in occasions {
+    let mut values = Vec::new();
+    let mut answers = Vec::new();
+    let mut volunteered = 0;
+    for &Occasion { run, trace, call } in occasions {
         let Some(value) = trace.calls[call].args.get(name) else { continue };
         values.push((run, value));
         let says = |text: &str| mentions(&normalize(text), value);
@@ -78,46 +118,60 @@ pub fn ask(writer: &mut StepWriter, name: &str, occasions: &[Occasion]) -> Vec<V
     if !was_asked || writer.source(name, &values).is_some() {
         return Vec::new();
     }
+
     let variable = writer.unused(&identifier(name));
-    values.iter().for_each(|&(run, value)| _ = writer.runs[run].variables.insert(variable.clone(), value.clone()));
-    let (id, message) = (writer.unused(&format!("ask_{variable}")), format!("What is the {}?", spoken(name)));
+    for &(run, value) in &values {
+        writer.runs[run].variables.insert(variable.clone(), value.clone());
+    }
+    let id = writer.unused(&format!("ask_{variable}"));
+    let message = format!("What is the {}?", spoken(name));
     let mut ask = json!({"id": id, "type": "ask", "message": message, "output_key": variable});
     if let Some(pattern) = pattern(name, occasions) {
         ask["pattern"] = pattern.into();
-    } else if !nearly_all(answers.iter().filter(|(answer, value)| *value == answer).count(), answers.len()) {
-        // `ask` takes the whole message, and gives text.
-        let answer = writer.unused(&format!("{variable}_answer"));
-        let prompt = format!("Give just the {} that the user means: {{{{{answer}}}}}", spoken(name));
-        let id = writer.unused(&format!("pick_{variable}"));
-        ask["output_key"] = answer.into();
-        return vec![ask, json!({"id": id, "type": "llm_judge", "prompt": prompt, "output_key": variable})];
+        return vec![ask];
     }
-    vec![ask]
+    let bare_answers = answers.iter().filter(|(answer, value)| *value == answer).count();
+    if nearly_all(bare_answers, answers.len()) {
+        return vec![ask];
+    }
+
+    // With no pattern, `ask` gives the whole message as text. So a judge picks the value out of it.
+    let answer = writer.unused(&format!("{variable}_answer"));
+    let prompt = format!("Give just the {} that the user means: {{{{{answer}}}}}", spoken(name));
+    let id = writer.unused(&format!("pick_{variable}"));
+    ask["output_key"] = answer.into();
+    vec![ask, json!({"id": id, "type": "llm_judge", "prompt": prompt, "output_key": variable})]
 }
 
 /// The narrowest form that every value has, if it picks the value out of what nearly every user said.
 fn pattern(name: &str, occasions: &[Occasion]) -> Option<String> {
     let mut cases = Vec::new();
-    for &(_, trace, call) in occasions {
+    for &Occasion { trace, call, .. } in occasions {
         let Some(value) = trace.calls[call].args.get(name) else { continue };
+        let value = value.as_str().filter(|value| value.len() <= LONGEST_CODE)?;
         let later = exchanges(trace, call).into_iter().map(|(_, answer)| answer.text.as_str());
         let said: Vec<_> = std::iter::once(trace.input.as_str()).chain(later).collect();
-        cases.push((value.as_str().filter(|value| value.len() <= LONGEST_CODE)?, said.join("\n")));
+        cases.push(PassedValue { value, said: said.join("\n") });
     }
-    let first = cases.first()?.0;
-    let code =
-        cases.iter().all(|(value, _)| value.len() == first.len()).then(|| format!("[A-Z0-9]{{{}}}", first.len()));
+
+    let first = cases.first()?.value;
+    let mut forms = Vec::new();
     // Letters alone would match any word.
-    let shape =
-        cases.iter().any(|(value, _)| value.contains(|c: char| !c.is_alphabetic() && c != ' ')).then(|| shape(first));
+    if cases.iter().any(|case| case.value.contains(|c: char| !c.is_alphabetic() && c != ' ')) {
+        forms.push(shape(first));
+    }
+    if cases.iter().all(|case| case.value.len() == first.len()) {
+        forms.push(format!("[A-Z0-9]{{{}}}", first.len()));
+    }
     // `\b` would not do: it sees no boundary between a Chinese character and a letter.
-    let mut forms = shape.into_iter().chain(code).map(|form| format!(r"(?-u:\b){form}(?-u:\b)"));
-    forms.find(|form| {
-        let Ok(regex) = Regex::new(form) else { return false };
-        let picks = |text: &str, value: &str| last_match(&regex, text).as_deref() == Some(value);
-        cases.iter().all(|(value, _)| picks(value, value))
-            && nearly_all(cases.iter().filter(|(value, said)| picks(said, value)).count(), cases.len())
-    })
+    forms.iter().map(|form| format!(r"(?-u:\b){form}(?-u:\b)")).find(|pattern| picks_the_values(pattern, &cases))
+}
+
+fn picks_the_values(pattern: &str, cases: &[PassedValue]) -> bool {
+    let Ok(regex) = Regex::new(pattern) else { return false };
+    let picks = |text: &str, value: &str| last_match(&regex, text).as_deref() == Some(value);
+    cases.iter().all(|case| picks(case.value, case.value))
+        && nearly_all(cases.iter().filter(|case| picks(&case.said, case.value)).count(), cases.len())
 }
 
 /// `mia_li_36` as `[a-z]+_[a-z]+_\d+`.

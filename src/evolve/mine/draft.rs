@@ -6,14 +6,15 @@ use std::collections::HashSet;
 use semver::Version;
 use serde_json::{Value, json};
 
-use super::select::Chosen;
+use super::flow::{ChosenFlow, MinedFlow};
+use super::job::{Job, JobStep};
 use super::steps;
-use super::wording::{self, Job, Wording};
+use super::wording::{self, Wording};
 use crate::evolve::queue::{Candidate, Evidence};
 use crate::evolve::sequence::{Sequence, ToolNames, tools_of};
 use crate::evolve::{rounded, scenarios, source_ids};
 use crate::library::tools::has_side_effects;
-use crate::library::{Library, View};
+use crate::library::{Library, Tools, View};
 use crate::report::Result;
 use crate::search::Router;
 use crate::skill::Skill;
@@ -22,22 +23,21 @@ use crate::trace::Trace;
 
 /// Of each kind: for the flow, and for routing.
 const SCENARIOS: usize = 3;
+/// An argument within both limits is taken for the name of a person or a thing.
+const VALUE_WORDS: usize = 3;
+const VALUE_BYTES: usize = 40;
 
 /// Nothing if no name is left for it. `requests` are those of its runs that no other skill takes.
 pub fn new_skill(
     library: &Library,
-    Chosen { flow, runs: tally, other_jobs }: &Chosen,
+    ChosenFlow { flow, runs: tally, other_jobs }: &ChosenFlow,
     runs: &[(Sequence, Trace)],
     requests: Vec<String>,
     names: &ToolNames,
     wording: &mut Wording,
 ) -> Result<Option<Candidate>> {
     let tools = library.tools()?;
-    let steps: Vec<_> = flow.0.iter().map(|slot| (names.name(slot.tool), slot.optional)).collect();
-    let effects = steps.iter().map(|it| it.0).filter(|tool| has_side_effects(tools, tool)).collect();
-    let passed = runs.iter().flat_map(|(_, trace)| &trace.calls).flat_map(|call| call.args.values());
-    let short_texts = passed.filter_map(Value::as_str).filter(|text| text.split(' ').count() <= 3 && text.len() <= 40);
-    let job = Job { steps, effects, inputs: requests, values: short_texts.flat_map(text::phrases).collect() };
+    let job = job_of(flow, runs, requests, names, tools);
     let Some((name, triggers)) = wording.name_and_triggers(&job) else { return Ok(None) };
 
     let (steps, inputs) = steps::write(flow, runs, names, tools);
@@ -63,13 +63,30 @@ pub fn new_skill(
     Ok(Some(Candidate::from_json(library, &name, &version, &definition, evidence)))
 }
 
+fn job_of<'a>(
+    flow: &MinedFlow,
+    runs: &[(Sequence, Trace)],
+    requests: Vec<String>,
+    names: &'a ToolNames,
+    tools: Option<&Tools>,
+) -> Job<'a> {
+    let steps: Vec<_> =
+        flow.0.iter().map(|step| JobStep { tool: names.name(step.tool), optional: step.optional }).collect();
+    let effects = steps.iter().map(|step| step.tool).filter(|tool| has_side_effects(tools, tool)).collect();
+    let passed = runs.iter().flat_map(|(_, trace)| &trace.calls).flat_map(|call| call.args.values());
+    let short_texts = passed
+        .filter_map(Value::as_str)
+        .filter(|text| text.split(' ').count() <= VALUE_WORDS && text.len() <= VALUE_BYTES);
+    Job { steps, effects, inputs: requests, values: short_texts.flat_map(text::phrases).collect() }
+}
+
 /// The router has the other candidates too, so these scenarios still pass once those are accepted.
 pub fn regression_set(skill: &Skill, runs: &[(Sequence, Trace)], view: &View, router: &Router) -> Vec<Value> {
     let mut set = flow_scenarios(skill, runs.iter().map(|(_, trace)| trace), view);
     // Scores shift with the rest of the library; a keyword does not.
     let is_taken = |input: &&String| {
-        let ranking = router.rank(input, 1).ok();
-        ranking.is_some_and(|it| it.routed().is_some_and(|hit| hit.skill.name == skill.name && hit.keyword.is_some()))
+        let Ok(ranking) = router.rank(input, 1) else { return false };
+        ranking.routed().is_some_and(|hit| hit.skill.name == skill.name && hit.keyword.is_some())
     };
     let taken = skill.triggers.examples.iter().filter(is_taken).take(SCENARIOS);
     set.extend(taken.zip(1..).map(|(input, number)| scenarios::of_routing(skill, input, number)));
@@ -78,13 +95,17 @@ pub fn regression_set(skill: &Skill, runs: &[(Sequence, Trace)], view: &View, ro
 
 pub fn flow_scenarios<'t>(skill: &Skill, traces: impl Iterator<Item = &'t Trace>, view: &View) -> Vec<Value> {
     let mut traces: Vec<_> = traces.collect();
-    traces.sort_by_key(|trace| (trace.calls.iter().any(|it| it.error.is_some()), Reverse(tools_of(trace).len())));
-    let (mut set, mut inputs) = (Vec::new(), HashSet::new());
+    // Runs with no failed call come first, and the longest among them.
+    traces.sort_by_key(|trace| (trace.calls.iter().any(|call| call.error.is_some()), Reverse(tools_of(trace).len())));
+    let mut set = Vec::new();
+    let mut inputs = HashSet::new();
     for trace in traces {
-        if set.len() < SCENARIOS && !inputs.contains(&trace.input) {
-            set.extend(
-                scenarios::from_trace(skill, trace, view, set.len() + 1).inspect(|_| _ = inputs.insert(&trace.input)),
-            );
+        if set.len() < SCENARIOS
+            && !inputs.contains(&trace.input)
+            && let Some(scenario) = scenarios::from_trace(skill, trace, view, set.len() + 1)
+        {
+            inputs.insert(&trace.input);
+            set.push(scenario);
         }
     }
     set

@@ -7,6 +7,7 @@ const RELATED: f64 = 0.15;
 /// Twice that: they share their subject. Chosen on agentdojo, where results barely move between 0.15 and 0.5.
 const SAME_SUBJECT: f64 = 0.3;
 
+/// The least likeness at which two sequences do one job.
 #[derive(Clone, Copy)]
 pub struct Kinship {
     /// For the same tools in another order.
@@ -16,7 +17,7 @@ pub struct Kinship {
 
 /// What a log's requests are like.
 #[derive(Clone, Copy)]
-pub enum Requests {
+pub enum RequestKind {
     /// The same few come again and again, so their words tell jobs apart.
     Recurring,
     /// Each is one message in the user's own words.
@@ -25,7 +26,7 @@ pub enum Requests {
     Openings,
 }
 
-impl Requests {
+impl RequestKind {
     /// The terms of each pass. A later pass gets the sequences that are still in no flow.
     pub fn passes(self, has_side_effects: bool) -> Vec<Kinship> {
         let terms = |same_tools, other_tools| Kinship { same_tools, other_tools };

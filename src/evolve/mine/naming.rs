@@ -2,28 +2,30 @@
 
 use std::collections::HashSet;
 
-use super::wording::Job;
+use super::job::Job;
 use crate::evolve::arguments::identifier;
 
 const MAX_CHARS: usize = 60;
 
-/// The first name that is free, which is then taken. Nothing if every word for the job is in use.
+/// Takes the first name that is free. Nothing if every name for the job is in use.
 pub fn name(job: &Job, keywords: &[String], taken: &mut HashSet<String>) -> Option<String> {
+    let mut names = possible_names(job, keywords);
+    // A name that fits whole is better than an earlier one that must be cut.
+    names.sort_by_key(|name| name.chars().count() > MAX_CHARS);
+    names.iter().map(|name| cut(name)).find(|name| taken.insert(name.clone()))
+}
+
+/// The best first. Each starts with the job's first two aims.
+fn possible_names(job: &Job, keywords: &[String]) -> Vec<String> {
     let aims = job.aims();
     let head = aims.iter().take(2).map(|tool| identifier(tool)).collect::<Vec<_>>().join("_and_");
-    let mut others: Vec<_> = job.steps.iter().filter(|(tool, _)| !aims.contains(tool)).collect();
-    // `book` with `book_check` says less than `book` with `weather`.
-    others.sort_by_key(|(tool, optional)| (*optional, identifier(tool).starts_with(&head)));
-    let mut helpers: Vec<_> =
-        aims.iter().skip(2).chain(others.iter().map(|(tool, _)| tool)).map(|it| subject(it, &head)).collect();
-    let mut seen = HashSet::new();
-    helpers.retain(|helper| !head.contains(helper) && seen.insert(helper.clone()));
+    let helpers = helpers(job, &aims, &head);
 
     let mut names = Vec::new();
     if job.effects.len() > aims.len() {
         names.push(format!("{head}_repeatedly"));
     }
-    // One word, such as `refund`, says too little while there is more to say.
+    // One word, such as `refund`, says too little, so it waits until the longer names are used up.
     if head.contains('_') {
         names.push(head.clone());
     }
@@ -32,12 +34,26 @@ pub fn name(job: &Job, keywords: &[String], taken: &mut HashSet<String>) -> Opti
     names.extend(topics.map(|topic| format!("{head}_for_{topic}")));
     names.extend(helpers.windows(2).map(|pair| format!("{head}_with_{}_and_{}", pair[0], pair[1])));
     names.push(head.clone());
-    let ends = [job.steps.first().map(|step| ("after", step.0)), job.steps.last().map(|step| ("then", step.0))];
-    let ends = ends.into_iter().flatten().filter(|(_, tool)| !aims.contains(tool));
-    names.extend(ends.map(|(link, tool)| format!("{head}_{link}_{}", identifier(tool))));
-    // A whole name is better than an earlier one that is cut.
-    names.sort_by_key(|name| name.chars().count() > MAX_CHARS);
-    names.iter().map(|name| cut(name)).find(|name| taken.insert(name.clone()))
+    for (link, step) in [("after", job.steps.first()), ("then", job.steps.last())] {
+        if let Some(step) = step
+            && !aims.contains(&step.tool)
+        {
+            names.push(format!("{head}_{link}_{}", identifier(step.tool)));
+        }
+    }
+    names
+}
+
+/// The subjects of the tools that the head does not name, the most telling first.
+fn helpers(job: &Job, aims: &[&str], head: &str) -> Vec<String> {
+    let mut others: Vec<_> = job.steps.iter().filter(|step| !aims.contains(&step.tool)).collect();
+    // `book` with `book_check` says less than `book` with `weather`.
+    others.sort_by_key(|step| (step.optional, identifier(step.tool).starts_with(head)));
+    let tools = aims.iter().copied().skip(2).chain(others.iter().map(|step| step.tool));
+    let mut helpers: Vec<_> = tools.map(|tool| subject(tool, head)).collect();
+    let mut seen = HashSet::new();
+    helpers.retain(|helper| !head.contains(helper) && seen.insert(helper.clone()));
+    helpers
 }
 
 /// What a tool is about: `get_user_details` as `user_details`.
@@ -47,9 +63,10 @@ fn subject(tool: &str, head: &str) -> String {
     prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(&name).into()
 }
 
-/// At most so many characters, in whole words where there are several.
+/// Cuts a name to `MAX_CHARS`, between words if it has several.
 fn cut(name: &str) -> String {
     let Some((end, _)) = name.char_indices().nth(MAX_CHARS) else { return name.into() };
     let kept = name[..end].rsplit_once('_').map_or(&name[..end], |(kept, _)| kept);
-    ["_with", "_and", "_for", "_after", "_then"].iter().find_map(|it| kept.strip_suffix(it)).unwrap_or(kept).into()
+    let links = ["_with", "_and", "_for", "_after", "_then"];
+    links.iter().find_map(|link| kept.strip_suffix(link)).unwrap_or(kept).into()
 }

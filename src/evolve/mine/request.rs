@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::survey::is_conversation;
+use super::dialogue::is_conversation;
 use crate::evolve::arguments::identifier;
 use crate::run::Role;
 use crate::text;
@@ -33,20 +33,21 @@ const CHINESE_COURTESIES: [&str; 16] = [
     "嗨",
 ];
 const INTRODUCTIONS: [&str; 3] = ["my name is ", "my name's ", "我叫"];
-/// An introduction with more words than this goes on to say something.
+/// An introduction that is past either limit goes on to say something.
 const INTRODUCTION_WORDS: usize = 5;
+const INTRODUCTION_CHARS: usize = 40;
 
 /// Verbs that start the names of too many tools to tell jobs apart.
 pub const VAGUE_VERBS: [&str; 12] =
     ["add", "check", "create", "delete", "find", "get", "list", "query", "read", "search", "send", "update"];
 
 /// The stems of the words by which a user asks for one flow's side effects, and for those of other flows.
-pub struct Actions {
+pub struct ActionWords {
     own: HashSet<u64>,
     others: HashSet<u64>,
 }
 
-impl Actions {
+impl ActionWords {
     /// `effects` are all the tools in the log that have side effects.
     pub fn of(flow: &[&str], effects: &[String]) -> Self {
         let spoken = |tool: &str| identifier(tool).replace('_', " ");
@@ -54,29 +55,45 @@ impl Actions {
         let (own, others): (Vec<_>, Vec<_>) = effects.iter().partition(|tool| flow.contains(&tool.as_str()));
         let words_of_others: HashSet<_> = others.iter().flat_map(|tool| stems(&spoken(tool))).collect();
         let words_of_flow: HashSet<_> = flow.iter().flat_map(|tool| stems(&spoken(tool))).collect();
+        let own_words = own.iter().flat_map(|tool| stems(&spoken(tool)));
         Self {
-            own: own.iter().flat_map(|tool| stems(&spoken(tool))).filter(|it| !words_of_others.contains(it)).collect(),
-            others: others.iter().flat_map(verb).filter(|it| !words_of_flow.contains(it)).collect(),
+            own: own_words.filter(|stem| !words_of_others.contains(stem)).collect(),
+            others: others.iter().flat_map(verb).filter(|stem| !words_of_flow.contains(stem)).collect(),
         }
+    }
+
+    fn names_own_job(&self, message: &str) -> bool {
+        !stems(message).is_disjoint(&self.own)
+    }
+
+    fn names_another_job(&self, message: &str) -> bool {
+        !stems(message).is_disjoint(&self.others)
     }
 }
 
 fn stems(text: &str) -> HashSet<u64> {
     let text = text::normalize(text);
-    text::words(&text).filter(|word| !word.is_common && !VAGUE_VERBS.contains(&word.text)).map(|it| it.stem).collect()
+    text::words(&text)
+        .filter(|word| !word.is_common && !VAGUE_VERBS.contains(&word.text))
+        .map(|word| word.stem)
+        .collect()
 }
 
-/// How the user asked for the flow's job, masked: the first message that asks for anything. If that asks for another
-/// job, as when a user wants to cancel and is handed to a person, only a later sentence that names this one will do.
-pub fn of(trace: &Trace, actions: &Actions) -> Option<String> {
+/// How the user asked for the flow's job, masked. That is the first message that asks for anything.
+///
+/// A conversation may begin with another job, as when a user wants to cancel and is handed to a person. Then the
+/// request is the first sentence that names only this job.
+pub fn of(trace: &Trace, words: &ActionWords) -> Option<String> {
     let later = trace.turns.iter().filter(|turn| turn.role == Role::User && turn.after_calls < trace.calls.len());
     let later = later.map(|turn| (turn.after_calls, without_opening(&turn.text)));
     let messages: Vec<_> = std::iter::once((0, without_opening(&trace.input))).chain(later).collect();
-    let names = |message: &str, words: &HashSet<u64>| !stems(message).is_disjoint(words);
     let &(_, first) = messages.iter().find(|(after_calls, message)| *after_calls == 0 && !message.is_empty())?;
-    let request = if is_conversation(trace) && names(first, &actions.others) && !names(first, &actions.own) {
+
+    let request = if is_conversation(trace) && words.names_another_job(first) && !words.names_own_job(first) {
         let mut sentences = messages.iter().flat_map(|(_, message)| message.split_inclusive(['.', '!', '?', '。']));
-        without_opening(sentences.find(|it| names(it, &actions.own) && !names(it, &actions.others))?)
+        let sentence =
+            sentences.find(|sentence| words.names_own_job(sentence) && !words.names_another_job(sentence))?;
+        without_opening(sentence)
     } else {
         first
     };
@@ -86,10 +103,10 @@ pub fn of(trace: &Trace, actions: &Actions) -> Option<String> {
 
 /// Like [`of`], for comparing runs: not masked, and the input where nothing was asked.
 pub fn or_input(trace: &Trace) -> &str {
-    let mut later = trace.turns.iter().filter(|turn| turn.role == Role::User && turn.after_calls == 0);
     if trace.turns.is_empty() || !without_opening(&trace.input).is_empty() {
         return &trace.input;
     }
+    let mut later = trace.turns.iter().filter(|turn| turn.role == Role::User && turn.after_calls == 0);
     later.find(|turn| !without_opening(&turn.text).is_empty()).map_or(&trace.input, |turn| &turn.text)
 }
 
@@ -107,7 +124,10 @@ fn without_opening(message: &str) -> &str {
 fn is_courtesy(clause: &str) -> bool {
     let mut clause = text::normalize(clause).replace('’', "'");
     let introduces = INTRODUCTIONS.iter().any(|opening| clause.contains(opening));
-    if introduces && clause.split_whitespace().count() <= INTRODUCTION_WORDS && clause.chars().count() <= 40 {
+    if introduces
+        && clause.split_whitespace().count() <= INTRODUCTION_WORDS
+        && clause.chars().count() <= INTRODUCTION_CHARS
+    {
         return true;
     }
     for courtesy in CHINESE_COURTESIES {
@@ -116,7 +136,8 @@ fn is_courtesy(clause: &str) -> bool {
     let is_single_word = |phrase: &&String| !phrase.contains(' ');
     let phrases = text::phrases(&clause);
     let has_value = clause.contains(|c: char| c.is_numeric() || c == '@');
-    !has_value && phrases.iter().filter(is_single_word).all(|word| COURTESIES.split_whitespace().any(|it| it == word))
+    let is_listed = |word: &String| COURTESIES.split_whitespace().any(|courtesy| courtesy == word);
+    !has_value && phrases.iter().filter(is_single_word).all(is_listed)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::select::Chosen;
+use super::flow::ChosenFlow;
 use crate::evolve::sequence::ToolNames;
 use crate::library::config::EvolveConfig;
 use crate::trace::Tally;
@@ -36,14 +36,14 @@ pub fn successes_needed(runs: Tally, settings: &EvolveConfig) -> u64 {
 }
 
 /// The few with the most successes so far.
-pub fn nearest(unproven: &[Chosen], names: &ToolNames, settings: &EvolveConfig) -> Vec<Shortfall> {
-    let shortfall = |Chosen { flow, runs, .. }: &Chosen| Shortfall {
-        tools: flow.0.iter().filter(|slot| !slot.optional).map(|slot| names.name(slot.tool).into()).collect(),
+pub fn nearest(unproven: &[ChosenFlow], names: &ToolNames, settings: &EvolveConfig) -> Vec<Shortfall> {
+    let shortfall = |ChosenFlow { flow, runs, .. }: &ChosenFlow| Shortfall {
+        tools: flow.0.iter().filter(|step| !step.optional).map(|step| names.name(step.tool).into()).collect(),
         runs: *runs,
         successes_needed: successes_needed(*runs, settings),
     };
-    let mut all: Vec<_> = unproven.iter().map(shortfall).filter(|it| it.successes_needed < u64::MAX).collect();
-    all.sort_by_key(|it| (Reverse(it.runs.successes), it.successes_needed, it.tools.len()));
+    let mut all: Vec<_> = unproven.iter().map(shortfall).filter(|flow| flow.successes_needed < u64::MAX).collect();
+    all.sort_by_key(|flow| (Reverse(flow.runs.successes), flow.successes_needed, flow.tools.len()));
     all.truncate(SHOWN);
     all
 }

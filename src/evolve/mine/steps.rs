@@ -5,32 +5,33 @@ use std::ops::Range;
 
 use serde_json::{Map, Value, json};
 
-use super::dialogue::{self, Occasion};
+use super::dialogue::{self, Occasion, is_conversation, nearly_all};
 use super::flow::{MAX_STEPS, MinedFlow};
-use super::loops::{self, Head, Rounds};
-use super::rounds::{self, Place};
-use super::survey::is_conversation;
-use crate::evolve::arguments::{AGREEMENT, Known, StepWriter, identifier};
+use super::loops::{self, LoopHead, Rounds};
+use super::rounds::{self, StepCalls};
+use crate::evolve::arguments::{Known, StepWriter, identifier};
 use crate::evolve::sequence::{Sequence, ToolNames};
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
-use crate::trace::Trace;
+use crate::trace::{Call, Trace};
 
 /// How many of a call's arguments a `confirm` shows.
 const SHOWN: usize = 6;
 
-struct Slot<'a> {
+/// A step of the mined flow, as the runs made it.
+struct ObservedStep<'a> {
     tool: &'a str,
     optional: bool,
-    /// Its calls in each run. A run that left it out has none.
-    places: Vec<Place>,
+    /// A run that left the step out has no calls.
+    calls_by_run: Vec<StepCalls>,
 }
 
-struct Builder<'a> {
+/// Its methods name a step by its position in `observed`.
+struct FlowWriter<'a> {
     writer: StepWriter<'a>,
     traces: Vec<&'a Trace>,
-    slots: Vec<Slot<'a>>,
-    steps: Vec<Value>,
+    observed: Vec<ObservedStep<'a>>,
+    written: Vec<Value>,
 }
 
 /// The steps, and the inputs that they need.
@@ -40,119 +41,166 @@ pub fn write(
     names: &ToolNames,
     tools: Option<&Tools>,
 ) -> (Vec<Value>, Vec<String>) {
-    let slot = |it: &super::flow::Slot| Slot { tool: names.name(it.tool), optional: it.optional, places: Vec::new() };
-    let mut slots: Vec<_> = flow.0.iter().map(slot).collect();
-    for (sequence, trace) in runs {
-        let (places, aligned) = (rounds::places(trace, tools), flow.align(sequence).unwrap_or_default());
-        for (position, slot) in slots.iter_mut().enumerate() {
-            let place = aligned.get(position).copied().flatten().and_then(|place| places.get(place));
-            slot.places.push(place.cloned().unwrap_or_default());
-        }
-    }
+    let observed = observe(flow, runs, names, tools);
     let known = runs.iter().map(|(_, trace)| Known { input: trace.input.clone(), ..Known::default() }).collect();
-    let spare_steps = MAX_STEPS - slots.len();
+    let spare_steps = MAX_STEPS - observed.len();
     let writer = StepWriter { runs: known, tools, taken: HashSet::new(), inputs: Vec::new(), spare_steps };
-    let mut builder =
-        Builder { writer, traces: runs.iter().map(|(_, trace)| trace).collect(), slots, steps: Vec::new() };
+    let traces = runs.iter().map(|(_, trace)| trace).collect();
+    let mut flow_writer = FlowWriter { writer, traces, observed, written: Vec::new() };
+
     let mut start = 0;
-    while start < builder.slots.len() {
-        let block = start..builder.end_of_round(start);
-        start = block.end;
-        builder.block(block);
+    while start < flow_writer.observed.len() {
+        let end = flow_writer.end_of_round(start);
+        flow_writer.write_block(start..end);
+        start = end;
     }
-    (builder.steps, builder.writer.inputs)
+    (flow_writer.written, flow_writer.writer.inputs)
 }
 
-impl<'a> Builder<'a> {
-    fn rounds(&self, slot: usize, is_alone: bool) -> Rounds<'a> {
-        let of_run = |(place, trace): (&Place, &&'a Trace)| match place.as_slice() {
-            [] => Vec::new(),
-            // Rounds of several calls were told apart when the places were found.
-            _ if !is_alone => place.iter().map(|&call| &trace.calls[call]).collect(),
-            _ => rounds::items(trace, place),
+fn observe<'a>(
+    flow: &MinedFlow,
+    runs: &[(Sequence, Trace)],
+    names: &'a ToolNames,
+    tools: Option<&Tools>,
+) -> Vec<ObservedStep<'a>> {
+    let mut observed: Vec<_> = flow
+        .0
+        .iter()
+        .map(|step| ObservedStep { tool: names.name(step.tool), optional: step.optional, calls_by_run: Vec::new() })
+        .collect();
+    for (sequence, trace) in runs {
+        let steps_of_run = rounds::calls_by_step(trace, tools);
+        let aligned = flow.align(sequence).unwrap_or_default();
+        for (position, step) in observed.iter_mut().enumerate() {
+            let position_in_run = aligned.get(position).copied().flatten();
+            let calls = position_in_run.and_then(|position| steps_of_run.get(position));
+            step.calls_by_run.push(calls.cloned().unwrap_or_default());
+        }
+    }
+    observed
+}
+
+impl<'a> FlowWriter<'a> {
+    /// `is_alone` says that the step's calls alternate with those of no other step.
+    fn rounds(&self, step: usize, is_alone: bool) -> Rounds<'a> {
+        let of_run = |(calls, trace): (&StepCalls, &&'a Trace)| {
+            if calls.is_empty() {
+                Vec::new()
+            } else if is_alone {
+                rounds::items(trace, calls)
+            } else {
+                // `calls_by_step` has already told apart the rounds that have several steps.
+                calls.iter().map(|&call| &trace.calls[call]).collect()
+            }
         };
-        self.slots[slot].places.iter().zip(&self.traces).map(of_run).collect()
+        self.observed[step].calls_by_run.iter().zip(&self.traces).map(of_run).collect()
     }
 
-    fn occasions(&self, slot: usize) -> Vec<Occasion<'a>> {
-        let made = self.slots[slot].places.iter().enumerate().filter(|(_, place)| !place.is_empty());
-        made.map(|(run, place)| (run, self.traces[run], rounds::first_of(self.traces[run], place))).collect()
+    fn occasions(&self, step: usize) -> Vec<Occasion<'a>> {
+        let mut occasions = Vec::new();
+        for (run, calls) in self.observed[step].calls_by_run.iter().enumerate() {
+            if !calls.is_empty() {
+                let trace = self.traces[run];
+                occasions.push(Occasion { run, trace, call: rounds::first_of(trace, calls) });
+            }
+        }
+        occasions
     }
 
     /// Steps whose calls alternate are one loop's body.
     fn end_of_round(&self, start: usize) -> usize {
-        let alternates = |&slot: &usize| {
-            let mut pairs = self.slots[start].places.iter().zip(&self.slots[slot].places);
+        let alternates = |&step: &usize| {
+            let mut pairs = self.observed[start].calls_by_run.iter().zip(&self.observed[step].calls_by_run);
             pairs.any(|(first, later)| !later.is_empty() && first.last() > later.first())
         };
-        (start + 1..self.slots.len()).rfind(alternates).unwrap_or(start) + 1
+        (start + 1..self.observed.len()).rfind(alternates).unwrap_or(start) + 1
     }
 
-    fn block(&mut self, block: Range<usize>) {
-        let body: Vec<_> = block.clone().map(|slot| self.rounds(slot, block.len() == 1)).collect();
-        match self.head(block.start, &body) {
-            Some(head) => self.repeated(block, head),
-            None => block.for_each(|slot| self.single(slot)),
+    fn write_block(&mut self, block: Range<usize>) {
+        let body: Vec<_> = block.clone().map(|step| self.rounds(step, block.len() == 1)).collect();
+        if let Some(head) = self.loop_head(block.start, &body) {
+            self.write_loop(block, head);
+        } else {
+            for step in block {
+                self.write_single(step);
+            }
         }
     }
 
-    fn head(&mut self, slot: usize, body: &[Rounds]) -> Option<Head> {
+    fn loop_head(&mut self, step: usize, body: &[Rounds]) -> Option<LoopHead> {
         if !loops::repeats(&body[0]) {
             return None;
         }
-        let Slot { tool, optional, .. } = self.slots[slot];
-        match loops::over_a_result(&mut self.writer, body) {
-            // The model would be asked for a list even where the call is left out.
-            None if !optional => loops::over_a_choice(&mut self.writer, tool, body),
-            head => head,
+        if let Some(head) = loops::over_a_result(&mut self.writer, body) {
+            return Some(head);
         }
+        let ObservedStep { tool, optional, .. } = self.observed[step];
+        // The model would be asked for a list even where the call is left out.
+        if optional {
+            return None;
+        }
+        loops::over_a_choice(&mut self.writer, tool, body)
     }
 
-    fn single(&mut self, slot: usize) {
-        let mut steps = self.call(slot, &Map::new());
+    fn write_single(&mut self, step: usize) {
+        let mut steps = self.call_steps(step, &Map::new());
         let call = steps.pop().unwrap_or_default();
-        self.steps.extend(steps);
-        if self.was_confirmed(slot) {
+        self.written.extend(steps);
+        if self.was_confirmed(step) {
             let mapping = call["input_mapping"].as_object().into_iter().flatten().take(SHOWN);
-            let shown: Vec<_> = mapping.filter_map(|(name, it)| Some((name.clone(), it.as_str()?.into()))).collect();
-            self.steps.push(dialogue::confirm(&mut self.writer, self.slots[slot].tool, &shown));
+            let shown: Vec<_> =
+                mapping.filter_map(|(name, expression)| Some((name.clone(), expression.as_str()?.into()))).collect();
+            self.written.push(dialogue::confirm(&mut self.writer, self.observed[step].tool, &shown));
         }
-        self.steps.push(call);
+        self.written.push(call);
     }
 
-    fn repeated(&mut self, block: Range<usize>, Head { judge, items, item, mappings }: Head) {
-        self.steps.extend(judge);
-        let (mut body, mut results) = (Vec::new(), Vec::new());
-        for (slot, mapping) in block.clone().zip(&mappings) {
-            for step in self.call(slot, mapping) {
+    fn write_loop(&mut self, block: Range<usize>, LoopHead { judge, items, item, mappings }: LoopHead) {
+        self.written.extend(judge);
+        let mut body = Vec::new();
+        let mut results = Vec::new();
+        for (position, mapping) in block.clone().zip(&mappings) {
+            for step in self.call_steps(position, mapping) {
                 if step["type"] == "tool_call" {
                     results.extend(step["output_key"].as_str().map(String::from));
+                    body.push(step);
+                } else if body.is_empty() {
+                    self.written.push(step);
+                } else {
+                    // It may pick a value from this round's results, so it runs in each round.
+                    body.push(step);
                 }
-                // A value that is picked from a round's own result is picked in each round.
-                if body.is_empty() && step["type"] != "tool_call" { self.steps.push(step) } else { body.push(step) }
             }
         }
-        // After the loop they hold only the last round's.
-        self.writer.runs.iter_mut().for_each(|run| run.variables.retain(|name, _| !results.contains(name)));
-        if let Some(slot) = block.clone().find(|&slot| self.was_confirmed(slot)) {
-            let shown = [("for each of".to_string(), items.clone())];
-            self.steps.push(dialogue::confirm(&mut self.writer, self.slots[slot].tool, &shown));
+        // After the loop these variables hold only the last round's results, so later steps must not use them.
+        for run in &mut self.writer.runs {
+            run.variables.retain(|name, _| !results.contains(name));
         }
-        let id = self.writer.unused(&format!("repeat_{}", identifier(self.slots[block.end - 1].tool)));
-        self.steps.push(json!({"id": id, "type": "for_each", "items": items, "as": item, "steps": body}));
+
+        if let Some(step) = block.clone().find(|&step| self.was_confirmed(step)) {
+            let shown = [("for each of".to_string(), items.clone())];
+            self.written.push(dialogue::confirm(&mut self.writer, self.observed[step].tool, &shown));
+        }
+        let id = self.writer.unused(&format!("repeat_{}", identifier(self.observed[block.end - 1].tool)));
+        self.written.push(json!({"id": id, "type": "for_each", "items": items, "as": item, "steps": body}));
     }
 
-    /// The call's step, after those that get its arguments. The questions are added to the flow at once.
-    fn call(&mut self, slot: usize, given: &Map<String, Value>) -> Vec<Value> {
-        let (occasions, Slot { tool, optional, .. }) = (self.occasions(slot), &self.slots[slot]);
+    /// The steps that get the call's arguments, and then the call. Questions to the user are written at once instead.
+    fn call_steps(&mut self, step: usize, given: &Map<String, Value>) -> Vec<Value> {
+        let ObservedStep { tool, optional, .. } = self.observed[step];
+        let occasions = self.occasions(step);
         let mut calls = vec![None; self.traces.len()];
-        occasions.iter().for_each(|&(run, trace, call)| calls[run] = Some(&trace.calls[call]));
+        for &Occasion { run, trace, call } in &occasions {
+            calls[run] = Some(&trace.calls[call]);
+        }
+
         let names: BTreeSet<_> = calls.iter().flatten().flat_map(|call| call.args.keys()).collect();
         for name in names.into_iter().filter(|name| !given.contains_key(*name)) {
-            self.steps.extend(dialogue::ask(&mut self.writer, name, &occasions));
+            self.written.extend(dialogue::ask(&mut self.writer, name, &occasions));
         }
+
         let known_inputs = self.writer.inputs.len();
-        let mut steps = self.writer.write_given(tool, *optional, &calls, given);
+        let mut steps = self.writer.write_given(tool, optional, &calls, given);
         // In a conversation there is no caller to supply a value, unless the runs had it in their context.
         if self.traces.iter().all(|trace| is_conversation(trace)) {
             let is_composed = |name: &mut String| !self.traces.iter().any(|trace| trace.context.contains_key(name));
@@ -162,15 +210,18 @@ impl<'a> Builder<'a> {
         steps
     }
 
-    /// One yes covers the side effects that follow it with no further word, so it is put before the first.
-    fn was_confirmed(&self, slot: usize) -> bool {
-        let is_effect = |tool: &str| has_side_effects(self.writer.tools, tool);
-        let agreed = |&(_, trace, call): &Occasion| {
-            let is_done = |it: &crate::trace::Call| is_effect(&it.tool) && it.error.is_none();
-            dialogue::was_confirmed(trace, call, trace.calls[..call].iter().rposition(is_done).map_or(0, |at| at + 1))
-        };
-        let occasions = self.occasions(slot);
-        let count = occasions.iter().filter(|it| agreed(it)).count();
-        is_effect(self.slots[slot].tool) && count > 0 && count as f64 >= AGREEMENT * occasions.len() as f64
+    /// One yes may cover several side effects in a row. It counts only for the first, which gets the `confirm`.
+    fn was_confirmed(&self, step: usize) -> bool {
+        let tools = self.writer.tools;
+        if !has_side_effects(tools, self.observed[step].tool) {
+            return false;
+        }
+        let took_effect = |call: &Call| has_side_effects(tools, &call.tool) && call.error.is_none();
+        let occasions = self.occasions(step);
+        let confirmed = occasions.iter().filter(|&&Occasion { trace, call, .. }| {
+            let after_last_effect = trace.calls[..call].iter().rposition(took_effect).map_or(0, |last| last + 1);
+            dialogue::was_confirmed(trace, call, after_last_effect)
+        });
+        nearly_all(confirmed.count(), occasions.len())
     }
 }

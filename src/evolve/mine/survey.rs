@@ -3,15 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::flow::MAX_STEPS;
-use super::select::{Chosen, Group};
+use super::dialogue::{is_conversation, with_dialogue};
+use super::flow::{ChosenFlow, MAX_STEPS};
 use super::{request, rounds};
-use crate::evolve::sample::{Sample, lightened};
+use crate::evolve::sample::Sample;
 use crate::evolve::sequence::{Sequence, ToolNames, tools_of};
 use crate::library::{Library, Tools};
 use crate::report::Result;
 use crate::report::phrase::shorten;
-use crate::run::Role;
 use crate::trace::{LogReader, Outcome, Tally, Trace};
 
 /// How many sequences are looked into, the most successful first.
@@ -19,8 +18,45 @@ const SEQUENCES: usize = 2000;
 const MESSAGES_A_SEQUENCE: usize = 24;
 pub const TRACES_A_FLOW: usize = 48;
 const BACKGROUND: usize = 5000;
+const MESSAGE_CHARS: usize = 1000;
 
-pub struct Survey<'a> {
+/// A sample of one flow's successful runs, each with its sequence.
+pub type Successes = Vec<(Sequence, Trace)>;
+
+/// A sequence of tools, with a sample of the messages that led to it.
+pub struct SequenceGroup {
+    pub sequence: Sequence,
+    pub successes: Vec<String>,
+    pub failures: Vec<String>,
+}
+
+/// A run from the whole log, whatever its skill or outcome.
+pub struct BackgroundRun {
+    pub tools: Vec<String>,
+    pub input: String,
+}
+
+struct MessageSamples {
+    successes: Sample<String>,
+    failures: Sample<String>,
+}
+
+impl MessageSamples {
+    fn new() -> Self {
+        Self { successes: Sample::new(MESSAGES_A_SEQUENCE), failures: Sample::new(MESSAGES_A_SEQUENCE) }
+    }
+
+    fn offer(&mut self, trace: &Trace) {
+        let sample = match trace.outcome {
+            Outcome::Success => &mut self.successes,
+            Outcome::Failure | Outcome::Partial => &mut self.failures,
+            Outcome::Unknown => return,
+        };
+        sample.offer(|| shorten(request::or_input(trace), MESSAGE_CHARS));
+    }
+}
+
+pub struct MiningSurvey<'a> {
     library: &'a Library,
     tools: Option<&'a Tools>,
     history: &'a LogReader<'a>,
@@ -31,21 +67,30 @@ pub struct Survey<'a> {
     pub tallies: HashMap<Sequence, Tally>,
     /// How many traces have a later message of the user.
     conversations: u64,
-    /// A sample of every trace: its tools and its input.
-    pub background: Vec<(Vec<String>, String)>,
+    /// A sample of all traces.
+    pub background: Vec<BackgroundRun>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> MiningSurvey<'a> {
     pub fn take(library: &'a Library, history: &'a LogReader<'a>) -> Result<Self> {
-        let (names, outcomes, tallies, background) = Default::default();
-        let mut survey =
-            Self { library, tools: library.tools()?, history, names, outcomes, tallies, conversations: 0, background };
+        let mut survey = Self {
+            library,
+            tools: library.tools()?,
+            history,
+            names: ToolNames::default(),
+            outcomes: Tally::default(),
+            tallies: HashMap::new(),
+            conversations: 0,
+            background: Vec::new(),
+        };
         let mut background = Sample::new(BACKGROUND);
         history.traces(|trace| {
             survey.outcomes.add(trace.outcome);
             survey.conversations += u64::from(is_conversation(&trace));
-            background
-                .offer(|| (tools_of(&trace).into_iter().map(String::from).collect(), shorten(&trace.input, 1000)));
+            background.offer(|| BackgroundRun {
+                tools: tools_of(&trace).into_iter().map(String::from).collect(),
+                input: shorten(&trace.input, MESSAGE_CHARS),
+            });
             if let Some(sequence) = survey.sequence(&trace) {
                 survey.tallies.entry(sequence).or_default().add(trace.outcome);
             }
@@ -67,68 +112,58 @@ impl<'a> Survey<'a> {
         if has_skill || trace.input.trim().is_empty() {
             return None;
         }
-        let places = rounds::places(trace, self.tools);
-        let sequence: Sequence = places.iter().map(|place| self.names.number(&trace.calls[place[0]].tool)).collect();
+        let steps = rounds::calls_by_step(trace, self.tools);
+        let sequence: Sequence = steps.iter().map(|calls| self.names.number(&trace.calls[calls[0]].tool)).collect();
         (2..=MAX_STEPS).contains(&sequence.len()).then_some(sequence)
     }
 
-    pub fn groups(&mut self) -> Result<Vec<Group>> {
-        let mut best: Vec<_> =
-            self.tallies.iter().map(|(it, tally)| (Reverse(tally.successes), it.len(), it)).collect();
-        best.sort_unstable();
-        let best: Vec<_> = best.into_iter().take(SEQUENCES).map(|(.., sequence)| sequence.clone()).collect();
-        let empty = || [(); 2].map(|()| Sample::new(MESSAGES_A_SEQUENCE));
-        let mut samples: HashMap<_, _> = best.iter().map(|sequence| (sequence, empty())).collect();
+    /// The most successful first.
+    pub fn groups(&mut self) -> Result<Vec<SequenceGroup>> {
+        let mut best: Vec<_> = self.tallies.iter().collect();
+        best.sort_unstable_by_key(|&(sequence, tally)| (Reverse(tally.successes), sequence.len(), sequence));
+        let best: Vec<_> = best.into_iter().take(SEQUENCES).map(|(sequence, _)| sequence.clone()).collect();
+
+        let mut samples: HashMap<_, _> = best.iter().map(|sequence| (sequence, MessageSamples::new())).collect();
         self.history.traces(|trace| {
-            if let Some(samples) = self.sequence(&trace).and_then(|sequence| samples.get_mut(&sequence))
-                && trace.outcome != Outcome::Unknown
-            {
-                samples[usize::from(trace.outcome != Outcome::Success)]
-                    .offer(|| shorten(request::or_input(&trace), 1000));
+            if let Some(samples) = self.sequence(&trace).and_then(|sequence| samples.get_mut(&sequence)) {
+                samples.offer(&trace);
             }
         })?;
+
         let group = |sequence: &Sequence| {
-            let [successes, failures] = samples.remove(sequence)?.map(Sample::into_vec);
-            Some(Group { sequence: sequence.clone(), successes, failures })
+            let MessageSamples { successes, failures } = samples.remove(sequence)?;
+            Some(SequenceGroup {
+                sequence: sequence.clone(),
+                successes: successes.into_vec(),
+                failures: failures.into_vec(),
+            })
         };
         Ok(best.iter().filter_map(group).collect())
     }
 
-    /// A sample of each flow's successes, each with its sequence. Every path that has succeeded is among them.
-    pub fn successes(&mut self, chosen: &[Chosen]) -> Result<Vec<Vec<(Sequence, Trace)>>> {
+    /// A sample for each flow. Every path that has succeeded is in it, in proportion to its successes.
+    pub fn successes(&mut self, flows: &[ChosenFlow]) -> Result<Vec<Successes>> {
         let mut samples = HashMap::new();
-        for Chosen { flow, runs, .. } in chosen {
+        for ChosenFlow { flow, runs, .. } in flows {
             for path in flow.paths() {
-                let share = self.tallies.get(&path).map_or(0, |it| it.successes) as f64 / runs.successes as f64;
+                let successes = self.tallies.get(&path).map_or(0, |tally| tally.successes);
+                let share = successes as f64 / runs.successes as f64;
                 samples.entry(path).or_insert(Sample::new((share * TRACES_A_FLOW as f64).ceil() as usize));
             }
         }
+
         self.history.traces(|trace| {
-            let sequence = self.sequence(&trace).filter(|_| trace.outcome == Outcome::Success);
-            if let Some((sample, sequence)) = sequence.and_then(|it| Some((samples.get_mut(&it)?, it))) {
+            if let Some(sequence) = self.sequence(&trace)
+                && trace.outcome == Outcome::Success
+                && let Some(sample) = samples.get_mut(&sequence)
+            {
                 sample.offer(|| (sequence, with_dialogue(trace)));
             }
         })?;
-        let of_flow = |it: &Chosen| {
-            it.flow.paths().iter().filter_map(|path| samples.remove(path)).flat_map(Sample::into_vec).collect()
-        };
-        Ok(chosen.iter().map(of_flow).collect())
-    }
-}
 
-pub fn is_conversation(trace: &Trace) -> bool {
-    trace.turns.iter().any(|turn| turn.role == Role::User)
-}
-
-/// Lightened, but with the end of each of the agent's messages, which is where it asks.
-pub fn with_dialogue(mut trace: Trace) -> Trace {
-    const BYTES: usize = 600;
-    let mut turns = std::mem::take(&mut trace.turns);
-    for turn in &mut turns {
-        turn.text = match turn.role {
-            Role::User => shorten(&turn.text, BYTES),
-            Role::Assistant => turn.text[turn.text.floor_char_boundary(turn.text.len().saturating_sub(BYTES))..].into(),
+        let of_flow = |chosen: &ChosenFlow| {
+            chosen.flow.paths().iter().filter_map(|path| samples.remove(path)).flat_map(Sample::into_vec).collect()
         };
+        Ok(flows.iter().map(of_flow).collect())
     }
-    Trace { turns, ..lightened(trace) }
 }

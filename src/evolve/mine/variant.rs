@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use semver::Version;
 use serde_json::{Value, json};
 
+use super::dialogue::with_dialogue;
 use super::rounds::is_aside;
-use super::survey::{TRACES_A_FLOW, with_dialogue};
+use super::survey::TRACES_A_FLOW;
 use crate::diff::{self, Level};
 use crate::evolve::arguments::{AGREEMENT, identifier};
-use crate::evolve::optimize::ProposedChange;
+use crate::evolve::optimize::{ProposedChange, siblings};
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::rehearsal::NEEDS;
 use crate::evolve::sample::Sample;
@@ -20,70 +21,78 @@ use crate::report::phrase::list;
 use crate::skill::{Skill, Step};
 use crate::trace::{Outcome, Tally, Trace};
 
-/// A call that fewer of a skill's successes made than one in so many is a detour, and no variant.
+/// At least one of a skill's successes in this many must make a call. A rarer call is a detour, and no variant.
 const ONE_SUCCESS_IN: u64 = 10;
+const BY_HAND: &str = "that must be written by hand";
 
 /// The runs of one skill's job.
-pub struct Runs<'a> {
+pub struct SkillRuns<'a> {
     skill: &'a Skill,
-    /// The tools that it may be given no step for: its own, and the side effects of other skills.
+    /// The tools that get no new step: those that it calls already, and the side effects of other skills.
     settled: BTreeSet<&'a str>,
     all: Tally,
-    /// By each tool that it lacks.
+    /// For each tool that it lacks, the runs that called that tool.
     extras: BTreeMap<String, Tally>,
     /// Successes with such a tool.
     models: Sample<Trace>,
 }
 
 /// For each skill that has a flow.
-pub fn empty_runs<'a>(view: &'a View, tools: Option<&Tools>) -> HashMap<&'a str, Runs<'a>> {
+pub fn empty_runs<'a>(view: &'a View, tools: Option<&Tools>) -> HashMap<&'a str, SkillRuns<'a>> {
     let tools_of = |skill: &'a Skill| skill.all_steps().filter_map(Step::tool);
     let all_tools = view.skills().iter().flat_map(|skill| tools_of(skill));
     let effects: BTreeSet<_> = all_tools.filter(|tool| has_side_effects(tools, tool)).collect();
     let runs = |skill: &'a Skill| {
         let reached = view.reach([skill.name.as_str()]).into_iter().filter_map(|name| view.find(name));
         let settled = reached.flat_map(tools_of).chain(effects.iter().copied()).collect();
-        Runs { skill, settled, all: Tally::default(), extras: BTreeMap::new(), models: Sample::new(TRACES_A_FLOW) }
+        SkillRuns { skill, settled, all: Tally::default(), extras: BTreeMap::new(), models: Sample::new(TRACES_A_FLOW) }
     };
     view.skills().iter().filter(|skill| !skill.steps.is_empty()).map(|skill| (&*skill.name, runs(skill))).collect()
 }
 
-impl Runs<'_> {
+impl SkillRuns<'_> {
     pub fn add(&mut self, trace: Trace, tools: Option<&Tools>) {
         self.all.add(trace.outcome);
         let calls = trace.calls.iter().filter(|call| !is_aside(call, tools) && !call.refused);
         let extras: BTreeSet<_> = calls.map(|call| &*call.tool).filter(|tool| !self.settled.contains(tool)).collect();
-        extras.iter().for_each(|&tool| self.extras.entry(tool.into()).or_default().add(trace.outcome));
+        for &tool in &extras {
+            self.extras.entry(tool.into()).or_default().add(trace.outcome);
+        }
         if !extras.is_empty() && trace.outcome == Outcome::Success {
             self.models.offer(|| with_dialogue(trace));
         }
     }
 
     /// The candidate and the runs that it was written from, or why it cannot be made. Nothing if there is nothing new.
-    pub fn next_version(self, library: &Library, queue: &Queue) -> Option<Result<(Candidate, Vec<Trace>), String>> {
-        let (base, settings) = (self.skill, &library.config.evolve);
-        let waiting = queue.candidates.iter().map(|it| (&it.skill, &it.evidence));
-        let proposed: Vec<_> = waiting.chain(queue.decisions.iter().map(|it| (&it.skill, &it.evidence))).collect();
-        let was_proposed = |tool: &String| {
-            proposed.iter().any(|(skill, evidence)| {
-                **skill == base.name && matches!(evidence, Evidence::Variant { added, .. } if added.contains(tool))
-            })
-        };
+    pub fn next_version(self, library: &Library, queue: &Queue) -> Result<Option<(Candidate, Vec<Trace>)>, String> {
+        let base = self.skill;
+        let settings = &library.config.evolve;
         let mut extras = self.extras;
         extras.retain(|tool, runs| {
             let is_proven =
                 runs.successes >= settings.min_successes && runs.success_rate() >= Some(settings.min_success_rate);
-            is_proven && ONE_SUCCESS_IN * runs.successes >= self.all.successes && !was_proposed(tool)
+            is_proven && ONE_SUCCESS_IN * runs.successes >= self.all.successes && !was_proposed(queue, base, tool)
         });
-        let runs = *extras.values().min_by_key(|runs| runs.successes)?;
+        let Some(&runs) = extras.values().min_by_key(|runs| runs.successes) else { return Ok(None) };
+
         let evidence = Evidence::Variant { base: base.version.clone(), added: extras.keys().cloned().collect(), runs };
         let mut models = self.models.into_vec();
         models.retain(|trace| trace.calls.iter().any(|call| extras.contains_key(&call.tool)));
         let shares = extras.iter().map(|(tool, runs)| (&**tool, runs.successes as f64 / self.all.successes as f64));
-        let candidate = draft(library, queue, base, shares.collect(), &models, &evidence);
-        let explained = |why| format!("runs of {} also call {}, but {why}", base.name, list(extras.keys()));
-        Some(candidate.map(|candidate| (candidate, models)).map_err(explained))
+        match draft(library, queue, base, shares.collect(), &models, &evidence) {
+            Ok(candidate) => Ok(Some((candidate, models))),
+            Err(why) => Err(format!("runs of {} also call {}, but {why}", base.name, list(extras.keys()))),
+        }
     }
+}
+
+/// Whether a variant that adds the tool to the skill is waiting, or has been decided on.
+fn was_proposed(queue: &Queue, skill: &Skill, tool: &String) -> bool {
+    let waiting = queue.candidates.iter().map(|candidate| (&candidate.skill, &candidate.evidence));
+    let decided = queue.decisions.iter().map(|decision| (&decision.skill, &decision.evidence));
+    waiting.chain(decided).any(|(name, evidence)| {
+        *name == skill.name && matches!(evidence, Evidence::Variant { added, .. } if added.contains(tool))
+    })
 }
 
 /// `extras` has each tool with the share of the skill's successes that called it.
@@ -95,56 +104,77 @@ fn draft(
     models: &[Trace],
     evidence: &Evidence,
 ) -> Result<Candidate, String> {
-    const BY_HAND: &str = "that must be written by hand";
     let tools = library.tools().map_err(|error| error.message)?;
-    let written = |json: &mut Value, version: &Version| {
-        json.get_mut("version").into_iter().for_each(|written| *written = version.to_string().into());
+    if base.folder().is_some() {
+        return Err(BY_HAND.into());
+    }
+    let as_candidate = |json: &mut Value, version: &Version| {
+        if let Some(written) = json.get_mut("version") {
+            *written = version.to_string().into();
+        }
         Candidate::from_json(library, &base.name, version, json, evidence.clone())
     };
-    let (mut skill, mut json) = (base.clone(), Value::Null);
+
+    // The definition is read again after each edit, since the next edit needs to know where the steps are now.
+    let mut skill = base.clone();
+    let mut json = Value::Null;
     for (tool, share) in extras {
-        let models: Vec<_> = models.iter().filter(|it| it.calls.iter().any(|call| call.tool == tool)).collect();
-        let change = place(tool, &skill, &models, tools).filter(|_| base.folder().is_none()).ok_or(BY_HAND)?;
+        let models: Vec<_> = models.iter().filter(|trace| trace.calls.iter().any(|call| call.tool == tool)).collect();
+        let change = place(tool, &skill, &models, tools).ok_or(BY_HAND)?;
         json = change.apply(&skill, &models, tools).ok_or(BY_HAND)?;
-        let longer = written(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?;
-        let (list, index) = longer.step_calling(tool).and_then(|it| it.at.as_str().rsplit_once('/')).ok_or(BY_HAND)?;
-        let steps = json.pointer_mut(list).and_then(Value::as_array_mut).ok_or(BY_HAND)?;
-        let index: usize = index.parse().map_err(|_| BY_HAND)?;
-        if !has_side_effects(tools, tool) {
-            // Otherwise the runs that go without it, which are allowed today, would be refused.
-            steps[index]["optional"] = true.into();
-        } else if share < AGREEMENT {
-            let guarded = only_if_needed(tool, steps[index].take());
-            steps.splice(index..=index, guarded);
-        }
-        skill = (*written(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?).clone();
+        let longer = as_candidate(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?;
+        let_runs_skip(&mut json, &longer, tool, share, tools).ok_or(BY_HAND)?;
+        let edited = as_candidate(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?;
+        skill = Skill::clone(&edited);
     }
     if base.inputs.as_ref().is_some_and(Vec::is_empty) && skill.inputs != base.inputs {
         return Err(format!("it takes no inputs, and would need {}", list(skill.inputs.iter().flatten())));
     }
     json["auto_generated"] = true.into();
     json["source_trace"] = source_ids(models.iter()).into();
-
-    let level = diff::required_bump(&diff::changes(base, &skill)).unwrap_or(Level::Minor);
-    let waiting = queue.candidates.iter().filter(|it| it.skill == base.name).map(|it| &it.version);
-    let highest = waiting.chain(library.highest_version(&base.name)).max().unwrap_or(&base.version);
-    let version = diff::bumped(&base.version, level).max(diff::bumped(highest, level.min(Level::Minor)));
-    Ok(written(&mut json, &version))
+    Ok(as_candidate(&mut json, &next_number(library, queue, base, &skill)))
 }
 
-/// Beside the step that most runs had next to it. A side effect waits until the skill's own are past their guards.
+/// Lets a run go without the tool's new step, unless that is a side effect that nearly all runs had.
+fn let_runs_skip(json: &mut Value, skill: &Skill, tool: &str, share: f64, tools: Option<&Tools>) -> Option<()> {
+    let (steps, index) = siblings(json, &skill.step_calling(tool)?.at)?;
+    if !has_side_effects(tools, tool) {
+        // Otherwise the runs that go without it, which are allowed today, would be refused.
+        steps[index]["optional"] = true.into();
+    } else if share < AGREEMENT {
+        let guarded = only_if_needed(tool, steps[index].take());
+        steps.splice(index..=index, guarded);
+    }
+    Some(())
+}
+
+/// A large enough bump from the base, and above every version that the skill has or that is waiting.
+fn next_number(library: &Library, queue: &Queue, base: &Skill, changed: &Skill) -> Version {
+    let level = diff::required_bump(&diff::changes(base, changed)).unwrap_or(Level::Minor);
+    let waiting = queue.candidates.iter().filter(|candidate| candidate.skill == base.name);
+    let versions = waiting.map(|candidate| &candidate.version).chain(library.highest_version(&base.name));
+    let highest = versions.max().unwrap_or(&base.version);
+    diff::bumped(&base.version, level).max(diff::bumped(highest, level.min(Level::Minor)))
+}
+
+/// Puts the tool beside the step that most runs had next to it.
+/// A side effect goes just before the skill's own next one, so that the guards ahead of that come first.
 fn place<'a>(tool: &'a str, skill: &Skill, models: &[&'a Trace], tools: Option<&Tools>) -> Option<ProposedChange<'a>> {
-    let (mut before, mut after) = (BTreeMap::<&str, usize>::new(), BTreeMap::<&str, usize>::new());
+    let has_a_step = |other: &&str| skill.step_calling(other).is_some();
+    let mut before = BTreeMap::<&str, usize>::new();
+    let mut after = BTreeMap::<&str, usize>::new();
     for trace in models {
         let (earlier, later) = trace.calls.split_at(trace.calls.iter().position(|call| call.tool == tool)?);
-        let is_anchor = |other: &&str| skill.step_calling(other).is_some();
-        let is_effect = |other: &&str| has_side_effects(tools, other);
-        let later = || later.iter().map(|call| call.tool.as_str()).filter(is_anchor);
-        let next = later().find(|other| is_effect(&tool) && is_effect(other)).or(later().next());
-        match (next, earlier.iter().map(|call| call.tool.as_str()).rfind(is_anchor)) {
-            (Some(next), _) => *before.entry(next).or_default() += 1,
-            (None, Some(previous)) => *after.entry(previous).or_default() += 1,
-            (None, None) => {}
+        let later_steps = || later.iter().map(|call| call.tool.as_str()).filter(has_a_step);
+        let next_effect = if has_side_effects(tools, tool) {
+            later_steps().find(|other| has_side_effects(tools, other))
+        } else {
+            None
+        };
+        if let Some(next) = next_effect.or_else(|| later_steps().next()) {
+            *before.entry(next).or_default() += 1;
+        } else if let Some(previous) = earlier.iter().map(|call| call.tool.as_str()).rfind(has_a_step) {
+            *after.entry(previous).or_default() += 1;
         }
     }
     let inserts = before.into_iter().map(|(before, runs)| (runs, ProposedChange::Insert { tool, before }));
