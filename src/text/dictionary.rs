@@ -23,6 +23,7 @@ pub fn is_english_word(word: &str) -> bool {
     is_listed(word) || word.strip_suffix('s').is_some_and(|singular| !singular.ends_with('s') && is_listed(singular))
 }
 
+/// A binary search over the lines of the list.
 fn is_listed(word: &str) -> bool {
     let mut lines = ENGLISH;
     while !lines.is_empty() {
@@ -49,8 +50,13 @@ pub fn stands_alone(c: char) -> bool {
 
 /// The other characters with the same pinyin, tones aside.
 pub fn homophones(c: char) -> impl Iterator<Item = char> {
-    let line = |(at, _)| SOUNDS[SOUNDS[..at].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
-    SOUNDS.match_indices(c).filter_map(line).flat_map(str::chars).filter(move |other| *other != c)
+    let lines = SOUNDS.match_indices(c).filter_map(|(at, _)| line_around(SOUNDS, at));
+    lines.flat_map(str::chars).filter(move |other| *other != c)
+}
+
+fn line_around(text: &str, at: usize) -> Option<&str> {
+    let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+    text[start..].lines().next()
 }
 
 /// Each word of a normalized text that is written differently in another region or in a hurry, with those other forms.

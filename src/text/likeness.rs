@@ -29,15 +29,19 @@ pub struct Vector(Vec<(usize, f64)>);
 impl Vector {
     /// One for each text, rare terms weighing most.
     pub fn of_all<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<Self> {
-        let (mut numbers, mut counts) = (HashMap::new(), Vec::new());
+        let mut numbers = HashMap::new();
+        // For each term's number, how many texts have it.
+        let mut holders = Vec::new();
         let mut number_of = |term| {
-            let number = *numbers.entry(term).or_insert(counts.len());
-            counts.resize(counts.len().max(number + 1), 0.0);
-            counts[number] += 1.0;
+            let number = *numbers.entry(term).or_insert(holders.len());
+            if number == holders.len() {
+                holders.push(0.0);
+            }
+            holders[number] += 1.0;
             number
         };
         let all: Vec<Vec<usize>> = texts.map(|text| terms(text).into_iter().map(&mut number_of).collect()).collect();
-        let weighed = |&term: &usize| (term, rarity(counts[term], all.len()));
+        let weighed = |&term: &usize| (term, rarity(holders[term], all.len()));
         all.iter().map(|terms| Self::unit(terms.iter().map(weighed))).collect()
     }
 
@@ -47,35 +51,53 @@ impl Vector {
 
     fn unit(weights: impl Iterator<Item = (usize, f64)>) -> Self {
         let mut sums = BTreeMap::<usize, f64>::new();
-        weights.for_each(|(term, weight)| *sums.entry(term).or_default() += weight);
+        for (term, weight) in weights {
+            *sums.entry(term).or_default() += weight;
+        }
         let length = sums.values().map(|weight| weight * weight).sum::<f64>().sqrt();
         Self(sums.into_iter().map(|(term, weight)| (term, weight / length)).collect())
     }
 
     /// From 0 to 1.
     pub fn likeness(&self, other: &Self) -> f64 {
-        let weight = |term| other.0.binary_search_by_key(&term, |it| it.0).map_or(0.0, |at| other.0[at].1);
-        self.0.iter().map(|&(term, own)| own * weight(term)).sum()
+        self.0.iter().map(|&(term, own)| own * other.weight_of(term)).sum()
+    }
+
+    fn weight_of(&self, term: usize) -> f64 {
+        self.0.binary_search_by_key(&term, |&(term, _)| term).map_or(0.0, |at| self.0[at].1)
+    }
+
+    /// The terms that weigh most, with their weights, heaviest first.
+    fn heaviest(&self, count: usize) -> Vec<(usize, f64)> {
+        let mut terms = self.0.clone();
+        terms.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+        terms.truncate(count);
+        terms
     }
 }
 
-/// For each vector, the position of the first one that is at least this like it, which may be its own.
+/// For each vector, the position of its leader: an earlier leader with at least this likeness to it, or else itself.
 pub fn leaders(vectors: &[Vector], likeness: f64) -> Vec<usize> {
-    // Vectors so alike share a weighty term, so only the leaders of those terms are tried.
+    // Vectors so alike share a heavy term, so only the leaders of those terms are tried.
     const TERMS: usize = 4;
     const TRIED: usize = 50;
-    let mut by_term = HashMap::<usize, Vec<usize>>::new();
-    let lead = |(position, vector): (usize, &Vector)| {
-        let mut weighty = vector.0.clone();
-        weighty.sort_by(|a, b| b.1.total_cmp(&a.1));
-        weighty.truncate(TERMS);
-        let near = weighty.iter().filter_map(|(term, _)| by_term.get(term)).flat_map(|it| it.iter().take(TRIED));
-        near.copied().find(|&leader| vector.likeness(&vectors[leader]) >= likeness).unwrap_or_else(|| {
-            weighty.iter().for_each(|&(term, _)| by_term.entry(term).or_default().push(position));
-            position
-        })
-    };
-    vectors.iter().enumerate().map(lead).collect()
+    let mut leaders_by_term = HashMap::<usize, Vec<usize>>::new();
+    let mut leaders = Vec::with_capacity(vectors.len());
+    for (position, vector) in vectors.iter().enumerate() {
+        let heaviest = vector.heaviest(TERMS);
+        let leader = heaviest
+            .iter()
+            .filter_map(|(term, _)| leaders_by_term.get(term))
+            .flat_map(|of_term| of_term.iter().take(TRIED).copied())
+            .find(|&leader| vector.likeness(&vectors[leader]) >= likeness);
+        if leader.is_none() {
+            for (term, _) in heaviest {
+                leaders_by_term.entry(term).or_default().push(position);
+            }
+        }
+        leaders.push(leader.unwrap_or(position));
+    }
+    leaders
 }
 
 #[cfg(test)]

@@ -39,7 +39,8 @@ pub fn fold_case(text: &str) -> String {
 
 /// Whether the phrase is in the text: as whole words in spaced scripts, in any case, width or Chinese script.
 pub fn occurs(phrase: &str, text: &str) -> bool {
-    let (phrase, text) = (normalize(phrase), normalize(text));
+    let phrase = normalize(phrase);
+    let text = normalize(text);
     let stands_at = |start: usize| {
         text[start..].starts_with(&phrase) && is_boundary(&text, start) && is_boundary(&text, start + phrase.len())
     };

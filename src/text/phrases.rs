@@ -7,6 +7,9 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::words::is_filler;
 use super::{Script, fold_case};
 
+/// No phrase contains one of these.
+const BREAKS: [&str; 6] = ["and", "or", "but", "that", "where", "i"];
+
 fn is_unspaced(word: &str) -> bool {
     word.starts_with(|c| Script::of(c) == Some(Script::Unspaced))
 }
@@ -20,19 +23,22 @@ pub fn phrases(text: &str) -> BTreeSet<String> {
     let text = fold_case(text);
     let tokens: Vec<_> = text.unicode_word_indices().collect();
     let mut phrases = BTreeSet::new();
-    for (first, &(start, opening)) in tokens.iter().enumerate().filter(|(_, (_, word))| !is_filler(word)) {
+    for (first, &(start, opening)) in tokens.iter().enumerate() {
+        if is_filler(opening) {
+            continue;
+        }
+        let opens_unspaced = is_unspaced(opening);
+        let most_tokens = if opens_unspaced { 4 } else { 3 };
+        let fewest_characters = if opens_unspaced { 2 } else { 3 };
         let mut end = start;
-        for &(at, word) in tokens[first..].iter().take(if is_unspaced(opening) { 4 } else { 3 }) {
-            let is_break = text[..at].ends_with('<') || ["and", "or", "but", "that", "where", "i"].contains(&word);
-            if !is_word(word)
-                || is_break
-                || !text[end..at].trim().is_empty()
-                || is_unspaced(word) != is_unspaced(opening)
-            {
+        for &(at, word) in tokens[first..].iter().take(most_tokens) {
+            let is_value = !is_word(word) || text[..at].ends_with('<');
+            let follows_punctuation = !text[end..at].trim().is_empty();
+            if is_value || BREAKS.contains(&word) || follows_punctuation || is_unspaced(word) != opens_unspaced {
                 break;
             }
             end = at + word.len();
-            if !is_filler(word) && text[start..end].chars().count() >= if is_unspaced(word) { 2 } else { 3 } {
+            if !is_filler(word) && text[start..end].chars().count() >= fewest_characters {
                 phrases.insert(text[start..end].into());
             }
         }

@@ -29,8 +29,9 @@ pub fn runs(text: &str) -> impl Iterator<Item = (Script, &str)> {
     std::iter::from_fn(move || {
         let (start, script) = rest.char_indices().find_map(|(at, c)| Some((at, Script::of(c)?)))?;
         let from = &rest[start..];
-        let run;
-        (run, rest) = from.split_at(from.find(|c| Script::of(c) != Some(script)).unwrap_or(from.len()));
+        let length = from.find(|c| Script::of(c) != Some(script)).unwrap_or(from.len());
+        let (run, after) = from.split_at(length);
+        rest = after;
         Some((script, run))
     })
 }

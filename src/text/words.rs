@@ -53,7 +53,7 @@ pub struct Word<'a> {
 pub fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
     let stemmer = Stemmer::create(Algorithm::English);
     let split =
-        |(script, run)| str::split_inclusive(run, move |_| script == Script::Unspaced).map(move |w| (script, w));
+        |(script, run)| str::split_inclusive(run, move |_| script == Script::Unspaced).map(move |word| (script, word));
     runs(text).flat_map(split).map(move |(script, text)| {
         let is_common = is_common(text);
         let stem =
