@@ -4,10 +4,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::calls::{Caller, Calls};
+use super::calls::{CallGraph, Caller};
 use crate::document::Pointer;
 use crate::skill::expression::{Comparison, Node};
-use crate::skill::flow::Site;
+use crate::skill::flow::{Flow, Site};
 use crate::skill::{Action, Expression, ReplyOutcome, Skill, Step};
 
 #[derive(Clone, Copy)]
@@ -35,56 +35,96 @@ pub(super) struct Protection<'a> {
 }
 
 /// In the order of `calls`.
-pub(super) fn of_each_skill<'a>(calls: &Calls<'a>) -> Vec<Protection<'a>> {
-    let mut callees_first: Vec<_> = (0..calls.0.len()).collect();
-    callees_first.sort_by_key(|&number| calls.0[number].height.unwrap_or(usize::MAX));
-    let mut protections = vec![Protection::default(); calls.0.len()];
+pub(super) fn of_each_skill<'a>(calls: &CallGraph<'a>) -> Vec<Protection<'a>> {
+    let mut callees_first: Vec<_> = (0..calls.callers.len()).collect();
+    callees_first.sort_by_key(|&number| calls.callers[number].height.unwrap_or(usize::MAX));
+    let mut protections = vec![Protection::default(); calls.callers.len()];
     for number in callees_first {
         protections[number] = protection(calls, number, &protections);
     }
     protections
 }
 
-fn protection<'a>(calls: &Calls<'a>, number: usize, known: &[Protection<'a>]) -> Protection<'a> {
-    let Caller { skill, flow, tools, .. } = &calls.0[number];
-    let conditions = conditions(skill);
-    let by_conditions = |site| flow.facts(site).map(|fact| conditions[&fact.condition.at]);
-    let by_confirm = |step| Cover::Checked(Safeguard::Confirm(step), skill);
-    let callees: BTreeMap<_, _> = calls.callees(number).collect();
-    let vetting_calls: Vec<(&Site, Cover)> =
-        callees.iter().filter_map(|(&at, &callee)| Some((&flow.sites[at], known[callee].vetting?))).collect();
-    let reachable = || flow.sites.iter().filter(|site| site.reachable);
-    let confirms: Vec<_> = reachable().filter(|site| matches!(site.step.action, Action::Confirm { .. })).collect();
-
-    let mut protection = Protection::default();
-    for (&tool, sites) in tools {
-        let constraint = skill.constraints.iter().flat_map(|it| &it.check).find(|check| check.covers(tool));
-        let by_constraint = constraint.map(|check| Cover::Checked(Safeguard::Constraint(&check.require), skill));
-        let covered = sites.iter().map(|&at| {
-            let site = &flow.sites[at];
-            let in_callee = callees.get(&at).and_then(|&callee| Some(known[callee].tools.get(tool)?.0));
-            // What comes later in a loop does not protect the first round.
-            let comes_first = |earlier: &Site| flow.can_precede_in_one_round(earlier, site);
-            let covers = by_constraint
-                .into_iter()
-                .chain(in_callee)
-                .chain(by_conditions(site))
-                .chain(site.confirmed_by.map(by_confirm))
-                .chain(vetting_calls.iter().filter(|(call, _)| comes_first(call)).map(|&(_, cover)| cover));
-            match strongest(covers) {
-                Cover::Bare if confirms.iter().any(|confirm| comes_first(confirm)) => (Cover::Unclear, site.step),
-                cover @ (Cover::Bare | Cover::Unclear | Cover::Checked(..)) => (cover, site.step),
-            }
-        });
+/// `known` has the protection of the skills that this one runs.
+fn protection<'a>(calls: &CallGraph<'a>, number: usize, known: &[Protection<'a>]) -> Protection<'a> {
+    let checks = SkillChecks::of(calls, number, known);
+    let mut tools = BTreeMap::new();
+    for (&tool, sites) in &calls.callers[number].tools {
+        let by_constraint = checks.by_constraint(tool);
+        let covered =
+            sites.iter().map(|&at| (checks.cover_of_call(tool, at, by_constraint), checks.flow.sites[at].step));
         if let Some(least) = covered.min_by_key(|(cover, _)| cover.rank()) {
-            protection.tools.insert(tool, least);
+            tools.insert(tool, least);
         }
     }
-    let stops = reachable().filter(|site| can_stop(site.step)).flat_map(by_conditions);
-    let confirmed = confirms.iter().map(|site| by_confirm(site.step));
-    let vetting = strongest(stops.chain(confirmed).chain(vetting_calls.iter().map(|&(_, cover)| cover)));
-    protection.vetting = matches!(vetting, Cover::Checked(..)).then_some(vetting);
-    protection
+    Protection { tools, vetting: checks.vetting() }
+}
+
+/// All in one skill that may stand before a call.
+struct SkillChecks<'c, 'a> {
+    skill: &'a Skill,
+    flow: &'c Flow<'a>,
+    conditions: HashMap<&'a Pointer, Cover<'a>>,
+    /// For the site of each `skill_call`, the protection of the skill that it runs.
+    callees: BTreeMap<usize, &'c Protection<'a>>,
+    /// Each `skill_call` that runs a check, with that check.
+    vetting_calls: Vec<(&'c Site<'a>, Cover<'a>)>,
+    confirms: Vec<&'c Site<'a>>,
+}
+
+impl<'c, 'a> SkillChecks<'c, 'a> {
+    fn of(calls: &'c CallGraph<'a>, number: usize, known: &'c [Protection<'a>]) -> Self {
+        let Caller { skill, flow, .. } = &calls.callers[number];
+        let callees: BTreeMap<_, _> = calls.callees(number).map(|(at, callee)| (at, &known[callee])).collect();
+        let vetting_calls =
+            callees.iter().filter_map(|(&at, callee)| Some((&flow.sites[at], callee.vetting?))).collect();
+        let is_confirm = |site: &&Site| site.reachable && matches!(site.step.action, Action::Confirm { .. });
+        let confirms = flow.sites.iter().filter(is_confirm).collect();
+        Self { skill, flow, conditions: conditions(skill), callees, vetting_calls, confirms }
+    }
+
+    fn by_constraint(&self, tool: &str) -> Option<Cover<'a>> {
+        let mut checks = self.skill.constraints.iter().flat_map(|constraint| &constraint.check);
+        let check = checks.find(|check| check.covers(tool))?;
+        Some(Cover::Checked(Safeguard::Constraint(&check.require), self.skill))
+    }
+
+    fn by_conditions(&self, site: &Site) -> impl Iterator<Item = Cover<'a>> {
+        self.flow.facts(site).map(move |fact| self.conditions[&fact.condition.at])
+    }
+
+    fn by_confirm(&self, step: &'a Step) -> Cover<'a> {
+        Cover::Checked(Safeguard::Confirm(step), self.skill)
+    }
+
+    /// The strongest cover of the tool's call at one site.
+    fn cover_of_call(&self, tool: &str, at: usize, by_constraint: Option<Cover<'a>>) -> Cover<'a> {
+        let site = &self.flow.sites[at];
+        let in_callee = self.callees.get(&at).and_then(|callee| callee.tools.get(tool)).map(|&(cover, _)| cover);
+        // What comes later in a loop does not protect the first round.
+        let comes_first = |earlier: &Site| self.flow.can_precede_in_one_round(earlier, site);
+        let covers = by_constraint
+            .into_iter()
+            .chain(in_callee)
+            .chain(self.by_conditions(site))
+            .chain(site.confirmed_by.map(|step| self.by_confirm(step)))
+            .chain(self.vetting_calls.iter().filter(|(call, _)| comes_first(call)).map(|&(_, cover)| cover));
+        match strongest(covers) {
+            Cover::Bare if self.confirms.iter().any(|confirm| comes_first(confirm)) => Cover::Unclear,
+            cover @ (Cover::Bare | Cover::Unclear | Cover::Checked(..)) => cover,
+        }
+    }
+
+    /// A check that the skill's callers pass by running it.
+    fn vetting(&self) -> Option<Cover<'a>> {
+        let stops = self.flow.sites.iter().filter(|site| site.reachable && can_stop(site.step));
+        let covers = stops
+            .flat_map(|site| self.by_conditions(site))
+            .chain(self.confirms.iter().map(|site| self.by_confirm(site.step)))
+            .chain(self.vetting_calls.iter().map(|&(_, cover)| cover));
+        let cover = strongest(covers);
+        matches!(cover, Cover::Checked(..)).then_some(cover)
+    }
 }
 
 impl Cover<'_> {
@@ -116,7 +156,7 @@ fn can_stop(step: &Step) -> bool {
     gives_up || step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some())
 }
 
-/// What each condition of a skill is worth. One on what the user wants checks nothing.
+/// What each condition of a skill is worth. A condition that only reads the user's wishes checks nothing.
 fn conditions(skill: &Skill) -> HashMap<&Pointer, Cover<'_>> {
     let origins = Origins::of(skill);
     let mut worth = HashMap::new();

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::calls::{Caller, Calls};
+use super::calls::{CallGraph, Caller};
 use super::claims::{Certainty, Claim};
 use super::{Conflict, Kind, names, sorted};
 use crate::library::Tools;
@@ -12,42 +12,51 @@ use crate::report::phrase::quote;
 use crate::skill::Step;
 
 /// A skill, and its step that makes the first of the two calls.
-type Witness<'a> = (usize, &'a Step);
+#[derive(Clone, Copy)]
+struct Witness<'a> {
+    skill: usize,
+    step: &'a Step,
+}
 
-/// Skills that meet are all reported. Of the rest, each that has the rarer order is set against one that has the usual.
-pub(super) fn find(calls: &Calls, claims: &[Claim], catalogue: Option<&Tools>) -> Vec<Conflict> {
+/// A skill that has the usual order, set against one that has the rarer order.
+struct Opponent<'a> {
+    witness: Witness<'a>,
+    /// Why the two can be loaded together, if they can.
+    meeting: Option<&'static str>,
+}
+
+/// For a pair of tools, the skills that may call them in that order, and those that may call them the other way round.
+#[derive(Default)]
+struct Suspects {
+    forward: Vec<usize>,
+    backward: Vec<usize>,
+}
+
+/// Two tools, and the skills that do call them in each order, each with its step that makes the first call.
+struct Dispute<'a> {
+    rare_order: [&'a str; 2],
+    rare: BTreeMap<usize, &'a Step>,
+    usual: BTreeMap<usize, &'a Step>,
+}
+
+/// Every pair of skills that can be loaded together is reported.
+/// Any other skill that has the rarer order is set against just one that has the usual order.
+pub(super) fn find(calls: &CallGraph, claims: &[Claim], catalogue: Option<&Tools>) -> Vec<Conflict> {
     let meetings = meetings(calls, claims);
     let mut conflicts = Vec::new();
     let mut reported = HashSet::new();
-    for ([a, b], candidates) in disputed(calls) {
-        let witnesses = |skills: &[usize], first, second| -> BTreeMap<usize, &Step> {
-            skills.iter().filter_map(|&skill| Some((skill, leads(&calls.0[skill], first, second)?))).collect()
-        };
-        let mut sides = [(witnesses(&candidates[0], a, b), [a, b]), (witnesses(&candidates[1], b, a), [b, a])];
-        sides.sort_by_key(|(skills, _)| skills.len());
-        let [(rare, order), (usual, _)] = sides;
-        let has_effects = order.iter().any(|tool| has_side_effects(catalogue, tool));
-        for (&skill, &step) in &rare {
-            let met =
-                meetings[skill].iter().filter_map(|(other, how)| Some(((*other, *usual.get(other)?), Some(*how))));
-            let mut others: Vec<(Witness, _)> = met.collect();
-            if others.is_empty() {
-                others.extend(
-                    usual.iter().find(|(other, _)| **other != skill).map(|(&other, &step)| ((other, step), None)),
-                );
-            }
-            for (other, how) in others {
-                let severity =
-                    how.map_or(if has_effects { Severity::Warning } else { Severity::Note }, |_| Severity::Error);
-                if reported.insert((sorted([skill, other.0]), severity)) {
-                    conflicts.push(conflict(
-                        calls,
-                        [(skill, step), other],
-                        order,
-                        severity,
-                        how,
-                        [rare.len(), usual.len()],
-                    ));
+    for (tools, suspects) in disputed(calls) {
+        let dispute = Dispute::of(calls, tools, &suspects);
+        let has_effects = dispute.rare_order.iter().any(|tool| has_side_effects(catalogue, tool));
+        for (&skill, &step) in &dispute.rare {
+            for opponent in dispute.opponents(skill, &meetings[skill]) {
+                let severity = match opponent.meeting {
+                    Some(_) => Severity::Error,
+                    None if has_effects => Severity::Warning,
+                    None => Severity::Note,
+                };
+                if reported.insert((sorted([skill, opponent.witness.skill]), severity)) {
+                    conflicts.push(dispute.conflict(calls, Witness { skill, step }, &opponent, severity));
                 }
             }
         }
@@ -56,21 +65,82 @@ pub(super) fn find(calls: &Calls, claims: &[Claim], catalogue: Option<&Tools>) -
 }
 
 /// The pairs of tools that are written in both orders, with the skills that may have each.
-fn disputed<'a>(calls: &Calls<'a>) -> BTreeMap<[&'a str; 2], [Vec<usize>; 2]> {
+fn disputed<'a>(calls: &CallGraph<'a>) -> BTreeMap<[&'a str; 2], Suspects> {
     let mut users = HashMap::<&str, usize>::new();
-    calls.0.iter().flat_map(|caller| caller.tools.keys()).for_each(|tool| *users.entry(tool).or_default() += 1);
-    let mut orders = HashMap::<_, [Vec<usize>; 2]>::new();
-    for (number, caller) in calls.0.iter().enumerate() {
+    for &tool in calls.callers.iter().flat_map(|caller| caller.tools.keys()) {
+        *users.entry(tool).or_default() += 1;
+    }
+    let mut orders = HashMap::<_, Suspects>::new();
+    for (number, caller) in calls.callers.iter().enumerate() {
         let shared: Vec<_> = caller.tools.iter().filter(|(tool, _)| users[**tool] > 1).collect();
         for (at, &(&a, sites_a)) in shared.iter().enumerate() {
             for &(&b, sites_b) in &shared[at + 1..] {
-                let sides = orders.entry([a, b]).or_default();
-                sides[0].extend((sites_a.first() < sites_b.last()).then_some(number));
-                sides[1].extend((sites_b.first() < sites_a.last()).then_some(number));
+                let suspects = orders.entry([a, b]).or_default();
+                if sites_a.first() < sites_b.last() {
+                    suspects.forward.push(number);
+                }
+                if sites_b.first() < sites_a.last() {
+                    suspects.backward.push(number);
+                }
             }
         }
     }
-    orders.into_iter().filter(|(_, sides)| sides.iter().all(|skills| !skills.is_empty())).collect()
+    orders.into_iter().filter(|(_, suspects)| !suspects.forward.is_empty() && !suspects.backward.is_empty()).collect()
+}
+
+impl<'a> Dispute<'a> {
+    fn of(calls: &CallGraph<'a>, [a, b]: [&'a str; 2], suspects: &Suspects) -> Self {
+        let witnesses = |skills: &[usize], first, second| -> BTreeMap<usize, &'a Step> {
+            skills.iter().filter_map(|&skill| Some((skill, leads(&calls.callers[skill], first, second)?))).collect()
+        };
+        let forward = witnesses(&suspects.forward, a, b);
+        let backward = witnesses(&suspects.backward, b, a);
+        if forward.len() <= backward.len() {
+            Self { rare_order: [a, b], rare: forward, usual: backward }
+        } else {
+            Self { rare_order: [b, a], rare: backward, usual: forward }
+        }
+    }
+
+    /// The skills of the usual order that this skill meets. If it meets none, the first other skill of that order.
+    fn opponents(&self, skill: usize, meetings: &BTreeMap<usize, &'static str>) -> Vec<Opponent<'a>> {
+        let mut opponents = Vec::new();
+        for (&other, &how) in meetings {
+            if let Some(&step) = self.usual.get(&other) {
+                opponents.push(Opponent { witness: Witness { skill: other, step }, meeting: Some(how) });
+            }
+        }
+        if opponents.is_empty()
+            && let Some((&other, &step)) = self.usual.iter().find(|(other, _)| **other != skill)
+        {
+            opponents.push(Opponent { witness: Witness { skill: other, step }, meeting: None });
+        }
+        opponents
+    }
+
+    fn conflict(&self, calls: &CallGraph, witness: Witness, opponent: &Opponent, severity: Severity) -> Conflict {
+        let sides = [witness, opponent.witness];
+        let skills = sides.map(|side| calls.callers[side.skill].skill);
+        let [first, second] = self.rare_order.map(quote);
+        let [a, b] = skills.map(|skill| quote(&skill.name));
+        let usual = self.usual.len();
+        let allies = if usual > 1 { format!(" and {} more", usual - 1) } else { String::new() };
+        let evidence = format!("{a} calls {first} before {second}; in {b}{allies}, {second} comes before {first}");
+        let (score, message) = match opponent.meeting {
+            Some(how) => (1.0, format!("{evidence}; an agent gets both, since {how}")),
+            None => (usual as f64 / (self.rare.len() + usual) as f64, evidence.clone()),
+        };
+        Conflict {
+            kind: Kind::FlowOrder,
+            severity,
+            skills: names(skills),
+            score,
+            message,
+            evidence,
+            hint: "use one order in both, or accept the pair under `conflicts.accept` if both are right".into(),
+            locations: sides.map(|side| calls.callers[side.skill].skill.locate(&side.step.at)),
+        }
+    }
 }
 
 /// A step that calls `first` on a real path to `second`. Calling a tool again, as in read, write, read, is no new order,
@@ -90,30 +160,25 @@ fn leads<'a>(caller: &Caller<'a>, first: &str, second: &str) -> Option<&'a Step>
 }
 
 /// For each skill, those that can be loaded with it, and why.
-fn meetings(calls: &Calls, claims: &[Claim]) -> Vec<BTreeMap<usize, &'static str>> {
-    let mut meetings = vec![BTreeMap::new(); calls.0.len()];
+fn meetings(calls: &CallGraph, claims: &[Claim]) -> Vec<BTreeMap<usize, &'static str>> {
+    let mut meetings = vec![BTreeMap::new(); calls.callers.len()];
     let mut meet = |a: usize, b: usize, how| {
         if a != b {
             meetings[a].entry(b).or_insert(how);
             meetings[b].entry(a).or_insert(how);
         }
     };
-    for (number, caller) in calls.0.iter().enumerate() {
-        let mut below = BTreeSet::new();
-        let mut pending = vec![number];
-        while let Some(skill) = pending.pop() {
-            let callees = calls.callees(skill).map(|(_, callee)| callee).filter(|&callee| below.insert(callee));
-            for callee in callees {
-                if caller.height.is_some() {
-                    pending.push(callee);
-                }
-            }
+    for (number, caller) in calls.callers.iter().enumerate() {
+        for callee in skills_run_by(calls, number) {
+            meet(number, callee, "one runs the other");
         }
-        below.into_iter().for_each(|callee| meet(number, callee, "one runs the other"));
-        let next = caller.skill.next_skills.iter().filter_map(|name| calls.number(name));
-        next.for_each(|next| meet(number, next, "one is in the other's `next_skills`"));
+        for next in caller.skill.next_skills.iter().filter_map(|name| calls.number(name)) {
+            meet(number, next, "one is in the other's `next_skills`");
+        }
         if caller.skill.persistent && caller.tools.len() > 1 {
-            (0..calls.0.len()).for_each(|other| meet(number, other, "one is always loaded"));
+            for other in 0..calls.callers.len() {
+                meet(number, other, "one is always loaded");
+            }
         }
     }
     for claim in claims.iter().filter(|claim| claim.certainty != Certainty::Separated) {
@@ -124,26 +189,18 @@ fn meetings(calls: &Calls, claims: &[Claim]) -> Vec<BTreeMap<usize, &'static str
     meetings
 }
 
-fn conflict(
-    calls: &Calls,
-    sides: [Witness; 2],
-    order: [&str; 2],
-    severity: Severity,
-    meeting: Option<&str>,
-    [rare, usual]: [usize; 2],
-) -> Conflict {
-    let skills = sides.map(|(skill, _)| calls.0[skill].skill);
-    let ([first, second], [a, b]) = (order.map(quote), skills.map(|skill| quote(&skill.name)));
-    let allies = if usual > 1 { format!(" and {} more", usual - 1) } else { String::new() };
-    let evidence = format!("{a} calls {first} before {second}; in {b}{allies}, {second} comes before {first}");
-    Conflict {
-        kind: Kind::FlowOrder,
-        severity,
-        skills: names(skills),
-        score: if meeting.is_some() { 1.0 } else { usual as f64 / (rare + usual) as f64 },
-        message: meeting.map_or_else(|| evidence.clone(), |how| format!("{evidence}; an agent gets both, since {how}")),
-        evidence,
-        hint: "use one order in both, or accept the pair under `conflicts.accept` if both are right".into(),
-        locations: [0, 1].map(|side| skills[side].locate(&sides[side].1.at)),
+/// The skills that one runs, at any depth. Above a cycle or too deep a chain, only those that it runs directly.
+fn skills_run_by(calls: &CallGraph, number: usize) -> BTreeSet<usize> {
+    let goes_deeper = calls.callers[number].height.is_some();
+    let mut below = BTreeSet::new();
+    let mut pending = vec![number];
+    while let Some(skill) = pending.pop() {
+        for (_, callee) in calls.callees(skill) {
+            let is_new = below.insert(callee);
+            if is_new && goes_deeper {
+                pending.push(callee);
+            }
+        }
     }
+    below
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::calls::Calls;
+use super::calls::CallGraph;
 use super::cover::{self, Cover, Safeguard};
-use super::{Conflict, Kind, names};
+use super::{Conflict, Kind, has_triggers, names};
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
 use crate::report::Severity;
@@ -23,9 +23,9 @@ struct Guarded<'a> {
     home: &'a Skill,
 }
 
-pub(super) fn find(calls: &Calls, catalogue: Option<&Tools>) -> Vec<Conflict> {
+pub(super) fn find(calls: &CallGraph, catalogue: Option<&Tools>) -> Vec<Conflict> {
     let protections = cover::of_each_skill(calls);
-    let skills = || calls.0.iter().map(|caller| caller.skill);
+    let skills = || calls.callers.iter().map(|caller| caller.skill);
     let always_checked = always_checked(skills());
 
     let mut guarded = HashMap::<&str, Vec<Guarded>>::new();
@@ -39,11 +39,12 @@ pub(super) fn find(calls: &Calls, catalogue: Option<&Tools>) -> Vec<Conflict> {
             }
         }
     }
+
     let called: HashSet<_> = skills().flat_map(Skill::callees).collect();
     let mut conflicts = Vec::new();
     for (skill, protection) in skills().zip(&protections) {
         // A skill with no triggers that others call is a subroutine: its callers answer for it.
-        if called.contains(&*skill.name) && skill.triggers.keywords.is_empty() && skill.triggers.examples.is_empty() {
+        if called.contains(&*skill.name) && !has_triggers(skill) {
             continue;
         }
         for (&tool, &(cover, step)) in &protection.tools {

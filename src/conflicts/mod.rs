@@ -49,12 +49,11 @@ impl Conflict {
 
     pub fn finding(&self) -> Finding {
         let [location, other] = self.locations.clone();
-        let (message, hint) = (self.message.clone(), Some(self.hint.clone()));
         Finding {
             rule: self.kind.name(),
             severity: self.severity,
-            message,
-            hint,
+            message: self.message.clone(),
+            hint: Some(self.hint.clone()),
             location,
             related: vec![other],
             extent: None,
@@ -90,7 +89,7 @@ pub fn find(library: &Library, view: &View, router: &Router) -> Result<Vec<Confl
     let held_out = router.held_out()?;
     let winners = Winners { router, known: Mutex::default() };
     let claims = claims::find(view, &winners, &held_out, &accepted)?;
-    let calls = calls::Calls::of(view);
+    let calls = calls::CallGraph::of(view);
     let tools = library.tools()?;
 
     let mut conflicts: Vec<_> =
@@ -99,20 +98,30 @@ pub fn find(library: &Library, view: &View, router: &Router) -> Result<Vec<Confl
     conflicts.extend(flow_order::find(&calls, &claims, tools));
     conflicts.extend(guard_bypass::find(&calls, tools));
 
-    conflicts.retain(|it| !accepted.covers(it.kind, [&it.skills[0], &it.skills[1]]));
-    conflicts.iter_mut().for_each(|it| it.score = (it.score.clamp(0.0, 1.0) * 100.0).round() / 100.0);
-    conflicts.sort_by_cached_key(|it| (Reverse(it.severity), it.kind, Reverse(it.score.to_bits()), it.skills.clone()));
+    conflicts.retain(|conflict| !accepted.covers(conflict.kind, [&conflict.skills[0], &conflict.skills[1]]));
+    for conflict in &mut conflicts {
+        conflict.score = (conflict.score.clamp(0.0, 1.0) * 100.0).round() / 100.0;
+    }
+    // The bits of floats that are not negative sort as the floats do.
+    conflicts.sort_by_cached_key(|conflict| {
+        (Reverse(conflict.severity), conflict.kind, Reverse(conflict.score.to_bits()), conflict.skills.clone())
+    });
     let mut seen = HashSet::new();
-    conflicts.retain(|it| seen.insert((it.kind, sorted(it.skills.clone()))));
+    conflicts.retain(|conflict| seen.insert(conflict.identity()));
     Ok(conflicts)
 }
 
 /// A warning for each name among the accepted pairs that no skill has.
 pub fn unknown_accepted(library: &Library) -> Vec<Error> {
-    let names =
-        library.config.conflicts.accept.iter().enumerate().flat_map(|(n, it)| it.skills.iter().map(move |it| (n, it)));
-    let unknown = names.filter(|(_, name)| library.versions_of(name).is_empty());
-    unknown.map(|(n, name)| Error { location: accepted_at(library, n), ..library.unknown_skill(name) }).collect()
+    let mut warnings = Vec::new();
+    for (position, pair) in library.config.conflicts.accept.iter().enumerate() {
+        for name in &pair.skills {
+            if library.versions_of(name).is_empty() {
+                warnings.push(Error { location: accepted_at(library, position), ..library.unknown_skill(name) });
+            }
+        }
+    }
+    warnings
 }
 
 fn accepted_at(library: &Library, position: usize) -> Option<Location> {
@@ -120,7 +129,7 @@ fn accepted_at(library: &Library, position: usize) -> Option<Location> {
     library.config.document.as_ref().map(|document| document.locate(&at))
 }
 
-/// The skill that takes each input. A phrase that many skills share is slow to rank, and is asked about by each.
+/// Remembers which skill takes each input. A phrase that many skills share is slow to rank, and each of them asks.
 struct Winners<'a> {
     router: &'a Router,
     known: Mutex<HashMap<String, Option<Arc<Skill>>>>,
@@ -143,16 +152,21 @@ struct Accepted<'a>(HashSet<([&'a str; 2], Option<Kind>)>);
 
 impl<'a> Accepted<'a> {
     fn of(library: &'a Library) -> Result<Self> {
-        let pairs = library.config.conflicts.accept.iter().enumerate().map(|(position, entry)| {
-            let error = match &entry.skills[..] {
-                [a, b] if !entry.reason.trim().is_empty() => return Ok((sorted([&**a, &**b]), entry.kind)),
-                [a, b] => Error::new(format!("{} and {} are accepted with no reason", quote(a), quote(b)))
-                    .hint("say in `reason` why the conflict does no harm"),
-                _ => Error::new("an accepted pair must name two skills").hint("write `skills: [first, second]`"),
+        let mut pairs = HashSet::new();
+        for (position, entry) in library.config.conflicts.accept.iter().enumerate() {
+            let located = |error| Error { location: accepted_at(library, position), ..error };
+            let [a, b] = &entry.skills[..] else {
+                let error = Error::new("an accepted pair must name two skills").hint("write `skills: [first, second]`");
+                return Err(located(error));
             };
-            Err(Error { location: accepted_at(library, position), ..error })
-        });
-        pairs.collect::<Result<_>>().map(Self)
+            if entry.reason.trim().is_empty() {
+                let error = Error::new(format!("{} and {} are accepted with no reason", quote(a), quote(b)))
+                    .hint("say in `reason` why the conflict does no harm");
+                return Err(located(error));
+            }
+            pairs.insert((sorted([&**a, &**b]), entry.kind));
+        }
+        Ok(Self(pairs))
     }
 
     fn covers(&self, kind: Kind, names: [&str; 2]) -> bool {
@@ -167,4 +181,9 @@ fn sorted<T: Ord>(mut pair: [T; 2]) -> [T; 2] {
 
 fn names(skills: [&Skill; 2]) -> [String; 2] {
     skills.map(|skill| skill.name.clone())
+}
+
+/// Otherwise its description is all that says when it applies.
+fn has_triggers(skill: &Skill) -> bool {
+    !skill.triggers.keywords.is_empty() || !skill.triggers.examples.is_empty()
 }

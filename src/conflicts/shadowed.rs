@@ -1,6 +1,7 @@
 //! A skill loses most of its own examples to others.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
@@ -8,6 +9,13 @@ use super::{Conflict, Kind, Winners, names};
 use crate::report::phrase::quote;
 use crate::report::{Result, Severity};
 use crate::search::{HeldOut, Hit};
+use crate::skill::Skill;
+
+/// An example that goes to another skill.
+struct Loss<'a> {
+    taker: Arc<Skill>,
+    input: &'a str,
+}
 
 pub(super) fn find(winners: &Winners, held_out: &[HeldOut]) -> Result<Vec<Conflict>> {
     let skills = held_out.par_chunk_by(|a, b| a.skill.name == b.skill.name);
@@ -16,25 +24,32 @@ pub(super) fn find(winners: &Winners, held_out: &[HeldOut]) -> Result<Vec<Confli
 
 fn check(winners: &Winners, examples: &[HeldOut]) -> Result<Option<Conflict>> {
     let skill = &examples[0].skill;
-    let takes = |hit: &&Hit| hit.triggered && hit.skill.name != skill.name;
+    let takes = |hit: &Hit| hit.triggered && hit.skill.name != skill.name;
     let is_most = |lost: usize| lost > 1 && 2 * lost > examples.len();
-    // An example that its skill wins without knowing it needs no second look.
-    let doubtful: Vec<_> = examples.iter().filter(|it| it.hits.first().filter(takes).is_some()).collect();
+    // Only the examples that were lost while held out are routed again.
+    let doubtful: Vec<_> = examples.iter().filter(|example| example.hits.first().is_some_and(takes)).collect();
     if !is_most(doubtful.len()) {
         return Ok(None);
     }
     let mut lost = Vec::new();
     for example in doubtful {
-        lost.extend(winners.of(&example.text)?.filter(|it| it.name != skill.name).map(|it| (it, &example.text)));
+        if let Some(taker) = winners.of(&example.text)?
+            && taker.name != skill.name
+        {
+            lost.push(Loss { taker, input: &example.text });
+        }
     }
-    lost.sort_by(|a, b| a.0.name.cmp(&b.0.name));
-    let by_taker = lost.chunk_by(|a, b| a.0.name == b.0.name).min_by_key(|taken| Reverse(taken.len()));
     if !is_most(lost.len()) {
         return Ok(None);
     }
-    let Some([(taker, input), ..]) = by_taker else { return Ok(None) };
 
-    let (loser, winner) = (quote(&skill.name), quote(&taker.name));
+    // The skill that takes the most is named. Of equals, it is the first by name.
+    lost.sort_by(|a, b| a.taker.name.cmp(&b.taker.name));
+    let most_taken = lost.chunk_by(|a, b| a.taker.name == b.taker.name).min_by_key(|taken| Reverse(taken.len()));
+    let Some([Loss { taker, input }, ..]) = most_taken else { return Ok(None) };
+
+    let loser = quote(&skill.name);
+    let winner = quote(&taker.name);
     let (cause, hint) = if taker.priority > skill.priority {
         (
             "/priority",

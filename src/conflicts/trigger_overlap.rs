@@ -1,7 +1,7 @@
 //! Two skills claim the same inputs and do different things with them.
 
 use super::claims::{Certainty, Claim};
-use super::{Conflict, Kind, names};
+use super::{Conflict, Kind, has_triggers, names};
 use crate::report::Severity;
 
 pub(super) fn check(claim: &Claim) -> Option<Conflict> {
@@ -9,9 +9,7 @@ pub(super) fn check(claim: &Claim) -> Option<Conflict> {
     if a.priority != b.priority {
         return None;
     }
-    let has_triggers =
-        claim.skills.iter().any(|it| !it.triggers.keywords.is_empty() || !it.triggers.examples.is_empty());
-    let hint = if has_triggers {
+    let hint = if has_triggers(a) || has_triggers(b) {
         "narrow the triggers of one, add an exclusion to it, or give the other a higher `priority`".into()
     } else {
         format!("reword one description, or draw the line in it: \"Not for …; use {}\"", b.name)

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::Certainty::{Likely, Separated};
 use super::{Claim, Rival, Rivals, claim, unless_separated};
+use crate::conflicts::has_triggers;
 use crate::text::{Topic, topics};
 
 /// A word's rarity is judged as if the library had this many more skills, which lack it.
@@ -21,22 +22,28 @@ const LEAST_SHARED: usize = 6;
 
 /// Each skill is paired with its nearest alone, so that a family of ten is not 45 reports.
 pub(super) fn find<'a>(rivals: &Rivals<'a>) -> Vec<Claim<'a>> {
-    let index = Index::of(&rivals.0);
+    let index = TopicIndex::of(&rivals.0);
     // The more skills there are, the more alike the nearest is by chance.
     let least_likeness = 0.45 + 0.02 * (rivals.0.len() as f64).ln();
-    let untriggered = rivals.0.par_iter().enumerate().filter(|(_, rival)| rival.has_no_triggers());
-    let claims = untriggered.filter_map(|(own, a)| {
-        let (likeness, b) = index.nearest(own).filter(|&(likeness, _)| likeness >= least_likeness)?;
-        let size = |words: &mut dyn Iterator<Item = &Topic>| words.map(|word| usize::from(word.size)).sum::<usize>();
-        let is_enough = a.topics == b.topics || size(&mut shared(a, b)) >= LEAST_SHARED;
-        (is_enough && !a.excludes(&b.description.topic) && !b.excludes(&a.description.topic)).then(|| {
-            let is_variant = has_own_subject(a, b) && has_own_subject(b, a);
-            let certainty = if is_variant { Separated } else { unless_separated(a, b, Likely) };
-            let sides = [a, b].map(|rival| (rival, "/description".into()));
-            claim(sides, certainty, likeness, &a.description.topic, "describe much the same job".into())
-        })
+    let untriggered = rivals.0.par_iter().enumerate().filter(|(_, rival)| !has_triggers(rival.skill));
+    let claims = untriggered.filter_map(|(number, rival)| {
+        let (likeness, nearest) = index.nearest(number).filter(|&(likeness, _)| likeness >= least_likeness)?;
+        paraphrase(rival, nearest, likeness)
     });
     claims.collect()
+}
+
+/// The claim of two skills whose descriptions are alike, unless they share too little or an exclusion parts them.
+fn paraphrase<'a>(a: &Rival<'a>, b: &Rival<'a>, likeness: f64) -> Option<Claim<'a>> {
+    let shared_size: usize = shared(a, b).map(|word| usize::from(word.size)).sum();
+    let shares_enough = a.topics == b.topics || shared_size >= LEAST_SHARED;
+    if !shares_enough || a.excludes(&b.description.topic) || b.excludes(&a.description.topic) {
+        return None;
+    }
+    let is_variant = has_own_subject(a, b) && has_own_subject(b, a);
+    let certainty = if is_variant { Separated } else { unless_separated(a, b, Likely) };
+    let sides = [a, b].map(|rival| (rival, "/description".into()));
+    Some(claim(sides, certainty, likeness, &a.description.topic, "describe much the same job".into()))
 }
 
 fn shared<'r>(a: &'r Rival, b: &'r Rival) -> impl Iterator<Item = &'r Topic> {
@@ -45,25 +52,29 @@ fn shared<'r>(a: &'r Rival, b: &'r Rival) -> impl Iterator<Item = &'r Topic> {
 
 /// Whether it is named after something with a capital, such as AWS or Kotlin, that the other does not mention.
 fn has_own_subject(rival: &Rival, other: &Rival) -> bool {
-    let (name, other_name) = (topics(&rival.skill.name), topics(&other.skill.name));
+    let name = topics(&rival.skill.name);
+    let other_name = topics(&other.skill.name);
     let is_own = |word: &Topic| name.contains(word) && !other_name.contains(word) && !other.topics.contains(word);
     let mut proper_names = rival.description.topic.split(". ").flat_map(|sentence| {
         let words = sentence.split(|c: char| !c.is_ascii_alphanumeric()).enumerate();
+        // The capital that starts a sentence does not count.
         words.filter(|(at, word)| word.chars().skip(usize::from(*at == 0)).any(|c| c.is_ascii_uppercase()))
     });
     proper_names.any(|(_, word)| topics(word).iter().any(is_own))
 }
 
-struct Index<'r, 'a> {
+struct TopicIndex<'r, 'a> {
     rivals: &'r [Rival<'a>],
     users: HashMap<Topic, Vec<usize>>,
 }
 
-impl<'r, 'a> Index<'r, 'a> {
+impl<'r, 'a> TopicIndex<'r, 'a> {
     fn of(rivals: &'r [Rival<'a>]) -> Self {
         let mut users = HashMap::<_, Vec<_>>::new();
         for (number, rival) in rivals.iter().enumerate() {
-            rival.topics.iter().for_each(|&word| users.entry(word).or_default().push(number));
+            for &word in &rival.topics {
+                users.entry(word).or_default().push(number);
+            }
         }
         Self { rivals, users }
     }
@@ -75,13 +86,16 @@ impl<'r, 'a> Index<'r, 'a> {
         lists.sort_by_key(|users| users.len());
         let mut others: Vec<_> = lists.into_iter().flatten().filter(|&&other| other != own).take(LOOKUPS).collect();
         others.sort_unstable();
-        let mut others: Vec<_> = others.chunk_by(|a, b| a == b).collect();
-        others.sort_by_key(|mentions| std::cmp::Reverse(mentions.len()));
+        // A skill is listed once for each word that it shares.
+        let mut by_skill: Vec<_> = others.chunk_by(|a, b| a == b).collect();
+        by_skill.sort_by_key(|mentions| std::cmp::Reverse(mentions.len()));
+
         let own_weight = self.weight(rival.topics.iter());
-        let alike = others.iter().take(COMPARED).rev().map(|mentions| &self.rivals[*mentions[0]]).map(|other| {
-            (self.weight(shared(rival, other)) / (own_weight * self.weight(other.topics.iter())).sqrt(), other)
-        });
-        alike.max_by(|a, b| a.0.total_cmp(&b.0))
+        let cosine =
+            |other: &Rival| self.weight(shared(rival, other)) / (own_weight * self.weight(other.topics.iter())).sqrt();
+        // `max_by` takes the last of equals. Reversed, that is the skill that shares the most words.
+        let compared = by_skill.iter().take(COMPARED).rev().map(|mentions| &self.rivals[*mentions[0]]);
+        compared.map(|other| (cosine(other), other)).max_by(|(a, _), (b, _)| a.total_cmp(b))
     }
 
     /// A word of one skill weighs no more than one that only the pair has.

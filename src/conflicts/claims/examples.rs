@@ -11,14 +11,15 @@ use crate::text::{Topic, topics};
 /// The share of a pair's examples that must cross over, and how much more when a description tells them apart fully.
 const LEAST_CROSSING: f64 = 0.2;
 const CONTRAST_WEIGHT: f64 = 0.1;
-/// In a small library a stray has few places to go, so it takes several, and a vocabulary that is partly shared.
+/// In a small library a stray example has few skills to go to.
+/// So twins need several strays, and a vocabulary that is partly shared.
 const LEAST_STRAYS: usize = 3;
 const LEAST_SHARED: f64 = 0.25;
 /// Draws a contrast that rests on few words towards zero.
 const PRIOR_USES: f64 = 0.4;
 
 /// For each word, the share of a skill's examples that use it.
-type Usage = BTreeMap<Topic, f64>;
+type WordShares = BTreeMap<Topic, f64>;
 
 pub(super) fn find<'a>(rivals: &Rivals<'a>, held_out: &[HeldOut]) -> Vec<Claim<'a>> {
     let mut strays = BTreeMap::<[usize; 2], Vec<&HeldOut>>::new();
@@ -53,22 +54,24 @@ fn twins<'a>([a, b]: [&Rival<'a>; 2], strays: &[&HeldOut]) -> Option<Claim<'a>> 
     Some(claim(sides, unless_separated(a, b, Likely), 2.0 * crossing, input, cause))
 }
 
-fn usage(rival: &Rival) -> Usage {
+fn usage(rival: &Rival) -> WordShares {
     let examples = &rival.skill.triggers.examples;
     let texts = if examples.is_empty() { std::slice::from_ref(&rival.description.topic) } else { examples };
     let mut uses = BTreeMap::<_, u32>::new();
-    texts.iter().flat_map(|text| topics(text)).for_each(|word| *uses.entry(word).or_default() += 1);
+    for word in texts.iter().flat_map(|text| topics(text)) {
+        *uses.entry(word).or_default() += 1;
+    }
     uses.into_iter().map(|(word, uses)| (word, f64::from(uses) / texts.len() as f64)).collect()
 }
 
 /// How much more a skill's own examples use the words of its description than the other's do, from -1 to 1.
-fn contrast(rival: &Rival, own: &Usage, other: &Usage) -> f64 {
+fn contrast(rival: &Rival, own: &WordShares, other: &WordShares) -> f64 {
     let [own, other] = [own, other].map(|usage| rival.topics.iter().filter_map(|word| usage.get(word)).sum::<f64>());
     (own - other) / (own + other + PRIOR_USES)
 }
 
 /// The share of all uses that are of a word which both skills use.
-fn shared(a: &Usage, b: &Usage) -> f64 {
+fn shared(a: &WordShares, b: &WordShares) -> f64 {
     let common: f64 = a.iter().filter_map(|(word, share)| Some(share + b.get(word)?)).sum();
     common / a.values().chain(b.values()).sum::<f64>().max(f64::MIN_POSITIVE)
 }

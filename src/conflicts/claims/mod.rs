@@ -56,7 +56,7 @@ struct Rival<'a> {
     /// Its description and `when_to_use`, normalized.
     about: String,
     description: Description,
-    /// Those of what the description says it is for.
+    /// The topics of its description, without the "Not for …" clauses.
     topics: Vec<Topic>,
 }
 
@@ -94,27 +94,22 @@ impl<'a> Rival<'a> {
         Self { skill, topics: topics(&description.topic), description, about: normalize(&about) }
     }
 
-    /// Whether its description is all that says when it applies.
-    fn has_no_triggers(&self) -> bool {
-        self.skill.triggers.keywords.is_empty() && self.skill.triggers.examples.is_empty()
-    }
-
     fn excludes(&self, input: &str) -> bool {
         self.skill.triggers.exclusions.iter().any(|exclusion| occurs(exclusion, input))
     }
 
     /// Whether the other is a SKILL.md inside its folder: a hub and its parts are meant to share their subject.
     fn encloses(&self, other: &Self) -> bool {
-        let [outer, inner] = [self, other].map(|it| it.skill.document.source.path.as_path());
+        let [outer, inner] = [self, other].map(|rival| rival.skill.document.source.path.as_path());
         outer.file_name() == inner.file_name()
             && outer.extension().is_some_and(|extension| extension == "md")
             && outer.parent().is_some_and(|folder| inner.starts_with(folder))
     }
 
-    /// Whether its description sends some inputs to the other skill, by name or by "Not for …", or it encloses it.
+    /// Whether this skill leaves some inputs to the other: it names the other, disclaims its subject, or encloses it.
     fn defers_to(&self, other: &Self) -> bool {
         let name = normalize(&other.skill.name);
-        // A name of one word is also just a word.
+        // A name of one word may be just a word, so it needs a mark or a verb before it.
         let is_meant = |before: &str| {
             name.contains(['-', '_'])
                 || before.ends_with(['`', '/'])
@@ -129,7 +124,8 @@ impl<'a> Rival<'a> {
         if self.description.not_for.is_empty() {
             return false;
         }
-        let [own, theirs] = [self, other].map(|it| topics(&format!("{} {}", it.skill.name, it.description.topic)));
+        let [own, theirs] =
+            [self, other].map(|rival| topics(&format!("{} {}", rival.skill.name, rival.description.topic)));
         let items = self.description.not_for.iter().flat_map(|clause| clause.split([',', '，', '、', '或']));
         items.flat_map(|item| item.split(" or ")).any(|item| {
             let named: Vec<_> = topics(item).into_iter().filter(|word| !own.contains(word)).collect();
@@ -158,7 +154,7 @@ fn claim<'a>(
     }
 }
 
-/// What rests on wording alone counts for less once an author has told the two apart.
+/// A claim that rests on wording alone counts for less once an author has told the two apart.
 fn unless_separated(a: &Rival, b: &Rival, certainty: Certainty) -> Certainty {
     if a.defers_to(b) || b.defers_to(a) { Certainty::Separated } else { certainty }
 }
