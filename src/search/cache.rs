@@ -1,10 +1,12 @@
-//! The router's files in the library's cache, or in the user's for a plain folder. Each is named for all that it was made from, so none can be stale.
+//! The router's files in the library's cache, or in the user's cache for a plain folder.
+//!
+//! A file's name is a hash of all that it was made from, so no file can be stale.
 //!
 //! A cache that can't be written, as in a read-only checkout, costs time and changes no answer.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{cmp, env};
 
 use serde::de::DeserializeOwned;
@@ -28,14 +30,14 @@ pub struct Cache {
     /// Within the root. Only the files of one folder push each other out.
     folder: &'static str,
     /// Tells this build from others, which may index differently under the same version number.
-    build: Key,
+    build: CacheKey,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
-pub struct Key([u8; 16]);
+pub struct CacheKey([u8; 16]);
 
-impl Key {
+impl CacheKey {
     pub fn of(value: &impl Serialize) -> Self {
         let digest = Sha256::digest(serde_json::to_vec(value).expect("keys are made of plain data"));
         Self(std::array::from_fn(|byte| digest[byte]))
@@ -46,7 +48,7 @@ impl Key {
 #[derive(Serialize, Deserialize)]
 pub struct Shortcut<Note> {
     pub stamp: Stamp,
-    pub skills: Key,
+    pub skills: CacheKey,
     /// Whatever else its maker learnt from the files.
     pub note: Note,
 }
@@ -58,7 +60,7 @@ impl Cache {
 
     pub fn at(root: Option<PathBuf>) -> Self {
         let program = env::current_exe().ok().and_then(|program| FileState::of(&program));
-        Self { root, folder: "search", build: Key::of(&(env!("CARGO_PKG_VERSION"), program)) }
+        Self { root, folder: "search", build: CacheKey::of(&(env!("CARGO_PKG_VERSION"), program)) }
     }
 
     /// For a model's vectors and tokenizer, which cost far more to make again than an index.
@@ -84,7 +86,7 @@ impl Cache {
     }
 
     fn path(&self, name: &impl Serialize) -> Option<PathBuf> {
-        let Key(key) = Key::of(&(self.build, name));
+        let CacheKey(key) = CacheKey::of(&(self.build, name));
         Some(self.root.as_ref()?.join(self.folder).join(format!("{:032x}", u128::from_be_bytes(key))))
     }
 
@@ -102,14 +104,18 @@ impl Cache {
         write(&mut file).and_then(|()| file.flush()).ok()?;
         drop(file);
         temporary.persist(&path).ok()?;
-
-        let mut files: Vec<_> = fs::read_dir(folder).ok()?.flatten().collect();
-        files.sort_by_cached_key(|file| cmp::Reverse(file.metadata().and_then(|it| it.modified()).ok()));
-        let is_large = fs::metadata(&path).ok()?.len() > LARGE_FILE;
-        files
-            .iter()
-            .skip(if is_large { FILES_KEPT / 2 } else { FILES_KEPT })
-            .for_each(|old| _ = fs::remove_file(old.path()));
-        Some(())
+        remove_oldest(folder, &path)
     }
+}
+
+/// `newest` is the file that was just written, whose size decides how many are kept.
+fn remove_oldest(folder: &Path, newest: &Path) -> Option<()> {
+    let mut files: Vec<_> = fs::read_dir(folder).ok()?.flatten().collect();
+    files.sort_by_cached_key(|file| cmp::Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
+    let is_large = fs::metadata(newest).ok()?.len() > LARGE_FILE;
+    let kept = if is_large { FILES_KEPT / 2 } else { FILES_KEPT };
+    for old in files.iter().skip(kept) {
+        fs::remove_file(old.path()).ok();
+    }
+    Some(())
 }

@@ -14,7 +14,7 @@ pub fn pivot(mut samples: Vec<f32>, richness: f32, calibration: &Calibration) ->
     samples.sort_unstable_by(f32::total_cmp);
     let count = samples.len() as f32;
     let Some(measured) = samples.get((count * calibration.refused_share) as usize) else { return assumed };
-    // Examples with nothing in common would let anything through, and examples made from one template nothing.
+    // Without the clamp, unrelated examples would let any input through, and examples from one template would let none.
     ((measured * count + assumed * ASSUMED_SAMPLES) / (count + ASSUMED_SAMPLES))
         .clamp(assumed, calibration.highest_pivot)
 }
@@ -22,7 +22,8 @@ pub fn pivot(mut samples: Vec<f32>, richness: f32, calibration: &Calibration) ->
 /// From 0 to 1, to four places. It keeps rising fast past the pivot, so that a skill that barely triggers does not
 /// contend with a clear match.
 pub fn score(similarity: f32, pivot: f32) -> f64 {
-    let (similarity, pivot) = (f64::from(similarity).clamp(0.0, 1.0), f64::from(pivot));
+    let similarity = f64::from(similarity).clamp(0.0, 1.0);
+    let pivot = f64::from(pivot);
     let score = if similarity < pivot {
         PIVOT_SCORE * similarity / pivot
     } else {
@@ -31,7 +32,7 @@ pub fn score(similarity: f32, pivot: f32) -> f64 {
     (score * 1e4).round() / 1e4
 }
 
-/// A quick test that no similarity with such a score fails.
+/// A quick test of whether a similarity could reach the score. False is certain; true may be wrong.
 pub fn may_reach(similarity: f32, pivot: f32, score: f64) -> bool {
     PIVOT_SCORE * f64::from(similarity) >= (score.min(PIVOT_SCORE) - 1e-4) * f64::from(pivot)
 }

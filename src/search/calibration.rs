@@ -96,7 +96,9 @@ impl Calibration {
         let changes: Map<String, Value> =
             serde_json::from_str(fs::read_to_string(path)?.trim_start_matches('\u{feff}'))?;
         let mut fields = serde_json::to_value(self)?;
-        changes.into_iter().for_each(|(name, value)| fields[name] = value);
+        for (name, value) in changes {
+            fields[name] = value;
+        }
         let changed: Self = serde_json::from_value(fields)?;
         for (name, value, least, most) in [
             ("lowest_pivot", changed.lowest_pivot, 0.01, 0.9),

@@ -2,20 +2,33 @@
 
 use std::cmp::Reverse;
 
-use super::calibrate;
-use super::combine::Basis;
 use super::evidence::Support;
-use super::index::Index;
-use super::phrases::Found;
+use super::index::{Index, KEYWORDS};
+use super::phrases::FoundPhrases;
+use super::rerank::{reorder, rivals};
 use super::retrieve::{Retrieved, TextOrigin};
 use super::sparse::Cell;
-use super::vocabulary::Vector;
+use super::vocabulary::TextVector;
+use super::{calibrate, profile};
 
 /// How many skills the first stage hands on.
 const SHORTLIST: usize = 16;
 
 /// A triggered skill this close to the best one contends with it, and priority decides.
 const CONTENTION: f64 = 0.05;
+
+/// What a whole keyword adds to a similarity, as a share of the weight of keywords.
+const KEYWORD_BONUS: f32 = 0.25;
+
+/// The text of a message that a score was made from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Basis {
+    Request,
+    /// By its place among the message's parts.
+    Part(usize),
+    /// With what was set aside.
+    Whole,
+}
 
 /// A skill as it stands against one input.
 #[derive(Debug, Clone)]
@@ -39,94 +52,131 @@ pub struct Candidate<'a> {
 
 /// The phrases that count for one text.
 pub struct Matches<'a> {
-    pub keywords: Found<'a>,
-    pub exclusions: Found<'a>,
+    pub keywords: FoundPhrases<'a>,
+    pub exclusions: FoundPhrases<'a>,
 }
 
 impl Index {
-    /// What it adds to a skill's similarity that one of its keywords occurs whole.
+    /// What a skill's similarity gains when one of its keywords occurs whole.
     pub fn keyword_bonus(&self) -> f32 {
-        0.25 * self.mix[1]
+        KEYWORD_BONUS * self.mix[KEYWORDS]
     }
 
     /// The best `top_k` skills that match at all.
     pub fn rank<'a>(
         &'a self,
         matches: &Matches<'a>,
-        vector: &Vector,
+        vector: &TextVector,
         support: &Support,
         source: TextOrigin,
         threshold: f64,
         top_k: usize,
     ) -> Vec<Candidate<'a>> {
-        let Matches { keywords, exclusions } = matches;
+        let is_input = source == TextOrigin::Input;
+        let may_win = |skill: u32| matches.exclusions.of(skill).is_none();
         // A keyword that every skill has would make ranking all of the library's own texts quadratic.
-        let mut named: Vec<_> =
-            keywords.skills(if source == TextOrigin::Input { usize::MAX } else { SHORTLIST }).collect();
-        named.sort_unstable();
-        named.dedup();
-        let mut wanted: Vec<_> = support.best(SHORTLIST.max(top_k)).chain(named.iter().copied()).collect();
-        wanted.sort_unstable();
-        wanted.dedup();
+        let named = sorted_set(matches.keywords.skills(if is_input { usize::MAX } else { SHORTLIST }));
+        let wanted = sorted_set(support.best(SHORTLIST.max(top_k)).chain(named.iter().copied()));
         let Retrieved { mut shortlist, mut rest } = self.retrieve(vector, source, SHORTLIST, &wanted);
-        if source == TextOrigin::Input {
-            self.match_tokens(vector, &mut shortlist, |skill| exclusions.of(skill).is_none());
+
+        if is_input {
+            self.match_tokens(vector, &mut shortlist, may_win);
         }
         support.apply(self, &mut shortlist);
         support.apply(self, &mut rest);
-        let with_keyword = shortlist.iter_mut().filter(|cell| named.binary_search(&cell.id).is_ok());
-        with_keyword.for_each(|cell| cell.weight += self.keyword_bonus());
-        // The reranker has seen the library's own texts, so it can't judge them.
-        if source == TextOrigin::Input {
-            self.rerank(vector, &mut shortlist, |skill| exclusions.of(skill).is_none());
-            // A skill further down may still be shown, trigger by a low threshold of its own, or contend by its priority.
-            let shown = shortlist.get(top_k.saturating_sub(1)).map_or(0.0, |last| last.weight);
-            let entries = &*self.entries;
-            let reaches = |cell: &mut Cell| {
-                let threshold = entries[cell.id as usize].threshold(threshold);
-                cell.weight > shown || calibrate::may_reach(cell.weight, self.pivot, threshold)
-            };
-            shortlist.extend(rest.extract_if(.., reaches));
+        for cell in &mut shortlist {
+            if named.binary_search(&cell.id).is_ok() {
+                cell.weight += self.keyword_bonus();
+            }
         }
-        let judge = |Cell { id, weight }| {
-            let entry = &self.entries[id as usize];
-            let score = calibrate::score(weight, self.pivot);
-            let (keyword, exclusion) = (keywords.of(id), exclusions.of(id));
-            (score > 0.0 || keyword.is_some()).then_some(Candidate {
-                skill: id as usize,
-                score,
-                threshold: entry.threshold(threshold),
-                priority: entry.priority,
-                triggered: false,
-                contends: false,
-                keyword,
-                exclusion,
-                is_refused: false,
-                similarity: weight,
-                basis: Basis::Request,
-            })
-        };
-        let mut candidates: Vec<_> = shortlist.into_iter().filter_map(judge).collect();
+        // The reranker has seen the library's own texts, so it can't judge them.
+        if is_input {
+            self.corrections.rerank(vector, self.postings.len(), &mut shortlist, may_win);
+            self.widen_shortlist(&mut shortlist, &mut rest, threshold, top_k);
+        }
+
+        let mut candidates: Vec<_> =
+            shortlist.into_iter().filter_map(|cell| self.candidate(cell, matches, threshold)).collect();
         order(&mut candidates);
         candidates.truncate(top_k);
         candidates
     }
+
+    /// Reorders the best skills that have few examples or none. What a "Not for …" clause took away stays away.
+    fn match_tokens(&self, text: &TextVector, shortlist: &mut [Cell], may_win: impl Fn(u32) -> bool) {
+        let tokens = &self.tokens;
+        if tokens.is_empty() {
+            return;
+        }
+        let takes_part = |skill: u32| tokens.has_skill(skill as usize) && may_win(skill);
+        let correction = |skill: usize| {
+            let topic = profile::topic_similarities(self.profiles.get(skill), self.centroids.get(skill), text);
+            let replaced = self.mixed(topic) - self.background;
+            tokens.share * self.entries[skill].boost * (tokens.similarity(&text.embedding, skill) - replaced)
+        };
+        reorder(rivals(shortlist, takes_part), correction);
+    }
+
+    /// A skill further down may still be shown, trigger by a low threshold of its own, or contend by its priority.
+    fn widen_shortlist(&self, shortlist: &mut Vec<Cell>, rest: &mut Vec<Cell>, default_threshold: f64, top_k: usize) {
+        let last_shown = shortlist.get(top_k.saturating_sub(1)).map_or(0.0, |last| last.weight);
+        let entries = &*self.entries;
+        let may_matter = |cell: &mut Cell| {
+            let threshold = entries[cell.id as usize].threshold(default_threshold);
+            cell.weight > last_shown || calibrate::may_reach(cell.weight, self.pivot, threshold)
+        };
+        shortlist.extend(rest.extract_if(.., may_matter));
+    }
+
+    /// `None` if the skill does not match at all.
+    fn candidate<'a>(&self, cell: Cell, matches: &Matches<'a>, default_threshold: f64) -> Option<Candidate<'a>> {
+        let entry = &self.entries[cell.id as usize];
+        let score = calibrate::score(cell.weight, self.pivot);
+        let keyword = matches.keywords.of(cell.id);
+        (score > 0.0 || keyword.is_some()).then(|| Candidate {
+            skill: cell.id as usize,
+            score,
+            threshold: entry.threshold(default_threshold),
+            priority: entry.priority,
+            triggered: false,
+            contends: false,
+            keyword,
+            exclusion: matches.exclusions.of(cell.id),
+            is_refused: false,
+            similarity: cell.weight,
+            basis: Basis::Request,
+        })
+    }
 }
 
-/// Decides which trigger, and puts first the contenders by priority, score and name; then the other triggered skills; then the rest,
-/// with the refused ones last.
+fn sorted_set(skills: impl Iterator<Item = u32>) -> Vec<u32> {
+    let mut skills: Vec<_> = skills.collect();
+    skills.sort_unstable();
+    skills.dedup();
+    skills
+}
+
+/// Decides which candidates trigger, and sorts them.
+///
+/// The contenders come first, by priority, score and name. The other triggered skills follow, and then the rest.
+/// Refused skills come last.
 pub fn order(candidates: &mut [Candidate]) {
-    for it in &mut *candidates {
-        it.triggered = !it.is_refused && it.exclusion.is_none() && (it.keyword.is_some() || it.score >= it.threshold);
+    for candidate in &mut *candidates {
+        let matches = candidate.keyword.is_some() || candidate.score >= candidate.threshold;
+        candidate.triggered = matches && !candidate.is_refused && candidate.exclusion.is_none();
     }
-    let standing = |it: &Candidate| (!it.triggered, it.is_refused);
+    let standing = |candidate: &Candidate| (!candidate.triggered, candidate.is_refused);
     candidates
         .sort_by(|a, b| standing(a).cmp(&standing(b)).then(b.score.total_cmp(&a.score)).then(a.skill.cmp(&b.skill)));
-    let Some((best, has_keyword)) = candidates.first().map(|best| (best.score, best.keyword.is_some())) else { return };
+
+    let Some(best) = candidates.first() else { return };
+    let best_score = best.score;
+    let best_has_keyword = best.keyword.is_some();
     for candidate in &mut *candidates {
         // Scores have four places; the margin keeps a gap of exactly 0.05 inside.
-        let is_close = best - candidate.score <= CONTENTION + 1e-9;
-        candidate.contends = candidate.triggered && (is_close || has_keyword && candidate.keyword.is_some());
+        let is_close = best_score - candidate.score <= CONTENTION + 1e-9;
+        candidate.contends = candidate.triggered && (is_close || best_has_keyword && candidate.keyword.is_some());
     }
+    // The sort is stable, so equal priorities and the skills that don't contend keep their order.
     candidates.sort_by_key(|candidate| Reverse(candidate.contends.then_some(candidate.priority)));
 }

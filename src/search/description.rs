@@ -48,10 +48,12 @@ fn pattern(text: &str) -> Regex {
 impl Description {
     pub fn parse(text: &str) -> Self {
         let text = text.replace("n’t", "n't");
-        let (mut topic, mut not_for) = (String::new(), Vec::new());
+        let mut topic = String::new();
+        let mut not_for = Vec::new();
         let mut rest = text.as_str();
         while let Some(marker) = DISCLAIMER.find(rest) {
-            let (before, after) = (&rest[..marker.start()], &rest[marker.end()..]);
+            let before = &rest[..marker.start()];
+            let after = &rest[marker.end()..];
             topic.push_str(before);
             let (clause, next) = split_clause(after, before.ends_with(['(', '（']));
             // "Not for desks; use book-desk": the other skill's name is no topic of this one, for or against.
@@ -112,7 +114,10 @@ fn quotations(text: &str) -> Vec<String> {
         if let Some((end, _)) = inner.find(closes) {
             resume = end + closing.len_utf8();
             let phrase = text[start..end].trim_matches(|c: char| c.is_whitespace() || ",.?!…，。？！".contains(c));
-            phrases.extend(runs(phrase).next().map(|_| phrase.to_string()));
+            let has_words = runs(phrase).next().is_some();
+            if has_words {
+                phrases.push(phrase.to_string());
+            }
         }
     }
     phrases

@@ -1,17 +1,19 @@
 //! Takes a score apart.
 
+use std::ops::Range;
+
 use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::calibrate;
-use super::combine::Basis;
-use super::decide::Candidate;
+use super::decide::{Basis, Candidate};
+use super::index::{KEYWORDS, WORDING};
 use super::message::{Correction, Reason};
 use super::profile::similarities;
-use super::ranker::{Message, Ranker};
+use super::ranker::{Message, Passage, Ranker};
 use super::sparse::{Cell, weight_of};
-use super::terms::Kind;
+use super::terms::TermKind;
 use crate::text::{Script, Word, span_in, words};
 
 const MOST_TERMS: usize = 12;
@@ -63,80 +65,118 @@ pub struct SetAside<'a> {
 impl Message {
     pub fn how_read(&self) -> HowRead<'_> {
         let reading = &self.reading;
-        let asides =
-            reading.asides.iter().map(|it| SetAside { text: &reading.text[it.span.clone()], reason: it.reason });
+        let asides = reading
+            .asides
+            .iter()
+            .map(|aside| SetAside { text: &reading.text[aside.span.clone()], reason: aside.reason });
         HowRead { request: &reading.request, set_aside: asides.collect(), corrected: &reading.corrections }
     }
+}
+
+/// What adds up to a similarity before reranking. [`Parts`] is the same in units of score.
+struct Contributions {
+    vector: f32,
+    keyword: f32,
+    not_for: f32,
+    body: Option<f32>,
 }
 
 impl Ranker {
     pub fn explain<'a>(&self, message: &'a Message, candidate: &Candidate) -> Explanation<'a> {
         let passage = message.passage(candidate.basis);
-        let (index, vector) = (&self.index, self.vector(passage));
         let (part, share) = match candidate.basis {
             Basis::Part(at) => (Some(passage.normalized.as_str()), message.reading.parts[at].weight()),
             Basis::Request | Basis::Whole => (None, 1.0),
         };
-        let profile = index.profiles.get(candidate.skill);
-        let is_against = |cell: &Cell| cell.weight < 0.0;
-        let (against, topic): (Vec<Cell>, Vec<Cell>) = profile.iter().partition(|cell| is_against(cell));
+        Explanation {
+            parts: self.contributions(passage, candidate, share).to_parts(candidate.similarity, self.index.pivot),
+            terms: stretches(&passage.normalized, |word| self.word_weight(word, candidate.skill) > 0.0),
+            not_for_terms: stretches(&passage.normalized, |word| self.word_weight(word, candidate.skill) < 0.0),
+            part,
+        }
+    }
+
+    /// `share` is how much of its similarity the passage keeps.
+    fn contributions(&self, passage: &Passage, candidate: &Candidate, share: f32) -> Contributions {
+        let index = &self.index;
+        let text = self.vector(passage);
         let boost = index.entries[candidate.skill].boost;
         let weighted = |cells: &[Cell]| {
-            let parts = similarities(cells, &vector);
-            std::array::from_fn::<_, 2, _>(|part| parts[part] * index.mix[part] * boost)
+            let [wording, keywords] = similarities(cells, &text);
+            [wording * index.mix[WORDING] * boost, keywords * index.mix[KEYWORDS] * boost]
         };
+        let profile = index.profiles.get(candidate.skill);
+        let (against, topic): (Vec<Cell>, Vec<Cell>) = profile.iter().partition(|cell| cell.weight < 0.0);
+
         let [wording, keywords] = weighted(&topic);
-        let meaning = index.meaning_similarity(candidate.skill, &vector) * index.mix[2] * boost;
         let (vector, keyword) = if index.has_model() {
+            let meaning = index.weighted_meaning(candidate.skill as u32, &text) * boost;
             (meaning - index.background * boost, wording + keywords)
         } else {
             (wording, keywords)
         };
         let not_for: f32 = weighted(&against).iter().sum();
-        let evidence = self.bodies.evidence();
-        let listing = Cell { id: candidate.skill as u32, weight: vector + keyword + not_for };
-        let body = evidence.support(&passage.normalized).similarity(index, listing).map(|whole| whole - listing.weight);
-        let keyword = keyword + candidate.keyword.map_or(0.0, |_| index.keyword_bonus());
-        let [vector, keyword, not_for] = [vector, keyword, not_for].map(|part| part * share);
-        let body = body.map(|body| body * share);
-        // Up to the pivot, the score is proportional to the similarity.
-        let similarity = candidate.similarity.max(index.pivot);
-        let scale = calibrate::score(similarity, index.pivot) / f64::from(similarity);
-        let scaled = |part: f32| (f64::from(part) * scale * 1e4).round() / 1e4 + 0.0;
-        let rerank = scaled(candidate.similarity - vector - keyword - not_for - body.unwrap_or_default());
 
-        let weight = |word: &Word| {
-            let listed = index.vocabulary.id(word.term(Kind::Keyword)).map_or(0.0, |id| weight_of(profile, id));
-            if listed == 0.0 { evidence.weight(word, candidate.skill) } else { listed }
-        };
-        Explanation {
-            parts: Parts {
-                vector: scaled(vector),
-                keyword: scaled(keyword),
-                not_for: scaled(not_for),
-                body: body.map(scaled),
-                rerank,
-            },
-            terms: stretches(&passage.normalized, |word| weight(word) > 0.0),
-            not_for_terms: stretches(&passage.normalized, |word| weight(word) < 0.0),
-            part,
+        let listing = Cell { id: candidate.skill as u32, weight: vector + keyword + not_for };
+        let with_body = self.bodies.evidence().support(&passage.normalized).similarity(index, listing);
+        let bonus = if candidate.keyword.is_some() { index.keyword_bonus() } else { 0.0 };
+        Contributions {
+            vector: vector * share,
+            keyword: (keyword + bonus) * share,
+            not_for: not_for * share,
+            body: with_body.map(|whole| (whole - listing.weight) * share),
+        }
+    }
+
+    /// Positive if the word speaks for the skill, negative if against it. The listing decides before the body.
+    fn word_weight(&self, word: &Word, skill: usize) -> f32 {
+        let profile = self.index.profiles.get(skill);
+        let listed = self.index.vocabulary.id(word.term(TermKind::Keyword)).map_or(0.0, |id| weight_of(profile, id));
+        if listed == 0.0 { self.bodies.evidence().weight(word, skill) } else { listed }
+    }
+}
+
+impl Contributions {
+    /// Whatever of the final `similarity` these leave unexplained is put down to reranking.
+    fn to_parts(&self, similarity: f32, pivot: f32) -> Parts {
+        let rerank = similarity - self.vector - self.keyword - self.not_for - self.body.unwrap_or_default();
+        // Up to the pivot, the score is proportional to the similarity.
+        let reference = similarity.max(pivot);
+        let scale = calibrate::score(reference, pivot) / f64::from(reference);
+        // Adding 0 turns -0 into 0.
+        let scaled = |part: f32| (f64::from(part) * scale * 1e4).round() / 1e4 + 0.0;
+        Parts {
+            vector: scaled(self.vector),
+            keyword: scaled(self.keyword),
+            not_for: scaled(self.not_for),
+            body: self.body.map(scaled),
+            rerank: scaled(rerank),
         }
     }
 }
 
+/// One word, or several neighbours in an unspaced script.
+struct Stretch {
+    span: Range<usize>,
+    is_unspaced: bool,
+    is_common: bool,
+}
+
 /// The words that pass the test, with neighbours in an unspaced script joined. Common words come last.
 fn stretches(text: &str, passes: impl Fn(&Word) -> bool) -> Vec<&str> {
-    let mut found: Vec<(std::ops::Range<usize>, Word)> = Vec::new();
+    let mut found: Vec<Stretch> = Vec::new();
     for word in words(text).filter(passes) {
-        let std::ops::Range { start, end } = span_in(text, word.text);
+        let span = span_in(text, word.text);
+        let is_unspaced = word.script == Script::Unspaced;
         match found.last_mut() {
-            Some((range, first)) if range.end == start && [first.script, word.script] == [Script::Unspaced; 2] => {
-                range.end = end;
-                first.is_common &= word.is_common;
+            Some(last) if last.span.end == span.start && last.is_unspaced && is_unspaced => {
+                last.span.end = span.end;
+                last.is_common &= word.is_common;
             }
-            _ => found.push((start..end, word)),
+            _ => found.push(Stretch { span, is_unspaced, is_common: word.is_common }),
         }
     }
-    found.sort_by_key(|(_, first)| first.is_common);
-    found.into_iter().map(|(range, _)| &text[range]).collect::<IndexSet<_>>().into_iter().take(MOST_TERMS).collect()
+    found.sort_by_key(|stretch| stretch.is_common);
+    let distinct: IndexSet<_> = found.into_iter().map(|stretch| &text[stretch.span]).collect();
+    distinct.into_iter().take(MOST_TERMS).collect()
 }

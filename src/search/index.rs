@@ -1,31 +1,27 @@
 //! Everything that ranking needs, made once from a view's skills and kept in the cache.
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
-use super::calibration::Calibration;
-use super::material::Material;
-use super::message::Usage;
-use super::model::Meanings;
+use super::message::LibraryUsage;
 use super::phrases::Phrases;
-use super::profile::{self, Norms};
+use super::profile::Norms;
 use super::rerank::Corrections;
-use super::retrieve::TextOrigin;
-use super::sparse::{Cell, transpose};
+use super::sparse::Cell;
 use super::store::{Array, Lists, stored};
 use super::tokens::Tokens;
-use super::vocabulary::{Vector, Vocabulary};
-use super::{calibrate, normalize, rerank, terms};
+use super::vocabulary::Vocabulary;
 
-/// An input is less like one description than like the mean of many examples. This much makes up for it.
-const DESCRIPTION_BOOST: f32 = 0.25;
+/// The three parts of a similarity, by their positions in [`Index::mix`].
+pub const WORDING: usize = 0;
+pub const KEYWORDS: usize = 1;
+pub const MEANING: usize = 2;
 
 pub struct Index {
     pub names: Lists<u8>,
-    pub entries: Array<Entry>,
+    pub entries: Array<SkillEntry>,
     pub keywords: Phrases,
     pub exclusions: Phrases,
-    pub usage: Usage,
+    pub usage: LibraryUsage,
     pub vocabulary: Vocabulary,
     /// For each skill, its terms.
     pub profiles: Lists<Cell>,
@@ -33,6 +29,7 @@ pub struct Index {
     pub postings: Lists<Cell>,
     /// The model's part of the profiles: a row for each skill.
     pub centroids: Lists<f32>,
+    /// For each skill, what its "Not for …" clause adds to its centroid.
     pub disclaimed: Lists<f32>,
     pub corrections: Corrections,
     pub tokens: Tokens,
@@ -64,98 +61,23 @@ stored!(Index {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Entry {
+pub struct SkillEntry {
     pub priority: i64,
     /// NaN when the skill has none of its own.
-    threshold: f64,
+    pub own_threshold: f64,
     pub norms: Norms,
+    /// What its similarity is multiplied by, to make up for having few examples.
     pub boost: f32,
 }
 
-impl Entry {
+impl SkillEntry {
     pub fn threshold(&self, default: f64) -> f64 {
-        if self.threshold.is_nan() { default } else { self.threshold }
+        if self.own_threshold.is_nan() { default } else { self.own_threshold }
     }
 }
 
 impl Index {
-    /// `vector_share` is the weight of vector similarity; keyword relevance has the rest.
-    pub fn build(skills: &[Material], vector_share: f32, meanings: &Meanings) -> Self {
-        let count = |text: &String| terms::count(&normalize(text));
-        let (counts, not_for): (Vec<Vec<_>>, Vec<_>) =
-            skills.par_iter().map(|skill| (skill.texts.iter().map(count).collect(), count(&skill.not_for))).unzip();
-        let mean = |total: f32| total / skills.len().max(1) as f32;
-        let richness = mean(skills.iter().map(Material::richness).sum());
-        let vocabulary = Vocabulary::new(&counts, not_for.iter(), richness);
-        let vectors = |(counts, skill): (Vec<_>, &Material)| {
-            counts.iter().zip(&skill.texts).map(|(counts, text)| vocabulary.vector(counts, meanings.of(text))).collect()
-        };
-        let texts: Vec<Vec<Vector>> = counts.into_par_iter().zip(skills).map(vectors).collect();
-
-        let mean_length = mean(texts.iter().map(|texts| profile::word_count(texts)).sum()).max(1.0);
-        let describe = |((skill, texts), not_for): ((&Material, &Vec<_>), _)| {
-            let not_for = vocabulary.vector(&not_for, meanings.of(&skill.not_for));
-            let profile = profile::build(texts, &not_for, profile::word_count(texts) / mean_length, &vocabulary);
-            let boost = 1.0 + DESCRIPTION_BOOST * (1.0 - skill.richness());
-            let (threshold, norms) = (skill.threshold.unwrap_or(f64::NAN), profile.norms);
-            (profile, Entry { priority: skill.priority, threshold, norms, boost })
-        };
-        let (profiles, entries): (Vec<_>, Vec<_>) = skills.par_iter().zip(&texts).zip(not_for).map(describe).unzip();
-        let centroids = profiles.iter().map(|profile| &profile.centroid).collect();
-        let disclaimed = profiles.iter().map(|profile| &profile.disclaimed).collect();
-        let profiles: Lists<Cell> = profiles.into_iter().map(|profile| profile.cells).collect();
-
-        let mix = mix(vector_share, richness, meanings);
-        let mut index = Self {
-            names: skills.iter().map(|skill| skill.name).collect(),
-            entries: entries.into(),
-            keywords: Phrases::new(skills.iter().map(|skill| &*skill.keywords)),
-            exclusions: Phrases::new(skills.iter().map(|skill| skill.exclusions)),
-            usage: Usage::of(skills),
-            postings: transpose(&profiles, vocabulary.len()),
-            profiles,
-            vocabulary,
-            centroids,
-            disclaimed,
-            corrections: rerank::train(&[], 0, 0, &meanings.calibration),
-            tokens: Tokens::new(skills, meanings),
-            mix: mix.to_vec().into(),
-            background: mix[2] * meanings.background,
-            pivot: 0.0,
-        };
-        index.learn(skills, &texts, richness, &meanings.calibration);
-        index
-    }
-
-    /// Routes the library's own examples, each left out in turn, and learns from where they go.
-    fn learn(&mut self, skills: &[Material], texts: &[Vec<Vector>], richness: f32, calibration: &Calibration) {
-        let learnt = skills.iter().enumerate().filter(|(_, skill)| skill.can_be_learnt());
-        let rows: Vec<_> = learnt.flat_map(|(n, skill)| (0..skill.texts.len()).map(move |text| (n, text))).collect();
-        let rivals = rerank::rivals_per_lesson(rows.len());
-        let route = |&(skill, text): &(usize, usize)| {
-            let vector = &texts[skill][text];
-            let mut found = self.retrieve(vector, TextOrigin::Skill(skill as u32), rivals, &[]).shortlist;
-            let best = skills[skill].is_sample(text).then(|| found.first().map_or(0.0, |best| best.weight));
-            found.retain(|cell| skills[cell.id as usize].can_be_learnt());
-            (rerank::Lesson { vector, skill: skill as u32, candidates: found }, best)
-        };
-        let (lessons, samples): (Vec<_>, Vec<_>) = rows.par_iter().map(route).unzip();
-        self.pivot = calibrate::pivot(samples.into_iter().flatten().collect(), richness, calibration);
-        self.corrections = rerank::train(&lessons, skills.len(), self.postings.len(), calibration);
-    }
-
     pub fn has_model(&self) -> bool {
         !self.centroids.items.is_empty()
     }
-}
-
-/// The weights of wording, keywords and meaning.
-fn mix(vector_share: f32, richness: f32, meanings: &Meanings) -> [f32; 3] {
-    let rest = 1.0 - vector_share;
-    if meanings.dimensions() == 0 {
-        return [vector_share, rest, 0.0];
-    }
-    // A model's vectors take the place of the built-in ones, which then count with the keywords.
-    let trusted = vector_share * (1.0 + (meanings.calibration.trust - 1.0) * richness);
-    [rest / 2.0, rest / 2.0, trusted / (1.0 - meanings.background)].map(|weight| weight / (trusted + rest))
 }

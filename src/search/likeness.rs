@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::terms::{self, Kind, Term};
+use super::terms::{self, Term, TermKind};
 use super::{Ranker, normalize};
 
 impl Ranker {
@@ -16,16 +16,23 @@ impl Ranker {
     fn unit_vector(&self, text: &str) -> Vec<(Term, f32)> {
         // Requests differ in their ids and amounts without being any less alike.
         let text = normalize(text);
-        let words = text.split_inclusive(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let without_id = |word: &'_ str| match word.contains(|c: char| c.is_ascii_digit()) {
-            true => word.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').to_string(),
-            false => word.to_string(),
-        };
+        let words = text.split_inclusive(|c| !is_id_character(c));
         let counts = terms::count(&words.map(without_id).collect::<String>());
-        let wording = counts.into_iter().filter(|(term, _)| term.kind() != Kind::Keyword);
+        let wording = counts.into_iter().filter(|(term, _)| term.kind() != TermKind::Keyword);
         let mut vector: Vec<_> = wording.map(|(term, _)| (term, self.index.vocabulary.weight(term))).collect();
         let length = vector.iter().map(|(_, weight)| weight * weight).sum::<f32>().sqrt();
-        vector.iter_mut().for_each(|(_, weight)| *weight /= length);
+        for (_, weight) in &mut vector {
+            *weight /= length;
+        }
         vector
     }
+}
+
+fn is_id_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// `word` ends with its separator. Of a word with a digit in it, only the separator is left.
+fn without_id(word: &str) -> &str {
+    if word.contains(|c: char| c.is_ascii_digit()) { word.trim_start_matches(is_id_character) } else { word }
 }

@@ -27,7 +27,7 @@ pub enum Question {
     WhatAHostPicks,
 }
 
-/// The index is keyed by this, so it can't outlive a change that matters, and outlives any other.
+/// The cached index is keyed by this, so it is rebuilt only after a change that affects routing.
 #[derive(Serialize)]
 pub struct Material<'a> {
     pub name: &'a str,
@@ -40,7 +40,7 @@ pub struct Material<'a> {
     pub not_for: String,
     pub keywords: Vec<String>,
     pub exclusions: &'a [String],
-    /// It has an index of its own, so editing it retrains nothing.
+    /// Not part of the key: bodies have an index of their own, so editing one retrains nothing.
     #[serde(skip)]
     pub body: Option<&'a str>,
 }
@@ -68,10 +68,11 @@ impl<'a> Material<'a> {
         texts.extend(triggers.examples.iter().cloned());
         let examples: HashSet<_> = triggers.examples.iter().collect();
         let keywords: Vec<_> =
-            triggers.keywords.iter().filter(|it| !examples.contains(it)).map(String::as_str).collect();
+            triggers.keywords.iter().filter(|keyword| !examples.contains(keyword)).map(String::as_str).collect();
         if !keywords.is_empty() {
             texts.push(keywords.join(", "));
         }
+        let specific_quotations = quoted.into_iter().filter(|phrase| is_specific(phrase));
         Self {
             name: &skill.name,
             priority: skill.priority,
@@ -79,15 +80,14 @@ impl<'a> Material<'a> {
             texts,
             examples: triggers.examples.len(),
             not_for: not_for.join(", "),
-            keywords: triggers
-                .keywords
-                .iter()
-                .cloned()
-                .chain(quoted.into_iter().filter(|it| is_specific(it)))
-                .collect(),
+            keywords: triggers.keywords.iter().cloned().chain(specific_quotations).collect(),
             exclusions: &triggers.exclusions,
             body: body_of(skill),
         }
+    }
+
+    pub fn example_texts(&self) -> &[String] {
+        &self.texts[1..=self.examples]
     }
 
     /// From 0, for a description alone, to 1.

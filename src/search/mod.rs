@@ -1,8 +1,9 @@
 //! The router: which skill takes an input, and why.
 //!
-//! A skill's `material` becomes `terms`, vectors and a `profile` in the `index`. An input is read as a `message`. Its request
-//! and each part of that go through `retrieve`, `rerank`, `calibrate` and `decide`, and `combine` makes one ranking of them.
-//! A skill's body has an index of its own, which gives `evidence`.
+//! `indexing` turns each skill's `material` into `terms`, vectors and a `profile`, which make up the `index`.
+//! An input is read as a `message`. Its request, and each part of the request, goes through `retrieve`, `rerank`,
+//! `calibrate` and `decide`. `combine` merges the results into one ranking.
+//! Skills' bodies have an index of their own, which gives `evidence`.
 
 mod cache;
 mod calibrate;
@@ -14,10 +15,12 @@ mod description;
 mod evidence;
 mod explain;
 mod index;
+mod indexing;
 mod likeness;
 mod material;
 mod message;
 mod model;
+mod packed_tokens;
 mod phrases;
 mod profile;
 mod ranker;
@@ -47,12 +50,12 @@ use crate::document::MIB;
 use crate::library::{Config, Layout, Library, Stamp, View};
 use crate::report::Result;
 use crate::skill::Skill;
-use cache::{Cache, Key, Shortcut};
+use cache::{Cache, CacheKey, Shortcut};
 use evidence::Bodies;
 use index::Index;
 use material::Material;
 use model::Meanings;
-use ranker::{Remembered, Settings};
+use ranker::{Remembered, SearchSettings};
 
 pub const MAX_INPUT_BYTES: usize = MIB as usize;
 
@@ -60,9 +63,9 @@ pub const MAX_INPUT_BYTES: usize = MIB as usize;
 const HELD_OUT_HITS: usize = 5;
 
 pub struct Router {
-    /// Those that compete, sorted by name. A persistent skill does not.
+    /// The skills that compete for inputs, sorted by name. Persistent skills are left out.
     skills: Vec<Arc<Skill>>,
-    skills_key: Key,
+    skills_key: CacheKey,
     question: Question,
     ranker: Ranker,
     cache: Cache,
@@ -112,7 +115,7 @@ impl Router {
 
     pub fn answering(question: Question, layout: &Layout, config: &Config, view: &View) -> Result<Self> {
         let skills = view.competing().into_iter().cloned().collect();
-        Self::build(question, skills, Settings::of(layout, config)?, Cache::of(layout))
+        Self::build(question, skills, SearchSettings::of(layout, config)?, Cache::of(layout))
     }
 
     /// The router of the same skills that says what a host would pick.
@@ -121,14 +124,14 @@ impl Router {
             return Ok(router);
         }
         // Building uses every thread, so it can't be done while others wait for the lock.
-        let (settings, cache) = (self.ranker.settings.clone(), self.cache.clone());
-        let router = Self::build(Question::WhatAHostPicks, self.skills.clone(), settings, cache)?;
+        let settings = self.ranker.settings.clone();
+        let router = Self::build(Question::WhatAHostPicks, self.skills.clone(), settings, self.cache.clone())?;
         Ok(self.as_host.get_or_init(|| Box::new(router)))
     }
 
-    fn build(question: Question, skills: Vec<Arc<Skill>>, settings: Settings, cache: Cache) -> Result<Self> {
+    fn build(question: Question, skills: Vec<Arc<Skill>>, settings: SearchSettings, cache: Cache) -> Result<Self> {
         let materials = materials(&skills, question);
-        let skills_key = Key::of(&materials);
+        let skills_key = CacheKey::of(&materials);
         let key = settings.index_key(skills_key);
         let index = match cache.read(&key) {
             Some(index) => index,
@@ -151,10 +154,11 @@ impl Router {
 
     /// The best `top_k` skills that match at all, the one that takes the input first.
     pub fn rank(&self, input: &str, top_k: usize) -> Result<Ranking> {
-        Ok(Ranking { hits: self.hits(&self.ranker.rank(&self.ranker.read(&[input])?[0], top_k)) })
+        let messages = self.ranker.read(&[input])?;
+        Ok(Ranking { hits: self.hits(&self.ranker.rank(&messages[0], top_k)) })
     }
 
-    /// The same by descriptions and triggers alone, which are what skills claim.
+    /// Like `rank`, but by descriptions and triggers alone, which are what skills claim.
     pub fn rank_without_bodies(&self, input: &str, top_k: usize) -> Result<Ranking> {
         let message = Message { weighs_bodies: false, ..self.ranker.read(&[input])?.remove(0) };
         Ok(Ranking { hits: self.hits(&self.ranker.rank(&message, top_k)) })
@@ -167,7 +171,7 @@ impl Router {
         let texts = materials
             .iter()
             .enumerate()
-            .flat_map(|(skill, material)| material.texts[1..=material.examples].iter().map(move |text| (skill, text)));
+            .flat_map(|(skill, material)| material.example_texts().iter().map(move |text| (skill, text)));
         let rank = |(skill, text): (usize, &String)| {
             let hits = self.hits(&self.ranker.rank_example(skill, text, meanings.of(text), HELD_OUT_HITS));
             HeldOut { skill: Arc::clone(&self.skills[skill]), text: text.clone(), hits }
@@ -177,11 +181,12 @@ impl Router {
 
     /// A ranker of the same skills for each weight of vector similarity.
     pub fn reweighted(&self, vector_shares: &[f32]) -> Result<Vec<Ranker>> {
-        let (materials, settings) = (materials(&self.skills, self.question), &self.ranker.settings);
+        let materials = materials(&self.skills, self.question);
+        let settings = &self.ranker.settings;
         let meanings = Meanings::of_skills(&materials, settings.model.as_deref(), &self.cache)?;
         let ranker = |&vector_share: &f32| Ranker {
             index: Index::build(&materials, vector_share, &meanings),
-            settings: Settings { vector_share, ..settings.clone() },
+            settings: SearchSettings { vector_share, ..settings.clone() },
             bodies: self.ranker.bodies.clone(),
             versions: self.ranker.versions.clone(),
         };
@@ -194,7 +199,7 @@ impl Router {
         self.cache.leave_shortcut(view, &Shortcut { stamp, skills: self.skills_key, note });
     }
 
-    /// Those that compete, in the order by which a [`Candidate`] numbers them.
+    /// The skills that compete. A [`Candidate`] names its skill by its position here.
     pub fn skills(&self) -> &[Arc<Skill>] {
         &self.skills
     }

@@ -23,7 +23,7 @@ pub struct Occurrence {
 }
 
 /// The phrases that occur in an input.
-pub struct Found<'a> {
+pub struct FoundPhrases<'a> {
     phrases: &'a Phrases,
     /// The entries of each phrase, the longest phrase first.
     entries: Vec<Range<usize>>,
@@ -32,24 +32,31 @@ pub struct Found<'a> {
 impl Phrases {
     /// From each skill's list.
     pub fn new<'a>(lists: impl Iterator<Item = &'a [String]>) -> Self {
-        let entries = lists.zip(0..).flat_map(|(list, skill)| list.iter().map(move |it| (normalize(it), skill, it)));
-        let mut entries: Vec<_> = entries.filter(|entry| !entry.0.is_empty()).collect();
+        let mut entries = Vec::new();
+        for (list, skill) in lists.zip(0..) {
+            for written in list {
+                let normalized = normalize(written);
+                if !normalized.is_empty() {
+                    entries.push((normalized, skill, written));
+                }
+            }
+        }
         entries.sort_unstable();
         Self {
-            normalized: entries.iter().map(|entry| &entry.0).collect(),
-            written: entries.iter().map(|entry| entry.2).collect(),
-            skills: entries.iter().map(|entry| entry.1).collect::<Vec<_>>().into(),
+            normalized: entries.iter().map(|(normalized, _, _)| normalized).collect(),
+            written: entries.iter().map(|(_, _, written)| *written).collect(),
+            skills: entries.iter().map(|(_, skill, _)| *skill).collect::<Vec<_>>().into(),
         }
     }
 
-    pub fn find(&self, normalized: &str) -> Found<'_> {
+    pub fn find(&self, normalized: &str) -> FoundPhrases<'_> {
         self.among(&self.occurrences(normalized))
     }
 
-    pub fn among(&self, occurrences: &[Occurrence]) -> Found<'_> {
+    pub fn among(&self, occurrences: &[Occurrence]) -> FoundPhrases<'_> {
         let found: BTreeSet<_> =
-            occurrences.iter().map(|it| (it.span.len(), it.entries.start, it.entries.end)).collect();
-        Found { phrases: self, entries: found.into_iter().rev().map(|(_, start, end)| start..end).collect() }
+            occurrences.iter().map(|Occurrence { span, entries }| (span.len(), entries.start, entries.end)).collect();
+        FoundPhrases { phrases: self, entries: found.into_iter().rev().map(|(_, start, end)| start..end).collect() }
     }
 
     /// The skills that have the phrase.
@@ -60,10 +67,14 @@ impl Phrases {
     /// In the order of their starts.
     pub fn occurrences(&self, normalized: &str) -> Vec<Occurrence> {
         let mut found = Vec::new();
-        let (starts, items) = (&*self.normalized.starts, &*self.normalized.items);
+        if self.skills.is_empty() {
+            return found;
+        }
+        let starts = &*self.normalized.starts;
+        let items = &*self.normalized.items;
         let byte = |entry: usize, at: usize| items[starts[entry] as usize..starts[entry + 1] as usize].get(at);
-        let searched = if self.skills.is_empty() { "" } else { normalized };
-        for (start, _) in searched.char_indices().filter(|&(at, c)| c != ' ' && is_boundary(normalized, at)) {
+        for (start, _) in normalized.char_indices().filter(|&(at, c)| c != ' ' && is_boundary(normalized, at)) {
+            // The entries that agree with the text from `start`, as far as it has been read.
             let mut range = 0..self.skills.len();
             for (depth, next) in normalized.as_bytes()[start..].iter().enumerate() {
                 range.start = partition_point(&range, |entry| byte(entry, depth) < Some(next));
@@ -71,8 +82,9 @@ impl Phrases {
                 if range.is_empty() {
                     break;
                 }
+                // An entry that ends here sorts before the longer ones.
                 if byte(range.start, depth + 1).is_none() && is_boundary(normalized, start + depth + 1) {
-                    let entries = range.start..partition_point(&range, |it| byte(it, depth + 1).is_none());
+                    let entries = range.start..partition_point(&range, |entry| byte(entry, depth + 1).is_none());
                     found.push(Occurrence { span: start..start + depth + 1, entries });
                 }
             }
@@ -81,7 +93,7 @@ impl Phrases {
     }
 }
 
-impl<'a> Found<'a> {
+impl<'a> FoundPhrases<'a> {
     /// The skills that have one of the phrases, at most `limit` for each phrase.
     pub fn skills(&self, limit: usize) -> impl Iterator<Item = u32> {
         self.entries.iter().flat_map(move |range| self.phrases.skills[range.clone()].iter().take(limit).copied())

@@ -6,29 +6,28 @@ use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::cache::{Cache, Key};
-use super::combine::Basis;
-use super::decide::Candidate;
-use super::evidence::Bodies;
+use super::cache::{Cache, CacheKey};
+use super::decide::{Basis, Candidate, Matches};
+use super::evidence::{Bodies, Support};
 use super::index::Index;
-use super::message::Reading;
+use super::message::MessageReading;
 use super::model::{Embedding, Model};
 use super::phrases::Occurrence;
 use super::retrieve::TextOrigin;
-use super::vocabulary::Vector;
+use super::vocabulary::TextVector;
 use super::{MAX_INPUT_BYTES, Router, normalize, terms};
 use crate::library::{Config, Covering, Layout};
 use crate::report::{Error, Result};
 
 /// The `search` section of the settings, checked and with its model loaded.
 #[derive(Clone)]
-pub(super) struct Settings {
+pub(super) struct SearchSettings {
     pub model: Option<Arc<Model>>,
     pub vector_share: f32,
     pub threshold: f64,
 }
 
-impl Settings {
+impl SearchSettings {
     pub fn of(layout: &Layout, config: &Config) -> Result<Self> {
         let at = |pointer: &'static str| config.document.as_ref().map(|file| file.locate(&pointer.into()));
         let search = &config.search;
@@ -43,14 +42,14 @@ impl Settings {
     }
 
     /// All that the index of these skills is made from.
-    pub fn index_key(&self, skills: Key) -> Key {
-        Key::of(&(skills, self.vector_share, self.model.as_ref().map(|model| model.key)))
+    pub fn index_key(&self, skills: CacheKey) -> CacheKey {
+        CacheKey::of(&(skills, self.vector_share, self.model.as_ref().map(|model| model.key)))
     }
 }
 
 pub struct Ranker {
     pub(super) index: Index,
-    pub(super) settings: Settings,
+    pub(super) settings: SearchSettings,
     pub(super) bodies: Bodies,
     /// Kept out of the index, which versions that route alike share.
     pub(super) versions: Vec<String>,
@@ -59,20 +58,20 @@ pub struct Ranker {
 /// What a shortcut holds besides the way to the index.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Remembered<Note> {
-    pub bodies: Option<Key>,
+    pub bodies: Option<CacheKey>,
     pub versions: Vec<String>,
     pub note: Note,
 }
 
 /// An input that is ready to be ranked.
 pub struct Message {
-    pub(super) reading: Reading,
-    /// What the message refuses rules no skill out.
+    pub(super) reading: MessageReading,
+    /// The exclusions that occur. One inside a refusal is left out, so it rules no skill out.
     pub(super) exclusions: Vec<Occurrence>,
     pub(super) request: Passage,
     /// One for each part of the reading, unless no skill could win one.
     pub(super) parts: Vec<Passage>,
-    /// With what was set aside, if that may be a skill's request or should be shown as refused.
+    /// The whole message, with what was set aside. It is ranked only if there is a refusal, or no request.
     pub(super) whole: Option<Passage>,
     pub(super) weighs_bodies: bool,
 }
@@ -142,8 +141,11 @@ impl Ranker {
 
     fn recall<Note: DeserializeOwned>(layout: &Layout, config: &Config, view: &str) -> Result<Option<(Self, Note)>> {
         let cache = Cache::of(layout);
-        let Some(shortcut) = cache.shortcut(view).filter(|it| layout.is_as_stamped(&it.stamp)) else { return Ok(None) };
-        let settings = Settings::of(layout, config)?;
+        let Some(shortcut) = cache.shortcut(view) else { return Ok(None) };
+        if !layout.is_as_stamped(&shortcut.stamp) {
+            return Ok(None);
+        }
+        let settings = SearchSettings::of(layout, config)?;
         let Remembered { bodies, versions, note } = shortcut.note;
         let indexes = cache.read(&settings.index_key(shortcut.skills)).zip(Bodies::recall(bodies, &cache));
         Ok(indexes.map(|(index, bodies)| (Self { index, settings, bodies, versions }, note)))
@@ -151,37 +153,31 @@ impl Ranker {
 
     /// A model reads many inputs at once faster than one by one, with the same result.
     pub fn read(&self, inputs: &[&str]) -> Result<Vec<Message>> {
-        inputs.iter().try_for_each(|input| check_length(input))?;
+        for input in inputs {
+            check_length(input)?;
+        }
         let is_in_a_body = |word: &str| self.bodies.evidence().has_word(word);
-        let read =
-            |input: &&str| self.message(Reading::of(input, &self.index.keywords, &self.index.usage, is_in_a_body));
+        let read = |input: &&str| {
+            self.message(MessageReading::of(input, &self.index.keywords, &self.index.usage, is_in_a_body))
+        };
         // One input is not worth starting threads for.
         let mut messages: Vec<_> = match inputs {
             [input] => vec![read(input)],
             _ => inputs.par_iter().map(read).collect(),
         };
-        let Some(model) = &self.settings.model else { return Ok(messages) };
-        let (mut texts, mut passages) = (Vec::new(), Vec::new());
-        for (input, Message { reading, request, parts, whole, .. }) in inputs.iter().zip(&mut messages) {
-            for passage in parts.iter_mut().chain(whole).chain([request]).filter(|it| !it.normalized.is_empty()) {
-                // A model may know capitals, so it gets the input itself where reading changed nothing.
-                let is_unchanged = reading.corrections.is_empty() && passage.normalized == reading.text;
-                texts.push(if is_unchanged { input.to_string() } else { passage.normalized.clone() });
-                passages.push(passage);
-            }
+        if let Some(model) = &self.settings.model {
+            embed_passages(model, inputs, &mut messages)?;
         }
-        let embeddings = model.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
-        passages.into_iter().zip(embeddings).for_each(|(passage, embedding)| passage.embedding = embedding);
         Ok(messages)
     }
 
-    fn message(&self, reading: Reading) -> Message {
-        let parts = if self.index.usage.any_has_examples() { reading.parts.iter() } else { [].iter() };
+    fn message(&self, reading: MessageReading) -> Message {
+        let parts = if self.index.usage.any_has_examples() { reading.parts.as_slice() } else { &[] };
         let needs_whole = reading.request.is_empty() || reading.refusals().next().is_some();
         Message {
             exclusions: reading.unrefused(&self.index.exclusions),
             request: Passage::new(&reading.request),
-            parts: parts.map(|part| Passage::new(&reading.text[part.span.clone()])).collect(),
+            parts: parts.iter().map(|part| Passage::new(&reading.text[part.span.clone()])).collect(),
             whole: needs_whole.then(|| Passage::new(&reading.text)),
             weighs_bodies: true,
             reading,
@@ -196,13 +192,37 @@ impl Ranker {
         embedding: &Embedding,
         top_k: usize,
     ) -> Vec<Candidate<'_>> {
-        let mut message = self.message(Reading::literal(normalize(text), &self.index.keywords));
+        let mut message = self.message(MessageReading::literal(normalize(text), &self.index.keywords));
         message.request.embedding = embedding.clone();
         message.weighs_bodies = false;
         self.rank_passage(&message, &message.request, &message.reading.keywords, TextOrigin::Skill(skill as u32), top_k)
     }
 
-    pub(super) fn vector(&self, passage: &Passage) -> Vector {
+    pub(super) fn rank_passage(
+        &self,
+        message: &Message,
+        passage: &Passage,
+        keywords: &[Occurrence],
+        source: TextOrigin,
+        top_k: usize,
+    ) -> Vec<Candidate<'_>> {
+        if passage.normalized.is_empty() {
+            return Vec::new();
+        }
+        let index = &self.index;
+        let matches = Matches {
+            keywords: index.keywords.among(keywords),
+            exclusions: index.exclusions.among(&message.exclusions),
+        };
+        let support = if message.weighs_bodies {
+            self.bodies.evidence().support(&passage.normalized)
+        } else {
+            Support::default()
+        };
+        index.rank(&matches, &self.vector(passage), &support, source, self.settings.threshold, top_k)
+    }
+
+    pub(super) fn vector(&self, passage: &Passage) -> TextVector {
         self.index.vocabulary.vector(&terms::count(&passage.normalized), &passage.embedding)
     }
 
@@ -213,4 +233,26 @@ impl Ranker {
     pub fn version(&self, skill: usize) -> &str {
         &self.versions[skill]
     }
+}
+
+/// Gives every passage of the messages its embedding, in one run of the model.
+fn embed_passages(model: &Model, inputs: &[&str], messages: &mut [Message]) -> Result<()> {
+    let mut texts = Vec::new();
+    let mut passages = Vec::new();
+    for (input, Message { reading, request, parts, whole, .. }) in inputs.iter().zip(messages) {
+        for passage in parts.iter_mut().chain(whole).chain([request]) {
+            if passage.normalized.is_empty() {
+                continue;
+            }
+            // A model may know capitals, so it gets the input itself where reading changed nothing.
+            let is_unchanged = reading.corrections.is_empty() && passage.normalized == reading.text;
+            texts.push(if is_unchanged { input.to_string() } else { passage.normalized.clone() });
+            passages.push(passage);
+        }
+    }
+    let embeddings = model.embed(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+    for (passage, embedding) in passages.into_iter().zip(embeddings) {
+        passage.embedding = embedding;
+    }
+    Ok(())
 }

@@ -1,18 +1,18 @@
 //! The first stage: the similarity of a text to the skills, at a cost that does not grow with the library.
 
-use std::cmp::Ordering;
-
-use super::index::Index;
-use super::sparse::{Cell, Sum};
-use super::terms::Kind;
-use super::vocabulary::Vector;
+use super::index::{Index, MEANING};
+use super::sparse::{Cell, Sum, best_first};
+use super::store::Lists;
+use super::terms::TermKind;
+use super::vocabulary::TextVector;
 use super::{dense, profile};
 
 /// How many postings are read for each place on the shortlist: for an input, and for one of the library's own texts.
 const INPUT_BUDGET: usize = 128;
 const OWN_TEXT_BUDGET: usize = 96;
 
-/// When postings were left unread, this many skills are scored again in full, and all with half the best's similarity.
+/// When postings were left unread, the promising skills are scored again in full.
+/// They are those with at least half the best similarity, and never fewer than this many.
 const ALWAYS_COMPLETED: usize = 5;
 
 /// In a larger library, the embeddings of its own texts are compared only with skills that share some wording.
@@ -33,10 +33,6 @@ pub struct Retrieved {
     pub rest: Vec<Cell>,
 }
 
-pub fn best_first(a: &Cell, b: &Cell) -> Ordering {
-    b.weight.total_cmp(&a.weight).then(a.id.cmp(&b.id))
-}
-
 /// Takes the best `count` out of the cells, in order.
 fn split_best(cells: &mut Vec<Cell>, count: usize) -> Vec<Cell> {
     let mut best = cells.split_off(cells.len().saturating_sub(count));
@@ -44,7 +40,7 @@ fn split_best(cells: &mut Vec<Cell>, count: usize) -> Vec<Cell> {
     // Few cells beat the last of the best, so this is one well-predicted comparison for most.
     for cell in cells {
         if let Some(last) = best.pop_if(|last| cell.weight >= last.weight && best_first(cell, last).is_lt()) {
-            best.insert(best.partition_point(|it| best_first(it, cell).is_lt()), *cell);
+            best.insert(best.partition_point(|kept| best_first(kept, cell).is_lt()), *cell);
             *cell = last;
         }
     }
@@ -53,58 +49,80 @@ fn split_best(cells: &mut Vec<Cell>, count: usize) -> Vec<Cell> {
 
 impl Index {
     /// Shortlists the best `count` skills, and those in `wanted`, which is sorted.
-    pub fn retrieve(&self, text: &Vector, source: TextOrigin, count: usize, wanted: &[u32]) -> Retrieved {
-        let entries = &*self.entries;
-        let mut sums = Sum::new(entries.len());
-        let budget = count * if source == TextOrigin::Input { INPUT_BUDGET } else { OWN_TEXT_BUDGET };
-        let mut complete = self.add_terms(text, budget, &mut sums);
-        let scan = source == TextOrigin::Input || entries.len() <= MOST_SKILLS_TO_SCAN;
-        let meaning = |id: u32| self.mix[2] * self.meaning_similarity(id as usize, text);
-        if scan && self.has_model() {
-            sums.add(&Vec::from_iter((0..entries.len() as u32).map(|id| Cell { id, weight: meaning(id) })), 1.0);
+    pub fn retrieve(&self, text: &TextVector, source: TextOrigin, count: usize, wanted: &[u32]) -> Retrieved {
+        let is_input = source == TextOrigin::Input;
+        let skills = self.entries.len();
+        let mut sums = Sum::new(skills);
+        let budget = count * if is_input { INPUT_BUDGET } else { OWN_TEXT_BUDGET };
+        let mut is_complete = self.add_terms(text, budget, &mut sums);
+        if self.has_model() {
+            if is_input || skills <= MOST_SKILLS_TO_SCAN {
+                let meanings = (0..skills as u32).map(|id| Cell { id, weight: self.weighted_meaning(id, text) });
+                sums.add(&Vec::from_iter(meanings), 1.0);
+            } else {
+                is_complete = false;
+            }
         }
-        complete &= scan || !self.has_model();
 
         let mut asked: Vec<_> = wanted.iter().map(|&id| Cell { id, weight: sums.remove(id) }).collect();
         if let TextOrigin::Skill(id) = source {
             sums.remove(id);
         }
         let mut rest = sums.take();
-        let finish = |cell: &mut Cell| cell.weight = (cell.weight - self.background) * entries[cell.id as usize].boost;
-        rest.iter_mut().chain(&mut asked).for_each(finish);
+        self.finish(&mut rest);
+        self.finish(&mut asked);
+
         let mut shortlist = split_best(&mut rest, count);
         let promising =
             shortlist.partition_point(|cell| 2.0 * cell.weight >= shortlist[0].weight).max(ALWAYS_COMPLETED);
         asked.retain(|cell| source != TextOrigin::Skill(cell.id));
-        let completed = asked.len() + promising;
+        let completed = asked.len() + promising.min(shortlist.len());
         shortlist.splice(..0, asked);
-        if !complete {
-            let mut weighted = Sum::new(self.postings.len());
-            text.parts().into_iter().zip(&*self.mix).for_each(|(part, share)| weighted.add(part, *share));
-            for cell in shortlist.iter_mut().take(completed) {
-                cell.weight = weighted.dot(self.profiles.get(cell.id as usize)) + meaning(cell.id);
-                finish(cell);
-            }
+        if !is_complete {
+            self.score_in_full(text, &mut shortlist[..completed]);
         }
         if let TextOrigin::Skill(id) = source {
-            let skill = id as usize;
-            let (cells, centroid) = (self.profiles.get(skill), self.centroids.get(skill));
-            let mut parts = profile::similarities_without(cells, centroid, entries[skill].norms, text);
-            parts[2] += dense::dot(self.disclaimed.get(skill), &text.embedding.meaning);
-            let mut own = Cell { id, weight: self.mixed(parts) };
-            finish(&mut own);
-            shortlist.push(own);
+            shortlist.push(self.score_own_text(id, text));
         }
         shortlist.sort_unstable_by(best_first);
         Retrieved { shortlist, rest }
     }
 
-    /// The model's part, before it is weighted.
-    pub fn meaning_similarity(&self, skill: usize, text: &Vector) -> f32 {
-        [&self.centroids, &self.disclaimed]
-            .map(|rows| dense::dot(rows.get(skill), &text.embedding.meaning))
-            .iter()
-            .sum()
+    /// Turns weighted sums into similarities.
+    fn finish(&self, cells: &mut [Cell]) {
+        let entries = &*self.entries;
+        for cell in cells {
+            cell.weight = (cell.weight - self.background) * entries[cell.id as usize].boost;
+        }
+    }
+
+    /// Scores the skills again from their profiles, so that no term is left out.
+    fn score_in_full(&self, text: &TextVector, cells: &mut [Cell]) {
+        let mut weighted = Sum::new(self.postings.len());
+        for (part, share) in text.parts().into_iter().zip(&*self.mix) {
+            weighted.add(part, *share);
+        }
+        for cell in &mut *cells {
+            cell.weight = weighted.dot(self.profiles.get(cell.id as usize)) + self.weighted_meaning(cell.id, text);
+        }
+        self.finish(cells);
+    }
+
+    /// The similarity of one of a skill's own texts to the rest of that skill.
+    fn score_own_text(&self, id: u32, text: &TextVector) -> Cell {
+        let skill = id as usize;
+        let norms = self.entries[skill].norms;
+        let mut parts = profile::similarities_without(self.profiles.get(skill), self.centroids.get(skill), norms, text);
+        parts[MEANING] += dense::dot(self.disclaimed.get(skill), &text.embedding.meaning);
+        let mut own = Cell { id, weight: self.mixed(parts) };
+        self.finish(std::slice::from_mut(&mut own));
+        own
+    }
+
+    /// The model's part of a similarity.
+    pub fn weighted_meaning(&self, skill: u32, text: &TextVector) -> f32 {
+        let similarity = |rows: &Lists<f32>| dense::dot(rows.get(skill as usize), &text.embedding.meaning);
+        self.mix[MEANING] * (similarity(&self.centroids) + similarity(&self.disclaimed))
     }
 
     /// The weighted sum of the similarities of wording, keywords and meaning.
@@ -113,16 +131,16 @@ impl Index {
     }
 
     /// Reads the postings that tell most for their length until the budget is spent, and says whether that was all.
-    fn add_terms(&self, text: &Vector, mut budget: usize, sums: &mut Sum) -> bool {
+    fn add_terms(&self, text: &TextVector, mut budget: usize, sums: &mut Sum) -> bool {
         let cells = text.parts().into_iter().zip(&*self.mix);
         let cells = cells.flat_map(|(part, share)| part.iter().map(|cell| cell.times(*share)));
         let mut lists: Vec<_> = cells.map(|cell| (self.postings.get(cell.id as usize), cell)).collect();
         let complete = lists.iter().map(|(list, _)| list.len()).sum::<usize>() <= budget;
         if !complete {
             lists.sort_by_cached_key(|(list, cell)| match self.vocabulary.term(cell.id).kind() {
-                Kind::Keyword => list.len(),
-                Kind::Word | Kind::Pair => 4 * list.len(),
-                Kind::Piece => 10 * list.len(),
+                TermKind::Keyword => list.len(),
+                TermKind::Word | TermKind::Pair => 4 * list.len(),
+                TermKind::Piece => 10 * list.len(),
             });
         }
         for (list, cell) in lists {

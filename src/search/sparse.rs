@@ -1,6 +1,7 @@
 //! Sparse vectors, and sums over them that cost only as much as they touch.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -19,6 +20,10 @@ impl Cell {
     }
 }
 
+pub fn best_first(a: &Cell, b: &Cell) -> Ordering {
+    b.weight.total_cmp(&a.weight).then(a.id.cmp(&b.id))
+}
+
 pub fn length(cells: &[Cell]) -> f32 {
     cells.iter().map(|cell| cell.weight * cell.weight).sum::<f32>().sqrt()
 }
@@ -30,9 +35,15 @@ pub fn weight_of(cells: &[Cell], id: u32) -> f32 {
 
 pub fn transpose(rows: &Lists<Cell>, columns: usize) -> Lists<Cell> {
     let mut starts = vec![0; columns + 1];
-    rows.items.iter().for_each(|cell| starts[cell.id as usize + 1] += 1);
-    (0..columns).for_each(|column| starts[column + 1] += starts[column]);
-    let (mut next, mut items) = (starts.clone(), vec![Cell::zeroed(); rows.items.len()]);
+    for cell in rows.items.iter() {
+        starts[cell.id as usize + 1] += 1;
+    }
+    for column in 0..columns {
+        starts[column + 1] += starts[column];
+    }
+
+    let mut next = starts.clone();
+    let mut items = vec![Cell::zeroed(); rows.items.len()];
     for row in 0..rows.len() {
         for cell in rows.get(row) {
             let place = &mut next[cell.id as usize];
@@ -50,6 +61,7 @@ pub struct Sum {
 }
 
 thread_local! {
+    /// The emptied buffers of dropped sums, kept so that a new sum need not allocate.
     static SPARE: RefCell<Vec<(Vec<f32>, Vec<u32>)>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -66,7 +78,8 @@ impl Sum {
     pub fn add(&mut self, cells: &[Cell], factor: f32) {
         let mut count = self.touched.len();
         self.touched.resize(count + cells.len(), 0);
-        let (values, touched) = (&mut self.values[..], &mut self.touched[..]);
+        let values = &mut self.values[..];
+        let touched = &mut self.touched[..];
         for cell in cells {
             let value = &mut values[cell.id as usize];
             // Whether an id is new can't be predicted, so it is counted without a branch.
@@ -111,8 +124,10 @@ impl Sum {
 
 impl Drop for Sum {
     fn drop(&mut self) {
-        self.touched.drain(..).for_each(|id| self.values[id as usize] = 0.0);
-        SPARE
-            .with_borrow_mut(|spare| spare.push((std::mem::take(&mut self.values), std::mem::take(&mut self.touched))));
+        for id in self.touched.drain(..) {
+            self.values[id as usize] = 0.0;
+        }
+        let buffers = (std::mem::take(&mut self.values), std::mem::take(&mut self.touched));
+        SPARE.with_borrow_mut(|spare| spare.push(buffers));
     }
 }

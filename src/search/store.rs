@@ -95,7 +95,7 @@ impl<T: Pod, L: AsRef<[T]>> FromIterator<L> for Lists<T> {
 
 pub trait Stored: Sized {
     fn arrays<'a>(&'a self, all: &mut Vec<&'a [u8]>);
-    fn read(reader: &mut Reader) -> Option<Self>;
+    fn read(reader: &mut ArrayReader) -> Option<Self>;
 }
 
 /// Implements [`Stored`] for a struct whose fields all do.
@@ -106,7 +106,7 @@ macro_rules! stored {
                 $($crate::search::store::Stored::arrays(&self.$field, all);)+
             }
 
-            fn read(reader: &mut $crate::search::store::Reader) -> Option<Self> {
+            fn read(reader: &mut $crate::search::store::ArrayReader) -> Option<Self> {
                 Some(Self { $($field: $crate::search::store::Stored::read(reader)?),+ })
             }
         }
@@ -121,7 +121,7 @@ impl<T: Pod> Stored for Array<T> {
         all.push(bytemuck::cast_slice(self));
     }
 
-    fn read(reader: &mut Reader) -> Option<Self> {
+    fn read(reader: &mut ArrayReader) -> Option<Self> {
         let bytes = reader.next()?;
         bytemuck::try_cast_slice::<u8, T>(reader.file.get(bytes.clone())?).ok()?;
         Some(Self::Loaded(Arc::clone(&reader.file), bytes))
@@ -133,7 +133,7 @@ impl Stored for f32 {
         all.push(bytemuck::bytes_of(self));
     }
 
-    fn read(reader: &mut Reader) -> Option<Self> {
+    fn read(reader: &mut ArrayReader) -> Option<Self> {
         Array::read(reader)?.first().copied()
     }
 }
@@ -149,12 +149,12 @@ pub(super) fn ends_soon() -> bool {
     ENDS_SOON.load(Ordering::Relaxed)
 }
 
-pub struct Reader {
+pub struct ArrayReader {
     file: Arc<Mmap>,
     at: usize,
 }
 
-impl Reader {
+impl ArrayReader {
     fn next(&mut self) -> Option<Range<usize>> {
         let length = u64::from_le_bytes(*self.file.get(self.at..)?.first_chunk()?);
         let start = self.at + size_of::<u64>();
@@ -183,8 +183,10 @@ pub fn write(value: &impl Stored, file: &mut impl Write) -> io::Result<()> {
 pub fn read<T: Stored>(path: &Path) -> Option<T> {
     let file = load(path).ok()?;
     let (content, checksum) = file.split_last_chunk()?;
-    (crc32fast::hash(content) == u32::from_le_bytes(*checksum)).then_some(())?;
-    T::read(&mut Reader { file: Arc::new(file), at: 0 })
+    if crc32fast::hash(content) != u32::from_le_bytes(*checksum) {
+        return None;
+    }
+    T::read(&mut ArrayReader { file: Arc::new(file), at: 0 })
 }
 
 /// A private copy of a file, aligned for any array. Mapping the file itself would save the copying, but then whoever
@@ -198,7 +200,7 @@ fn load(path: &Path) -> io::Result<Mmap> {
     load_except(path, 0..0)
 }
 
-/// The same, except that the bytes in `unneeded` may be left as zeros, which take no memory.
+/// A private copy of a file, in which the bytes in `unneeded` may be left as zeros, which take no memory.
 pub fn load_except(path: &Path, unneeded: Range<usize>) -> io::Result<Mmap> {
     let mut file = File::open(path)?;
     let mut memory = MmapMut::map_anon(file.metadata()?.len().try_into().map_err(io::Error::other)?)?;

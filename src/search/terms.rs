@@ -10,7 +10,7 @@ use crate::text::{Script, Word, hash, mix, words};
 pub struct Term(u64);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TermKind {
     /// A word as BM25 counts it. The other kinds make up the vector.
     Keyword,
     Word,
@@ -19,12 +19,12 @@ pub enum Kind {
 }
 
 impl Term {
-    fn new(kind: Kind, hash: u64, common_halves: u8) -> Self {
+    fn new(kind: TermKind, hash: u64, common_halves: u8) -> Self {
         Self(mix(hash, kind as u64) << 4 | u64::from(common_halves) << 2 | kind as u64)
     }
 
-    pub fn kind(self) -> Kind {
-        [Kind::Keyword, Kind::Word, Kind::Pair, Kind::Piece][(self.0 & 3) as usize]
+    pub fn kind(self) -> TermKind {
+        [TermKind::Keyword, TermKind::Word, TermKind::Pair, TermKind::Piece][(self.0 & 3) as usize]
     }
 
     /// 2 if it comes from common words alone, 1 for a pair that holds one, else 0.
@@ -38,28 +38,40 @@ impl Term {
 }
 
 impl Word<'_> {
-    pub fn term(&self, kind: Kind) -> Term {
+    pub fn term(&self, kind: TermKind) -> Term {
         Term::new(kind, self.stem, 2 * u8::from(self.is_common))
     }
 }
 
+/// One half of a pair of words.
+#[derive(Clone, Copy, PartialEq)]
+struct Neighbour {
+    stem: u64,
+    is_common: bool,
+}
+
+/// The text's start and end pair with its first and last word.
+const EDGE: Neighbour = Neighbour { stem: 0, is_common: true };
+
+fn pair(first: Neighbour, second: Neighbour) -> Term {
+    let common_halves = u8::from(first.is_common) + u8::from(second.is_common);
+    Term::new(TermKind::Pair, mix(mix(1, first.stem), second.stem), common_halves)
+}
+
 /// Each term of a normalized text, with the number of times that it occurs.
 pub fn count(text: &str) -> Vec<(Term, u32)> {
-    // The text's start and end pair with its first and last word.
-    const EDGE: (u64, bool) = (0, true);
-    let pair =
-        |a: (u64, bool), b: (u64, bool)| Term::new(Kind::Pair, mix(mix(1, a.0), b.0), u8::from(a.1) + u8::from(b.1));
     let mut terms = Vec::with_capacity(3 * text.len());
-    let (mut previous, mut letters) = (EDGE, Vec::new());
+    let mut previous = EDGE;
+    let mut letters = Vec::new();
     for word in words(text) {
-        let this = (word.stem, word.is_common);
-        terms.extend([word.term(Kind::Keyword), word.term(Kind::Word), pair(previous, this)]);
+        let this = Neighbour { stem: word.stem, is_common: word.is_common };
+        terms.extend([word.term(TermKind::Keyword), word.term(TermKind::Word), pair(previous, this)]);
         previous = this;
         if word.script == Script::Spaced {
             letters.clear();
             letters.extend([' '].into_iter().chain(word.text.chars()).chain([' ']));
             let piece =
-                |piece: &[char]| Term::new(Kind::Piece, hash(piece.iter().copied()), 2 * u8::from(word.is_common));
+                |piece: &[char]| Term::new(TermKind::Piece, hash(piece.iter().copied()), 2 * u8::from(word.is_common));
             terms.extend(letters.windows(3).chain(letters.windows(4)).map(piece));
         }
     }

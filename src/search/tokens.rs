@@ -5,29 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::f32::consts::PI;
-use std::slice::Chunks;
 
-use super::index::Index;
 use super::material::Material;
 use super::model::{Embedding, Meanings};
-use super::profile;
-use super::rerank::{reorder, rivals};
+use super::packed_tokens::{differing_signs, id_of, unpack};
 use super::sparse::{Cell, weight_of};
 use super::store::{Array, Lists, stored};
-use super::vocabulary::Vector;
-
-const BITS: usize = u64::BITS as usize;
-
-/// A token as it is kept: its id, and then the signs of its state. They rank as well as the state, at a 32nd of the size.
-#[cfg(any(test, feature = "model"))]
-pub fn pack(id: u32, state: &[f32]) -> impl Iterator<Item = u64> {
-    let signs = |values: &[f32]| values.iter().fold(0, |bits, value| bits << 1 | u64::from(*value > 0.0));
-    [u64::from(id)].into_iter().chain(state.chunks(BITS).map(signs))
-}
-
-fn unpack(tokens: &[u64], width: usize) -> Chunks<'_, u64> {
-    tokens.chunks(1 + width.div_ceil(BITS))
-}
 
 pub struct Tokens {
     /// For each skill that is compared in this way, the places of its texts in `texts`.
@@ -36,7 +19,7 @@ pub struct Tokens {
     /// For each token, how many skills have it.
     holders: Array<Cell>,
     /// How much of a similarity this comparison replaces.
-    share: f32,
+    pub share: f32,
 }
 
 stored!(Tokens { places, texts, holders, share });
@@ -44,14 +27,20 @@ stored!(Tokens { places, texts, holders, share });
 impl Tokens {
     pub fn new(skills: &[Material], meanings: &Meanings) -> Self {
         let share = meanings.calibration.token_share;
-        let (mut places, mut texts, mut holders) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let mut places = Vec::new();
+        let mut texts = Vec::new();
+        let mut holders = BTreeMap::new();
         let counted = if share > 0.0 { skills } else { &[] };
         for skill in counted {
             let own: Vec<_> = skill.texts.iter().map(|text| &*meanings.of(text).tokens).collect();
-            let ids = own.iter().flat_map(|text| unpack(text, meanings.dimensions())).map(|token| token[0] as u32);
-            ids.collect::<BTreeSet<_>>().into_iter().for_each(|id| *holders.entry(id).or_insert(0.0) += 1.0);
+            let ids: BTreeSet<_> = own.iter().flat_map(|text| unpack(text, meanings.dimensions())).map(id_of).collect();
+            for id in ids {
+                *holders.entry(id).or_insert(0.0) += 1.0;
+            }
             let first = texts.len() as u32;
-            texts.extend(own.into_iter().filter(|text| !skill.can_be_learnt() && !text.is_empty()));
+            if !skill.can_be_learnt() {
+                texts.extend(own.into_iter().filter(|text| !text.is_empty()));
+            }
             places.push(Vec::from_iter(first..texts.len() as u32));
         }
         Self {
@@ -62,8 +51,17 @@ impl Tokens {
         }
     }
 
-    /// That of the skill's nearest text.
-    fn similarity(&self, input: &Embedding, skill: usize) -> f32 {
+    pub fn is_empty(&self) -> bool {
+        self.texts.len() == 0
+    }
+
+    /// Whether the skill is compared in this way.
+    pub fn has_skill(&self, skill: usize) -> bool {
+        !self.places.get(skill).is_empty()
+    }
+
+    /// The input's similarity to the nearest of the skill's texts.
+    pub fn similarity(&self, input: &Embedding, skill: usize) -> f32 {
         let width = input.meaning.len();
         let both_ways = |text| self.coverage(&input.tokens, text, width) + self.coverage(text, &input.tokens, width);
         let texts = self.places.get(skill).iter().map(|place| self.texts.get(*place as usize));
@@ -72,11 +70,12 @@ impl Tokens {
 
     /// The mean cosine between each token of `text` and its nearest in `other`, weighted by rarity.
     fn coverage(&self, text: &[u64], other: &[u64], width: usize) -> f32 {
-        let (mut covered, mut total) = (0.0, 0.0);
+        let mut covered = 0.0;
+        let mut total = 0.0;
         for token in unpack(text, width) {
-            let distance = |other: &[u64]| token.iter().zip(other).skip(1).map(|(a, b)| (a ^ b).count_ones()).sum();
-            let Some::<u32>(nearest) = unpack(other, width).map(distance).min() else { return 0.0 };
-            let holders = weight_of(&self.holders, token[0] as u32);
+            let distances = unpack(other, width).map(|other| differing_signs(token, other));
+            let Some(nearest) = distances.min() else { return 0.0 };
+            let holders = weight_of(&self.holders, id_of(token));
             let rarity = ((self.places.len() + 1) as f32 / (holders + 1.0)).ln() + 1.0;
             // The share of signs that differ estimates the angle.
             covered += rarity * (PI * nearest as f32 / width as f32).cos();
@@ -86,26 +85,10 @@ impl Tokens {
     }
 }
 
-impl Index {
-    /// Reorders the best skills that have few examples or none. What a "Not for …" clause took away stays away.
-    pub(super) fn match_tokens(&self, text: &Vector, shortlist: &mut [Cell], may_win: impl Fn(u32) -> bool) {
-        let tokens = &self.tokens;
-        if tokens.texts.len() == 0 {
-            return;
-        }
-        let takes_part = |skill: u32| !tokens.places.get(skill as usize).is_empty() && may_win(skill);
-        let correction = |skill: usize| {
-            let topic = profile::topic_similarities(self.profiles.get(skill), self.centroids.get(skill), text);
-            let replaced = self.mixed(topic) - self.background;
-            tokens.share * self.entries[skill].boost * (tokens.similarity(&text.embedding, skill) - replaced)
-        };
-        reorder(rivals(shortlist, takes_part), correction);
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{Cell, Lists, Tokens, pack};
+    use super::{Cell, Lists, Tokens};
+    use crate::search::packed_tokens::pack;
 
     #[test]
     fn a_rare_token_counts_for_more_than_one_that_every_skill_has() {

@@ -3,7 +3,7 @@
 use super::model::Embedding;
 use super::sparse::{Cell, Sum};
 use super::store::{Array, stored};
-use super::terms::{Kind, Term};
+use super::terms::{Term, TermKind};
 
 // Examples show how users put things, so there even small words tell skills apart. In descriptions they are noise.
 // To change either, run the `routing` benchmark before and after: it has libraries with no examples and with many.
@@ -22,7 +22,7 @@ impl ByRichness {
     }
 }
 
-/// By [`Kind`]. A word has many pieces, so each counts for less.
+/// By [`TermKind`]. A word has many pieces, so each counts for less.
 const KIND_WEIGHTS: [f32; 4] = [1.0, 1.0, 0.8, 0.6];
 
 const VACANT: u32 = u32::MAX;
@@ -43,7 +43,7 @@ pub struct Vocabulary {
 stored!(Vocabulary { slots, terms, weights, unseen, common });
 
 /// A text as the index sees it.
-pub struct Vector {
+pub struct TextVector {
     /// Words, pairs and pieces, with a length of 1 if the library knows them all.
     pub wording: Vec<Cell>,
     /// Words, with weights that add up to 1 if the library knows them all.
@@ -51,7 +51,7 @@ pub struct Vector {
     pub embedding: Embedding,
 }
 
-impl Vector {
+impl TextVector {
     pub fn parts(&self) -> [&[Cell]; 2] {
         [&self.wording, &self.keywords]
     }
@@ -60,32 +60,29 @@ impl Vector {
 impl Vocabulary {
     /// From each skill's texts. `richness` says how well the library's skills are provided with examples.
     pub fn new<'a>(skills: &[Vec<Counts>], others: impl Iterator<Item = &'a Counts>, richness: f32) -> Self {
-        let mut table = Table { slots: vec![VACANT; 1024], terms: Vec::new() };
-        // For each term, the sum over skills of the number of texts that hold it, and the sum of its square.
-        let mut spread = Vec::<(f32, f32)>::new();
+        let mut table = TermTable { slots: vec![VACANT; 1024], terms: Vec::new() };
+        let mut spreads = Vec::<Spread>::new();
         let mut ids = Vec::new();
         for texts in skills {
             ids.clear();
             ids.extend(texts.iter().flatten().map(|(term, _)| Cell { id: table.intern(*term), weight: 1.0 }));
-            spread.resize(table.terms.len(), (0.0, 0.0));
+            spreads.resize(table.terms.len(), Spread::default());
             let mut holders = Sum::new(table.terms.capacity());
             holders.add(&ids, 1.0);
             for Cell { id, weight } in holders.take() {
-                let (sum, squares) = &mut spread[id as usize];
-                (*sum, *squares) = (*sum + weight, *squares + weight * weight);
+                spreads[id as usize].add_skill(weight);
             }
         }
-        others.flatten().for_each(|(term, _)| _ = table.intern(*term));
-        spread.resize(table.terms.len(), (0.0, 0.0));
+        for (term, _) in others.flatten() {
+            table.intern(*term);
+        }
+        spreads.resize(table.terms.len(), Spread::default());
 
         let common = COMMON_WORD_WEIGHT.at(richness);
         let steepness = RARITY_STEEPNESS.at(richness);
         let rarity = |holders: f32| (((skills.len() + 1) as f32 / (holders + 1.0)).ln() + 1.0).powf(steepness);
-        // A term that one skill uses throughout and another once has little more than one holder.
-        let weight = |(term, (sum, squares)): (&Term, (f32, f32))| {
-            base_weight(*term, common) * rarity(sum * sum / squares.max(1.0))
-        };
-        let weights: Vec<f32> = table.terms.iter().zip(spread).map(weight).collect();
+        let weight = |(term, spread): (&Term, Spread)| base_weight(*term, common) * rarity(spread.holders());
+        let weights: Vec<f32> = table.terms.iter().zip(spreads).map(weight).collect();
         Self {
             slots: table.slots.into(),
             terms: table.terms.into(),
@@ -115,11 +112,18 @@ impl Vocabulary {
         }
     }
 
-    pub fn vector(&self, counts: &Counts, embedding: &Embedding) -> Vector {
-        let (slots, terms, weights) = (&*self.slots, &*self.terms, &*self.weights);
-        let mut vector =
-            Vector { wording: Vec::with_capacity(counts.len()), keywords: Vec::new(), embedding: embedding.clone() };
-        let (mut keyword_total, mut squares) = (0.0, 0.0);
+    pub fn vector(&self, counts: &Counts, embedding: &Embedding) -> TextVector {
+        let slots = &*self.slots;
+        let terms = &*self.terms;
+        let weights = &*self.weights;
+        let mut vector = TextVector {
+            wording: Vec::with_capacity(counts.len()),
+            keywords: Vec::new(),
+            embedding: embedding.clone(),
+        };
+        let mut keyword_total = 0.0;
+        let mut squares = 0.0;
+
         // Most terms are in their first slot. Fetching those in a loop with no branch lets the cache misses overlap.
         let first_ids: Vec<_> = counts.iter().map(|(term, _)| slots[term.hash() & (slots.len() - 1)]).collect();
         let firsts: Vec<_> = first_ids.into_iter().map(|id| (id, terms.get(id as usize).copied())).collect();
@@ -130,20 +134,48 @@ impl Vocabulary {
             if count > 1 {
                 weight *= 1.0 + (count as f32).ln();
             }
-            let part = if term.kind() == Kind::Keyword {
+            let part = if term.kind() == TermKind::Keyword {
                 keyword_total += weight;
                 &mut vector.keywords
             } else {
                 squares += weight * weight;
                 &mut vector.wording
             };
-            part.extend(known.map(|_| Cell { id, weight }));
+            if known.is_some() {
+                part.push(Cell { id, weight });
+            }
         }
+
         // The floor keeps a text of a few empty words from counting as fully matched.
-        let (keyword_total, length) = (f32::max(keyword_total, self.unseen), f32::sqrt(squares));
-        vector.keywords.iter_mut().for_each(|cell| cell.weight /= keyword_total);
-        vector.wording.iter_mut().for_each(|cell| cell.weight /= length);
+        let keyword_total = f32::max(keyword_total, self.unseen);
+        for cell in &mut vector.keywords {
+            cell.weight /= keyword_total;
+        }
+        let length = f32::sqrt(squares);
+        for cell in &mut vector.wording {
+            cell.weight /= length;
+        }
         vector
+    }
+}
+
+/// How the texts that hold one term are spread over the skills.
+#[derive(Clone, Copy, Default)]
+struct Spread {
+    texts: f32,
+    /// The sum of the squares of each skill's number of texts.
+    squares: f32,
+}
+
+impl Spread {
+    fn add_skill(&mut self, texts: f32) {
+        self.texts += texts;
+        self.squares += texts * texts;
+    }
+
+    /// A term that one skill uses throughout and another once has little more than one holder.
+    fn holders(self) -> f32 {
+        self.texts * self.texts / self.squares.max(1.0)
     }
 }
 
@@ -161,12 +193,12 @@ fn slot_of(slots: &[u32], terms: &[Term], term: Term) -> usize {
     slot
 }
 
-struct Table {
+struct TermTable {
     slots: Vec<u32>,
     terms: Vec<Term>,
 }
 
-impl Table {
+impl TermTable {
     fn intern(&mut self, term: Term) -> u32 {
         if 2 * self.terms.len() >= self.slots.len() {
             self.slots = vec![VACANT; 2 * self.slots.len()];

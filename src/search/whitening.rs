@@ -27,9 +27,12 @@ impl Whitening {
         for texts in skills {
             let centre = mean_of(texts);
             for text in texts {
-                deviations.iter_mut().zip(*text).zip(&centre).for_each(|((all, value), mid)| all.push(value - mid));
+                for ((column, value), middle) in deviations.iter_mut().zip(*text).zip(&centre) {
+                    column.push(value - middle);
+                }
             }
         }
+
         let total: f32 = deviations.iter().map(|column| dense::dot(column, column)).sum();
         // Fewer texts than dimensions say little about most directions.
         let samples = skills.iter().map(|texts| texts.len().saturating_sub(1)).sum::<usize>() as f32;
@@ -40,13 +43,8 @@ impl Whitening {
             cells[row] += EVEN_VARIATION;
             cells
         };
-        let mut factor: Vec<Vec<f32>> = Vec::with_capacity(width);
-        for (row, cells) in (0..width).into_par_iter().map(variation).collect::<Vec<_>>().into_iter().enumerate() {
-            let mut solved = solve(factor.iter().map(Vec::as_slice), &cells);
-            solved.push((cells[row] - dense::dot(&solved, &solved)).sqrt());
-            factor.push(solved);
-        }
-        Self { mean: mean.into(), factor: factor.into_iter().collect() }
+        let rows: Vec<_> = (0..width).into_par_iter().map(variation).collect();
+        Self { mean: mean.into(), factor: cholesky(rows).into_iter().collect() }
     }
 
     /// With a length of 1. It is empty if there was nothing to fit.
@@ -58,6 +56,17 @@ impl Whitening {
 
 fn mean_of(vectors: &[&[f32]]) -> Vec<f32> {
     dense::sum(vectors.iter().copied()).into_iter().map(|sum| sum / vectors.len() as f32).collect()
+}
+
+/// The Cholesky factor of a symmetric matrix. Both are given as the rows of their lower triangles.
+fn cholesky(rows: Vec<Vec<f32>>) -> Vec<Vec<f32>> {
+    let mut factor: Vec<Vec<f32>> = Vec::with_capacity(rows.len());
+    for (row, cells) in rows.into_iter().enumerate() {
+        let mut solved = solve(factor.iter().map(Vec::as_slice), &cells);
+        solved.push((cells[row] - dense::dot(&solved, &solved)).sqrt());
+        factor.push(solved);
+    }
+    factor
 }
 
 /// The vector that a lower triangle maps to `target`.

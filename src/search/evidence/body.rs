@@ -23,12 +23,12 @@ const ELSEWHERE: [&str; 11] = [
     "相关技能",
 ];
 
-pub struct Line {
+pub struct BodyLine {
     pub normalized: String,
     pub emphasis: f32,
 }
 
-pub fn lines(body: &str) -> Vec<Line> {
+pub fn lines(body: &str) -> Vec<BodyLine> {
     let mut lines = Vec::new();
     let mut open_fence = None;
     let mut skipped_level = None;
@@ -46,13 +46,13 @@ pub fn lines(body: &str) -> Vec<Line> {
         if let Some(level) = level
             && skipped_level.is_none_or(|skipped| level <= skipped)
         {
-            // The title's section is the whole body.
+            // The title is never skipped, since its section is the whole body.
             let is_elsewhere = level > 1 && ELSEWHERE.iter().any(|phrase| normalized.contains(phrase));
             skipped_level = is_elsewhere.then_some(level);
         }
         if skipped_level.is_none() && fence(line).is_none() && !normalized.is_empty() {
             let emphasis = if level.is_some() { HEADING } else { 1.0 };
-            lines.push(Line { normalized, emphasis: emphasis + f32::from(is_opening) });
+            lines.push(BodyLine { normalized, emphasis: emphasis + f32::from(is_opening) });
         }
     }
     lines

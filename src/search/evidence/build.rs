@@ -1,6 +1,6 @@
 //! Works out how strongly each clue speaks for each skill: BM25, over the listing and the body as two fields.
 
-use super::clue::{Clue, Finder};
+use super::clue::{Clue, ClueFinder};
 use super::{ASSUMED_RIVALS, Evidence, body};
 use crate::search::material::Material;
 use crate::search::sparse::Cell;
@@ -39,38 +39,59 @@ struct Lengths {
     body: f32,
 }
 
+/// How strongly each field of one skill holds one clue, from 0 to 1.
+struct Strengths {
+    listing: f32,
+    body: f32,
+}
+
+impl Mentions {
+    fn strengths(&self, lengths: &Lengths, mean_listing: f32) -> Strengths {
+        let listing_length = 1.0 - LISTING_LENGTH_EFFECT + LISTING_LENGTH_EFFECT * lengths.listing / mean_listing;
+        let body_length = (lengths.body / USUAL_BODY).max(SHORTEST_BODY);
+        Strengths {
+            listing: self.listing / (self.listing + LISTING_SATURATION * listing_length),
+            body: self.body / (self.body + BODY_SATURATION * body_length),
+        }
+    }
+
+    fn plus(self, other: &Self) -> Self {
+        Self {
+            listing: self.listing + other.listing,
+            body: self.body + other.body,
+            not_for: self.not_for + other.not_for,
+            ..self
+        }
+    }
+}
+
 impl Evidence {
     /// Skills whose body is not read get no evidence, but their texts help to tell which clues are rare.
     pub fn build(skills: &[Material]) -> Self {
-        let mut finder = Finder::default();
+        let mut finder = ClueFinder::default();
         let mut mentions = Vec::new();
         let lengths: Vec<_> =
             (0..).zip(skills).map(|(id, skill)| count(id, skill, &mut finder, &mut mentions)).collect();
-        mentions.sort_unstable_by_key(|it| (it.clue.hash, it.skill));
+        mentions.sort_unstable_by_key(|mention| (mention.clue.hash, mention.skill));
 
-        let mean_listing = (lengths.iter().map(|it| it.listing).sum::<f32>() / skills.len() as f32).max(1.0);
-        let strengths = |it: &Mentions| {
-            let length = &lengths[it.skill as usize];
-            let listing_length = 1.0 - LISTING_LENGTH_EFFECT + LISTING_LENGTH_EFFECT * length.listing / mean_listing;
-            let body_length = (length.body / USUAL_BODY).max(SHORTEST_BODY);
-            (
-                it.listing / (it.listing + LISTING_SATURATION * listing_length),
-                it.body / (it.body + BODY_SATURATION * body_length),
-            )
-        };
+        let mean_listing = (lengths.iter().map(|length| length.listing).sum::<f32>() / skills.len() as f32).max(1.0);
+        let strengths = |holder: &Mentions| holder.strengths(&lengths[holder.skill as usize], mean_listing);
 
-        let (mut clues, mut starts, mut cells) = (Vec::new(), vec![0], Vec::new());
+        let mut clues = Vec::new();
+        let mut starts = vec![0];
+        let mut cells = Vec::new();
         for holders in mentions.chunk_by(|a, b| a.clue.hash == b.clue.hash) {
             // A skill that mentions a clue in passing is only a fraction of a holder.
-            let holder_count = holders.iter().map(strengths).map(|(listing, body)| listing.max(body)).sum();
+            let holder_count = holders.iter().map(strengths).map(|Strengths { listing, body }| listing.max(body)).sum();
             let clue = holders[0].clue;
             let worth = clue.worth * rarity(holder_count, skills.len());
-            for it in holders.iter().filter(|it| skills[it.skill as usize].body.is_some()) {
-                let (listing, body) = strengths(it);
-                let against = if it.not_for > 0.0 && it.listing == 0.0 { DISCLAIMED } else { 0.0 };
-                cells.push(Cell { id: it.skill, weight: worth * (listing + body - against) });
+            for holder in holders.iter().filter(|holder| skills[holder.skill as usize].body.is_some()) {
+                let Strengths { listing, body } = strengths(holder);
+                let against = if holder.not_for > 0.0 && holder.listing == 0.0 { DISCLAIMED } else { 0.0 };
+                cells.push(Cell { id: holder.skill, weight: worth * (listing + body - against) });
             }
-            if starts.last() != Some(&(cells.len() as u64)) {
+            let has_new_cells = starts.last() != Some(&(cells.len() as u64));
+            if has_new_cells {
                 clues.push(clue.hash);
                 starts.push(cells.len() as u64);
             }
@@ -84,7 +105,7 @@ impl Evidence {
 }
 
 /// Adds one entry for each clue of the skill.
-fn count(id: u32, skill: &Material, finder: &mut Finder, all: &mut Vec<Mentions>) -> Lengths {
+fn count(id: u32, skill: &Material, finder: &mut ClueFinder, all: &mut Vec<Mentions>) -> Lengths {
     let none = |clue| Mentions { clue, skill: id, listing: 0.0, body: 0.0, not_for: 0.0 };
     let mut mentions = Vec::new();
     let mut lengths = Lengths { listing: 0.0, body: 0.0 };
@@ -97,16 +118,11 @@ fn count(id: u32, skill: &Material, finder: &mut Finder, all: &mut Vec<Mentions>
     }
     finder.find(&normalize(&skill.not_for), |clue| mentions.push(Mentions { not_for: 1.0, ..none(clue) }));
 
-    mentions.sort_unstable_by_key(|it| it.clue.hash);
-    let add = |sum: Mentions, it: &Mentions| Mentions {
-        listing: sum.listing + it.listing,
-        body: sum.body + it.body,
-        not_for: sum.not_for + it.not_for,
-        ..sum
-    };
-    let sums = mentions.chunk_by(|a, b| a.clue.hash == b.clue.hash).map(|same| same[1..].iter().fold(same[0], add));
+    mentions.sort_unstable_by_key(|mention| mention.clue.hash);
+    let sums =
+        mentions.chunk_by(|a, b| a.clue.hash == b.clue.hash).map(|same| same[1..].iter().fold(same[0], Mentions::plus));
     // Most pairs occur once, by chance. Leaving those out halves the index and costs no accuracy.
-    all.extend(sums.filter(|it| !it.clue.is_pair || it.listing > 0.0 || it.body > 1.0));
+    all.extend(sums.filter(|sum| !sum.clue.is_pair || sum.listing > 0.0 || sum.body > 1.0));
     lengths
 }
 

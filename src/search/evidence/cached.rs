@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::Evidence;
-use crate::search::cache::{Cache, Key};
+use crate::search::cache::{Cache, CacheKey};
 use crate::search::material::{Material, body_of};
 use crate::skill::Skill;
 
@@ -16,7 +16,7 @@ pub struct Bodies {
 
 struct Indexed {
     /// Its name in the cache. `None` if no body is read.
-    key: Option<Key>,
+    key: Option<CacheKey>,
     evidence: Evidence,
 }
 
@@ -25,8 +25,8 @@ impl Bodies {
         Self { skills: skills.to_vec(), cache: cache.clone(), indexed: Arc::default() }
     }
 
-    /// Those that had this [`key`](Self::key), if the cache still holds them.
-    pub fn recall(key: Option<Key>, cache: &Cache) -> Option<Self> {
+    /// The bodies that had this [`key`](Self::key), if the cache still holds them.
+    pub fn recall(key: Option<CacheKey>, cache: &Cache) -> Option<Self> {
         let evidence = match key {
             Some(key) => cache.read(&key)?,
             None => Evidence::none(),
@@ -34,7 +34,7 @@ impl Bodies {
         Some(Self { indexed: Arc::new(Indexed { key, evidence }.into()), ..Self::of(&[], cache) })
     }
 
-    pub fn key(&self) -> Option<Key> {
+    pub fn key(&self) -> Option<CacheKey> {
         self.indexed().key
     }
 
@@ -63,7 +63,7 @@ impl Bodies {
             return Indexed { key: None, evidence: Evidence::none() };
         }
         let materials: Vec<_> = self.skills.iter().map(|skill| Material::of(skill)).collect();
-        let key = Key::of(&("evidence", &materials, bodies));
+        let key = CacheKey::of(&("evidence", &materials, bodies));
         let evidence = self.cache.read(&key).unwrap_or_else(|| {
             let evidence = Evidence::build(&materials);
             self.cache.write(&key, &evidence);

@@ -10,7 +10,7 @@ const PAIR: f32 = 0.7;
 /// Most words of Chinese are two characters.
 const UNSPACED_PAIR: f32 = 1.0;
 
-/// The share of that which a pair keeps if one of its words is common.
+/// The share of its worth that a pair keeps if one of its words is common.
 const HALF_COMMON: f32 = 0.3;
 
 /// How much of a text's length a character of an unspaced script makes up, in words.
@@ -31,37 +31,24 @@ struct Stem {
 
 /// Finds clues. It remembers each word's stem, since stemming is most of the cost of reading a library's bodies.
 #[derive(Default)]
-pub struct Finder {
+pub struct ClueFinder {
     stems: HashMap<String, Stem>,
 }
 
-impl Finder {
+impl ClueFinder {
     /// Reports each clue of a normalized text as often as it occurs, and returns the text's length in words.
     pub fn find(&mut self, text: &str, mut found: impl FnMut(Clue)) -> f32 {
         let mut length = 0.0;
         let mut previous: Option<Stem> = None;
-        let mut add = |stem: Stem, script: Script| {
-            let (worth, pair) = match script {
-                Script::Spaced => (1.0, PAIR),
-                Script::Unspaced => (UNSPACED_CHARACTER, UNSPACED_PAIR),
-            };
-            if !stem.is_common {
-                found(Clue { hash: stem.hash, worth, is_pair: false });
-            }
-            if let Some(first) = previous.replace(stem).filter(|first| !(first.is_common && stem.is_common)) {
-                let worth = if first.is_common || stem.is_common { HALF_COMMON * pair } else { pair };
-                found(Clue { hash: mix(mix(1, first.hash), stem.hash), worth, is_pair: true });
-            }
-        };
         for (script, run) in runs(text) {
             if let Some(stem) = self.stems.get(run) {
-                add(*stem, script);
+                report(*stem, previous.replace(*stem), script, &mut found);
                 length += 1.0;
                 continue;
             }
             for word in words(run) {
                 let stem = Stem { hash: word.stem, is_common: word.is_common };
-                add(stem, script);
+                report(stem, previous.replace(stem), script, &mut found);
                 if script == Script::Spaced {
                     self.stems.insert(run.into(), stem);
                     length += 1.0;
@@ -74,10 +61,27 @@ impl Finder {
     }
 }
 
+/// Reports the clue of one word, and that of the pair which it ends.
+fn report(stem: Stem, previous: Option<Stem>, script: Script, found: &mut impl FnMut(Clue)) {
+    let (word_worth, pair_worth) = match script {
+        Script::Spaced => (1.0, PAIR),
+        Script::Unspaced => (UNSPACED_CHARACTER, UNSPACED_PAIR),
+    };
+    if !stem.is_common {
+        found(Clue { hash: stem.hash, worth: word_worth, is_pair: false });
+    }
+    let Some(first) = previous else { return };
+    if first.is_common && stem.is_common {
+        return;
+    }
+    let worth = if first.is_common || stem.is_common { HALF_COMMON * pair_worth } else { pair_worth };
+    found(Clue { hash: mix(mix(1, first.hash), stem.hash), worth, is_pair: true });
+}
+
 /// The clues of a normalized text, each with the number of times that it occurs.
 pub fn count(text: &str) -> Vec<(Clue, usize)> {
     let mut clues = Vec::new();
-    Finder::default().find(text, |clue| clues.push(clue));
+    ClueFinder::default().find(text, |clue| clues.push(clue));
     clues.sort_unstable_by_key(|clue| clue.hash);
     clues.chunk_by(|a, b| a.hash == b.hash).map(|same| (same[0], same.len())).collect()
 }

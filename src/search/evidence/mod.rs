@@ -14,15 +14,15 @@ mod clue;
 pub use cached::Bodies;
 
 use super::index::Index;
-use super::retrieve::best_first;
-use super::sparse::{Cell, weight_of};
+use super::sparse::{Cell, best_first, weight_of};
 use super::store::{Array, Lists, stored};
 use crate::text::{Word, words};
 
-/// A library is treated as having this many more skills, which share nothing. Two alone can't show which words are rare.
+/// A library is treated as having this many more skills, which share nothing.
+/// Otherwise a library of two skills could not show which words are rare.
 const ASSUMED_RIVALS: f32 = 5.0;
 
-/// Any long input shares something with every body. This much of the other skills' mean evidence is put down to that.
+/// Any long input shares something with every body. So this share of the other skills' mean evidence is subtracted.
 const CHANCE: f32 = 0.75;
 
 /// One shared word is often a coincidence, as in "escape this SQL" for a skill about sales-qualified leads. So this much
@@ -81,7 +81,10 @@ impl Evidence {
                 strongest[skill] = strongest[skill].max(cell.weight);
             }
         }
-        sums.iter_mut().zip(strongest).for_each(|(sum, strongest)| *sum -= COINCIDENCE * strongest);
+        for (sum, strongest) in sums.iter_mut().zip(strongest) {
+            *sum -= COINCIDENCE * strongest;
+        }
+
         let size = sums.len() as f32;
         let total: f32 = sums.iter().sum();
         let scale = (size / USUAL_SIZE).powf(SIZE_EFFECT) / (words + 1.0).sqrt();
@@ -137,8 +140,13 @@ impl Support<'_> {
 
     /// Turns the similarities of listings into those of whole skills.
     pub fn apply(&self, index: &Index, cells: &mut [Cell]) {
-        if !self.reliance.is_empty() {
-            cells.iter_mut().for_each(|cell| cell.weight = self.similarity(index, *cell).unwrap_or(cell.weight));
+        if self.reliance.is_empty() {
+            return;
+        }
+        for cell in cells {
+            if let Some(similarity) = self.similarity(index, *cell) {
+                cell.weight = similarity;
+            }
         }
     }
 }

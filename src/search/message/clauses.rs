@@ -38,7 +38,9 @@ impl Clause {
 
 pub fn split(text: &str) -> Vec<Clause> {
     let mut clauses = Vec::new();
-    let (mut start, mut sentence, mut previous) = (0, 0, ' ');
+    let mut start = 0;
+    let mut sentence = 0;
+    let mut previous = ' ';
     for (at, c) in text.char_indices() {
         let rest = &text[at + c.len_utf8()..];
         let script_follows = rest.chars().next().and_then(Script::of);
@@ -53,13 +55,17 @@ pub fn split(text: &str) -> Vec<Clause> {
         let starts_word = previous == ' ' || !c.is_ascii() && is_boundary(text, at);
         let is_overlong = at - start > LONGEST && is_boundary(text, at);
         if ends_sentence || ends_clause || is_overlong || starts_word && joins(&text[at..]) {
-            clauses.extend(trim(text, start..at).map(|span| Clause { span, sentence, is_question: c == '?' }));
+            if let Some(span) = trim(text, start..at) {
+                clauses.push(Clause { span, sentence, is_question: c == '?' });
+            }
             start = at;
             sentence += usize::from(ends_sentence);
         }
         previous = c;
     }
-    clauses.extend(trim(text, start..text.len()).map(|span| Clause { span, sentence, is_question: false }));
+    if let Some(span) = trim(text, start..text.len()) {
+        clauses.push(Clause { span, sentence, is_question: false });
+    }
     clauses
 }
 

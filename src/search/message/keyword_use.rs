@@ -9,16 +9,19 @@ use crate::text::{is_chinese_word, stands_alone};
 const LONGEST_ADDRESS: usize = 200;
 
 pub fn is_piece_of_something_else(text: &str, keyword: &Range<usize>) -> bool {
-    let (before, word, after) = (&text[..keyword.start], &text[keyword.clone()], &text[keyword.end..]);
+    let before = &text[..keyword.start];
+    let word = &text[keyword.clone()];
+    let after = &text[keyword.end..];
     is_in_address(before, word, after) || straddles_two_words(before, word, after)
 }
 
 /// "refund@example.com", "https://example.com/help/refund". A site's own name still counts, and so does a keyword that is
 /// written as a piece of an address, such as ".pdf".
 fn is_in_address(before: &str, word: &str, after: &str) -> bool {
-    let head = before.bytes().rev().take(LONGEST_ADDRESS).take_while(u8::is_ascii_graphic).count();
-    let tail = after.bytes().take(LONGEST_ADDRESS).take_while(u8::is_ascii_graphic).count();
-    let (head, tail) = (&before[before.len() - head..], &after[..tail]);
+    let head_length = before.bytes().rev().take(LONGEST_ADDRESS).take_while(u8::is_ascii_graphic).count();
+    let tail_length = after.bytes().take(LONGEST_ADDRESS).take_while(u8::is_ascii_graphic).count();
+    let head = &before[before.len() - head_length..];
+    let tail = &after[..tail_length];
     let is_in_path = head.split_once("://").is_some_and(|(_, rest)| rest.contains('/'));
     let is_in_mailbox = tail.split_once('@').is_some_and(|(_, domain)| domain.contains('.'));
     word.bytes().all(|byte| byte.is_ascii_alphanumeric()) && (is_in_path || is_in_mailbox)

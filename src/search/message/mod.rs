@@ -1,11 +1,12 @@
 //! Reads a message for what it asks: typos corrected, refusals and small talk set aside, and the rest in parts.
 //!
-//! The rules are those of English and Chinese, not of any library. What a library adds is its [`Usage`].
+//! The rules are those of English and Chinese, not of any library. What a library adds is its [`LibraryUsage`].
 
 mod clauses;
 mod cues;
 mod homophones;
 mod keyword_use;
+mod lexicon;
 mod refusal;
 mod small_talk;
 mod spelling;
@@ -17,7 +18,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use spelling::Correction;
-pub use usage::Usage;
+pub use usage::LibraryUsage;
 
 use super::phrases::{Occurrence, Phrases};
 use clauses::Clause;
@@ -29,12 +30,13 @@ const MOST_PARTS: usize = 16;
 const SHORTEST_PART: usize = 9;
 
 #[derive(Default)]
-pub struct Reading {
+pub struct MessageReading {
     /// The whole message, normalized and corrected. The spans of the other fields are in this text.
     pub text: String,
     pub corrections: Vec<Correction>,
     pub asides: Vec<Aside>,
-    /// What is refused, without the refusing words. So a keyword that takes those in, as "do not disturb" does, is not inside.
+    /// What is refused, without the refusing words.
+    /// A keyword that includes those words, such as "do not disturb", therefore does not count as refused.
     refused: Vec<Range<usize>>,
     /// The text without what was set aside.
     pub request: String,
@@ -42,7 +44,7 @@ pub struct Reading {
     pub keywords: Vec<Occurrence>,
     pub refused_keywords: Vec<Occurrence>,
     /// The request's sentences and clauses, if it has several.
-    pub parts: Vec<Part>,
+    pub parts: Vec<RequestPart>,
 }
 
 /// Words that ask for nothing.
@@ -58,18 +60,18 @@ pub enum Reason {
     SmallTalk,
 }
 
-pub struct Part {
+pub struct RequestPart {
     pub span: Range<usize>,
     /// Whether it is put as a question, an order or a wish.
     pub asks: bool,
 }
 
-impl Reading {
-    pub fn of(input: &str, keywords: &Phrases, usage: &Usage, is_in_a_body: impl Fn(&str) -> bool) -> Self {
-        let (text, corrections) = usage.lexicon.correct(input, is_in_a_body);
+impl MessageReading {
+    pub fn of(input: &str, keywords: &Phrases, usage: &LibraryUsage, is_in_a_body: impl Fn(&str) -> bool) -> Self {
+        let (text, corrections) = spelling::correct(input, &usage.lexicon, is_in_a_body);
         let mut keywords = keywords.occurrences(&text);
         keywords.retain(|keyword| !keyword_use::is_piece_of_something_else(&text, &keyword.span));
-        let Sorted { kept, mut asides, refused } = Sorted::of(&text, &keywords);
+        let SortedClauses { kept, mut asides, refused } = SortedClauses::of(&text, &keywords);
         let apologies: Vec<_> = small_talk::apologies(&text, &asides).collect();
 
         let refused_keywords = keywords.extract_if(.., |keyword| is_inside_any(&keyword.span, &refused)).collect();
@@ -104,7 +106,7 @@ impl Reading {
         occurrences
     }
 
-    pub fn keywords_in(&self, part: &Part) -> &[Occurrence] {
+    pub fn keywords_in(&self, part: &RequestPart) -> &[Occurrence] {
         within(&self.keywords, &part.span)
     }
 
@@ -115,13 +117,13 @@ impl Reading {
 
 /// A text's clauses, sorted into what may ask for something and what does not. Each list is in the text's order.
 #[derive(Default)]
-struct Sorted {
+struct SortedClauses {
     kept: Vec<Clause>,
     asides: Vec<Aside>,
     refused: Vec<Range<usize>>,
 }
 
-impl Sorted {
+impl SortedClauses {
     fn of(text: &str, keywords: &[Occurrence]) -> Self {
         let mut sorted = Self::default();
         for clause in clauses::split(text) {
@@ -160,7 +162,7 @@ fn is_inside_any(span: &Range<usize>, others: &[Range<usize>]) -> bool {
 }
 
 /// Each clause, and each sentence that has several. Those that ask come first.
-fn parts(text: &str, clauses: &[Clause], asides: &[Aside]) -> Vec<Part> {
+fn parts(text: &str, clauses: &[Clause], asides: &[Aside]) -> Vec<RequestPart> {
     if clauses.len() + asides.len() < 2 {
         return Vec::new();
     }
@@ -171,11 +173,11 @@ fn parts(text: &str, clauses: &[Clause], asides: &[Aside]) -> Vec<Part> {
     let mut parts = Vec::new();
     for sentence in clauses.chunk_by(|a, b| a.sentence == b.sentence && !has_aside_between(a, b)) {
         let each: Vec<_> =
-            sentence.iter().map(|clause| Part { span: clause.span.clone(), asks: clause.asks(text) }).collect();
+            sentence.iter().map(|clause| RequestPart { span: clause.span.clone(), asks: clause.asks(text) }).collect();
         if let [first, .., last] = &each[..]
             && sentence.len() < clauses.len()
         {
-            parts.push(Part { span: first.span.start..last.span.end, asks: each.iter().any(|part| part.asks) });
+            parts.push(RequestPart { span: first.span.start..last.span.end, asks: each.iter().any(|part| part.asks) });
         }
         parts.extend(each);
     }
@@ -191,7 +193,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
-    use super::{Phrases, Reading, Usage};
+    use super::{LibraryUsage, MessageReading, Phrases};
 
     const PIECES: &str = "i |don't |not |no |want |to |for |a |refund|é|needed|is |just |lost |or |instead of |thanks|, |. |?| |\
         不|要|用|别|了|退款|我|是|没|坏|就|算了|發|sorry for |-|refnud ";
@@ -203,11 +205,11 @@ mod tests {
             pieces in prop::collection::vec(prop::sample::select(PIECES.split('|').collect::<Vec<_>>()), 0..12),
         ) {
             let keywords = ["refund".to_string(), "退款".to_string()];
-            let reading = Reading::of(&pieces.concat(), &Phrases::new([&keywords[..]].into_iter()), &Usage::of(&[]), |_| false);
+            let reading = MessageReading::of(&pieces.concat(), &Phrases::new([&keywords[..]].into_iter()), &LibraryUsage::of(&[]), |_| false);
             prop_assert!(reading.asides.is_sorted_by(|a, b| a.span.end <= b.span.start));
             for aside in &reading.asides {
                 prop_assert!(reading.text.get(aside.span.clone()).is_some_and(|text| !text.is_empty()));
-                prop_assert!(reading.parts.iter().all(|it| it.span.end <= aside.span.start || aside.span.end <= it.span.start));
+                prop_assert!(reading.parts.iter().all(|part| part.span.end <= aside.span.start || aside.span.end <= part.span.start));
             }
         }
     }

@@ -44,12 +44,14 @@ pub fn is_small_talk(clause: &str) -> bool {
 
 /// Also as people draw it out: "hiii", "thanksss".
 fn is_listed(phrase: &str) -> bool {
-    let drawn_out = || {
-        let last = phrase.chars().next_back().filter(char::is_ascii_alphabetic)?;
-        let stem = phrase.trim_end_matches(last);
-        (phrase.len() > stem.len() + 1).then(|| &phrase[..=stem.len()])
-    };
-    PHRASES.contains(phrase) || drawn_out().is_some_and(|phrase| PHRASES.contains(phrase))
+    PHRASES.contains(phrase) || not_drawn_out(phrase).is_some_and(|phrase| PHRASES.contains(phrase))
+}
+
+/// The phrase with its last letter only once, if that letter is repeated.
+fn not_drawn_out(phrase: &str) -> Option<&str> {
+    let last = phrase.chars().next_back().filter(char::is_ascii_alphabetic)?;
+    let stem = phrase.trim_end_matches(last);
+    (phrase.len() > stem.len() + 1).then(|| &phrase[..=stem.len()])
 }
 
 fn is_apology(clause: &str) -> bool {
@@ -59,7 +61,8 @@ fn is_apology(clause: &str) -> bool {
         .is_some_and(|rest| rest.len() <= MOST_BYTES_AFTER && !cues::has(rest, "i|can|要|想|请"))
 }
 
-/// Other small talk has no word of a task in it, so a keyword there is that of a skill for small talk.
+/// The apologies among the asides. A keyword inside one is no request.
+/// Other small talk names no task, so a keyword there must belong to a skill for small talk.
 pub fn apologies(text: &str, asides: &[Aside]) -> impl Iterator<Item = Range<usize>> {
     let is_one = |aside: &&Aside| aside.reason == Reason::SmallTalk && is_apology(&text[aside.span.clone()]);
     asides.iter().filter(is_one).map(|aside| aside.span.clone())

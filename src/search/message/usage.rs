@@ -2,14 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::spelling::Lexicon;
-use super::{Reading, clauses, refusal, small_talk};
+use super::lexicon::Lexicon;
+use super::{MessageReading, clauses, refusal, small_talk};
 use crate::search::material::Material;
 use crate::search::phrases::Phrases;
 use crate::search::store::{Array, stored};
 use crate::text::{Script, normalize, span_in, words};
 
-pub struct Usage {
+pub struct LibraryUsage {
     pub(super) lexicon: Lexicon,
     /// What each skill's own examples and keywords refuse. To a skill with "do not ship it", that refusal is a request.
     refused: Phrases,
@@ -21,27 +21,27 @@ pub struct Usage {
     exemplified: Array<u32>,
 }
 
-stored!(Usage { lexicon, refused, sociable, names, exemplified });
+stored!(LibraryUsage { lexicon, refused, sociable, names, exemplified });
 
-impl Usage {
+impl LibraryUsage {
     pub fn of(skills: &[Material]) -> Self {
         let (refused, is_sociable): (Vec<_>, Vec<_>) = skills.par_iter().map(habits).unzip();
         let names: Vec<_> = skills.iter().map(|skill| telling_words(skill.name)).collect();
-        let those =
-            |has: &dyn Fn(usize) -> bool| (0..skills.len() as u32).filter(|&n| has(n as usize)).collect::<Vec<_>>();
         Self {
             lexicon: Lexicon::of(skills),
             refused: Phrases::new(refused.iter().map(Vec::as_slice)),
-            sociable: those(&|skill| is_sociable[skill]).into(),
+            sociable: positions(is_sociable.into_iter()).into(),
             names: Phrases::new(names.iter().map(Vec::as_slice)),
-            exemplified: those(&|skill| skills[skill].can_be_learnt()).into(),
+            exemplified: positions(skills.iter().map(Material::can_be_learnt)).into(),
         }
     }
 
-    /// The skills to which what was set aside is a request, in order.
-    pub fn takers(&self, reading: &Reading) -> Vec<u32> {
-        let mut takers: Vec<_> =
-            reading.refusals().flat_map(|it| self.refused.find(it).skills(usize::MAX).collect::<Vec<_>>()).collect();
+    /// The skills that take the message's refusals or small talk as a request, in order.
+    pub fn takers(&self, reading: &MessageReading) -> Vec<u32> {
+        let mut takers: Vec<u32> = Vec::new();
+        for refusal in reading.refusals() {
+            takers.extend(self.refused.find(refusal).skills(usize::MAX));
+        }
         if reading.request.is_empty() && reading.refusals().next().is_none() {
             takers.extend(self.sociable.iter());
             if small_talk::apologies(&reading.text, &reading.asides).next().is_none() {
@@ -62,11 +62,16 @@ impl Usage {
     }
 }
 
+/// The positions of the flags that are set.
+fn positions(flags: impl Iterator<Item = bool>) -> Vec<u32> {
+    (0..).zip(flags).filter(|(_, is_set)| *is_set).map(|(position, _)| position).collect()
+}
+
 /// What the skill's examples and keywords refuse, and whether it is for small talk.
 fn habits(skill: &Material) -> (Vec<String>, bool) {
     let mut refused = Vec::new();
     let mut is_sociable = small_talk::is_its_subject(&normalize(&skill.texts[0]));
-    for text in skill.texts[1..=skill.examples].iter().chain(&skill.keywords) {
+    for text in skill.example_texts().iter().chain(&skill.keywords) {
         let text = normalize(text);
         let clauses = clauses::split(&text);
         is_sociable |= clauses.iter().all(|clause| small_talk::is_small_talk(&text[clause.span.clone()]));

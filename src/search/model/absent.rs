@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Embedding, Prompts};
 use crate::report::{Error, Result};
-use crate::search::cache::{Cache, Key};
+use crate::search::cache::{Cache, CacheKey};
 
 pub enum Encoder {}
 
@@ -13,7 +13,7 @@ fn refusal() -> Error {
         .hint("install it with the `model` feature, or remove `search.model`")
 }
 
-pub fn find(_name: &str, _root: &Path) -> Result<(PathBuf, Key)> {
+pub fn find(_name: &str, _root: &Path) -> Result<(PathBuf, CacheKey)> {
     Err(refusal())
 }
 

@@ -11,6 +11,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::matrix::{Matrix, add_product};
 use super::weights::{UnreadWords, WORD_TABLE};
 use crate::search::store::Array;
 
@@ -99,51 +100,67 @@ pub fn check_header(header: &[u8]) -> Result<()> {
     }
 }
 
+/// The tensors of a safetensors file, by name.
+struct Tensors<'a> {
+    file: &'a Arc<Mmap>,
+    listed: SafeTensors<'a>,
+}
+
+impl Tensors<'_> {
+    fn array(&self, name: &str, shape: &[usize]) -> Result<Array<f32>> {
+        let tensor = self.listed.tensor(name).or_else(|_| self.listed.tensor(&format!("bert.{name}")))?;
+        if tensor.dtype() != Dtype::F32 || tensor.shape() != shape {
+            return Err(format!("{name} is not {shape:?} of 32-bit floats").into());
+        }
+        let bytes = tensor.data();
+        let start = bytes.as_ptr().addr() - self.file.as_ptr().addr();
+        Ok(if start.is_multiple_of(align_of::<f32>()) {
+            Array::Loaded(Arc::clone(self.file), start..start + bytes.len())
+        } else {
+            bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect::<Vec<_>>().into()
+        })
+    }
+
+    fn affine(&self, name: &str, shape: &[usize]) -> Result<Affine> {
+        Ok(Affine {
+            weight: self.array(&format!("{name}.weight"), shape)?,
+            bias: self.array(&format!("{name}.bias"), &shape[..1])?,
+        })
+    }
+
+    fn layer(&self, number: usize, config: &BertConfig) -> Result<Layer> {
+        let BertConfig { hidden_size: width, intermediate_size: wide, .. } = *config;
+        let part = |name: &str, shape: &[usize]| self.affine(&format!("encoder.layer.{number}.{name}"), shape);
+        Ok(Layer {
+            query: part("attention.self.query", &[width, width])?,
+            key: part("attention.self.key", &[width, width])?,
+            value: part("attention.self.value", &[width, width])?,
+            attended: part("attention.output.dense", &[width, width])?,
+            attended_norm: part("attention.output.LayerNorm", &[width])?,
+            widen: part("intermediate.dense", &[wide, width])?,
+            narrow: part("output.dense", &[width, wide])?,
+            output_norm: part("output.LayerNorm", &[width])?,
+        })
+    }
+}
+
 impl Bert {
     /// `config` has been checked, and `file` is in the safetensors format.
     pub fn new(file: Mmap, unread_words: Option<UnreadWords>, config: BertConfig) -> Result<Self> {
-        let BertConfig { hidden_size: width, intermediate_size: wide, .. } = config;
+        let width = config.hidden_size;
         let file = Arc::new(file);
-        let tensors = SafeTensors::deserialize(&file)?;
-        let tensor = |name: &str, shape: &[usize]| -> Result<Array<f32>> {
-            let tensor = tensors.tensor(name).or_else(|_| tensors.tensor(&format!("bert.{name}")))?;
-            if tensor.dtype() != Dtype::F32 || tensor.shape() != shape {
-                return Err(format!("{name} is not {shape:?} of 32-bit floats").into());
-            }
-            let (bytes, start) = (tensor.data(), tensor.data().as_ptr().addr() - file.as_ptr().addr());
-            Ok(if start.is_multiple_of(align_of::<f32>()) {
-                Array::Loaded(Arc::clone(&file), start..start + bytes.len())
-            } else {
-                bytes.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes)).collect::<Vec<_>>().into()
-            })
-        };
-        let affine = |name: &str, shape: &[usize]| -> Result<Affine> {
-            Ok(Affine {
-                weight: tensor(&format!("{name}.weight"), shape)?,
-                bias: tensor(&format!("{name}.bias"), &shape[..1])?,
-            })
-        };
-        let layer = |number: usize| {
-            let part = |name: &str, shape: &[usize]| affine(&format!("encoder.layer.{number}.{name}"), shape);
-            Ok(Layer {
-                query: part("attention.self.query", &[width, width])?,
-                key: part("attention.self.key", &[width, width])?,
-                value: part("attention.self.value", &[width, width])?,
-                attended: part("attention.output.dense", &[width, width])?,
-                attended_norm: part("attention.output.LayerNorm", &[width])?,
-                widen: part("intermediate.dense", &[wide, width])?,
-                narrow: part("output.dense", &[width, wide])?,
-                output_norm: part("output.LayerNorm", &[width])?,
-            })
-        };
-        let table = |name: &str, rows: usize| tensor(&format!("embeddings.{name}_embeddings.weight"), &[rows, width]);
+        let tensors = Tensors { file: &file, listed: SafeTensors::deserialize(&file)? };
+        let table =
+            |name: &str, rows: usize| tensors.array(&format!("embeddings.{name}_embeddings.weight"), &[rows, width]);
         Ok(Self {
             words: table("word", config.vocab_size)?,
             unread_words,
             positions: table("position", config.max_position_embeddings)?,
             token_types: table("token_type", config.type_vocab_size)?,
-            norm: affine("embeddings.LayerNorm", &[width])?,
-            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
+            norm: tensors.affine("embeddings.LayerNorm", &[width])?,
+            layers: (0..config.num_hidden_layers)
+                .map(|number| tensors.layer(number, &config))
+                .collect::<Result<_>>()?,
             config,
         })
     }
@@ -159,7 +176,8 @@ impl Bert {
 
     /// Layers count from 1.
     pub fn run(&self, texts: &[Vec<u32>], inner_layer: usize) -> Result<States> {
-        let (width, epsilon) = (self.width(), self.config.layer_norm_eps);
+        let width = self.width();
+        let epsilon = self.config.layer_norm_eps;
         let mut states = Vec::new();
         for (position, token) in texts.iter().flat_map(|text| text.iter().enumerate()) {
             let word = self.words.chunks(width).nth(*token as usize).ok_or("its tokenizer is another model's")?;
@@ -169,14 +187,15 @@ impl Bert {
             states.extend(word.iter().zip(position).zip(&*self.token_types).map(|((a, b), c)| a + b + c));
         }
         self.norm.normalize(&mut states, epsilon);
+
         let mut inner = Vec::new();
         for (number, layer) in (1..).zip(&self.layers) {
             let attended = layer.attended.apply(&self.attend(layer, &states, texts));
-            states.iter_mut().zip(attended).for_each(|(state, change)| *state += change);
+            add_to(&mut states, attended);
             layer.attended_norm.normalize(&mut states, epsilon);
             let mut wide = layer.widen.apply(&states);
-            wide.iter_mut().for_each(|x| *x *= 0.5 * (1.0 + libm::erff(*x * std::f32::consts::FRAC_1_SQRT_2)));
-            states.iter_mut().zip(layer.narrow.apply(&wide)).for_each(|(state, change)| *state += change);
+            gelu(&mut wide);
+            add_to(&mut states, layer.narrow.apply(&wide));
             layer.output_norm.normalize(&mut states, epsilon);
             if number == inner_layer {
                 inner.clone_from(&states);
@@ -186,27 +205,25 @@ impl Bert {
     }
 
     fn attend(&self, layer: &Layer, states: &[f32], texts: &[Vec<u32>]) -> Vec<f32> {
-        let (width, size) = (self.width(), self.width() / self.config.num_attention_heads);
+        let width = self.width();
+        let head_size = width / self.config.num_attention_heads;
         let [queries, keys, values] = [&layer.query, &layer.key, &layer.value].map(|part| part.apply(states));
-        let scale = (size as f32).sqrt().recip();
-        let (mut attended, mut start) = (vec![0.0; states.len()], 0);
+        let scale = (head_size as f32).sqrt().recip();
+        let mut attended = vec![0.0; states.len()];
+        let mut start = 0;
         for tokens in texts.iter().map(Vec::len).filter(|tokens| *tokens > 0) {
-            for head in (start..start + width).step_by(size) {
+            for head in (start..start + width).step_by(head_size) {
+                let queries = Matrix::by_rows(&queries[head..], width);
+                let keys = Matrix::by_columns(&keys[head..], width);
                 let mut shares = vec![0.0; tokens * tokens];
-                add_product(
-                    [tokens, size, tokens],
-                    (&queries[head..], width),
-                    (&keys[head..], [1, width]),
-                    (&mut shares, tokens),
-                );
+                add_product([tokens, head_size, tokens], queries, keys, &mut shares, tokens);
                 for row in shares.chunks_mut(tokens) {
-                    let highest = row.iter().copied().fold(f32::MIN, f32::max);
-                    row.iter_mut().for_each(|share| *share = ((*share - highest) * scale).exp());
-                    let total: f32 = row.iter().sum();
-                    row.iter_mut().for_each(|share| *share /= total);
+                    softmax(row, scale);
                 }
-                let output = (&mut attended[head..], width);
-                add_product([tokens, tokens, size], (&shares, tokens), (&values[head..], [width, 1]), output);
+
+                let shares = Matrix::by_rows(&shares, tokens);
+                let values = Matrix::by_rows(&values[head..], width);
+                add_product([tokens, tokens, head_size], shares, values, &mut attended[head..], width);
             }
             start += tokens * width;
         }
@@ -214,16 +231,37 @@ impl Bert {
     }
 }
 
+fn add_to(states: &mut [f32], changes: Vec<f32>) {
+    for (state, change) in states.iter_mut().zip(changes) {
+        *state += change;
+    }
+}
+
+fn gelu(values: &mut [f32]) {
+    for x in values {
+        *x *= 0.5 * (1.0 + libm::erff(*x * std::f32::consts::FRAC_1_SQRT_2));
+    }
+}
+
+fn softmax(row: &mut [f32], scale: f32) {
+    let highest = row.iter().copied().fold(f32::MIN, f32::max);
+    for share in &mut *row {
+        *share = ((*share - highest) * scale).exp();
+    }
+    let total: f32 = row.iter().sum();
+    for share in row {
+        *share /= total;
+    }
+}
+
 impl Affine {
     fn apply(&self, rows: &[f32]) -> Vec<f32> {
-        let (inputs, outputs) = (self.weight.len() / self.bias.len(), self.bias.len());
-        let mut result = self.bias.repeat(rows.len() / inputs);
-        add_product(
-            [rows.len() / inputs, inputs, outputs],
-            (rows, inputs),
-            (&self.weight, [1, inputs]),
-            (&mut result, outputs),
-        );
+        let outputs = self.bias.len();
+        let inputs = self.weight.len() / outputs;
+        let count = rows.len() / inputs;
+        let mut result = self.bias.repeat(count);
+        let weight = Matrix::by_columns(&self.weight, inputs);
+        add_product([count, inputs, outputs], Matrix::by_rows(rows, inputs), weight, &mut result, outputs);
         result
     }
 
@@ -237,36 +275,5 @@ impl Affine {
                 *x = (*x - mean) * scale * weight + bias;
             }
         }
-    }
-}
-
-/// Adds the product of `a` (m by k) and `b` (k by n) to `c`. Each comes with the step between its rows, and `b` also with
-/// that between its columns.
-fn add_product([m, k, n]: [usize; 3], a: (&[f32], usize), b: (&[f32], [usize; 2]), c: (&mut [f32], usize)) {
-    if m == 0 {
-        return;
-    }
-    let ((a, a_row), (b, [b_row, b_column]), (c, c_row)) = (a, b, c);
-    assert!((m - 1) * a_row + k <= a.len() && (k - 1) * b_row + (n - 1) * b_column < b.len());
-    assert!((m - 1) * c_row + n <= c.len() && n <= c_row);
-    let [a_row, b_row, b_column, c_row] = [a_row, b_row, b_column, c_row].map(usize::cast_signed);
-    // SAFETY: the assertions keep every element inside its slice, and the rows of `c` apart.
-    unsafe {
-        matrixmultiply::sgemm(
-            m,
-            k,
-            n,
-            1.0,
-            a.as_ptr(),
-            a_row,
-            1,
-            b.as_ptr(),
-            b_row,
-            b_column,
-            1.0,
-            c.as_mut_ptr(),
-            c_row,
-            1,
-        )
     }
 }

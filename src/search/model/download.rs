@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::bert;
-use super::encoder::{TOKENIZER, WEIGHTS};
-use super::hub::{Failure, Hub, Repository, Snapshot};
-use super::recipe::{self, CONFIG, LIMITS, MODULES, POOLING, PROMPTS, Recipe};
+use super::hub::{Failure, Hub, ModelSnapshot, Repository};
+use super::recipe::{self, CONFIG, LIMITS, MODULES, POOLING, PROMPTS, Recipe, TOKENIZER, WEIGHTS};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
@@ -23,12 +22,16 @@ const MAX_HEADER_BYTES: u64 = 100_000_000;
 /// The folder that holds the model. Once its files are there, the network is not used again.
 pub fn fetch(name: &str) -> Result<PathBuf> {
     let repository = Repository::named(name)?;
-    if let Some(snapshot) = repository.cached().filter(|it| REQUIRED.iter().all(|file| it.has(file))) {
+    if let Some(snapshot) = repository.cached().filter(|cached| REQUIRED.iter().all(|file| cached.has(file))) {
         // Another program, or an earlier release, may have left these out. Such a cache must still work offline.
         if !OPTIONAL.iter().all(|file| snapshot.knows(file))
             && let Ok(hub) = Hub::new(Some(SHORT_PATIENCE))
         {
-            OPTIONAL.iter().try_for_each(|file| hub.save_if_present(&snapshot, file)).ok();
+            for file in OPTIONAL {
+                if hub.save_if_present(&snapshot, file).is_err() {
+                    break;
+                }
+            }
         }
         return Ok(snapshot.folder());
     }
@@ -48,25 +51,35 @@ pub fn fetch(name: &str) -> Result<PathBuf> {
     Recipe::read(&folder, name)?;
     hub.save(&snapshot, TOKENIZER).map_err(failed)?;
     if !snapshot.has(WEIGHTS) {
-        let refusal = save_weights(&hub, &snapshot).map_err(|cause| failed(format!("{WEIGHTS}: {cause}").into()))?;
-        refusal.map_err(|cause| recipe::unusable(&folder.join(WEIGHTS), cause))?;
+        let outcome = save_weights(&hub, &snapshot).map_err(|cause| failed(format!("{WEIGHTS}: {cause}").into()))?;
+        if let WeightsDownload::Refused(cause) = outcome {
+            return Err(recipe::unusable(&folder.join(WEIGHTS), cause));
+        }
     }
     repository.remember(&snapshot)?;
     Ok(folder)
 }
 
-/// The file begins with a list of its tensors. The inner error says why that list ended the download.
-fn save_weights(hub: &Hub, snapshot: &Snapshot) -> Result<Result<(), Failure>, Failure> {
+enum WeightsDownload {
+    Saved,
+    /// The file's header shows that skillbook can't run it.
+    Refused(Failure),
+}
+
+/// The file begins with a list of its tensors, which is checked before the rest is fetched.
+fn save_weights(hub: &Hub, snapshot: &ModelSnapshot) -> Result<WeightsDownload, Failure> {
     let (mut body, size) = hub.open(snapshot, WEIGHTS)?;
-    let (mut length, mut header) = ([0; 8], Vec::new());
+    let mut length = [0; 8];
     body.read_exact(&mut length)?;
     let header_bytes = u64::from_le_bytes(length);
     if header_bytes > MAX_HEADER_BYTES {
-        return Ok(Err("it is not a safetensors file".into()));
+        return Ok(WeightsDownload::Refused("it is not a safetensors file".into()));
     }
+    let mut header = Vec::new();
     body.by_ref().take(header_bytes).read_to_end(&mut header)?;
     if let Err(refusal) = bert::check_header(&header) {
-        return Ok(Err(refusal));
+        return Ok(WeightsDownload::Refused(refusal));
     }
-    snapshot.store(WEIGHTS, io::Cursor::new(length).chain(&header[..]).chain(body), size).map(Ok)
+    snapshot.store(WEIGHTS, io::Cursor::new(length).chain(&header[..]).chain(body), size)?;
+    Ok(WeightsDownload::Saved)
 }

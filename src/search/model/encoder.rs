@@ -5,16 +5,14 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::bert::Bert;
-use super::recipe::{CONFIG, LIMITS, MODULES, POOLING, PROMPTS, Recipe, unusable};
+use super::recipe::{CONFIG, LIMITS, MODULES, POOLING, PROMPTS, Recipe, TOKENIZER, WEIGHTS, unusable};
 use super::tokenizer::Tokenizer;
 use super::{Embedding, Prompts, download, weights};
 use crate::library::FileState;
 use crate::report::{Error, Result};
-use crate::search::cache::{Cache, Key};
-use crate::search::{dense, tokens};
+use crate::search::cache::{Cache, CacheKey};
+use crate::search::{dense, packed_tokens};
 
-pub const TOKENIZER: &str = "tokenizer.json";
-pub const WEIGHTS: &str = "model.safetensors";
 const FILES: [&str; 7] = [CONFIG, MODULES, PROMPTS, POOLING, LIMITS, TOKENIZER, WEIGHTS];
 
 /// Enough texts to share the cost of fetching the weights from memory.
@@ -34,11 +32,11 @@ pub struct Encoder {
 }
 
 /// The model's folder, downloaded if need be, and a key that changes with its files.
-pub fn find(name: &str, root: &Path) -> Result<(PathBuf, Key)> {
+pub fn find(name: &str, root: &Path) -> Result<(PathBuf, CacheKey)> {
     let folder = root.join(name);
     let folder = if folder.is_dir() { folder } else { download::fetch(name)? };
     // The name may decide the prompts.
-    let key = Key::of(&(name, FILES.map(|file| FileState::of(&folder.join(file)))));
+    let key = CacheKey::of(&(name, FILES.map(|file| FileState::of(&folder.join(file)))));
     Ok((folder, key))
 }
 
@@ -46,18 +44,19 @@ impl Encoder {
     /// Unless `whole`, the weights of each word are read from the file when a text needs them.
     pub fn load(folder: &Path, name: &str, whole: bool, cache: &Cache) -> Result<(Self, Prompts)> {
         let Recipe { config, prompts, most_tokens, lowercase, pools_by_first_token } = Recipe::read(folder, name)?;
-        let (weights, path) = (folder.join(WEIGHTS), folder.join(TOKENIZER));
-        let state = || Key::of(&FileState::of(&weights));
+        let weights = folder.join(WEIGHTS);
+        let tokenizer_path = folder.join(TOKENIZER);
+        let state = || CacheKey::of(&FileState::of(&weights));
         let before = state();
         let (tokenizer, file) =
-            rayon::join(|| Tokenizer::load(&path, most_tokens, cache), || weights::load(&weights, whole));
+            rayon::join(|| Tokenizer::load(&tokenizer_path, most_tokens, cache), || weights::load(&weights, whole));
         if state() != before {
             return Err(unusable(&weights, "it changed while it was read").hint("try again"));
         }
         let (file, unread) = file.map_err(|cause| unusable(&weights, cause))?;
         let bert = Bert::new(file, unread, config).map_err(|cause| unusable(&weights, cause))?;
 
-        let tokenizer = tokenizer.map_err(|cause| unusable(&path, cause))?;
+        let tokenizer = tokenizer.map_err(|cause| unusable(&tokenizer_path, cause))?;
         let unknown = ["[UNK]", "<unk>"].into_iter().find_map(|token| tokenizer.id(token));
         Ok((Self { tokenizer, unknown, most_tokens, lowercase, bert, pools_by_first_token }, prompts))
     }
@@ -67,19 +66,25 @@ impl Encoder {
     }
 
     pub fn embed(&self, texts: &[&str], inner_layer: usize) -> Result<Vec<Embedding>> {
-        let embed_batch = |texts: &[&str]| {
-            let tokens = texts.iter().map(|text| self.tokens(text)).collect::<Result<Vec<_>>>()?;
-            let states = self.bert.run(&tokens, inner_layer);
-            let states = states.map_err(|cause| Error::new(format!("the model failed: {cause}")))?;
-            let (mut last, mut inner) = (states.last.chunks(self.bert.width()), states.inner.chunks(self.bert.width()));
-            let embedding = |ids: &Vec<u32>| {
-                let [last, inner]: [Vec<_>; 2] = [&mut last, &mut inner].map(|rows| rows.take(ids.len()).collect());
-                self.pool(ids, &last, &inner)
-            };
-            Ok(tokens.iter().map(embedding).collect())
-        };
-        let batches: Vec<Vec<_>> = texts.par_chunks(BATCH).map(embed_batch).collect::<Result<_>>()?;
+        let batches: Vec<Vec<_>> =
+            texts.par_chunks(BATCH).map(|batch| self.embed_batch(batch, inner_layer)).collect::<Result<_>>()?;
         Ok(batches.into_iter().flatten().collect())
+    }
+
+    fn embed_batch(&self, texts: &[&str], inner_layer: usize) -> Result<Vec<Embedding>> {
+        let tokens = texts.iter().map(|text| self.tokens(text)).collect::<Result<Vec<_>>>()?;
+        let states = self.bert.run(&tokens, inner_layer);
+        let states = states.map_err(|cause| Error::new(format!("the model failed: {cause}")))?;
+
+        let mut last_rows = states.last.chunks(self.bert.width());
+        let mut inner_rows = states.inner.chunks(self.bert.width());
+        let mut embeddings = Vec::with_capacity(tokens.len());
+        for ids in &tokens {
+            let last: Vec<_> = last_rows.by_ref().take(ids.len()).collect();
+            let inner: Vec<_> = inner_rows.by_ref().take(ids.len()).collect();
+            embeddings.push(self.pool(ids, &last, &inner));
+        }
+        Ok(embeddings)
     }
 
     /// How many of the texts' tokens the model does not know, and how many there are.
@@ -106,7 +111,7 @@ impl Encoder {
         if !with_inner.is_empty() {
             dense::add(&mut with_inner, &meaning, 1.0);
         }
-        let tokens = ids.iter().zip(last).flat_map(|(id, state)| tokens::pack(*id, state)).collect();
+        let tokens = ids.iter().zip(last).flat_map(|(id, state)| packed_tokens::pack(*id, state)).collect();
         Embedding { meaning: meaning.into(), with_inner: with_inner.into(), tokens }
     }
 }
@@ -123,7 +128,9 @@ mod tests {
     fn model_vectors_match_the_reference_alone_and_in_a_batch() {
         let (folder, _) = find("sentence-transformers/all-MiniLM-L6-v2", Path::new(".")).unwrap();
         let (encoder, _) = Encoder::load(&folder, "all-MiniLM-L6-v2", false, &Cache::at(None)).unwrap();
-        let embed = |texts: &[&str]| Vec::from_iter(encoder.embed(texts, 0).unwrap().into_iter().map(|it| it.meaning));
+        let embed = |texts: &[&str]| {
+            Vec::from_iter(encoder.embed(texts, 0).unwrap().into_iter().map(|embedding| embedding.meaning))
+        };
         let long = "Where is my café order? ".repeat(100);
         let texts = ["I would like a refund, please!", "hi", &long];
         let together = embed(&texts);

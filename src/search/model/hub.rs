@@ -47,13 +47,13 @@ impl Repository {
         Ok(Self { name: name.into(), revision: revision.into(), home })
     }
 
-    pub fn cached(&self) -> Option<Snapshot<'_>> {
+    pub fn cached(&self) -> Option<ModelSnapshot<'_>> {
         let commit =
             if self.is_pinned() { self.revision.clone() } else { fs::read_to_string(self.reference()).ok()? };
-        Some(Snapshot { repository: self, commit: commit.trim().into() })
+        Some(ModelSnapshot { repository: self, commit: commit.trim().into() })
     }
 
-    pub fn remember(&self, snapshot: &Snapshot) -> Result<()> {
+    pub fn remember(&self, snapshot: &ModelSnapshot) -> Result<()> {
         if self.is_pinned() { Ok(()) } else { replace_file(&self.reference(), snapshot.commit.as_bytes()) }
     }
 
@@ -67,12 +67,12 @@ impl Repository {
 }
 
 /// The cache's files of one commit.
-pub struct Snapshot<'a> {
+pub struct ModelSnapshot<'a> {
     repository: &'a Repository,
     commit: String,
 }
 
-impl Snapshot<'_> {
+impl ModelSnapshot<'_> {
     pub fn folder(&self) -> PathBuf {
         self.repository.home.join("snapshots").join(&self.commit)
     }
@@ -170,31 +170,35 @@ impl Hub {
         Ok(request.send().map_err(|cause| root_cause(&cause))?)
     }
 
-    fn get_file(&self, snapshot: &Snapshot, file: &str) -> Result<Response, Failure> {
+    fn get_file(&self, snapshot: &ModelSnapshot, file: &str) -> Result<Response, Failure> {
         self.get(&format!("{}/resolve/{}/{file}", snapshot.repository.name, snapshot.commit))
     }
 
-    pub fn resolve<'a>(&self, repository: &'a Repository) -> Result<Snapshot<'a>, Failure> {
+    pub fn resolve<'a>(&self, repository: &'a Repository) -> Result<ModelSnapshot<'a>, Failure> {
         #[derive(Deserialize)]
         struct Revision {
             sha: String,
         }
         let Repository { name, revision, .. } = repository;
         if repository.is_pinned() {
-            return Ok(Snapshot { repository, commit: revision.clone() });
+            return Ok(ModelSnapshot { repository, commit: revision.clone() });
         }
         let (content, _) = content_of(self.get(&format!("api/models/{name}/revision/{revision}"))?)?;
         let Revision { sha } = serde_json::from_reader(io::BufReader::new(content))?;
         // It becomes the name of a folder.
-        if is_hash(&sha) { Ok(Snapshot { repository, commit: sha }) } else { Err("the server named no commit".into()) }
+        if is_hash(&sha) {
+            Ok(ModelSnapshot { repository, commit: sha })
+        } else {
+            Err("the server named no commit".into())
+        }
     }
 
     /// A file's content as it arrives, and its size.
-    pub fn open(&self, snapshot: &Snapshot, file: &str) -> Result<(Response, Option<u64>), Failure> {
+    pub fn open(&self, snapshot: &ModelSnapshot, file: &str) -> Result<(Response, Option<u64>), Failure> {
         content_of(self.get_file(snapshot, file)?)
     }
 
-    pub fn save(&self, snapshot: &Snapshot, file: &str) -> Result<(), Failure> {
+    pub fn save(&self, snapshot: &ModelSnapshot, file: &str) -> Result<(), Failure> {
         if snapshot.has(file) {
             return Ok(());
         }
@@ -202,7 +206,7 @@ impl Hub {
         saved.map_err(|cause| format!("{file}: {cause}").into())
     }
 
-    pub fn save_if_present(&self, snapshot: &Snapshot, file: &str) -> Result<(), Failure> {
+    pub fn save_if_present(&self, snapshot: &ModelSnapshot, file: &str) -> Result<(), Failure> {
         if snapshot.knows(file) {
             return Ok(());
         }

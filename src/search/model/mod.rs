@@ -8,6 +8,8 @@ mod download;
 mod encoder;
 #[cfg(feature = "model")]
 mod hub;
+#[cfg(feature = "model")]
+mod matrix;
 mod meanings;
 #[cfg(feature = "model")]
 mod pieces;
@@ -22,7 +24,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::cache::{Cache, Key};
+use super::cache::{Cache, CacheKey};
 use super::calibration::{self, Calibration};
 use super::material::Material;
 use crate::library::FileState;
@@ -49,9 +51,9 @@ pub struct Prompts {
 pub struct Model {
     name: String,
     /// Changes with the model's files.
-    pub key: Key,
-    /// The same, but for the calibration's file.
-    encoder_key: Key,
+    pub key: CacheKey,
+    /// Like `key`, but it does not change with the calibration's file.
+    encoder_key: CacheKey,
     calibration: Calibration,
     encoder: Encoder,
     prompts: Prompts,
@@ -66,7 +68,7 @@ impl Model {
         let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
         let located = |error| Error { location: setting.clone(), ..error };
         let (folder, encoder_key) = encoder::find(name, root).map_err(located)?;
-        let key = Key::of(&(encoder_key, FileState::of(&folder.join(calibration::FILE))));
+        let key = CacheKey::of(&(encoder_key, FileState::of(&folder.join(calibration::FILE))));
         if let Some(model) = last().clone().filter(|model| model.key == key) {
             return Ok(model);
         }
@@ -77,7 +79,7 @@ impl Model {
         Ok(Arc::clone(last().insert(Arc::new(model))))
     }
 
-    /// What it makes of each message does not depend on the others.
+    /// A message's embedding does not depend on the other messages.
     pub fn embed(&self, messages: &[&str]) -> Result<Vec<Embedding>> {
         self.embed_prompted(messages.iter().map(|message| (&*self.prompts.message, *message)))
     }
@@ -91,7 +93,7 @@ impl Model {
     fn prompts_by_text<'a>(&'a self, skills: &'a [Material]) -> BTreeMap<&'a str, &'a str> {
         let all = skills.iter().flat_map(|skill| skill.texts.iter().chain([&skill.not_for]));
         let mut prompts: BTreeMap<_, _> = all.map(|text| (text.as_str(), &*self.prompts.description)).collect();
-        let examples = skills.iter().flat_map(|skill| &skill.texts[1..=skill.examples]).map(String::as_str);
+        let examples = skills.iter().flat_map(|skill| skill.example_texts()).map(String::as_str);
         prompts.extend(examples.chain(UNRELATED).map(|text| (text, &*self.prompts.message)));
         prompts.remove("");
         prompts
@@ -102,7 +104,8 @@ impl Model {
         if unknown <= MOST_UNKNOWN_TOKENS || unknown as f32 <= MOST_UNKNOWN_SHARE * all as f32 {
             return Ok(());
         }
-        let (model, skill) = (quote(&self.name), quote(skill.name));
+        let model = quote(&self.name);
+        let skill = quote(skill.name);
         let message = format!(
             "the model {model} cannot read the language of {skill}: {unknown} of {all} tokens are unknown to it"
         );

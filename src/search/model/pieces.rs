@@ -1,7 +1,7 @@
 //! A tokenizer's vocabulary in sorted arrays, which are cached and need no parsing.
 //!
 //! Building a tokenizer of 250,000 pieces takes far longer than running the model. A text can use only the pieces that
-//! occur in it, so one that is built from just those splits it in the same way.
+//! occur in it, so a tokenizer of just those pieces splits it in the same way.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,12 +11,12 @@ use tokenizers::models::unigram::Unigram;
 use tokenizers::models::wordpiece::WordPiece;
 use tokenizers::{Model, OffsetReferential, OffsetType, PreTokenizedString, Result, Token};
 
-use crate::search::store::{Array, Lists, stored};
+use crate::search::store::{Array, Lists, partition_point, stored};
 
 /// The tokenizer's `model`, apart from its vocabulary.
 #[derive(Deserialize)]
 #[serde(tag = "type")]
-pub enum Rules {
+pub enum SplitRules {
     WordPiece {
         unk_token: String,
         continuing_subword_prefix: String,
@@ -29,7 +29,7 @@ pub enum Rules {
     },
 }
 
-impl Rules {
+impl SplitRules {
     /// `None` for a kind that needs its whole vocabulary.
     pub fn of(model: &Value) -> Option<Self> {
         Self::deserialize(model).ok().filter(|rules| !matches!(rules, Self::Unigram { byte_fallback: true, .. }))
@@ -41,7 +41,8 @@ pub struct Pieces {
     texts: Lists<u8>,
     ids: Array<u32>,
     scores: Array<f64>,
-    /// The rows that every text needs: that of the unknown token, and then that of the lowest score, which sets its cost.
+    /// Two rows that every text needs: the unknown token's, and then the one with the lowest score.
+    /// The lowest score sets the cost of an unknown token.
     essential: Array<u32>,
 }
 
@@ -53,20 +54,20 @@ impl Pieces {
         Self { texts, ids: Vec::new().into(), scores: Vec::new().into(), essential: Vec::new().into() }
     }
 
-    pub fn new(rules: &Rules, vocabulary: Value) -> Result<Self> {
+    pub fn new(rules: &SplitRules, vocabulary: Value) -> Result<Self> {
         let pieces: BTreeMap<String, (u32, f64)> = match rules {
-            Rules::WordPiece { .. } => {
+            SplitRules::WordPiece { .. } => {
                 let ids: BTreeMap<String, u32> = serde_json::from_value(vocabulary)?;
                 ids.into_iter().map(|(text, id)| (text, (id, 0.0))).collect()
             }
-            Rules::Unigram { .. } => {
+            SplitRules::Unigram { .. } => {
                 let scores: Vec<(String, f64)> = serde_json::from_value(vocabulary)?;
                 (0..).zip(scores).map(|(id, (text, score))| (text, (id, score))).collect()
             }
         };
         let unknown = pieces.iter().position(|(text, (id, _))| match rules {
-            Rules::WordPiece { unk_token, .. } => text == unk_token,
-            Rules::Unigram { unk_id, .. } => id == unk_id,
+            SplitRules::WordPiece { unk_token, .. } => text == unk_token,
+            SplitRules::Unigram { unk_id, .. } => id == unk_id,
         });
         let unknown = unknown.ok_or("its vocabulary lacks the unknown token")?;
         let (ids, scores): (Vec<u32>, Vec<f64>) = pieces.values().copied().unzip();
@@ -80,12 +81,12 @@ impl Pieces {
     }
 
     /// Splits each word into pieces.
-    pub fn split(&self, rules: &Rules, words: &mut PreTokenizedString) -> Result<()> {
+    pub fn split(&self, rules: &SplitRules, words: &mut PreTokenizedString) -> Result<()> {
         let mut rows: BTreeSet<_> = self.essential.iter().map(|row| *row as usize).collect();
         for (word, ..) in words.get_splits(OffsetReferential::Normalized, OffsetType::Byte) {
             for (start, _) in word.char_indices() {
                 let prefix = match rules {
-                    Rules::WordPiece { continuing_subword_prefix, .. } if start > 0 => continuing_subword_prefix,
+                    SplitRules::WordPiece { continuing_subword_prefix, .. } if start > 0 => continuing_subword_prefix,
                     _ => "",
                 };
                 self.find_starts(prefix, &word[start..], &mut rows);
@@ -94,7 +95,7 @@ impl Pieces {
         let rows = Vec::from_iter(rows);
         let text = |row: &usize| self.texts.text(*row).to_owned();
         match rules {
-            Rules::WordPiece { unk_token, continuing_subword_prefix, max_input_chars_per_word } => {
+            SplitRules::WordPiece { unk_token, continuing_subword_prefix, max_input_chars_per_word } => {
                 let vocabulary: Map<_, _> = rows.iter().map(|row| (text(row), self.ids[*row].into())).collect();
                 let model = WordPiece::deserialize(&json!({
                     "unk_token": unk_token,
@@ -104,7 +105,7 @@ impl Pieces {
                 }))?;
                 words.tokenize(|word| model.tokenize(word.get()))
             }
-            Rules::Unigram { .. } => {
+            SplitRules::Unigram { .. } => {
                 let vocabulary = rows.iter().map(|row| (text(row), self.scores[*row])).collect();
                 let unknown = rows.iter().position(|row| *row == self.essential[0] as usize);
                 let model = Unigram::from(vocabulary, unknown, false)?;
@@ -121,16 +122,14 @@ impl Pieces {
         for letter in text.chars() {
             piece.push(letter);
             let Some(row) = self.first_with_prefix(&piece) else { return };
-            rows.extend((self.texts.get(row) == piece.as_bytes()).then_some(row));
+            if self.texts.get(row) == piece.as_bytes() {
+                rows.insert(row);
+            }
         }
     }
 
     fn first_with_prefix(&self, prefix: &str) -> Option<usize> {
-        let (mut low, mut high) = (0, self.texts.len());
-        while low < high {
-            let middle = low.midpoint(high);
-            (low, high) = if self.texts.get(middle) < prefix.as_bytes() { (middle + 1, high) } else { (low, middle) };
-        }
-        (low < self.texts.len() && self.texts.get(low).starts_with(prefix.as_bytes())).then_some(low)
+        let row = partition_point(&(0..self.texts.len()), |row| self.texts.get(row) < prefix.as_bytes());
+        (row < self.texts.len() && self.texts.get(row).starts_with(prefix.as_bytes())).then_some(row)
     }
 }

@@ -18,6 +18,8 @@ pub const MODULES: &str = "modules.json";
 pub const PROMPTS: &str = "config_sentence_transformers.json";
 pub const POOLING: &str = "1_Pooling/config.json";
 pub const LIMITS: &str = "sentence_bert_config.json";
+pub const TOKENIZER: &str = "tokenizer.json";
+pub const WEIGHTS: &str = "model.safetensors";
 
 pub struct Recipe {
     pub config: bert::BertConfig,

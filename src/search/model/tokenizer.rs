@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 use tokenizers::{OffsetType, PreTokenizer, Result, TruncationParams};
 
-use super::pieces::{Pieces, Rules};
+use super::pieces::{Pieces, SplitRules};
 use crate::library::FileState;
 use crate::search::cache::Cache;
 use crate::search::store::{Array, stored};
@@ -14,25 +14,25 @@ use crate::search::store::{Array, stored};
 pub struct Tokenizer {
     /// It normalizes, finds the words and adds the markers. If there are no `rules`, it also splits the words.
     frame: tokenizers::Tokenizer,
-    rules: Option<Rules>,
+    rules: Option<SplitRules>,
     pieces: Pieces,
 }
 
 /// The parts of a [`Tokenizer`], the first two as JSON.
-struct Parts {
+struct StoredTokenizer {
     frame: Array<u8>,
     rules: Array<u8>,
     pieces: Pieces,
 }
 
-stored!(Parts { frame, rules, pieces });
+stored!(StoredTokenizer { frame, rules, pieces });
 
-impl Parts {
+impl StoredTokenizer {
     fn of(file: Vec<u8>) -> Result<Self> {
         let mut frame: Map<String, Value> = serde_json::from_slice(&file)?;
         let mut model = frame.remove("model").unwrap_or_default();
         let vocabulary = model.get_mut("vocab").map(Value::take).unwrap_or_default();
-        let Some(rules) = Rules::of(&model) else {
+        let Some(rules) = SplitRules::of(&model) else {
             return Ok(Self { frame: file.into(), rules: b"null".to_vec().into(), pieces: Pieces::none() });
         };
         let pieces = Pieces::new(&rules, vocabulary)?;
@@ -54,16 +54,16 @@ impl Tokenizer {
         if let Some(parts) = cache.read(&name) {
             return Self::new(parts, most_tokens);
         }
-        let parts = Parts::of(fs::read(path)?)?;
+        let parts = StoredTokenizer::of(fs::read(path)?)?;
         cache.write(&name, &parts);
         Self::new(parts, most_tokens)
     }
 
-    fn new(parts: Parts, most_tokens: usize) -> Result<Self> {
+    fn new(parts: StoredTokenizer, most_tokens: usize) -> Result<Self> {
         let mut frame = tokenizers::Tokenizer::from_bytes(&*parts.frame)?;
         let truncation = TruncationParams { max_length: most_tokens.max(2), ..TruncationParams::default() };
         frame.with_padding(None).with_truncation(Some(truncation))?;
-        Ok(Self { frame, rules: Rules::of(&serde_json::from_slice(&parts.rules)?), pieces: parts.pieces })
+        Ok(Self { frame, rules: SplitRules::of(&serde_json::from_slice(&parts.rules)?), pieces: parts.pieces })
     }
 
     pub fn id(&self, token: &str) -> Option<u32> {
@@ -88,14 +88,15 @@ mod tests {
 
     use serde_json::{Value, json};
 
-    use super::{Parts, Tokenizer, TruncationParams};
-    use crate::search::model::encoder::{TOKENIZER, find};
+    use super::{StoredTokenizer, Tokenizer, TruncationParams};
+    use crate::search::model::encoder::find;
+    use crate::search::model::recipe::TOKENIZER;
 
     fn assert_same_as_whole(file: Vec<u8>, most_tokens: usize, texts: impl IntoIterator<Item = String>) {
         let mut whole = tokenizers::Tokenizer::from_bytes(&file).unwrap();
         let truncation = TruncationParams { max_length: most_tokens, ..TruncationParams::default() };
         whole.with_padding(None).with_truncation(Some(truncation)).unwrap();
-        let ours = Tokenizer::new(Parts::of(file).unwrap(), most_tokens).unwrap();
+        let ours = Tokenizer::new(StoredTokenizer::of(file).unwrap(), most_tokens).unwrap();
         assert!(ours.rules.is_some());
         for text in texts {
             assert_eq!(ours.tokens(&text).unwrap(), whole.encode_fast(&*text, true).unwrap().get_ids(), "{text}");

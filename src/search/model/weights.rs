@@ -22,16 +22,18 @@ pub struct UnreadWords {
     bytes: Range<usize>,
 }
 
-/// A copy of the file. Unless `whole`, its table of words is left blank and comes beside it.
+/// A copy of the file. Unless `whole`, its table of words is left blank in the copy and returned separately.
 pub fn load(path: &Path, whole: bool) -> io::Result<(Mmap, Option<UnreadWords>)> {
     let words = if whole { None } else { UnreadWords::find(path) };
-    Ok((store::load_except(path, words.as_ref().map_or(0..0, |words| words.bytes.clone()))?, words))
+    let unneeded = words.as_ref().map_or(0..0, |words| words.bytes.clone());
+    Ok((store::load_except(path, unneeded)?, words))
 }
 
 impl UnreadWords {
     /// `None` for a damaged file, which is then read whole and refused with the cause.
     fn find(path: &Path) -> Option<Self> {
-        let (mut file, mut length) = (File::open(path).ok()?, [0; 8]);
+        let mut file = File::open(path).ok()?;
+        let mut length = [0; 8];
         file.read_exact(&mut length).ok()?;
         let header = io::BufReader::new((&file).take(u64::from_le_bytes(length)));
         let tensors: BTreeMap<String, Value> = serde_json::from_reader(header).ok()?;

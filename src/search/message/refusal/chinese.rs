@@ -1,6 +1,6 @@
 //! How Chinese refuses. The text is in simplified characters by now.
 
-use super::{Match, Place};
+use super::{PlaceInClause, RuleMatch};
 use crate::search::message::cues::{after, ends, has, position, skip, skip_back, starts};
 
 const REFUSES: &str = "不要|不用|不需要|不需|不必|不想|不想要|不打算|不考虑|不希望|不愿意|不接受|无需|无须|甭|请勿|别|\
@@ -30,7 +30,7 @@ const CONTRASTS: &str = "只|就|直接|我只|我就|我要|我想|是|而是|�
 /// The longest topic that a refusal after it takes in, in characters.
 const LONGEST_TOPIC: usize = 6;
 
-pub fn refusal(place: Place<'_>) -> Option<Match<'_>> {
+pub fn refusal(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     if !place.rest.starts_with(['不', '无', '甭', '请', '别', '用', '没', '唔', '算', '免']) {
         return None;
     }
@@ -48,7 +48,7 @@ pub fn refusal(place: Place<'_>) -> Option<Match<'_>> {
 }
 
 /// Where a refusal starts: at the 我 or 先 before it, if the clause has nothing else.
-fn subject(place: Place<'_>) -> &str {
+fn subject(place: PlaceInClause<'_>) -> &str {
     if skip(place.before, LEAD_INS).is_empty() { place.before } else { place.rest }
 }
 
@@ -63,9 +63,12 @@ fn object_of(rest: &str) -> &str {
 }
 
 /// 不用退款, 别取消; and with the topic first, 发票不用开了.
-fn no_wish(place: Place<'_>) -> Option<Match<'_>> {
-    let rest =
-        after(place.rest, REFUSES).or_else(|| starts(place.rest, DISMISSES).then(|| &place.rest['算'.len_utf8()..]))?;
+fn no_wish(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
+    let rest = match after(place.rest, REFUSES) {
+        Some(rest) => rest,
+        None if starts(place.rest, DISMISSES) => &place.rest['算'.len_utf8()..],
+        None => return None,
+    };
     if starts(place.rest, "别") && (ends(place.before, BEFORE_OTHER_BIE) || starts(rest, AFTER_OTHER_BIE)) {
         return None;
     }
@@ -80,25 +83,31 @@ fn no_wish(place: Place<'_>) -> Option<Match<'_>> {
     let topic = skip_back(skip(place.before, LEAD_INS), LEAD_INS);
     // 坏了不要了 gives a reason, not a topic.
     let has_topic = (1..=LONGEST_TOPIC).contains(&topic.chars().count()) && !has(topic, "了|太|错|很|要|想");
-    if has_topic && object.trim_end_matches('了').chars().count() <= 1 {
-        return Some(Match { first: topic, last: object, object: topic, needs_keyword: true });
+    let is_short = object.trim_end_matches('了').chars().count() <= 1;
+    if has_topic && is_short {
+        return Some(RuleMatch { first: topic, last: object, object: topic, needs_keyword: true });
     }
     // 不想要了 and 不买了 are how people ask to be rid of an order.
-    let is_bare = object.trim_end_matches('了').chars().count() <= 1 && starts(object, "了|买|用|要");
+    let is_bare = is_short && starts(object, "了|买|用|要");
     let first = if has_topic { topic } else { subject(place) };
-    (!is_bare).then_some(Match { first, last: object, object, needs_keyword: starts(object, POINTERS) })
+    (!is_bare).then_some(RuleMatch { first, last: object, object, needs_keyword: starts(object, POINTERS) })
 }
 
 /// 没坏, 不是质量问题.
-fn denied_trouble(place: Place<'_>) -> Option<Match<'_>> {
+fn denied_trouble(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     let rest = after(place.rest, "没|没有|不是")?;
     let object = &rest[..rest.len() - after(rest, TROUBLES)?.len()];
     let has_topic = place.before.chars().count() <= LONGEST_TOPIC;
-    Some(Match { first: if has_topic { place.before } else { place.rest }, last: object, object, needs_keyword: false })
+    Some(RuleMatch {
+        first: if has_topic { place.before } else { place.rest },
+        last: object,
+        object,
+        needs_keyword: false,
+    })
 }
 
 /// 我不退货了; 不是退款，是换货. With nothing to show whose will it is, 不退款 is a complaint.
-fn contrast(place: Place<'_>) -> Option<Match<'_>> {
+fn contrast(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     let rest = after(place.rest, "不是|不")?;
     if !skip(place.before, LEAD_INS).is_empty() && !starts(place.rest, "不是") || has(place.before, "你") {
         return None;
@@ -120,5 +129,10 @@ fn contrast(place: Place<'_>) -> Option<Match<'_>> {
     };
     // 不换了，直接退货 is plain enough to need no keyword.
     let needs_keyword = !(ends(object, "了") && starts(next, "直接|还是|改") && !starts(object, "买|要"));
-    (is_refusal && !place.is_question).then_some(Match { first: subject(place), last: object, object, needs_keyword })
+    (is_refusal && !place.is_question).then_some(RuleMatch {
+        first: subject(place),
+        last: object,
+        object,
+        needs_keyword,
+    })
 }

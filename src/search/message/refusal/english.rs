@@ -1,6 +1,6 @@
 //! How English refuses.
 
-use super::{Match, Place};
+use super::{PlaceInClause, RuleMatch};
 use crate::search::message::cues::{after, before, ends, has, position, skip, skip_back, starts};
 use crate::text::span_in;
 
@@ -41,8 +41,9 @@ const NEXT_THOUGHT: &str = "just|only|i|i'd|we|can you|could you|please|pls|plz|
     where|when|what|how|why|give me|tell me|send me|get me|let me";
 const CONTRASTS: &str = "just|only|but|i just|i only|i want|i need|i'd|i would|give me|please|thanks|thank you";
 
-/// `word` is the first of `place.rest`.
-pub fn refusal<'a>(word: &str, place: Place<'a>) -> Option<Match<'a>> {
+/// `word` is the first word of `place.rest`.
+pub fn refusal<'a>(word: &str, place: PlaceInClause<'a>) -> Option<RuleMatch<'a>> {
+    // No rule starts with any other word.
     match word {
         "no" | "not" | "never" | "nothing" | "do" | "don" | "dont" | "did" | "didn" | "didnt" | "will" | "won"
         | "wont" | "would" | "wouldn" | "wouldnt" | "have" | "haven" | "havent" | "isn" | "isnt" | "wasn" | "wasnt"
@@ -58,47 +59,52 @@ pub fn refusal<'a>(word: &str, place: Place<'a>) -> Option<Match<'a>> {
 }
 
 /// The refusal that starts here and takes in `rest`, as far as the next thought.
-fn refusing<'a>(place: Place<'a>, rest: &'a str) -> Match<'a> {
+fn refusing<'a>(place: PlaceInClause<'a>, rest: &'a str) -> RuleMatch<'a> {
     let rest = skip(rest, "to|for|you to");
     let object = rest[..position(rest, NEXT_THOUGHT).unwrap_or(rest.len())].trim_end();
     // "To be refunded" is something that one asks for, and "to be charged" is not.
     let is_passive = after(object, "be").is_some_and(|rest| !starts(rest, "charged|billed|left|kept"));
     let object = if starts(object, HARDSHIPS) && !is_passive { &object[..0] } else { object };
-    Match { first: place.rest, last: object, object, needs_keyword: starts(object, POINTERS) }
+    RuleMatch { first: place.rest, last: object, object, needs_keyword: starts(object, POINTERS) }
 }
 
 /// "An invoice is not needed."
-fn unwanted(place: Place<'_>) -> Option<Match<'_>> {
+fn unwanted(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     let rest = after(place.rest, UNWANTED)?;
     let object = skip_back(place.before, "is|are|s|'");
     // "The lamp is not what I want" is about goods, and "a refund is not what I want" is not.
     let is_about_goods =
         (starts(object, POINTERS) || has(place.rest, "what")) && !starts(skip(object, LEAD_INS), "a|an");
-    let found = Match { first: object, last: &rest[..0], object, needs_keyword: false };
+    let found = RuleMatch { first: object, last: &rest[..0], object, needs_keyword: false };
     (!is_about_goods && !starts(rest, "to")).then_some(found)
 }
 
 /// "Instead of a refund", "forget the voucher", "without cancelling".
-fn outright(place: Place<'_>) -> Option<Match<'_>> {
+fn outright(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     let opens = skip(place.before, LEAD_INS).is_empty() || ends(place.before, "just");
     if opens && let Some(rest) = after(place.rest, "forget about|forget the|skip the") {
-        return Some(Match { needs_keyword: true, ..refusing(place, rest) });
+        return Some(RuleMatch { needs_keyword: true, ..refusing(place, rest) });
     }
     let is_action = |rest: &&str| rest.split(' ').next().is_some_and(|word| word.ends_with("ing"));
     let undone = || after(place.rest, "without|changed my mind about").filter(is_action);
     let rest = after(place.rest, OUTRIGHT).or_else(undone)?;
     let found = refusing(place, rest);
     // "I got red instead of blue" tells what went wrong.
-    Some(Match { needs_keyword: found.needs_keyword || starts(place.rest, "instead of|without|changed"), ..found })
+    Some(RuleMatch { needs_keyword: found.needs_keyword || starts(place.rest, "instead of|without|changed"), ..found })
 }
 
 /// "I don't want a refund", "not looking to return it".
-fn no_wish(place: Place<'_>) -> Option<Match<'_>> {
+fn no_wish(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     let rest = skip(after(place.rest, NOT)?, FILLERS);
     let rest = skip(after(rest, "think i|think we").unwrap_or(rest), FILLERS);
     let wish = after(rest, WISHES)?;
     let subject = skip_back(skip_back(skip_back(place.before, FILLERS), AUXILIARIES), FILLERS);
-    let own = before(subject, "i|im|ive|we").or(Some(subject).filter(|it| skip(it, LEAD_INS).is_empty()))?;
+    // The wish must be the writer's own: its subject is "I" or "we", or is left out.
+    let before_subject = match before(subject, "i|im|ive|we") {
+        Some(before_subject) => before_subject,
+        None if skip(subject, LEAD_INS).is_empty() => subject,
+        None => return None,
+    };
     let found = refusing(place, skip(wish, "i want|i wanted|to|for|about"));
     // "I don't want a broken lamp" and "I wouldn't need it if" are complaints.
     let is_trouble =
@@ -108,12 +114,12 @@ fn no_wish(place: Place<'_>) -> Option<Match<'_>> {
     }
     // What the writer never asked for may be the very trouble: "I didn't request this payment".
     let is_past = starts(place.rest, "didn't|didnt|did not|never|haven't|havent|have not");
-    let first = if own.len() < subject.len() { &subject[own.len()..] } else { place.rest };
-    Some(Match { first, needs_keyword: found.needs_keyword || is_past, ..found })
+    let first = if before_subject.len() < subject.len() { &subject[before_subject.len()..] } else { place.rest };
+    Some(RuleMatch { first, needs_keyword: found.needs_keyword || is_past, ..found })
 }
 
 /// "Please don't cancel it."
-fn order(place: Place<'_>) -> Option<Match<'_>> {
+fn order(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     if ends(place.before, "can you|could you|can we|please|let's|lets")
         && let Some(rest) = after(place.rest, "not")
     {
@@ -125,7 +131,7 @@ fn order(place: Place<'_>) -> Option<Match<'_>> {
 }
 
 /// "It isn't damaged", "nothing is lost or late".
-fn denied_trouble(place: Place<'_>) -> Option<Match<'_>> {
+fn denied_trouble(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     let denial = "not|isn't|isnt|wasn't|wasnt|aren't|arent|nothing is|nothing's|nothing was|nothing";
     let rest = skip(after(place.rest, denial)?, FILLERS);
     let mut end = after(rest, TROUBLES)?;
@@ -134,7 +140,7 @@ fn denied_trouble(place: Place<'_>) -> Option<Match<'_>> {
     }
     let object = rest[..rest.len() - end.len()].trim_end();
     let has_subject = place.before.split_whitespace().count() <= 3;
-    Some(Match {
+    Some(RuleMatch {
         first: if has_subject { place.before } else { place.rest },
         last: object,
         object,
@@ -143,7 +149,7 @@ fn denied_trouble(place: Place<'_>) -> Option<Match<'_>> {
 }
 
 /// "An exchange, not a refund", "no voucher, just my money".
-fn contrast(place: Place<'_>) -> Option<Match<'_>> {
+fn contrast(place: PlaceInClause<'_>) -> Option<RuleMatch<'_>> {
     const MOST_WORDS: usize = 4;
     let rest = after(place.rest, "no|not")?;
     let found = refusing(place, rest);
@@ -171,5 +177,5 @@ fn contrast(place: Place<'_>) -> Option<Match<'_>> {
     } else {
         ends(place.before, "want|need") || ends(place.before, "i have") && starts(next, "just|only")
     };
-    is_refusal.then_some(Match { needs_keyword: true, ..found })
+    is_refusal.then_some(RuleMatch { needs_keyword: true, ..found })
 }

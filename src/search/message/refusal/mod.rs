@@ -23,21 +23,22 @@ pub struct Refusal {
 
 /// A place in a clause at which a refusal may start.
 #[derive(Clone, Copy)]
-struct Place<'a> {
-    /// The last of the message before the clause.
+struct PlaceInClause<'a> {
+    /// The text just before the clause.
     earlier: &'a str,
     /// The clause up to here, without earlier refusals.
     before: &'a str,
     rest: &'a str,
-    /// The first of the message after the clause.
+    /// The text just after the clause.
     later: &'a str,
     is_question: bool,
 }
 
 /// A refusal as a language's rules find it.
-struct Match<'a> {
-    /// Where it starts, and where it ends.
+struct RuleMatch<'a> {
+    /// The refusal starts where this slice starts.
     first: &'a str,
+    /// The refusal ends where this slice ends.
     last: &'a str,
     object: &'a str,
     /// The same words can turn down goods, as in "I don't want this lamp". They then refuse only if they name a skill.
@@ -52,13 +53,15 @@ pub fn find(text: &str, clause: &Clause, has_keyword: impl Fn(&Range<usize>) -> 
     let mut refusals = Vec::new();
     for (script, run) in runs(&text[start..end]) {
         let run_start = span_in(text, run).start;
+        // In an unspaced script, a word may start at any character.
         let starts = run.char_indices().take(if script == Script::Spaced { 1 } else { usize::MAX });
         for at in starts.map(|(offset, _)| run_start + offset) {
             if at < start {
                 continue;
             }
-            let (before, rest) = (&text[start..at], &text[at..end]);
-            let place = Place { earlier, before, rest, later, is_question: clause.is_question };
+            let before = &text[start..at];
+            let rest = &text[at..end];
+            let place = PlaceInClause { earlier, before, rest, later, is_question: clause.is_question };
             let found = match script {
                 Script::Spaced => english::refusal(run, place),
                 Script::Unspaced => chinese::refusal(place),
