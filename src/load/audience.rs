@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::survey::{self, FoundVersion, Surveyed};
+use super::survey::{self, BuiltCatalog, FoundVersion, WhyWanted};
 use crate::library::config::Profile;
 use crate::library::{Library, View};
 use crate::report::Result;
@@ -27,7 +27,7 @@ pub struct Audience {
     pub canaries: BTreeMap<String, Vec<Arc<Skill>>>,
     /// What they get of each skill that does not come from its stable file, in words.
     pub remarks: BTreeMap<String, String>,
-    /// The versions that are theirs, but of which neither the released file nor a copy is here.
+    /// The versions that they should get, but whose released file and copy are both gone.
     pub lost: Vec<(String, Version)>,
 }
 
@@ -38,24 +38,28 @@ impl<'a> Servable<'a> {
     }
 
     pub fn audience(&self, profile: Option<&Profile>) -> Audience {
-        let Surveyed { catalog, wanted, .. } = survey::list_all(self.library, &self.findings, profile);
+        let BuiltCatalog { catalog, wanted, .. } = survey::list_all(self.library, &self.findings, profile);
         let served = |name: &str, version: &Version| self.finding(name, version)?.skill.clone();
         let current: View = catalog.lineup().iter().filter_map(|(name, version)| served(name, version)).collect();
         let mut canaries = BTreeMap::<_, Vec<_>>::new();
-        for trial in &catalog.canaries {
-            canaries.entry(trial.key.clone()).or_default().extend(served(&trial.skill, &trial.version));
+        for canary in &catalog.canaries {
+            canaries.entry(canary.key.clone()).or_default().extend(served(&canary.skill, &canary.version));
         }
-        let (mut remarks, mut lost) = (BTreeMap::new(), Vec::new());
-        for (finding, role) in wanted {
+
+        let mut remarks = BTreeMap::new();
+        let mut lost = Vec::new();
+        for (finding, why) in wanted {
             let (name, version) = (&finding.edition.name, &finding.edition.version);
-            lost.extend(finding.is_lost.then(|| (name.clone(), version.clone())));
-            let remark = match (current.get(name), role) {
-                (_, Role::Canary) => continue,
+            if finding.is_lost {
+                lost.push((name.clone(), version.clone()));
+            }
+            let remark = match (current.get(name), why) {
+                (_, WhyWanted::Canary) => continue,
                 (None, _) => format!("no {name} ({version} cannot be served)"),
                 (Some(skill), _) if skill.version != *version => format!("{} (in place of {version})", skill.label()),
-                (Some(skill), Role::Pinned) => format!("{} (pinned)", skill.label()),
+                (Some(skill), WhyWanted::Pinned) => format!("{} (pinned)", skill.label()),
                 (Some(skill), _) if finding.fault.is_some() => format!("{} (its last good copy)", skill.label()),
-                (Some(_), Role::Stable) => continue,
+                (Some(_), WhyWanted::Stable) => continue,
             };
             remarks.insert(name.clone(), remark);
         }
@@ -64,16 +68,8 @@ impl<'a> Servable<'a> {
     }
 
     fn finding(&self, name: &str, version: &Version) -> Option<&FoundVersion> {
-        let first = self.findings.partition_point(|it| it.edition.name.as_str() < name);
-        let mut versions = self.findings[first..].iter().take_while(|it| it.edition.name == name);
-        versions.find(|it| it.edition.version == *version)
+        let first = self.findings.partition_point(|found| found.edition.name.as_str() < name);
+        let mut versions = self.findings[first..].iter().take_while(|found| found.edition.name == name);
+        versions.find(|found| found.edition.version == *version)
     }
-}
-
-/// Why a version is the one that sessions should get.
-#[derive(Clone, Copy)]
-pub(super) enum Role {
-    Stable,
-    Pinned,
-    Canary,
 }

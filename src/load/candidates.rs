@@ -2,8 +2,8 @@
 
 use semver::Version;
 
-use super::choose::MAX_TRIGGERED;
-use super::visit::Visit;
+use super::catalog::Offer;
+use super::task::MAX_TRIGGERED;
 use super::{Loaded, Reason};
 use crate::report::phrase::shorten;
 use crate::search::{self, Ranker};
@@ -12,7 +12,7 @@ use crate::skill::Skill;
 const SUMMARY_CHARACTERS: usize = 200;
 
 #[derive(Debug, Clone)]
-pub struct Candidate {
+pub struct CandidateSkill {
     pub skill: String,
     pub version: Version,
     pub score: f64,
@@ -34,37 +34,40 @@ impl Floor {
     pub const OVERHEARD: Self = Self { best: 0.5, each: 0.4 };
 }
 
-/// Those of the ranking that could be offered, best first.
-pub(super) fn near_misses(
+/// The ranked skills that could be offered, best first. `suggestible` gives a skill's offer if a model may hear of it.
+pub(super) fn near_misses<'a>(
     ranking: &[search::Candidate],
     floor: &Floor,
     ranker: &Ranker,
-    visit: &Visit,
-) -> Vec<Candidate> {
-    let wanted: Vec<_> = ranking.iter().filter(|it| it.exclusion.is_none() && !it.is_refused).collect();
-    if !wanted.iter().any(|it| it.triggered || it.score >= floor.best) {
+    suggestible: impl Fn(&str) -> Option<&'a Offer>,
+) -> Vec<CandidateSkill> {
+    let wanted: Vec<_> = ranking.iter().filter(|hit| hit.exclusion.is_none() && !hit.is_refused).collect();
+    if !wanted.iter().any(|hit| hit.triggered || hit.score >= floor.best) {
         return Vec::new();
     }
-    let describe = |it: &&search::Candidate| {
-        let name = ranker.name(it.skill);
-        if !visit.may_suggest(name) {
-            return None;
-        }
-        let offer = visit.offer(name)?;
-        let (version, summary) = (offer.edition.version.clone(), offer.summary.clone());
-        Some(Candidate { skill: name.into(), version, score: it.score, summary })
-    };
-    wanted.iter().filter(|it| it.score >= floor.each).filter_map(describe).collect()
+    let mut near_misses = Vec::new();
+    for hit in wanted.iter().filter(|hit| hit.score >= floor.each) {
+        let name = ranker.name(hit.skill);
+        let Some(offer) = suggestible(name) else { continue };
+        near_misses.push(CandidateSkill {
+            skill: name.into(),
+            version: offer.edition.version.clone(),
+            score: hit.score,
+            summary: offer.summary.clone(),
+        });
+    }
+    near_misses
 }
 
-/// As many as there are places beside the loaded skills. One that the agent already knows takes no place.
+/// The near misses that fit in the places which the loaded skills leave. A skill that the agent knows takes no place.
 pub(super) fn beside(
     loaded: &[Loaded],
-    mut near_misses: Vec<Candidate>,
+    mut near_misses: Vec<CandidateSkill>,
     is_known: &dyn Fn(&Loaded) -> bool,
-) -> Vec<Candidate> {
-    let takes_a_place = |it: &&Loaded| !matches!(it.reason, Reason::Persistent | Reason::Called) && !is_known(it);
-    near_misses.retain(|candidate| loaded.iter().all(|it| it.skill.name != candidate.skill));
+) -> Vec<CandidateSkill> {
+    let takes_a_place =
+        |given: &&Loaded| !matches!(given.reason, Reason::Persistent | Reason::Called) && !is_known(given);
+    near_misses.retain(|candidate| loaded.iter().all(|given| given.skill.name != candidate.skill));
     near_misses.truncate(MAX_TRIGGERED.saturating_sub(loaded.iter().filter(takes_a_place).count()));
     near_misses
 }

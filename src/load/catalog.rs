@@ -9,12 +9,12 @@ use sha2::{Digest, Sha256};
 use super::degradation::Degradation;
 use crate::library::Edition;
 
-/// A version of each of some skills.
+/// One version for each skill, by name.
 pub type Lineup = BTreeMap<String, Version>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Catalog {
-    pub skills: BTreeMap<String, Listing>,
+    pub skills: BTreeMap<String, SkillListing>,
     /// The persistent skills of the profile.
     pub persistent: Vec<String>,
     pub canaries: Vec<RunningCanary>,
@@ -27,7 +27,7 @@ pub struct Catalog {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Listing {
+pub struct SkillListing {
     /// The versions that can be read and whose tools are there, highest first.
     pub offers: Vec<Offer>,
     /// What a caller gets outside any canary.
@@ -72,7 +72,7 @@ impl RunningCanary {
     }
 }
 
-impl Listing {
+impl SkillListing {
     pub fn offer(&self, version: &Version) -> Option<&Offer> {
         self.offers.iter().find(|offer| offer.edition.version == *version)
     }
@@ -81,10 +81,17 @@ impl Listing {
         self.offer(self.current.as_ref()?)
     }
 
+    /// Whether the router can tell this version from the current one.
+    pub fn routes_differently(&self, version: &Version) -> bool {
+        self.offer(version).map(|offer| offer.routing) != self.current_offer().map(|offer| offer.routing)
+    }
+
     /// That version, then the stable ones before it.
     pub fn chain<'a>(&'a self, wanted: &'a Version) -> impl Iterator<Item = &'a Offer> {
-        let serves = move |it: &&Offer| it.edition.version == *wanted || it.was_stable && it.edition.version < *wanted;
-        self.offers.iter().filter(serves)
+        self.offers.iter().filter(move |offer| {
+            let version = &offer.edition.version;
+            version == wanted || (offer.was_stable && version < wanted)
+        })
     }
 }
 

@@ -7,21 +7,21 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::render::whole_path;
+use super::path::whole_path;
 use crate::skill::{Skill, markdown};
 
-/// `body` is the skill's text. That of a JSON or YAML skill has no placeholders.
+/// `body` is the skill's text. A JSON or YAML skill has no placeholders.
 pub(super) fn expand(body: String, skill: &Skill, session: Option<&str>) -> String {
     let Some(folder) = skill.folder() else { return body };
     let body = leave_commands_to_the_model(&body);
     if !body.contains('$') {
         return body;
     }
-    let values = Values { folder, session, argument_names: argument_names(skill) };
+    let placeholders = Placeholders { folder, session, argument_names: argument_names(skill) };
     let mut parts = body.split('$');
     let mut expanded = parts.next().unwrap_or_default().to_string();
     for part in parts {
-        let filled = values.fill(part);
+        let filled = placeholders.fill(part);
         let is_special = filled.is_some() || part.starts_with(|c: char| c.is_ascii_digit());
         let is_escaped = is_special && expanded.ends_with('\\') && !expanded.ends_with("\\\\");
         if is_escaped {
@@ -36,21 +36,21 @@ pub(super) fn expand(body: String, skill: &Skill, session: Option<&str>) -> Stri
     expanded
 }
 
-struct Values<'a> {
+struct Placeholders<'a> {
     folder: &'a Path,
     session: Option<&'a str>,
     argument_names: Vec<String>,
 }
 
-impl Values<'_> {
+impl Placeholders<'_> {
     /// Given what follows a `$`: the value of the placeholder that begins there, and the text after it.
     fn fill<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
         if let Some(braced) = text.strip_prefix('{') {
             let (name, rest) = braced.split_once('}')?;
             return Some((self.variable(name)?, rest));
         }
-        let (word, rest) =
-            text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len()));
+        let word_end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
+        let (word, rest) = text.split_at(word_end);
         if word != "ARGUMENTS" {
             let is_argument = self.argument_names.iter().any(|name| name == word);
             return is_argument.then(|| (format!("<{word}, from the user's message>"), rest));
@@ -71,7 +71,7 @@ impl Values<'_> {
             "CLAUDE_PROJECT_DIR" => std::env::var(name).unwrap_or_else(|_| "<the project's root folder>".into()),
             "CLAUDE_PLUGIN_ROOT" => {
                 let folder = whole_path(self.folder);
-                whole_path(Path::new(&folder).ancestors().find(|it| it.join(".claude-plugin").is_dir())?)
+                whole_path(Path::new(&folder).ancestors().find(|parent| parent.join(".claude-plugin").is_dir())?)
             }
             "CLAUDE_EFFORT" => "<your effort level>".into(),
             _ => return None,
@@ -79,7 +79,7 @@ impl Values<'_> {
     }
 }
 
-/// Those under `arguments` in the front matter.
+/// The names under `arguments` in the front matter.
 fn argument_names(skill: &Skill) -> Vec<String> {
     let document = &skill.document;
     // Most skills have none, and are spared a second parse.
@@ -105,12 +105,12 @@ fn leave_commands_to_the_model(body: &str) -> String {
         while let Some((before, after)) = line.split_once("!`") {
             text += before;
             let starts_a_word = text.is_empty() || text.ends_with(char::is_whitespace);
-            line = match after.split_once('`').filter(|(command, _)| starts_a_word && !command.is_empty()) {
-                Some((command, rest)) => {
+            line = match after.split_once('`') {
+                Some((command, rest)) if starts_a_word && !command.is_empty() => {
                     text += &format!("(run `{command}`, and use its output here)");
                     rest
                 }
-                None => {
+                _ => {
                     text += "!`";
                     after
                 }

@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use semver::Version;
 
-use super::catalog::{Catalog, Lineup, Listing};
-use super::session::Sessions;
+use super::catalog::{Catalog, Lineup, SkillListing};
+use super::session::SessionFiles;
 use super::shelf::Shelf;
 use super::{Settings, degradation, survey};
 use crate::library::config::Profile;
@@ -26,7 +26,7 @@ pub struct Loader {
     pub settings: Settings,
     pub shelf: Shelf,
     pub(super) catalog: Catalog,
-    pub(super) sessions: Sessions,
+    pub(super) sessions: SessionFiles,
     ranker: Arc<Ranker>,
     /// The most recently used last.
     variants: Mutex<IndexMap<Lineup, Arc<Ranker>>>,
@@ -47,7 +47,7 @@ impl Loader {
         })?;
         Ok(Self {
             shelf: Shelf::new(layout, &config.load),
-            sessions: Sessions::new(layout, &config.load, profile_name),
+            sessions: SessionFiles::new(layout, &config.load, profile_name),
             layout: layout.clone(),
             ranker: Arc::new(ranker),
             variants: Mutex::default(),
@@ -62,7 +62,8 @@ impl Loader {
         served.map(|(name, _)| name.as_str())
     }
 
-    /// The skill that a host's `/command` stands for: by its name, its exported name or its folder, perhaps after a plugin's.
+    /// The skill that a host's `/command` stands for. The command may be the skill's name, its exported name or its
+    /// folder's name. The last two may have a `plugin:` prefix.
     pub(super) fn known_to_hosts_as(&self, command: &str) -> Option<&str> {
         let exported = |name: &str| name.replace('_', "-").to_ascii_lowercase();
         let bare = command.rsplit(':').next().unwrap_or(command);
@@ -126,7 +127,7 @@ impl Loader {
         let mut differing = own.clone();
         differing.retain(|name, version| {
             let listing = self.catalog.skills.get(name).filter(|listing| listing.in_profile);
-            listing.is_some_and(|it| it.offer(version).map(|it| it.routing) != it.current_offer().map(|it| it.routing))
+            listing.is_some_and(|listing| listing.routes_differently(version))
         });
         if differing.is_empty() {
             return Ok(Arc::clone(&self.ranker));
@@ -144,13 +145,13 @@ impl Loader {
     }
 
     fn view(&self, own: &Lineup) -> View {
-        let read = |(name, listing): (&String, &Listing)| {
+        let read = |(name, listing): (&String, &SkillListing)| {
             if !listing.in_profile {
                 return None;
             }
             let wanted = own.get(name).or(listing.current.as_ref())?;
             let mut editions = listing.chain(wanted).map(|offer| &offer.edition);
-            editions.find_map(|it| it.read(&self.layout).or_else(|_| it.read_copy(&self.layout)).ok())
+            editions.find_map(|edition| edition.read(&self.layout).or_else(|_| edition.read_copy(&self.layout)).ok())
         };
         self.catalog.skills.par_iter().filter_map(read).collect::<Vec<_>>().into_iter().collect()
     }

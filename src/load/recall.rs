@@ -2,10 +2,7 @@
 
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::{Delivery, Lineup, Loader, Reason, Size};
+use super::{Delivery, Lineup, Loader, Precedent, Reason, Size};
 use crate::report::{Error, Result};
 
 const OPENING: &str = "<recalled>\nThese calls worked for like requests by other users. \
@@ -16,16 +13,6 @@ const CLOSING: &str = "</recalled>\n";
 const ALIKE: f32 = 0.35;
 /// Less will do where the router gives both requests to one skill.
 const ALIKE_WITHIN_A_SKILL: f32 = 0.1;
-
-/// A run that succeeded, without any of its arguments' values or its results.
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Precedent {
-    /// The user's message, masked.
-    pub input: String,
-    pub skill: Option<String>,
-    /// Each as `tool(argument, argument)`.
-    pub calls: Vec<String>,
-}
 
 impl Loader {
     /// Adds to the answer up to `most` precedents, the likest first, in the room that its skills have left.
@@ -41,7 +28,7 @@ impl Loader {
         if precedents.is_empty() {
             return Err(Error::new("it takes at least 1 recorded success with a call, and the log has none"));
         }
-        // Or the agent would be shown how to act without the rules for it.
+        // With a skill left out, a precedent would show the agent how to act, without the rules for doing so.
         if !answer.left_out.is_empty() {
             return Ok(());
         }
@@ -49,16 +36,20 @@ impl Loader {
         if !ranker.read(&[message])?[0].asks_for_something() {
             return Ok(());
         }
-        let given = answer.skills.iter().filter(|it| it.reason != Reason::Persistent);
-        let given: HashSet<_> = given.map(|it| it.skill.name.as_str()).collect();
-        precedents.retain(|it| it.skill.as_deref().is_none_or(|skill| given.contains(skill)));
+        let given = answer.skills.iter().filter(|loaded| loaded.reason != Reason::Persistent);
+        let given: HashSet<_> = given.map(|loaded| loaded.skill.name.as_str()).collect();
+        precedents.retain(|precedent| precedent.skill.as_deref().is_none_or(|skill| given.contains(skill)));
 
-        let likeness = ranker.likeness(message, precedents.iter().map(|it| it.input.as_str()));
+        let likeness = ranker.likeness(message, precedents.iter().map(|precedent| precedent.input.as_str()));
         let mut ranked: Vec<_> = precedents.into_iter().zip(likeness).collect();
-        ranked.retain(|(it, likeness)| *likeness >= if it.skill.is_some() { ALIKE_WITHIN_A_SKILL } else { ALIKE });
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked.retain(|(precedent, likeness)| {
+            let least = if precedent.skill.is_some() { ALIKE_WITHIN_A_SKILL } else { ALIKE };
+            *likeness >= least
+        });
+        ranked.sort_by(|(_, a), (_, b)| b.total_cmp(a));
 
-        let (mut lines, mut shown) = (String::new(), HashSet::new());
+        let mut lines = String::new();
+        let mut shown = HashSet::new();
         for (precedent, _) in ranked {
             // A second example of the same calls would teach nothing.
             if recalled.len() == most || !shown.insert(precedent.calls.clone()) {

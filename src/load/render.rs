@@ -3,16 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::iter::Sum;
 use std::ops::Add;
-use std::path::Path;
 
 use indexmap::IndexSet;
 
-use super::candidates::Candidate;
+use super::candidates::CandidateSkill;
 use super::choose::with_callees;
 use super::expand::expand;
+use super::path::whole_path;
 use super::{Loaded, Reason};
 use crate::library::View;
-use crate::report::display_path;
 use crate::report::phrase::list;
 use crate::skill::prose;
 
@@ -59,15 +58,15 @@ impl Sum for Size {
     }
 }
 
-pub(super) struct Block {
+pub(super) struct SkillsBlock {
     pub text: String,
     pub skills: Vec<Loaded>,
     pub left_out: Vec<Loaded>,
-    pub candidates: Vec<Candidate>,
+    pub candidates: Vec<CandidateSkill>,
 }
 
 /// The agent that a block is for.
-pub(super) struct Reader<'a> {
+pub(super) struct Recipient<'a> {
     pub room: Size,
     pub session: Option<&'a str>,
     /// Whether it has a skill's text already, so that the skill is only named.
@@ -76,31 +75,36 @@ pub(super) struct Reader<'a> {
     pub may_hear_of: &'a dyn Fn(&str) -> bool,
 }
 
-/// Empty when there is no skill. Of their `next_skills`, it mentions those in the view that are not loaded.
+impl Recipient<'_> {
+    fn element_for(&self, loaded: &Loaded) -> String {
+        if (self.knows)(loaded) {
+            format!("\n{}Given earlier, and still in use.</skill>\n", opening_tag(loaded))
+        } else {
+            element(loaded, self.session)
+        }
+    }
+}
+
+/// The block for these skills, or nothing if there are none. It also names their `next_skills` that are in the view
+/// but not loaded.
 pub fn render(view: &View, loaded: &[Loaded]) -> String {
     let may_hear_of = &|name: &str| view.get(name).is_some_and(|skill| !skill.manual);
-    let reader = Reader { room: Size::budget(None), session: None, knows: &|_| false, may_hear_of };
-    block(loaded.to_vec(), Vec::new(), &reader).text
+    let recipient = Recipient { room: Size::budget(None), session: None, knows: &|_| false, may_hear_of };
+    block(loaded.to_vec(), Vec::new(), &recipient).text
 }
 
 /// As many whole skills as fit the room, then as many candidates, then what is likely next.
-pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<Candidate>, reader: &Reader) -> Block {
-    let write = |it: &Loaded| {
-        if (reader.knows)(it) {
-            format!("\n{}Given earlier, and still in use.</skill>\n", opening_tag(it))
-        } else {
-            element(it, reader.session)
-        }
-    };
-    let elements: HashMap<_, _> = loaded.iter().map(|it| (it.skill.name.clone(), write(it))).collect();
-    let kept = fitting(&loaded, reader.room, |name| Size::of(&elements[name]));
-    let (skills, left_out): (Vec<_>, Vec<_>) = loaded.into_iter().partition(|it| kept.contains(&it.skill.name));
-    let body: String = skills.iter().map(|it| elements[&it.skill.name].as_str()).collect();
+pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<CandidateSkill>, recipient: &Recipient) -> SkillsBlock {
+    let elements: HashMap<_, _> =
+        loaded.iter().map(|loaded| (loaded.skill.name.clone(), recipient.element_for(loaded))).collect();
+    let kept = fitting(&loaded, recipient.room, |name| Size::of(&elements[name]));
+    let (skills, left_out): (Vec<_>, Vec<_>) = loaded.into_iter().partition(|loaded| kept.contains(&loaded.skill.name));
+    let body: String = skills.iter().map(|loaded| elements[&loaded.skill.name].as_str()).collect();
     let given = if skills.is_empty() { String::new() } else { format!("{SKILLS_HEADING}{body}") };
-    let fits = |sections: &[&str]| Size::of(&enclose(sections)).fits(reader.room);
+    let fits = |sections: &[&str]| Size::of(&enclose(sections)).fits(recipient.room);
 
     // Like the skills that are given, a candidate may rely on the persistent ones.
-    if left_out.iter().any(|it| it.reason == Reason::Persistent) {
+    if left_out.iter().any(|loaded| loaded.reason == Reason::Persistent) {
         candidates.clear();
     }
     while !candidates.is_empty() && !fits(&[&given, &candidate_lines(&candidates)]) {
@@ -108,8 +112,8 @@ pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<Candidate>, reader:
     }
     let offered = candidate_lines(&candidates);
 
-    let next = skills.iter().flat_map(|it| &it.skill.next_skills);
-    let next = next.filter(|name| (reader.may_hear_of)(name) && !kept.contains(*name));
+    let next = skills.iter().flat_map(|loaded| &loaded.skill.next_skills);
+    let next = next.filter(|name| (recipient.may_hear_of)(name) && !kept.contains(*name));
     let next = list(next.map(|name| prose::code(name)).collect::<IndexSet<_>>());
     let next_line = format!("Likely next, not loaded: {}\n", inert(&next));
     let text = if !next.is_empty() && fits(&[&given, &offered, &next_line]) {
@@ -117,7 +121,7 @@ pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<Candidate>, reader:
     } else {
         enclose(&[&given, &offered])
     };
-    Block { text, skills, left_out, candidates }
+    SkillsBlock { text, skills, left_out, candidates }
 }
 
 /// Empty if all the sections are.
@@ -126,27 +130,31 @@ fn enclose(sections: &[&str]) -> String {
     if filled.is_empty() { String::new() } else { format!("{OPENING}{}{CLOSING}", filled.join("\n")) }
 }
 
-fn candidate_lines(candidates: &[Candidate]) -> String {
-    let line = |it: &Candidate| format!("- {}: {}\n", prose::code(&it.skill), prose::escape(&it.summary));
-    match candidates {
-        [] => String::new(),
-        _ => format!("{CANDIDATES_HEADING}{}", inert(&candidates.iter().map(line).collect::<String>())),
+fn candidate_lines(candidates: &[CandidateSkill]) -> String {
+    if candidates.is_empty() {
+        return String::new();
     }
+    let line = |candidate: &CandidateSkill| {
+        format!("- {}: {}\n", prose::code(&candidate.skill), prose::escape(&candidate.summary))
+    };
+    format!("{CANDIDATES_HEADING}{}", inert(&candidates.iter().map(line).collect::<String>()))
 }
 
 /// The names of the skills that fit, taken in order. A skill comes with all that it calls, or not at all.
 fn fitting(loaded: &[Loaded], room: Size, size_of: impl Fn(&str) -> Size) -> HashSet<String> {
-    let by_name: HashMap<_, _> = loaded.iter().map(|it| (it.skill.name.as_str(), &it.skill)).collect();
-    let (mut kept, mut used) = (HashSet::new(), frame());
-    for root in loaded.iter().filter(|it| it.reason != Reason::Called) {
+    let by_name: HashMap<_, _> = loaded.iter().map(|member| (member.skill.name.as_str(), &member.skill)).collect();
+    let mut kept = HashSet::new();
+    let mut used = frame();
+    for root in loaded.iter().filter(|member| member.reason != Reason::Called) {
         let group = with_callees(vec![root.clone()], |name| by_name.get(name).copied().cloned());
-        let names: Vec<_> = group.iter().map(|it| &it.skill.name).filter(|name| !kept.contains(*name)).collect();
+        let names: Vec<_> =
+            group.iter().map(|member| &member.skill.name).filter(|name| !kept.contains(*name)).collect();
         let with_group = used + names.iter().map(|name| size_of(name)).sum();
         if with_group.fits(room) {
             used = with_group;
             kept.extend(names.into_iter().cloned());
         } else if root.reason == Reason::Persistent {
-            // It may be the check that the others rely on.
+            // The later skills may rely on this one as a check, so none of them is given.
             break;
         }
     }
@@ -177,20 +185,21 @@ fn opening_tag(Loaded { skill, reason }: &Loaded) -> String {
     format!("<skill name=\"{}\" version=\"{}\"{role}{folder}>", attribute(&skill.name), skill.version)
 }
 
-/// For an agent, whose current folder may not be ours.
-pub(super) fn whole_path(path: &Path) -> String {
-    display_path(&std::path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.into()))
-}
-
 /// A skill's own text can neither end its element nor begin another.
 fn inert(text: &str) -> String {
     let mut parts = text.split('<');
-    let first = parts.next().unwrap_or_default().to_string();
-    parts.fold(first, |inert, part| {
-        let mut words = part.trim_start_matches('/').split(|c: char| c.is_whitespace() || c == '>' || c == '/');
-        let is_ours = words.next().is_some_and(|tag| ["skill", "skills"].iter().any(|it| tag.eq_ignore_ascii_case(it)));
-        inert + if is_ours { "&lt;" } else { "<" } + part
-    })
+    let mut escaped = parts.next().unwrap_or_default().to_string();
+    for part in parts {
+        escaped += if begins_with_our_tag(part) { "&lt;" } else { "<" };
+        escaped += part;
+    }
+    escaped
+}
+
+/// `text` is what follows a `<`.
+fn begins_with_our_tag(text: &str) -> bool {
+    let mut words = text.trim_start_matches('/').split(|c: char| c.is_whitespace() || c == '>' || c == '/');
+    words.next().is_some_and(|tag| tag.eq_ignore_ascii_case("skill") || tag.eq_ignore_ascii_case("skills"))
 }
 
 fn attribute(text: &str) -> String {

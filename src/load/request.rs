@@ -3,20 +3,21 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::candidates::{self, Candidate, Floor};
+use super::candidates::{self, CandidateSkill, Floor};
 use super::choose::{self, RANKED, with_callees};
 use super::degradation::{self, Degradation};
-use super::render::{self, Reader, Size};
-use super::session::{Session, Task, check_session_id};
+use super::render::{self, Recipient, Size};
+use super::session::{LoaderSession, check_session_id};
+use super::task::Task;
 use super::visit::Visit;
-use super::{Loaded, Loader, Precedent, Reason};
+use super::{Delivery, Loaded, Loader, Reason};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result};
-use crate::search;
+use crate::search::{self, Ranker};
 use crate::skill::Skill;
 use crate::trace::{self, Log, Ranked, Retrieval, Timestamp};
 
-/// Of a message, in the log and in its session. The rest is mostly pasted material.
+/// How much of a message the log and the session keep. The rest is mostly pasted material.
 const CHARACTERS_KEPT: usize = 4096;
 
 /// How far above its threshold a skill must score to join a task without a keyword.
@@ -31,28 +32,19 @@ pub struct Request<'a> {
     pub degraded: Vec<String>,
 }
 
-pub struct Delivery {
-    pub skills: Vec<Loaded>,
-    pub candidates: Vec<Candidate>,
-    /// Present only if asked for.
-    pub recalled: Option<Vec<Precedent>>,
-    pub text: String,
-    pub tokens: usize,
-    /// What loading every skill would cost.
-    pub tokens_all: usize,
-    /// For lack of room.
-    pub left_out: Vec<Loaded>,
-    pub degraded: Vec<String>,
-    pub fallbacks: usize,
-}
-
 /// A request on its way to an answer.
-struct Turn<'a> {
+struct PendingAnswer<'a> {
     loader: &'a Loader,
     request: Request<'a>,
-    session: Session,
+    session: LoaderSession,
     visit: Visit<'a>,
-    near_misses: Vec<Candidate>,
+    near_misses: Vec<CandidateSkill>,
+}
+
+/// What was asked for, and how the skills ranked, for the retrieval log.
+struct LoggedQuery<'a> {
+    input: &'a str,
+    results: Vec<Ranked>,
 }
 
 impl Loader {
@@ -60,74 +52,71 @@ impl Loader {
         if input.trim().is_empty() {
             return Err(Error::new("the input is empty").hint("give the user's message"));
         }
-        let mut turn = Turn::begin(self, request)?;
-        let ranker = self.ranker(&turn.visit.own)?;
+        let mut pending = PendingAnswer::begin(self, request)?;
+        let ranker = self.ranker(&pending.visit.own)?;
         let message = &ranker.read(&[input])?[0];
         let results = ranker.rank(message, RANKED);
         if message.asks_for_something() {
-            let floor = if turn.request.is_remembered { Floor::OVERHEARD } else { Floor::ASKED };
-            turn.near_misses = candidates::near_misses(&results, &floor, &ranker, &turn.visit);
+            let floor = if pending.request.is_remembered { Floor::OVERHEARD } else { Floor::ASKED };
+            pending.near_misses =
+                candidates::near_misses(&results, &floor, &ranker, |name| pending.visit.suggestible(name));
         }
-        let task = &turn.session.task.skills;
-        // An agent that remembers never ends a task, so a margin would be against every task but its first.
-        let margin = if turn.request.is_remembered { 0.0 } else { CLEAR_MARGIN };
-        let joins = |(rank, it): &(usize, &search::Candidate)| {
-            let is_clear = it.keyword.is_some() || *rank == 0 && it.score >= (it.threshold + margin).min(1.0);
-            it.triggered && (task.is_empty() || is_clear || task.iter().any(|(name, _)| name == ranker.name(it.skill)))
-        };
-        let joining = results.iter().enumerate().filter(joins);
-        let joining: Vec<_> = joining.map(|(_, it)| (ranker.name(it.skill), Reason::triggered(it.keyword))).collect();
-        let mut skills = turn.persistent();
+
+        let joining = pending.joining(&results, &ranker);
+        let mut skills = pending.persistent();
         let input = &shorten(input, CHARACTERS_KEPT);
-        skills.extend(turn.join(&joining, Some(input)));
-        let ranked = |it: &search::Candidate| Ranked {
-            skill: ranker.name(it.skill).into(),
-            score: it.score,
-            triggered: it.triggered,
+        skills.extend(pending.join(&joining, Some(input)));
+
+        let ranked = |hit: &search::Candidate| Ranked {
+            skill: ranker.name(hit.skill).into(),
+            score: hit.score,
+            triggered: hit.triggered,
         };
-        Ok(turn.answer(skills, Some((input, results.iter().map(ranked).collect()))))
+        Ok(pending.answer(skills, Some(LoggedQuery { input, results: results.iter().map(ranked).collect() })))
     }
 
     pub fn by_name(&self, name: &str, request: Request) -> Result<Delivery> {
-        let mut turn = Turn::begin(self, request)?;
-        if !turn.visit.in_profile(name) {
+        let mut pending = PendingAnswer::begin(self, request)?;
+        if !pending.visit.in_profile(name) {
             return Err(self.unknown_skill(name));
         }
-        let mut skills = turn.join(&[(name, Reason::Requested)], None);
+        let mut skills = pending.join(&[(name, Reason::Requested)], None);
         skills.retain(|loaded| loaded.reason == Reason::Requested);
         if skills.is_empty() {
-            return Err(Error::new(turn.visit.why_missing(name)));
+            return Err(Error::new(pending.visit.why_missing(name)));
         }
-        Ok(turn.answer(skills, Some((name, Vec::new()))))
+        Ok(pending.answer(skills, Some(LoggedQuery { input: name, results: Vec::new() })))
     }
 
-    /// Takes into the task a skill whose text the host has given the agent itself. Gives the persistent skills.
+    /// Adds to the task a skill that the host has loaded itself. The answer holds only the persistent skills.
     pub(super) fn note_invoked(&self, name: &str, request: Request) -> Result<Delivery> {
-        let mut turn = Turn::begin(self, request)?;
-        if let Some(invoked) = turn.join(&[(name, Reason::Requested)], None).iter().find(|it| it.skill.name == name) {
-            turn.session.task.given.insert(name.into(), invoked.skill.version.clone());
-            turn.session.task.lost.remove(name);
+        let mut pending = PendingAnswer::begin(self, request)?;
+        let members = pending.join(&[(name, Reason::Requested)], None);
+        if let Some(invoked) = members.iter().find(|loaded| loaded.skill.name == name) {
+            pending.session.task.given.insert(name.into(), invoked.skill.version.clone());
+            pending.session.task.lost.remove(name);
         }
-        let mut skills = turn.persistent();
-        skills.retain(|it| it.skill.name != name);
-        Ok(turn.answer(skills, None))
+        let mut skills = pending.persistent();
+        skills.retain(|loaded| loaded.skill.name != name);
+        Ok(pending.answer(skills, None))
     }
 
     /// The task's skills in full, for an agent that has lost their text.
     pub(super) fn restore(&self, request: Request) -> Result<Delivery> {
-        let mut turn = Turn::begin(self, request)?;
-        let mut skills = turn.persistent();
-        skills.extend(turn.join(&[], None));
-        let task = &mut turn.session.task;
+        let mut pending = PendingAnswer::begin(self, request)?;
+        let mut skills = pending.persistent();
+        skills.extend(pending.join(&[], None));
+        let task = &mut pending.session.task;
         task.lost = task.given.keys().cloned().collect();
-        Ok(turn.answer(skills, None))
+        Ok(pending.answer(skills, None))
     }
 
     /// Unloads all but the persistent skills, and gives the task that ended.
     pub fn finish(&self, request: Request) -> Result<(Delivery, Task)> {
-        let mut turn = Turn::begin(self, request)?;
-        let (task, skills) = (std::mem::take(&mut turn.session.task), turn.persistent());
-        Ok((turn.answer(skills, None), task))
+        let mut pending = PendingAnswer::begin(self, request)?;
+        let task = std::mem::take(&mut pending.session.task);
+        let skills = pending.persistent();
+        Ok((pending.answer(skills, None), task))
     }
 
     /// The current version of one of the profile's skills, outside any session and any log.
@@ -142,9 +131,11 @@ impl Loader {
     }
 }
 
-impl<'a> Turn<'a> {
+impl<'a> PendingAnswer<'a> {
     fn begin(loader: &'a Loader, mut request: Request<'a>) -> Result<Self> {
-        request.session.map_or(Ok(()), check_session_id)?;
+        if let Some(id) = request.session {
+            check_session_id(id)?;
+        }
         let mut degraded: Vec<_> = request.degraded.drain(..).map(Degradation::Other).collect();
         degraded.extend_from_slice(&loader.catalog.degraded);
         let resumed = request.session.map(|id| loader.sessions.resume(id, &loader.catalog, &mut degraded));
@@ -156,6 +147,22 @@ impl<'a> Turn<'a> {
 
     fn persistent(&self) -> Vec<Loaded> {
         choose::persistent(self.visit.persistent(), &|name| self.visit.skill(name))
+    }
+
+    /// The triggered skills that may join the task. Once a task has begun, a new skill must be a clear match.
+    fn joining<'r>(&self, results: &[search::Candidate], ranker: &'r Ranker) -> Vec<(&'r str, Reason)> {
+        let task = &self.session.task;
+        // An agent that remembers never ends a task, so a margin would be against every task but its first.
+        let margin = if self.request.is_remembered { 0.0 } else { CLEAR_MARGIN };
+        let mut joining = Vec::new();
+        for (rank, hit) in results.iter().enumerate().filter(|(_, hit)| hit.triggered) {
+            let name = ranker.name(hit.skill);
+            let is_clear = hit.keyword.is_some() || (rank == 0 && hit.score >= (hit.threshold + margin).min(1.0));
+            if task.skills.is_empty() || is_clear || task.has_skill(name) {
+                joining.push((name, Reason::triggered(hit.keyword)));
+            }
+        }
+        joining
     }
 
     /// The task's skills once these have joined.
@@ -174,47 +181,40 @@ impl<'a> Turn<'a> {
         skills
     }
 
-    fn answer(mut self, skills: Vec<Loaded>, retrieval: Option<(&str, Vec<Ranked>)>) -> Delivery {
-        let (loader, request, visit) = (self.loader, self.request, self.visit);
-        let task = &mut self.session.task;
-        let knows = &|it: &Loaded| {
+    fn answer(self, skills: Vec<Loaded>, query: Option<LoggedQuery>) -> Delivery {
+        let Self { loader, request, mut session, visit, near_misses } = self;
+        let task = &mut session.task;
+        let knows = &|loaded: &Loaded| {
             request.is_remembered
-                && matches!(it.reason, Reason::Session | Reason::Called)
-                && task.has_text_of(&it.skill)
+                && matches!(loaded.reason, Reason::Session | Reason::Called)
+                && task.has_text_of(&loaded.skill)
         };
         let skills = with_callees(skills, |name| visit.callee(name));
-        let candidates = candidates::beside(&skills, self.near_misses, knows);
+        let candidates = candidates::beside(&skills, near_misses, knows);
         let may_hear_of = &|name: &str| visit.may_suggest(name);
-        let reader = Reader { room: request.room, session: request.session, knows, may_hear_of };
-        let block = render::block(skills, candidates, &reader);
+        let recipient = Recipient { room: request.room, session: request.session, knows, may_hear_of };
+        let block = render::block(skills, candidates, &recipient);
         // Only an answer to a message is sure to reach the agent.
-        if retrieval.is_some() {
-            task.lost.retain(|name| block.skills.iter().all(|it| it.skill.name != *name));
+        if query.is_some() {
+            task.lost.retain(|name| block.skills.iter().all(|loaded| loaded.skill.name != *name));
         }
-        task.given.extend(block.skills.iter().map(|it| (it.skill.name.clone(), it.skill.version.clone())));
+        task.given.extend(block.skills.iter().map(|loaded| (loaded.skill.name.clone(), loaded.skill.version.clone())));
 
         let mut degraded = degradation::messages(&visit.degraded.into_inner());
-        let saved = request.session.map_or(Ok(()), |id| loader.sessions.save(id, &self.session, &loader.catalog));
-        degraded.extend(saved.err().map(|error| format!("the session is not kept: {error}")));
-        if loader.keeps_logs()
-            && let Some((input, results)) = retrieval
+        if let Some(id) = request.session
+            && let Err(error) = loader.sessions.save(id, &session, &loader.catalog)
         {
-            let logged = |it: &Loaded| trace::Loaded {
-                skill: it.skill.name.clone(),
-                version: it.skill.version.clone(),
-                reason: it.reason.word().into(),
-            };
-            let retrieval = Retrieval {
-                at: Timestamp::now(),
-                session: request.session.map(String::from),
-                input: input.into(),
-                results,
-                loaded: block.skills.iter().map(logged).collect(),
-                degraded: degraded.clone(),
-            };
-            let appended = Log::of(&loader.layout).append(&retrieval);
-            degraded.extend(appended.err().map(|error| format!("the retrieval is not logged: {error}")));
+            degraded.push(format!("the session is not kept: {error}"));
         }
+        if loader.keeps_logs()
+            && let Some(query) = query
+        {
+            let retrieval = query.into_retrieval(request.session, &block.skills, &degraded);
+            if let Err(error) = Log::of(&loader.layout).append(&retrieval) {
+                degraded.push(format!("the retrieval is not logged: {error}"));
+            }
+        }
+
         let tokens = Size::of(&block.text).tokens;
         Delivery {
             tokens,
@@ -226,6 +226,24 @@ impl<'a> Turn<'a> {
             left_out: block.left_out,
             degraded,
             fallbacks: visit.fallbacks.get(),
+        }
+    }
+}
+
+impl LoggedQuery<'_> {
+    fn into_retrieval(self, session: Option<&str>, skills: &[Loaded], degraded: &[String]) -> Retrieval {
+        let logged = |loaded: &Loaded| trace::Loaded {
+            skill: loaded.skill.name.clone(),
+            version: loaded.skill.version.clone(),
+            reason: loaded.reason.word().into(),
+        };
+        Retrieval {
+            at: Timestamp::now(),
+            session: session.map(String::from),
+            input: self.input.into(),
+            results: self.results,
+            loaded: skills.iter().map(logged).collect(),
+            degraded: degraded.to_vec(),
         }
     }
 }

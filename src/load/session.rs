@@ -8,21 +8,20 @@ use std::time::{Duration, SystemTime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Reason;
 use super::catalog::{Catalog, Lineup};
 use super::degradation::Degradation;
+use super::task::Task;
 use crate::library::config::LoadConfig;
 use crate::library::lock;
 use crate::library::write::replace_derived_file;
 use crate::library::{Layout, hash};
 use crate::report::{Error, Result};
-use crate::skill::Skill;
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_ID_BYTES: usize = 1024;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Session {
+pub struct LoaderSession {
     /// Names the versions that were current when it began. Sessions share that list, which may be long.
     lineup_id: String,
     /// Its side of each canary, and the versions that replaced those it lost.
@@ -34,30 +33,18 @@ pub struct Session {
     _turn: Option<File>,
 }
 
-#[derive(Default, Clone, Serialize, Deserialize)]
-pub struct Task {
-    /// The message that began it.
-    pub input: Option<String>,
-    pub began: Option<SystemTime>,
-    /// The skill that began it, then the others from the most recently triggered, each with the reason that it joined.
-    pub skills: Vec<(String, Reason)>,
-    /// The versions whose text the agent was given.
-    pub given: Lineup,
-    /// The skills among those whose text it has lost since.
-    #[serde(default)]
-    pub lost: BTreeSet<String>,
-}
-
-impl Task {
-    pub(super) fn has_text_of(&self, skill: &Skill) -> bool {
-        self.given.get(&skill.name) == Some(&skill.version) && !self.lost.contains(&skill.name)
+impl LoaderSession {
+    fn begin(id: &str, catalog: &Catalog) -> Self {
+        let canaries = catalog.canaries.iter().filter(|canary| canary.includes(id));
+        let own = canaries.map(|canary| (canary.skill.clone(), canary.version.clone())).collect();
+        Self { lineup_id: catalog.lineup_id.clone(), own, ..Self::default() }
     }
 }
 
 /// What a session has been given, for those who judge its calls.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Given {
-    /// Those of its task.
+    /// The skills of its task.
     pub skills: BTreeSet<String>,
     pub versions: Lineup,
 }
@@ -65,8 +52,8 @@ pub struct Given {
 impl Given {
     /// Nothing if `load` has no such session. It changes nothing, and needs no readable library.
     pub fn read(layout: &Layout, profile: Option<&str>, id: &str) -> Option<Self> {
-        let sessions = Sessions::new(layout, &LoadConfig::default(), profile);
-        let session: Session = read(&sessions.file(id).ok()?)?;
+        let sessions = SessionFiles::new(layout, &LoadConfig::default(), profile);
+        let session: LoaderSession = read(&sessions.file(id).ok()?)?;
         let mut versions: Lineup = read(&sessions.folder("lineups").ok()?.join(&session.lineup_id)).unwrap_or_default();
         versions.extend(session.own);
         let mut skills: BTreeSet<_> = session.task.given.into_keys().collect();
@@ -82,33 +69,32 @@ pub fn check_session_id(id: &str) -> Result<()> {
     Ok(())
 }
 
-pub struct Sessions {
+pub struct SessionFiles {
     layout: Layout,
     profile: Option<String>,
     idle: Duration,
     limit: usize,
 }
 
-impl Sessions {
+impl SessionFiles {
     pub fn new(layout: &Layout, config: &LoadConfig, profile: Option<&str>) -> Self {
         let idle = Duration::from_secs(config.session_idle_seconds);
         Self { layout: layout.clone(), profile: profile.map(String::from), idle, limit: config.max_sessions }
     }
 
-    /// The session, which begins now unless it is open, and the versions that it has in place of the current ones.
-    pub fn resume(&self, id: &str, catalog: &Catalog, degraded: &mut Vec<Degradation>) -> (Session, Lineup) {
+    /// Carries on the session, or begins it. Also gives the versions that it has in place of the current ones.
+    pub fn resume(&self, id: &str, catalog: &Catalog, degraded: &mut Vec<Degradation>) -> (LoaderSession, Lineup) {
         let turn = self.wait_for_turn(id);
-        let (mut session, mut versions) = self.stored(id, catalog).unwrap_or_else(|| {
-            let trials = catalog.canaries.iter().filter(|trial| trial.includes(id));
-            let own = trials.map(|trial| (trial.skill.clone(), trial.version.clone())).collect();
-            (Session { lineup_id: catalog.lineup_id.clone(), own, ..Session::default() }, Lineup::new())
-        });
+        let (mut session, mut versions) =
+            self.stored(id, catalog).unwrap_or_else(|| (LoaderSession::begin(id, catalog), Lineup::new()));
         versions.extend(session.own.clone());
         versions.retain(|name, version| {
             let Some(listing) = catalog.skills.get(name) else { return false };
             // A rollback is no fault, and nor is an edit in a plain folder, which has one file for all versions.
-            if listing.withdrawn.contains(version) || self.layout.is_plain() && listing.offer(version).is_none() {
-                session.own.extend(listing.current.clone().map(|current| (name.clone(), current)));
+            if listing.withdrawn.contains(version) || (self.layout.is_plain() && listing.offer(version).is_none()) {
+                if let Some(current) = &listing.current {
+                    session.own.insert(name.clone(), current.clone());
+                }
                 return false;
             }
             // A substitute is not kept, so that the session has its own version again once that is repaired.
@@ -125,7 +111,7 @@ impl Sessions {
             *version = served;
             listing.current.as_ref() != Some(version)
         });
-        (Session { _turn: turn, ..session }, versions)
+        (LoaderSession { _turn: turn, ..session }, versions)
     }
 
     /// Messages of one session take turns, or the last to be saved would undo the others.
@@ -136,10 +122,10 @@ impl Sessions {
         lock::wait_for(&folder.join(&hash::file_name(id)[..2])).ok()
     }
 
-    /// With the versions that it began with, unless those are still the current ones.
-    fn stored(&self, id: &str, catalog: &Catalog) -> Option<(Session, Lineup)> {
+    /// The stored session, and the versions that it began with. Those are left empty if they are still current.
+    fn stored(&self, id: &str, catalog: &Catalog) -> Option<(LoaderSession, Lineup)> {
         let file = self.file(id).ok().filter(|file| !is_older(file, self.idle))?;
-        let session = Session { is_stored: true, ..read(&file)? };
+        let session = LoaderSession { is_stored: true, ..read(&file)? };
         let began_with = if session.lineup_id == catalog.lineup_id {
             Lineup::new()
         } else {
@@ -148,7 +134,7 @@ impl Sessions {
         Some((session, began_with))
     }
 
-    pub fn save(&self, id: &str, session: &Session, catalog: &Catalog) -> Result<()> {
+    pub fn save(&self, id: &str, session: &LoaderSession, catalog: &Catalog) -> Result<()> {
         let file = self.file(id)?;
         if !session.is_stored && !file.exists() {
             self.make_room()?;
@@ -165,7 +151,8 @@ impl Sessions {
     }
 
     fn make_room(&self) -> Result<()> {
-        let (sessions, marker) = (self.folder("sessions")?, self.folder("swept")?);
+        let sessions = self.folder("sessions")?;
+        let marker = self.folder("swept")?;
         let files = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
         let is_full = || files(&sessions).count() >= self.limit;
         if marker.exists() && !is_older(&marker, SWEEP_INTERVAL.min(self.idle)) && !is_full() {
@@ -173,7 +160,9 @@ impl Sessions {
         }
         write(&marker, &())?;
         let all = files(&sessions).chain(files(&self.folder("lineups")?)).map(|entry| entry.path());
-        all.filter(|file| is_older(file, self.idle)).for_each(|file| _ = fs::remove_file(file));
+        for file in all.filter(|file| is_older(file, self.idle)) {
+            fs::remove_file(file).ok();
+        }
         if is_full() {
             Err(Error::new(format!("the limit of {} open sessions (`load.max_sessions`) is reached", self.limit)))
         } else {

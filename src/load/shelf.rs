@@ -13,37 +13,45 @@ use crate::report::{Error, Result};
 use crate::skill::Skill;
 
 #[derive(Clone)]
-pub struct Shelf(Arc<Shared>);
+pub struct Shelf(Arc<SharedShelf>);
 
-struct Shared {
+struct SharedShelf {
     layout: Layout,
     /// In bytes of definition text.
     capacity: usize,
     timeout: Duration,
-    contents: Mutex<Contents>,
+    contents: Mutex<ShelfContents>,
     arrival: Condvar,
 }
 
-/// A version's label, and whether it is the copy that is read.
-type Key = (String, bool);
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ShelfKey {
+    label: String,
+    /// Whether the version's last good copy is read, and not its file.
+    from_copy: bool,
+}
+
+struct ShelvedSkill {
+    skill: Arc<Skill>,
+    last_used: Instant,
+}
 
 #[derive(Default)]
-struct Contents {
-    /// Each with the time of its last use.
-    ready: HashMap<Key, (Arc<Skill>, Instant)>,
-    reading: HashMap<Key, Arc<Reading>>,
+struct ShelfContents {
+    ready: HashMap<ShelfKey, ShelvedSkill>,
+    reading: HashMap<ShelfKey, Arc<PendingRead>>,
     bytes: usize,
     reads: u64,
 }
 
-struct Reading {
+struct PendingRead {
     began: Instant,
     result: OnceLock<Result<Arc<Skill>>>,
 }
 
 impl Shelf {
     pub fn new(layout: &Layout, config: &LoadConfig) -> Self {
-        Self(Arc::new(Shared {
+        Self(Arc::new(SharedShelf {
             layout: layout.clone(),
             capacity: (config.cache_mib * MIB as f64) as usize,
             timeout: Duration::from_millis(config.timeout_ms),
@@ -53,17 +61,19 @@ impl Shelf {
     }
 
     pub(super) fn get(&self, edition: &Edition, from_copy: bool) -> Result<Arc<Skill>> {
-        let key = (edition.label(), from_copy);
+        let key = ShelfKey { label: edition.label(), from_copy };
         let mut contents = self.contents();
-        if let Some((skill, used)) = contents.ready.get_mut(&key) {
-            *used = Instant::now();
-            return Ok(Arc::clone(skill));
+        if let Some(shelved) = contents.ready.get_mut(&key) {
+            shelved.last_used = Instant::now();
+            return Ok(Arc::clone(&shelved.skill));
         }
         let reading = match contents.reading.get(&key) {
             Some(reading) => Arc::clone(reading),
             None => {
                 // A read from a hung disk can't be interrupted, only left behind on a thread of its own.
-                let (shelf, edition, reader_key) = (self.clone(), edition.clone(), key.clone());
+                let shelf = self.clone();
+                let edition = edition.clone();
+                let reader_key = key.clone();
                 let reader = thread::Builder::new().stack_size(8 * MIB as usize);
                 let spawned = reader.spawn(move || shelf.read(&edition, reader_key));
                 spawned.map_err(|cause| Error::new(format!("cannot start a thread to read it: {cause}")))?;
@@ -76,13 +86,13 @@ impl Shelf {
         reading.result.get().cloned().unwrap_or_else(too_slow)
     }
 
-    /// Reads on this thread, and not at all once the shelf is full or while another thread does.
+    /// Reads the skill on this thread. It reads nothing if the shelf is full, or if another thread is reading that skill.
     pub(super) fn stock(&self, offer: &Offer) -> Option<Arc<Skill>> {
-        let key = (offer.edition.label(), offer.from_copy);
+        let key = ShelfKey { label: offer.edition.label(), from_copy: offer.from_copy };
         let mut contents = self.contents();
         if contents.ready.contains_key(&key) || contents.reading.contains_key(&key) || contents.bytes >= self.0.capacity
         {
-            return contents.ready.get(&key).map(|(skill, _)| Arc::clone(skill));
+            return contents.ready.get(&key).map(|shelved| Arc::clone(&shelved.skill));
         }
         contents.begin(key.clone());
         drop(contents);
@@ -95,9 +105,8 @@ impl Shelf {
         (contents.ready.len(), contents.bytes, contents.reads)
     }
 
-    fn read(&self, edition: &Edition, key: Key) -> Option<Arc<Skill>> {
-        let (_, from_copy) = key;
-        let result = if from_copy { edition.read_copy(&self.0.layout) } else { edition.read(&self.0.layout) };
+    fn read(&self, edition: &Edition, key: ShelfKey) -> Option<Arc<Skill>> {
+        let result = if key.from_copy { edition.read_copy(&self.0.layout) } else { edition.read(&self.0.layout) };
         let skill = result.as_ref().ok().cloned();
         let mut contents = self.contents();
         contents.reading.remove(&key)?.result.set(result).ok();
@@ -106,28 +115,34 @@ impl Shelf {
         skill
     }
 
-    fn contents(&self) -> MutexGuard<'_, Contents> {
+    fn contents(&self) -> MutexGuard<'_, ShelfContents> {
         self.0.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Contents {
-    fn begin(&mut self, key: Key) -> Arc<Reading> {
-        let reading = Arc::new(Reading { began: Instant::now(), result: OnceLock::new() });
+impl ShelfContents {
+    fn begin(&mut self, key: ShelfKey) -> Arc<PendingRead> {
+        let reading = Arc::new(PendingRead { began: Instant::now(), result: OnceLock::new() });
         self.reads += 1;
         self.reading.insert(key, Arc::clone(&reading));
         reading
     }
 
     /// The least recently used make room.
-    fn add(&mut self, key: Key, skill: Arc<Skill>, capacity: usize) {
+    fn add(&mut self, key: ShelfKey, skill: Arc<Skill>, capacity: usize) {
         let weight = |skill: &Skill| skill.documents().map(|document| document.source.text.len()).sum::<usize>();
         self.bytes += weight(&skill);
-        self.ready.insert(key, (skill, Instant::now()));
+        self.ready.insert(key, ShelvedSkill { skill, last_used: Instant::now() });
         while self.bytes > capacity
-            && let Some(oldest) = self.ready.iter().min_by_key(|(_, (_, used))| used).map(|(key, _)| key.clone())
+            && let Some(oldest) = self.least_recently_used()
         {
-            self.bytes -= self.ready.remove(&oldest).map_or(0, |(skill, _)| weight(&skill));
+            if let Some(removed) = self.ready.remove(&oldest) {
+                self.bytes -= weight(&removed.skill);
+            }
         }
+    }
+
+    fn least_recently_used(&self) -> Option<ShelfKey> {
+        self.ready.iter().min_by_key(|(_, shelved)| shelved.last_used).map(|(key, _)| key.clone())
     }
 }

@@ -28,8 +28,11 @@ pub struct Popularity(HashMap<String, u64>);
 impl Popularity {
     pub fn from_log(loader: &Loader) -> Result<Self> {
         let mut popularity = Self::default();
-        let count = |retrieval: Retrieval| retrieval.loaded.iter().for_each(|loaded| popularity.count(&loaded.skill));
-        Log::of(&loader.layout).read(count)?;
+        Log::of(&loader.layout).read(|retrieval: Retrieval| {
+            for loaded in &retrieval.loaded {
+                popularity.count(&loaded.skill);
+            }
+        })?;
         Ok(popularity)
     }
 
@@ -47,12 +50,19 @@ impl Popularity {
 impl Strategy {
     pub fn prepare(self, loader: &Loader, most_used: &[&str]) {
         match self {
-            Self::Eager => loader.names().collect::<Vec<_>>().par_iter().for_each(|name| _ = loader.preload(name)),
+            Self::Eager => {
+                let names: Vec<_> = loader.names().collect();
+                names.par_iter().for_each(|name| {
+                    loader.preload(name);
+                });
+            }
             Self::Lazy => {}
             Self::Preload => {
                 let names = loader.persistent().iter().map(String::as_str).chain(most_used.iter().copied());
                 let skills: Vec<_> = names.filter_map(|name| loader.preload(name)).collect();
-                skills.iter().flat_map(|skill| &skill.next_skills).for_each(|name| _ = loader.preload(name));
+                for name in skills.iter().flat_map(|skill| &skill.next_skills) {
+                    loader.preload(name);
+                }
             }
         }
     }
@@ -62,6 +72,6 @@ impl Strategy {
         if self != Self::Preload {
             return Vec::new();
         }
-        loaded.iter().flat_map(|it| it.skill.next_skills.clone()).collect()
+        loaded.iter().flat_map(|given| given.skill.next_skills.clone()).collect()
     }
 }

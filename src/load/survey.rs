@@ -7,13 +7,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use semver::Version;
 
-use super::audience::Role;
 use super::catalog::{Catalog, Offer, RunningCanary};
 use super::degradation::Degradation;
 use super::render::{self, Size};
 use super::{Loaded, Reason, Settings, candidates};
 use crate::library::config::Profile;
-use crate::library::{Edition, Library, ReleaseEvent, Tools, View, hash};
+use crate::library::{Edition, Library, ReleaseEvent, Releases, Tools, View, hash};
 use crate::report::Result;
 use crate::report::phrase::{did_you_mean, list, quote};
 use crate::skill::Skill;
@@ -23,18 +22,26 @@ pub(super) struct FoundVersion {
     pub edition: Edition,
     /// Missing if it cannot be served.
     pub skill: Option<Arc<Skill>>,
-    /// With a skill, what is wrong with its own file.
+    /// What is wrong with it. If `skill` is present too, that came from the last good copy.
     pub fault: Option<String>,
     /// Neither its file nor a copy is as released.
     pub is_lost: bool,
 }
 
-pub(super) struct Surveyed<'a> {
+/// Why a version is the one that sessions should get.
+#[derive(Clone, Copy)]
+pub(super) enum WhyWanted {
+    Stable,
+    Pinned,
+    Canary,
+}
+
+pub(super) struct BuiltCatalog<'a> {
     pub catalog: Catalog,
     /// What the profile routes among.
     pub view: View,
     /// The versions that sessions should get, whether or not they can.
-    pub wanted: Vec<(&'a FoundVersion, Role)>,
+    pub wanted: Vec<(&'a FoundVersion, WhyWanted)>,
 }
 
 /// The catalog, and the view that the profile routes among.
@@ -45,9 +52,11 @@ pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>)
         Some(tools) if requires_tools(library) => Some(Tools::parse(tools)?),
         _ => None,
     };
-    let keep_copy = |edition: &Edition, skill: &Skill| _ = edition.keep_copy(&library.layout, skill);
+    let keep_copy = |edition: &Edition, skill: &Skill| {
+        edition.keep_copy(&library.layout, skill);
+    };
     let findings = examine_all(library, editions, tools.as_ref(), keep_copy);
-    let Surveyed { mut catalog, view, .. } = list_all(library, &findings, profile);
+    let BuiltCatalog { mut catalog, view, .. } = list_all(library, &findings, profile);
     catalog.lineup_id = hash::file_name(&format!("{:?}", catalog.lineup()));
     let cost = |skill: &Arc<Skill>| {
         Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: Reason::Score }, None))
@@ -57,7 +66,7 @@ pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>)
 }
 
 pub(super) fn requires_tools(library: &Library) -> bool {
-    library.definitions().flat_map(|it| &it.skill).any(|it| !it.required_tools.is_empty())
+    library.definitions().flat_map(|definition| &definition.skill).any(|skill| !skill.required_tools.is_empty())
 }
 
 /// Sorted by name, and then from the highest version down.
@@ -67,7 +76,8 @@ pub(super) fn examine_all(
     tools: Option<&Tools>,
     if_intact: impl Fn(&Edition, &Skill) + Sync,
 ) -> Vec<FoundVersion> {
-    let mut findings: Vec<_> = editions.into_par_iter().map(|it| examine(library, it, tools, &if_intact)).collect();
+    let mut findings: Vec<_> =
+        editions.into_par_iter().map(|edition| examine(library, edition, tools, &if_intact)).collect();
     findings.sort_by(|a, b| a.edition.name.cmp(&b.edition.name).then(b.edition.version.cmp(&a.edition.version)));
     findings
 }
@@ -76,17 +86,26 @@ pub(super) fn list_all<'a>(
     library: &'a Library,
     findings: &'a [FoundVersion],
     profile: Option<&'a Profile>,
-) -> Surveyed<'a> {
-    let (catalog, view, named, wanted) = Default::default();
-    let mut survey = Survey { library, profile, catalog, view, named, wanted };
-    survey.read_profile();
+) -> BuiltCatalog<'a> {
+    let mut builder = CatalogBuilder {
+        library,
+        profile,
+        named: HashMap::new(),
+        catalog: Catalog::default(),
+        view: View::default(),
+        wanted: Vec::new(),
+    };
+    builder.read_profile();
     let mut failed_canaries = HashSet::new();
     for versions in findings.chunk_by(|a, b| a.edition.name == b.edition.name) {
-        failed_canaries.extend(survey.list(versions));
+        if let Some(key) = builder.list(versions) {
+            failed_canaries.insert(key);
+        }
     }
-    let Survey { mut catalog, view, wanted, .. } = survey;
+    let CatalogBuilder { mut catalog, view, wanted, .. } = builder;
+
     // Skills that were released together are tried together or not at all.
-    for suspended in catalog.canaries.extract_if(.., |trial| failed_canaries.contains(&trial.key)) {
+    for suspended in catalog.canaries.extract_if(.., |canary| failed_canaries.contains(&canary.key)) {
         let listing = catalog.skills.entry(suspended.skill).or_default();
         listing.offers.retain(|offer| offer.edition.version != suspended.version);
     }
@@ -94,8 +113,9 @@ pub(super) fn list_all<'a>(
     if library.state.is_none() {
         catalog.degraded.extend(library.strays.iter().map(|stray| Degradation::Other(stray.to_string())));
     }
-    catalog.persistent = view.skills().iter().filter(|it| it.persistent).map(|it| it.name.clone()).collect();
-    Surveyed { catalog, view, wanted }
+    catalog.persistent =
+        view.skills().iter().filter(|skill| skill.persistent).map(|skill| skill.name.clone()).collect();
+    BuiltCatalog { catalog, view, wanted }
 }
 
 fn examine(
@@ -112,7 +132,8 @@ fn examine(
         Err(error) => (edition.read_copy(&library.layout).ok(), Some(error.to_string())),
     };
     let Some(skill) = skill else { return FoundVersion { edition, skill: None, fault, is_lost: true } };
-    (edition.name, edition.version) = (skill.name.clone(), skill.version.clone());
+    edition.name = skill.name.clone();
+    edition.version = skill.version.clone();
     match tools.map(|tools| tools.unmet(&skill)).filter(|unmet| !unmet.is_empty()) {
         Some(unmet) => FoundVersion {
             edition,
@@ -124,23 +145,25 @@ fn examine(
     }
 }
 
-struct Survey<'a> {
+struct CatalogBuilder<'a> {
     library: &'a Library,
     profile: Option<&'a Profile>,
     /// The skills that the profile names, each with its pinned version.
     named: HashMap<&'a str, Option<Version>>,
     catalog: Catalog,
     view: View,
-    wanted: Vec<(&'a FoundVersion, Role)>,
+    wanted: Vec<(&'a FoundVersion, WhyWanted)>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> CatalogBuilder<'a> {
     /// A slip in a profile costs the agent that skill, and not all the others.
     fn read_profile(&mut self) {
         let Some(profile) = self.profile else { return };
         for typed in &profile.skills {
             match self.library.target(typed) {
-                Ok((name, pin)) => drop(self.named.insert(name, pin)),
+                Ok((name, pin)) => {
+                    self.named.insert(name, pin);
+                }
                 Err(error) => self.catalog.degraded.push(Degradation::Other(format!("in the profile: {error}"))),
             }
         }
@@ -148,9 +171,8 @@ impl<'a> Survey<'a> {
         let tags: HashSet<&str> = skills.flat_map(|skill| &skill.tags).map(String::as_str).collect();
         for tag in profile.tags.iter().filter(|tag| !tags.contains(tag.as_str())) {
             let guess = did_you_mean(tag, tags.iter().copied()).map(|guess| format!("; {guess}")).unwrap_or_default();
-            self.catalog
-                .degraded
-                .push(Degradation::Other(format!("in the profile: no skill has the tag {}{guess}", quote(tag))));
+            let message = format!("in the profile: no skill has the tag {}{guess}", quote(tag));
+            self.catalog.degraded.push(Degradation::Other(message));
         }
     }
 
@@ -158,13 +180,12 @@ impl<'a> Survey<'a> {
     fn list(&mut self, versions: &'a [FoundVersion]) -> Option<String> {
         let name = &versions.first()?.edition.name;
         let releases = self.library.releases(name);
-        let stable = releases.map_or(Some(&versions[0].edition.version), |releases| releases.stable.as_ref());
-        let find = |version: &Version| versions.iter().find(|finding| finding.edition.version == *version);
-        let was_stable = |version: &Version| {
-            let was = |action| releases.is_some_and(|releases| releases.had(action, version));
-            Some(version) == stable
-                || Some(version) < stable && (was(ReleaseEvent::PROMOTE) || !was(ReleaseEvent::CANARY))
+        let stable = match releases {
+            Some(releases) => releases.stable.as_ref(),
+            None => Some(&versions[0].edition.version),
         };
+        let find = |version: &Version| versions.iter().find(|finding| finding.edition.version == *version);
+
         let mut degraded = Vec::new();
         let pin = self.named.get(name.as_str()).and_then(Option::as_ref);
         let pinned = pin.and_then(find);
@@ -176,14 +197,19 @@ impl<'a> Survey<'a> {
 
         let listing = self.catalog.skills.entry(name.clone()).or_default();
         listing.withdrawn = releases.iter().flat_map(|releases| &releases.withdrawn).cloned().collect();
-        listing.offers = versions.iter().filter_map(|it| it.offer(was_stable(&it.edition.version))).collect();
+        listing.offers = versions
+            .iter()
+            .filter_map(|found| found.offer(was_stable(&found.edition.version, stable, releases)))
+            .collect();
         let wanted = pinned.or_else(|| find(stable?));
         if let Some(wanted) = wanted {
-            self.wanted.push((wanted, if pinned.is_some() { Role::Pinned } else { Role::Stable }));
+            self.wanted.push((wanted, if pinned.is_some() { WhyWanted::Pinned } else { WhyWanted::Stable }));
             let current = listing.chain(&wanted.edition.version).next().map(|offer| offer.edition.version.clone());
             degraded.extend(wanted.degradation(current.as_ref()));
-            (listing.current, listing.is_substitute) = (current, wanted.skill.is_none());
+            listing.current = current;
+            listing.is_substitute = wanted.skill.is_none();
         }
+
         let served = listing.current.as_ref().and_then(find).and_then(|finding| finding.skill.as_ref());
         let tagged = served.or_else(|| versions.iter().find_map(|finding| finding.skill.as_ref()));
         listing.in_profile = self.profile.is_none_or(|profile| {
@@ -201,10 +227,13 @@ impl<'a> Survey<'a> {
             && let Some(canary) = releases.and_then(|releases| releases.canary.as_ref())
             && let Some(finding) = find(&canary.version)
         {
-            let (version, key) = (canary.version.clone(), canary.key(name));
+            let version = canary.version.clone();
+            let key = canary.key(name);
             degraded.extend(finding.degradation(listing.current.as_ref()));
-            self.wanted.push((finding, Role::Canary));
-            failed_canary = finding.skill.is_none().then(|| key.clone());
+            self.wanted.push((finding, WhyWanted::Canary));
+            if finding.skill.is_none() {
+                failed_canary = Some(key.clone());
+            }
             self.catalog.canaries.push(RunningCanary { skill: name.clone(), version, key, percent: canary.percent });
         }
         // A skill that can't be read at all may have had one of the profile's tags.
@@ -213,6 +242,13 @@ impl<'a> Survey<'a> {
         }
         failed_canary
     }
+}
+
+/// The stable version counts. So does each earlier one, unless it was only ever a canary.
+fn was_stable(version: &Version, stable: Option<&Version>, releases: Option<&Releases>) -> bool {
+    let Some(stable) = stable else { return false };
+    let had = |action| releases.is_some_and(|releases| releases.had(action, version));
+    version == stable || (version < stable && (had(ReleaseEvent::PROMOTE) || !had(ReleaseEvent::CANARY)))
 }
 
 impl FoundVersion {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::Loader;
-use super::catalog::{Lineup, Listing, Offer};
+use super::catalog::{Lineup, Offer, SkillListing};
 use super::degradation::Degradation;
 use crate::skill::Skill;
 
@@ -30,15 +30,24 @@ impl<'a> Visit<'a> {
 
     /// Whether a model may be told of the skill unasked.
     pub fn may_suggest(&self, name: &str) -> bool {
-        self.in_profile(name) && self.offer(name).is_some_and(|offer| !offer.manual)
+        self.suggestible(name).is_some()
     }
 
-    pub fn offer(&self, name: &str) -> Option<&Offer> {
+    /// The skill's offer, if a model may be told of it unasked.
+    pub fn suggestible(&self, name: &str) -> Option<&Offer> {
+        if !self.in_profile(name) {
+            return None;
+        }
+        self.offer(name).filter(|offer| !offer.manual)
+    }
+
+    fn offer(&self, name: &str) -> Option<&Offer> {
         self.wanted(name).and_then(|(listing, version)| listing.offer(version))
     }
 
     pub fn persistent(&self) -> Vec<&str> {
-        let is_persistent = |name: &&str| self.in_profile(name) && self.offer(name).is_some_and(|it| it.persistent);
+        let is_persistent =
+            |name: &&str| self.in_profile(name) && self.offer(name).is_some_and(|offer| offer.persistent);
         let candidates = self.loader.catalog.persistent.iter().chain(self.own.keys());
         let mut names: Vec<_> = candidates.map(String::as_str).filter(is_persistent).collect();
         names.sort_unstable();
@@ -51,11 +60,17 @@ impl<'a> Visit<'a> {
         let (listing, version) = self.wanted(name)?;
         let wanted = listing.offer(version)?;
         let mut fault = None;
-        let served = listing.chain(version).find_map(|offer| {
-            let read = |from_copy| self.loader.shelf.get(&offer.edition, from_copy);
-            read(offer.from_copy).map_err(|error| _ = fault.get_or_insert(error)).or_else(|()| read(true)).ok()
+        let shelf = &self.loader.shelf;
+        let served = listing.chain(version).find_map(|offer| match shelf.get(&offer.edition, offer.from_copy) {
+            Ok(skill) => Some(skill),
+            Err(error) => {
+                fault.get_or_insert(error);
+                shelf.get(&offer.edition, true).ok()
+            }
         });
-        if fault.is_some() || wanted.from_copy || listing.is_substitute && !self.own.contains_key(name) {
+
+        let is_substitute = listing.is_substitute && !self.own.contains_key(name);
+        if fault.is_some() || wanted.from_copy || is_substitute {
             self.fallbacks.update(|count| count + 1);
         }
         let served_version = served.as_ref().map(|skill| &skill.version);
@@ -83,7 +98,7 @@ impl<'a> Visit<'a> {
         self.skill(name)
     }
 
-    /// After `skill` has given nothing.
+    /// Why `skill` gave nothing for this name.
     pub fn why_missing(&self, name: &str) -> String {
         let degraded = self.degraded.borrow();
         match degraded.iter().rfind(|known| known.subject().is_some_and(|(skill, _)| skill == name)) {
@@ -92,7 +107,7 @@ impl<'a> Visit<'a> {
         }
     }
 
-    fn wanted(&self, name: &str) -> Option<(&Listing, &Version)> {
+    fn wanted(&self, name: &str) -> Option<(&SkillListing, &Version)> {
         let listing = self.loader.catalog.skills.get(name)?;
         Some((listing, self.own.get(name).or(listing.current.as_ref())?))
     }

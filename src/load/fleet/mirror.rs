@@ -26,7 +26,7 @@ impl Mirror {
     }
 
     pub fn sync(&self) -> Result<()> {
-        // The tag is kept in the cache, so deleting that has every file checked again.
+        // The tag is kept in the cache, so deleting the cache forces a check of every file.
         let tag_file = self.layout.cache().join("manifest-tag");
         let fetch = || {
             let tag = fs::read_to_string(&tag_file).ok().filter(|tag| !tag.is_empty() && self.has_release());
@@ -67,17 +67,19 @@ impl Mirror {
             mode::set_runnable(&path, file.executable).map_err(|cause| Error::io("write", &path, &cause))?;
         }
         replace_file(&self.layout.state_file(), format!("{:#}\n", state.to_json()).as_bytes())?;
+        self.remove_unlisted(manifest);
+        Ok(())
+    }
 
+    fn remove_unlisted(&self, manifest: &Manifest) {
         let listed: HashSet<_> = manifest.files.keys().map(|path| self.layout.published_file(path)).collect();
         let definitions = WalkDir::new(self.layout.definitions()).min_depth(1).contents_first(true);
-        let present = definitions.into_iter().flatten().map(|entry| entry.into_path());
-        for path in
-            present.chain([self.layout.config_file(), self.layout.tools_file()]).filter(|it| !listed.contains(it))
-        {
+        let definitions = definitions.into_iter().flatten().map(|entry| entry.into_path());
+        let present = definitions.chain([self.layout.config_file(), self.layout.tools_file()]);
+        for path in present.filter(|path| !listed.contains(path)) {
             // A folder goes only once it is empty.
             fs::remove_file(&path).or_else(|_| fs::remove_dir(&path)).ok();
         }
-        Ok(())
     }
 
     fn download(&self, path: &str, file: &File) -> Result<Vec<u8>> {

@@ -21,7 +21,7 @@ use crate::report::{Error, Result, Source};
 
 pub const MANIFEST: &str = "manifest.json";
 const FIRST_FORMAT: u64 = 1;
-/// Of a release that holds a sidecar. A reader of the first format would serve that skill without its constraints.
+/// For a release that holds a sidecar. A reader of the first format would serve that skill without its constraints.
 const SIDECAR_FORMAT: u64 = 2;
 
 /// Requests spend their time waiting, so far more of them run at once than there are cores.
@@ -35,7 +35,8 @@ pub struct Manifest {
     state: Value,
     /// By path from the `skills` folder.
     pub files: BTreeMap<String, File>,
-    /// The library's own hash of each release that covers files which are not published. `state` has the hash of the rest.
+    /// A release may have files that are not published. `state` then has the hash of the published files alone,
+    /// and the library's own hash is kept here.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     library_hashes: Hashes,
 }
@@ -107,7 +108,7 @@ impl Manifest {
     }
 }
 
-/// Gives the recorded hashes that it changed.
+/// Puts the hashes into the state, and gives the old value of each one that changed.
 fn replace_hashes(state: &mut State, hashes: Hashes) -> Hashes {
     let mut replaced = Hashes::new();
     for (name, versions) in hashes {
@@ -134,7 +135,10 @@ impl File {
 
 /// Whether the path stays inside the library on this system.
 pub fn is_library_path(path: &str) -> bool {
-    let is_name = |part: &str| !(["", ".", ".."].contains(&part) || cfg!(windows) && part.contains(['\\', ':']));
+    let is_name = |part: &str| {
+        let is_windows_path = cfg!(windows) && part.contains(['\\', ':']);
+        !["", ".", ".."].contains(&part) && !is_windows_path
+    };
     let is_definition = path.starts_with("definitions/") && path.split('/').all(is_name);
     is_definition || path == "config.yaml" || path == "tools.json"
 }

@@ -48,7 +48,10 @@ impl Store {
         } else if endpoint.as_ref().is_some_and(|endpoint| !endpoint.starts_with("https://")) {
             return Err(Error::new("the store's endpoint is not a URL").hint("start AWS_ENDPOINT_URL with https://"));
         }
-        let address = format!("s3://{bucket}/{prefix}") + &endpoint.map(|it| format!(" at {it}")).unwrap_or_default();
+        let address = match endpoint {
+            Some(endpoint) => format!("s3://{bucket}/{prefix} at {endpoint}"),
+            None => format!("s3://{bucket}/{prefix}"),
+        };
         let failed = |cause: &dyn std::error::Error| Error::new(format!("cannot open {address}: {cause}"));
         let runtime = runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let runtime = runtime.map_err(|cause| failed(&cause))?;
@@ -129,9 +132,8 @@ fn parse(url: &str) -> Option<(&str, Path)> {
 /// Left to itself, a client with no keys asks the cloud's metadata address for some, on any machine.
 fn require_credentials(builder: &AmazonS3Builder) -> Result<()> {
     let has = |key| builder.get_config_value(&key).is_some_and(|value| !value.is_empty());
-    if has(Setting::AccessKeyId) && has(Setting::SecretAccessKey)
-        || env::var(INSTANCE_CREDENTIALS).as_deref() == Ok("1")
-    {
+    let has_keys = has(Setting::AccessKeyId) && has(Setting::SecretAccessKey);
+    if has_keys || env::var(INSTANCE_CREDENTIALS).as_deref() == Ok("1") {
         return Ok(());
     }
     Err(Error::new("there are no credentials for the store").hint(format!(

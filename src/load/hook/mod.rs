@@ -7,7 +7,7 @@ use std::io::Read;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::render::whole_path;
+use super::path::whole_path;
 use super::{Delivery, Loader, Request, Size};
 use crate::document::MIB;
 use crate::document::encoding::decode_lossy;
@@ -31,10 +31,10 @@ const START_EVENT: &str = "SessionStart";
 /// An event that calls for an answer.
 pub struct LoadHookEvent {
     pub session: Option<String>,
-    occasion: Occasion,
+    occasion: HookOccasion,
 }
 
-enum Occasion {
+enum HookOccasion {
     /// What the user typed.
     Prompt(String),
     /// The host has replaced the conversation with a summary.
@@ -51,7 +51,7 @@ struct Written {
 }
 
 impl LoadHookEvent {
-    /// Nothing for a prompt that nobody typed, or a start at which nothing was lost.
+    /// Gives `None` for a prompt that nobody typed, and for a start that left the conversation as it was.
     pub fn read(input: impl Read) -> Result<Option<Self>> {
         let unreadable = |cause: String| {
             Error::new(format!("stdin does not hold a {PROMPT_EVENT} event of up to 8 MiB: {cause}"))
@@ -64,10 +64,10 @@ impl LoadHookEvent {
         let occasion = match (written.hook_event_name.as_deref().unwrap_or(PROMPT_EVENT), written.source.as_deref()) {
             (PROMPT_EVENT, _) => {
                 let text = written.prompt.ok_or_else(|| unreadable("missing field `prompt`".into()))?;
-                prompt::typed(&text).map(Occasion::Prompt)
+                prompt::typed(&text).map(HookOccasion::Prompt)
             }
-            (START_EVENT, Some("compact")) => Some(Occasion::Compacted),
-            (START_EVENT, Some("clear")) => Some(Occasion::Cleared),
+            (START_EVENT, Some("compact")) => Some(HookOccasion::Compacted),
+            (START_EVENT, Some("clear")) => Some(HookOccasion::Cleared),
             (START_EVENT, _) => None,
             (other, _) => {
                 let message = format!("`load --hook` is for {PROMPT_EVENT} and {START_EVENT}, not {}", quote(other));
@@ -81,28 +81,28 @@ impl LoadHookEvent {
     /// What the user typed, if the event is a prompt.
     pub fn prompt(&self) -> Option<&str> {
         match &self.occasion {
-            Occasion::Prompt(text) => Some(text),
-            Occasion::Compacted | Occasion::Cleared => None,
+            HookOccasion::Prompt(text) => Some(text),
+            HookOccasion::Compacted | HookOccasion::Cleared => None,
         }
     }
 
     pub fn ask(&self, loader: &Loader, request: Request) -> Result<Delivery> {
         match &self.occasion {
-            Occasion::Prompt(text) => match prompt::command(text).and_then(|name| loader.known_to_hosts_as(name)) {
+            HookOccasion::Prompt(text) => match prompt::command(text).and_then(|name| loader.known_to_hosts_as(name)) {
                 Some(skill) => loader.note_invoked(skill, request),
                 None => loader.find(text, request),
             },
-            Occasion::Compacted => loader.restore(request),
-            Occasion::Cleared => Ok(loader.finish(request)?.0),
+            HookOccasion::Compacted => loader.restore(request),
+            HookOccasion::Cleared => Ok(loader.finish(request)?.0),
         }
     }
 
-    /// `tokens` is the user's own budget, and `load_command` gives this session the skill whose name is put after it.
+    /// `tokens` is the user's own budget. `load_command`, followed by a skill's name, loads that skill into this session.
     pub fn reply(&self, answer: &Delivery, tokens: usize, load_command: &str) -> Value {
         let mut notes = Vec::new();
         for loaded in &answer.left_out {
-            let (name, file) =
-                (prose::code(&loaded.skill.name), prose::code(&whole_path(&loaded.skill.document.source.path)));
+            let name = prose::code(&loaded.skill.name);
+            let file = prose::code(&whole_path(&loaded.skill.document.source.path));
             notes.push(format!("The skill {name} may apply, but there was no room for it. It is in {file}.\n"));
         }
         if !answer.candidates.is_empty() {
@@ -114,8 +114,11 @@ impl LoadHookEvent {
                 context += &note;
             }
         }
-        let event = if matches!(self.occasion, Occasion::Prompt(_)) { PROMPT_EVENT } else { START_EVENT };
-        let mut reply = answer.degraded.first().map_or(json!({}), |first| warning(first));
+        let event = if matches!(self.occasion, HookOccasion::Prompt(_)) { PROMPT_EVENT } else { START_EVENT };
+        let mut reply = match answer.degraded.first() {
+            Some(first) => warning(first),
+            None => json!({}),
+        };
         reply["hookSpecificOutput"] = json!({"hookEventName": event, "additionalContext": context});
         reply
     }

@@ -21,7 +21,8 @@ pub fn command(typed: &str) -> Option<&str> {
 }
 
 fn without_elements(mut text: &str, tag: &str) -> String {
-    let (opening, closing) = (format!("<{tag}"), format!("</{tag}>"));
+    let opening = format!("<{tag}");
+    let closing = format!("</{tag}>");
     let mut kept = String::new();
     while let Some((before, inside)) = text.split_once(&opening)
         && let Some((_, after)) = inside.split_once(&closing)
