@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{self, Format, FormatOption, LibraryOption, NowOption, ViewOptions};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::library::Library;
 use crate::report::{Error, Result};
 use crate::trace::audit::{Audit, Counts, Violation};
 use crate::trace::import::{Imported, Importer, Outcomes};
 use crate::trace::{Log, Trace};
-use summary::{PassedOver, Summary};
+use summary::{AuditSummary, PassedOver};
 
 /// Find the calls in recorded conversations that the skills would have refused
 #[derive(clap::Args)]
@@ -31,7 +31,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let view = self.view.view(library)?;
         options::require_whole(&view)?;
@@ -44,7 +44,7 @@ impl Args {
         let policy = view.policy(library.tools()?, library.config.guard.unlisted);
         let mut audit = Audit::new(&view, policy, self.time.now);
         let mut printer = match self.format.format {
-            Format::Text => Printer::Text(Summary::default()),
+            Format::Text => Printer::Text(AuditSummary::default()),
             Format::Json => Printer::Json(json::AuditStream::default()),
         };
         let mut importer = Importer::new(Outcomes::ignored());
@@ -53,14 +53,15 @@ impl Args {
         let read = read.and_then(|()| importer.finish(&mut judge));
         if output::reader_has_left() {
             // Only a violation is printed this early, so the verdict is known.
-            return Ok(Verdict::Fail);
+            return Ok(Exit::Fail);
         }
         read?;
 
         let passed_over = PassedOver { bad_lines: importer.bad.count, unread_calls: importer.unread.count };
-        importer.warnings().iter().chain(&audit.warnings()).for_each(output::warn);
+        output::warn_all(importer.warnings());
+        output::warn_all(audit.warnings());
         printer.finish(audit.counts, passed_over)?;
-        Ok(Verdict::fail_if(audit.counts.denied_calls > 0 || passed_over.is_any()))
+        Ok(Exit::fail_if(audit.counts.denied_calls > 0 || passed_over.is_any()))
     }
 }
 
@@ -72,9 +73,9 @@ fn log_files(library: &Library) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Neither form holds the violations, which may be more than fit in memory. So JSON has its counts last.
+/// There may be more violations than fit in memory, so neither form keeps them. That is why JSON has its counts last.
 enum Printer {
-    Text(Summary),
+    Text(AuditSummary),
     Json(json::AuditStream),
 }
 

@@ -1,5 +1,5 @@
 use super::options::{FindingOptions, LibraryOption};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::conflicts::{self, Conflict};
 use crate::lint;
 use crate::release::check::{self, Findings, ReplayCounts};
@@ -22,52 +22,53 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open_quietly()?;
-        conflicts::unknown_accepted(library).iter().for_each(output::warn);
+        output::warn_all(conflicts::unknown_accepted(library));
         let suite = if self.since.is_some() { Suite::with_task_evals(library) } else { Suite::load(library, &[]) };
         let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
-        let (linted, trials) = (linted?, trials?);
+        let linted = linted?;
+        let trials = trials?;
         let calls = check::broken_calls(library, &trials, &linted.findings);
         let mut linted = linted.merged(lint::LintReport { files: 0, findings: calls });
         let progress = output::progress(suite.scenarios.len() * trials.all().count(), "replaying");
         let mut found = check::run(library, &trials, &suite, || progress.inc(1))?;
         progress.finish_and_clear();
 
-        let since =
-            self.since.as_ref().map(|it| since::keep_only_worse(library, it, &mut linted, &mut found)).transpose()?;
-        let (replay, strict) = (&found.replay, self.output.strict);
+        let since = match &self.since {
+            Some(revision) => Some(since::keep_only_worse(library, revision, &mut linted, &mut found)?),
+            None => None,
+        };
+        let strict = self.output.strict;
         let failed = linted.fails(strict)
             || match since {
-                // What can't be read is among lint's findings, which excuse it if it is old. A missing release is not old.
+                // An unreadable file is a lint finding, and so is excused if it is old. A missing release never is.
                 Some(_) => found.has_fault(strict) || !trials.refusals.is_empty(),
                 None => found.fails(strict),
             };
+
         let result = json::Check::of(&linted, &found, since.as_ref());
-        let findings = || {
-            let failures = replay.with_status(Status::Failed).map(failure_finding);
-            linted
-                .findings
-                .iter()
-                .cloned()
-                .chain(found.conflicts.iter().map(Conflict::finding))
-                .chain(failures)
-                .collect()
-        };
-        self.output.print(&result, findings, || {
-            details(&linted, &found) + &summary(&linted, &found, since.as_ref(), failed)
-        })?;
-        trials.refusals.iter().for_each(|refusal| output::eprint(&text::error(Severity::Error, refusal)));
-        if replay.total == 0 && suite.errors.is_empty() {
+        let text = || details(&linted, &found) + &summary(&linted, &found, since.as_ref(), failed);
+        self.output.print(&result, || all_findings(&linted, &found), text)?;
+        for refusal in &trials.refusals {
+            output::error(refusal);
+        }
+        if found.replay.total == 0 && suite.errors.is_empty() {
             let hint = format!("write some in {}", crate::report::display_path(&library.layout.scenarios()));
             output::warn(&Error::new("there are no scenarios yet, so nothing was replayed").hint(hint));
         } else if found.skipped_all() && since.is_none() {
             let error =
                 Error::new("no scenario ran: each was skipped in every view").hint("`skillbook replay` says why");
-            output::eprint(&text::error(Severity::Error, &error));
+            output::error(&error);
         }
-        Ok(Verdict::fail_if(failed))
+        Ok(Exit::fail_if(failed))
     }
+}
+
+fn all_findings(linted: &lint::LintReport, found: &Findings) -> Vec<Finding> {
+    let conflicts = found.conflicts.iter().map(Conflict::finding);
+    let failures = found.replay.with_status(Status::Failed).map(failure_finding);
+    linted.findings.iter().cloned().chain(conflicts).chain(failures).collect()
 }
 
 fn failure_finding(verdict: &replay::ScenarioResult) -> Finding {

@@ -1,7 +1,7 @@
 use clap::ValueEnum;
 use clap_complete::env::{self, EnvCompleter};
 
-use super::{Verdict, complete, output};
+use super::{Exit, complete, output};
 use crate::report::{Error, Result};
 
 /// Print a shell's completion script
@@ -34,7 +34,7 @@ complete -o nospace -o default -F _skillbook skillbook
 "#;
 
 impl Args {
-    pub(super) fn run(self) -> Result<Verdict> {
+    pub(super) fn run(self) -> Result<Exit> {
         let shell: &dyn EnvCompleter = match self.shell {
             Shell::Bash => &env::Bash,
             Shell::Zsh => &env::Zsh,
@@ -48,6 +48,6 @@ impl Args {
             script.extend(WHOLE_WORDS.bytes());
         }
         output::print_raw(&String::from_utf8_lossy(&script))?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }

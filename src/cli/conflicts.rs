@@ -1,5 +1,5 @@
 use super::options::{self, FindingOptions, LibraryOption, ViewOptions};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::conflicts::{self, Conflict};
 use crate::report::{Result, text};
 use crate::search::Router;
@@ -15,15 +15,15 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let view = self.view.view(library)?;
-        conflicts::unknown_accepted(library).iter().for_each(output::warn);
+        output::warn_all(conflicts::unknown_accepted(library));
         let found = &conflicts::find(library, &view, &Router::new(library, &view)?)?;
         let result = json::Conflicts { conflicts: found };
         self.output.print(&result, || found.iter().map(Conflict::finding).collect(), || text(found))?;
         options::require_whole(&view)?;
-        Ok(Verdict::fail_if(found.iter().any(|conflict| conflict.severity.fails(self.output.strict))))
+        Ok(Exit::fail_if(found.iter().any(|conflict| conflict.severity.fails(self.output.strict))))
     }
 }
 

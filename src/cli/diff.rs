@@ -1,5 +1,5 @@
 use super::options::LibraryOption;
-use super::{Verdict, complete, json, output};
+use super::{Exit, complete, json, output};
 use crate::diff::{self, Comparison, DiffReport, Level, SkillDiff};
 use crate::replay::Suite;
 use crate::report::phrase::count;
@@ -32,29 +32,33 @@ pub struct Args {
     text: bool,
     /// How to print the result: `markdown` suits a pull request
     #[arg(long, value_enum, default_value = "text", display_order = 800)]
-    format: Format,
+    format: DiffFormat,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum DiffFormat {
     Text,
     Json,
     Markdown,
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let suite = Suite::load(library, &[]);
-        suite.errors.iter().for_each(output::warn);
+        output::warn_all(&suite.errors);
         let comparison = Comparison { library, suite: &suite, with_text: self.text };
         let report = match &self.git {
             Some(revision) => comparison.revision(revision, self.name.as_deref())?,
             None => comparison.versions(&self.name.unwrap_or_default(), self.from.as_deref(), self.to.as_deref())?,
         };
-        for skill in report.skills.iter().filter(|_| self.git.is_none()) {
-            let baseline = skill.from.as_ref().and_then(|version| library.definition(&skill.name, version));
-            baseline.and_then(|it| library.edit_of(it)).iter().for_each(output::warn);
+        if self.git.is_none() {
+            for skill in &report.skills {
+                let baseline = skill.from.as_ref().and_then(|version| library.definition(&skill.name, version));
+                if let Some(warning) = baseline.and_then(|definition| library.edit_of(definition)) {
+                    output::warn(&warning);
+                }
+            }
         }
         let behaviour = match (report.scenarios.len(), report.compared) {
             (_, 0) => "There are no scenarios, so behaviour was not compared.".into(),
@@ -63,13 +67,15 @@ impl Args {
         };
         let is_unchanged = report.skills.is_empty() && report.settings.is_empty() && report.scenario_edits.is_empty();
         match self.format {
-            Format::Json => output::print_json(&json::Diff::of(&report))?,
-            Format::Text if is_unchanged => output::print(&format!("{}\n", printable(&unchanged(&report))))?,
-            Format::Markdown if is_unchanged => output::print_raw(&(markdown::message(&unchanged(&report)) + "\n"))?,
-            Format::Text => output::print(&text(&report, &behaviour))?,
-            Format::Markdown => output::print_raw(&pull_request(&report, &behaviour))?,
+            DiffFormat::Json => output::print_json(&json::Diff::of(&report))?,
+            DiffFormat::Text if is_unchanged => output::print(&format!("{}\n", printable(&unchanged(&report))))?,
+            DiffFormat::Markdown if is_unchanged => {
+                output::print_raw(&(markdown::message(&unchanged(&report)) + "\n"))?
+            }
+            DiffFormat::Text => output::print(&text(&report, &behaviour))?,
+            DiffFormat::Markdown => output::print_raw(&pull_request(&report, &behaviour))?,
         }
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }
 
@@ -83,27 +89,16 @@ fn text(report: &DiffReport, behaviour: &str) -> String {
         lines.push(String::new());
     }
     for skill in &report.skills {
-        lines.push(format!("{} {}", paint(STRONG, &skill.name), versions(skill)));
-        for change in &skill.changes {
-            let style = match change.level {
-                Level::Major => BAD,
-                Level::Minor => DOUBTFUL,
-                Level::Patch => FAINT,
-            };
-            lines.push(format!("  {}  {}", paint(style, change.level), printable(&change.message)));
-        }
-        lines.extend(advice(skill).map(|advice| format!("  {advice}")));
-        lines.push(String::new());
-        for line in skill.text.iter().flat_map(|text| text.lines().chain([""])) {
-            let styles = [('+', GOOD), ('-', BAD), ('@', FAINT)];
-            let style = styles.into_iter().find(|(mark, _)| line.starts_with(*mark)).map(|(_, style)| style);
-            let columns: Vec<_> = line.split('\t').map(|part| paint(style.unwrap_or_default(), part)).collect();
-            lines.push(columns.join("\t"));
-        }
+        lines.extend(skill_lines(skill));
     }
     if !report.settings.is_empty() {
         lines.push(paint(STRONG, "Settings"));
-        lines.extend(report.settings.iter().map(|it| format!("  {}: {}", it.file, printable(&it.difference.message))));
+        lines.extend(
+            report
+                .settings
+                .iter()
+                .map(|setting| format!("  {}: {}", setting.file, printable(&setting.difference.message))),
+        );
         lines.push(String::new());
     }
     if !report.scenario_edits.is_empty() {
@@ -122,39 +117,75 @@ fn text(report: &DiffReport, behaviour: &str) -> String {
     lines.join("\n") + "\n"
 }
 
+fn skill_lines(skill: &SkillDiff) -> Vec<String> {
+    let mut lines = vec![format!("{} {}", paint(STRONG, &skill.name), versions(skill))];
+    for change in &skill.changes {
+        let style = match change.level {
+            Level::Major => BAD,
+            Level::Minor => DOUBTFUL,
+            Level::Patch => FAINT,
+        };
+        lines.push(format!("  {}  {}", paint(style, change.level), printable(&change.message)));
+    }
+    if let Some(advice) = advice(skill) {
+        lines.push(format!("  {advice}"));
+    }
+    lines.push(String::new());
+    if let Some(text) = &skill.text {
+        lines.extend(text.lines().chain([""]).map(paint_diff_line));
+    }
+    lines
+}
+
+fn paint_diff_line(line: &str) -> String {
+    let style = match line.chars().next() {
+        Some('+') => GOOD,
+        Some('-') => BAD,
+        Some('@') => FAINT,
+        _ => Default::default(),
+    };
+    let columns: Vec<_> = line.split('\t').map(|part| paint(style, part)).collect();
+    columns.join("\t")
+}
+
 fn pull_request(report: &DiffReport, behaviour: &str) -> String {
     let mut blocks = Vec::new();
     if !report.abilities.is_empty() {
         blocks.push(format!("### {ABILITIES_HEADING}\n"));
-        let items = report
-            .abilities
-            .iter()
-            .map(|it| format!("- {} {}\n", markdown::code(&it.skill), markdown::message(&it.ability.message())));
+        let items = report.abilities.iter().map(|gained| {
+            format!("- {} {}\n", markdown::code(&gained.skill), markdown::message(&gained.ability.message()))
+        });
         blocks.push(items.collect());
     }
     for skill in &report.skills {
         blocks.push(format!("### {} {}\n", markdown::code(&skill.name), versions(skill)));
-        let items = skill.changes.iter().map(|it| format!("- **{}** {}\n", it.level, markdown::message(&it.message)));
+        let items = skill
+            .changes
+            .iter()
+            .map(|change| format!("- **{}** {}\n", change.level, markdown::message(&change.message)));
         blocks.push(items.collect());
-        blocks.extend(advice(skill).map(|advice| advice + "\n"));
-        blocks.extend(skill.text.iter().map(|text| markdown::code_block("diff", text)));
+        if let Some(advice) = advice(skill) {
+            blocks.push(advice + "\n");
+        }
+        if let Some(text) = &skill.text {
+            blocks.push(markdown::code_block("diff", text));
+        }
     }
     if !report.settings.is_empty() {
         blocks.push("### Settings\n".into());
-        let items = report
-            .settings
-            .iter()
-            .map(|it| format!("- {}: {}\n", markdown::code(&it.file), markdown::message(&it.difference.message)));
+        let items = report.settings.iter().map(|setting| {
+            format!("- {}: {}\n", markdown::code(&setting.file), markdown::message(&setting.difference.message))
+        });
         blocks.push(items.collect());
     }
     if !report.scenario_edits.is_empty() {
         blocks.push(format!("### {EDITS_HEADING}\n"));
-        let items = report.scenario_edits.iter().map(|it| {
+        let items = report.scenario_edits.iter().map(|edit| {
             format!(
                 "- **{}** {}: {}\n",
-                it.kind.name(),
-                markdown::code(&it.id),
-                markdown::message(&it.difference.message)
+                edit.kind.name(),
+                markdown::code(&edit.id),
+                markdown::message(&edit.difference.message)
             )
         });
         blocks.push(items.collect());
@@ -162,7 +193,8 @@ fn pull_request(report: &DiffReport, behaviour: &str) -> String {
     blocks.push(format!("{behaviour}\n"));
     if !report.scenarios.is_empty() {
         let rows = report.scenarios.iter().map(|scenario| {
-            let differences: Vec<_> = scenario.differences().iter().map(|it| markdown::message(it)).collect();
+            let differences: Vec<_> =
+                scenario.differences().iter().map(|difference| markdown::message(difference)).collect();
             format!("| {} | {} |\n", markdown::code(&scenario.id), differences.join("<br>"))
         });
         blocks.push(format!("| scenario | change |\n|---|---|\n{}", rows.collect::<String>()));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{FormatOption, LibraryOption, ViewOptions, require_whole};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::exchange::export::{Exported, Mode, Status, export};
 use crate::exchange::plugin::Plugin;
 use crate::report::phrase::{self, count};
@@ -36,60 +36,68 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let view = self.view.view(library)?;
         // A skill that cannot be read would otherwise be taken for one that has left, and be removed.
         require_whole(&view)?;
-        let mode = if self.check {
-            Mode::Check
-        } else if self.force {
-            Mode::Force
-        } else {
-            Mode::Write
-        };
+        let mode = self.mode();
         let mut warnings = Vec::new();
         let plan = |name: &Option<String>| Plugin::plan(library, &view, &self.target, name.as_deref(), mode);
         let plugin = self.plugin.as_ref().map(plan).transpose()?;
         let skills_folder = plugin.as_ref().map_or_else(|| self.target.clone(), Plugin::skills_folder);
         let folders = export(library, &view, &skills_folder, mode, &mut warnings)?;
         let drafts = library.names().filter(|name| view.get(name).is_none() && library.waiting(name).next().is_some());
-        if let drafts @ 1.. = drafts.count() {
+        let drafts = drafts.count();
+        if drafts > 0 {
             let message = format!("left out {} with no stable version", count(drafts, "skill"));
             warnings.push(Error::new(message).hint("promote them, or export with --latest"));
         }
-        warnings.iter().for_each(output::warn);
-        let with = |status| folders.iter().filter(|folder| folder.status == status).count();
-        let (differing, blocked) = (folders.len() - with(Status::Unchanged), with(Status::Blocked));
+        output::warn_all(&warnings);
+
+        let blocked = folders.iter().any(|folder| folder.status == Status::Blocked);
         // With a skill blocked, the plugin is not what its new version would claim.
-        if let Some(plugin) = &plugin
-            && !self.check
-            && blocked == 0
-        {
+        let plugin_to_write = if self.check || blocked { None } else { plugin.as_ref() };
+        if let Some(plugin) = plugin_to_write {
             plugin.write()?;
         }
+
+        let differing = folders.iter().filter(|folder| folder.status != Status::Unchanged).count();
         let has_drifted = differing > 0 || plugin.as_ref().is_some_and(Plugin::is_stale);
         self.format.print(&json::Export::of(&folders, plugin.as_ref()), || {
             let target = printable(&display_path(&self.target)).into_owned();
-            let flag = if plugin.is_some() { " --plugin" } else { "" };
-            let mut conclusion = match (self.check, has_drifted) {
-                (_, false) => format!("{target} is up to date, with {}.", count(folders.len(), "skill")),
-                _ if blocked > 0 => advice(&folders),
-                (true, _) => format!("{target} has drifted; run `skillbook export {target}{flag}`."),
-                (false, _) => format!("Changed {} in {target}.", count(differing, "skill")),
+            let mut conclusion = if !has_drifted {
+                format!("{target} is up to date, with {}.", count(folders.len(), "skill"))
+            } else if blocked {
+                advice(&folders)
+            } else if self.check {
+                let flag = if plugin.is_some() { " --plugin" } else { "" };
+                format!("{target} has drifted; run `skillbook export {target}{flag}`.")
+            } else {
+                format!("Changed {} in {target}.", count(differing, "skill"))
             };
-            if let Some(Plugin { name, version, .. }) = plugin.as_ref().filter(|_| !self.check && blocked == 0) {
+            if let Some(Plugin { name, version, .. }) = plugin_to_write {
                 conclusion += &format!(" The plugin is {name} {version}.");
             }
             folders.iter().filter_map(|folder| self.line(folder)).collect::<String>() + &conclusion + "\n"
         })?;
-        Ok(Verdict::fail_if(blocked > 0 || (self.check && has_drifted)))
+        Ok(Exit::fail_if(blocked || (self.check && has_drifted)))
+    }
+
+    fn mode(&self) -> Mode {
+        if self.check {
+            Mode::Check
+        } else if self.force {
+            Mode::Force
+        } else {
+            Mode::Write
+        }
     }
 
     fn line(&self, Exported { folder, version, status, obstacles, other_library, .. }: &Exported) -> Option<String> {
-        let word = match (status, self.check) {
-            (Status::Unchanged, _) => return None,
-            (Status::Blocked, _) => {
+        let word = match status {
+            Status::Unchanged => return None,
+            Status::Blocked => {
                 let files = phrase::shorten(&phrase::list(obstacles), 400);
                 let why = match other_library {
                     Some(root) => format!("exported by the library at {root}"),
@@ -97,12 +105,12 @@ impl Args {
                 };
                 return Some(format!("{} {folder}: {}\n", paint(BAD, "blocked"), printable(&why)));
             }
-            (Status::Added, false) => paint(GOOD, "added  "),
-            (Status::Updated, false) => paint(GOOD, "updated"),
-            (Status::Removed, false) => paint(GOOD, "removed"),
-            (Status::Added, true) => paint(DOUBTFUL, "missing"),
-            (Status::Updated, true) => paint(DOUBTFUL, "differs"),
-            (Status::Removed, true) => paint(DOUBTFUL, "surplus"),
+            Status::Added if self.check => paint(DOUBTFUL, "missing"),
+            Status::Updated if self.check => paint(DOUBTFUL, "differs"),
+            Status::Removed if self.check => paint(DOUBTFUL, "surplus"),
+            Status::Added => paint(GOOD, "added  "),
+            Status::Updated => paint(GOOD, "updated"),
+            Status::Removed => paint(GOOD, "removed"),
         };
         Some(format!("{}\n", format!("{word} {folder} {}", phrase::list(version)).trim_end()))
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{panic, process, thread};
 
 use super::options::{LibraryOption, ViewOptions};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::live::guard::{Guard, hook, lines};
 use crate::live::rules::Selection;
 use crate::report::Result;
@@ -29,14 +29,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let selection = Selection { latest: self.view.latest, with: self.view.with, profile: self.profile };
         if self.hook {
             answer_hook(library, selection)?;
         } else {
             answer_lines(&Guard::new(&library.layout()?, selection))?;
         }
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }
 

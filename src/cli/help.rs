@@ -11,7 +11,7 @@ const TASKS: [(&str, &[&str]); 5] = [
     ("Learn", &["audit", "evolve", "tune", "report"]),
 ];
 
-/// That of the longest name.
+/// The length of the longest name.
 const NAME_WIDTH: usize = "completions".len();
 
 pub fn grouped_by_task(root: Command) -> Command {

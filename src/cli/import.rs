@@ -3,13 +3,13 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{FormatOption, LibraryOption, take_over};
-use super::{Verdict, json, output};
-use crate::exchange::import::import;
+use super::{Exit, json, output};
+use crate::exchange::import::{Imported, import};
 use crate::exchange::offer::Part;
 use crate::exchange::source::ImportSource;
 use crate::library::Transaction;
-use crate::report::text::{self, GOOD, paint, printable};
-use crate::report::{Error, Result, Severity};
+use crate::report::text::{GOOD, paint, printable};
+use crate::report::{Error, Result};
 
 /// Add SKILL.md skills to the library as drafts, with all their files
 #[derive(clap::Args)]
@@ -34,28 +34,36 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let layout = library.layout()?;
         layout.require_versioned()?;
         // Fetching may be slow, and a rollback must not wait for it.
         let source = ImportSource::open(&self.source, self.reference.as_deref())?;
         let (library, lock) = take_over(Transaction::begin(layout)?);
         let done = import(library, &source, &Part { path: self.path.as_deref(), skills: &self.skills }, &lock)?;
-        done.warnings.iter().for_each(output::warn);
-        done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
+        output::warn_all(&done.warnings);
+        for error in &done.errors {
+            output::error(error);
+        }
         let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();
         let result = json::Import { skills: &done.skills, errors: &errors, commit: done.commit.as_deref() };
-        self.format.print(&result, || {
-            let added: Vec<_> = done.skills.iter().filter(|imported| imported.added).collect();
-            let line = |it: &&crate::exchange::import::Imported| {
-                format!("{} {}@{}\n", paint(GOOD, "added"), printable(&it.skill), it.version)
-            };
-            let mut text: String = added.iter().map(line).collect();
-            text += &format!("{} added, {} unchanged", added.len(), done.skills.len() - added.len());
-            text.extend((!errors.is_empty()).then(|| format!(", {} not imported", errors.len())));
-            text.extend(done.commit.iter().map(|commit| format!(", at commit {commit:.12}")));
-            text + if added.is_empty() { ".\n" } else { ". They are drafts until you `skillbook promote` them.\n" }
-        })?;
-        Ok(Verdict::fail_if(!errors.is_empty()))
+        self.format.print(&result, || text(&result))?;
+        Ok(Exit::fail_if(!errors.is_empty()))
     }
+}
+
+fn text(json::Import { skills, errors, commit }: &json::Import) -> String {
+    let added: Vec<_> = skills.iter().filter(|imported| imported.added).collect();
+    let mut text = String::new();
+    for Imported { skill, version, .. } in &added {
+        text += &format!("{} {}@{version}\n", paint(GOOD, "added"), printable(skill));
+    }
+    text += &format!("{} added, {} unchanged", added.len(), skills.len() - added.len());
+    if !errors.is_empty() {
+        text += &format!(", {} not imported", errors.len());
+    }
+    if let Some(commit) = commit {
+        text += &format!(", at commit {commit:.12}");
+    }
+    text + if added.is_empty() { ".\n" } else { ". They are drafts until you `skillbook promote` them.\n" }
 }

@@ -1,5 +1,5 @@
 use super::options::{FormatOption, LibraryOption, take_over};
-use super::{Verdict, json};
+use super::{Exit, json};
 use crate::library::Transaction;
 use crate::report::text::printable;
 use crate::report::{Result, display_path};
@@ -13,7 +13,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let layout = library.layout()?;
         let (transaction, merged) = Transaction::begin_after_merge(layout.clone())?;
         let (library, lock) = take_over(transaction);
@@ -21,12 +21,14 @@ impl Args {
         self.format.print(&json::Index { merged, changed }, || {
             let [state, registry] =
                 [layout.state_file(), layout.registry_file()].map(|file| printable(&display_path(&file)).into_owned());
-            match (merged, changed) {
-                (true, _) => format!("merged {state} and rebuilt {registry}; `git add` both\n"),
-                (false, true) => format!("rebuilt {registry}\n"),
-                (false, false) => format!("{registry} is up to date\n"),
+            if merged {
+                format!("merged {state} and rebuilt {registry}; `git add` both\n")
+            } else if changed {
+                format!("rebuilt {registry}\n")
+            } else {
+                format!("{registry} is up to date\n")
             }
         })?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::library::{Layout, ReleaseEvent, Transaction};
 use crate::release::{self, adopt::adopt};
 use crate::report::phrase::count;
@@ -27,29 +27,18 @@ const FIRST_STEPS: &str = "Started an empty library. Next:
 ";
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let root = library.folder.as_deref().unwrap_or(Path::new("."));
-        let enclosing = || Layout::around(root).filter(|layout| library.folder.is_none() && !layout.is_plain());
-        let layout = match Layout::versioned_at(root).or_else(enclosing) {
-            Some(tree) if self.in_place && tree.is_tree() => {
-                let error = Error::new(format!("{} holds a versioned tree already", display_path(&tree.root)));
-                return Err(error.hint("leave out --in-place, or run this in the repository of the SKILL.md skills"));
-            }
-            Some(existing) => existing,
-            None if self.in_place => match library.layout() {
-                Ok(found) if found.is_in_place() => found,
-                Ok(found) if found.is_plain() => Layout::start_in_place(&found.root)?,
-                _ => Layout::start_in_place(root)?,
-            },
-            None => Layout::versioned(root),
-        };
+        let layout = self.layout(library, root)?;
         let plain = if layout.is_in_place() || layout.definitions().exists() { None } else { Layout::plain_at(root) };
         let Transaction { library, lock } = Transaction::begin(layout)?;
-        library.strays.iter().for_each(output::warn);
+        output::warn_all(&library.strays);
         if library.state.is_some() {
             let text = "This is a library already, and nothing was changed. `skillbook list` shows it.\n";
-            return self.format.print(&json::Init::default(), || text.into()).map(|()| Verdict::Pass);
+            self.format.print(&json::Init::default(), || text.into())?;
+            return Ok(Exit::Pass);
         }
+
         let mut adoption = adopt(&library, &release::stamp(Some(ReleaseEvent::ADOPTED.into())))?;
         let stable: Vec<_> = adoption.state.skills.keys().filter_map(|name| library.latest_of(name)).collect();
         let committed = library.committed(&stable)?;
@@ -57,15 +46,23 @@ impl Args {
         committed.keep(&library.layout)?;
         library.layout.prepare()?;
         library.save(&adoption.state, &lock)?;
+
         let drafts: Vec<_> = adoption.held_back.iter().map(|definition| definition.label()).collect();
         for label in &drafts {
             let warning = Error::new(format!("{label} has lint errors, so it stays a draft"));
             output::warn(&warning.hint("run `skillbook lint`, fix them, then `skillbook promote` it"));
         }
-        stable.iter().flat_map(|definition| definition.files_left_out()).for_each(|warning| output::warn(&warning));
-        plain.iter().flat_map(|plain| left_behind(plain, &library.layout)).for_each(|it| output::warn(&it));
-        let adopted = adoption.state.skills.iter().flat_map(|(name, it)| it.live().map(move |v| format!("{name}@{v}")));
-        let adopted: Vec<_> = adopted.collect();
+        for definition in &stable {
+            output::warn_all(definition.files_left_out());
+        }
+        if let Some(plain) = &plain {
+            output::warn_all(left_behind(plain, &library.layout));
+        }
+
+        let mut adopted = Vec::new();
+        for (name, releases) in &adoption.state.skills {
+            adopted.extend(releases.live().map(|version| format!("{name}@{version}")));
+        }
         self.format.print(&json::Init { adopted: &adopted, drafts: &drafts }, || match library.names().next() {
             None => FIRST_STEPS.into(),
             Some(_) if self.in_place => format!(
@@ -75,22 +72,55 @@ impl Args {
             ),
             Some(_) => format!("Made {} stable. Next: `skillbook check`.\n", count(adopted.len(), "skill")),
         })?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
+    }
+
+    /// The layout of the library that is here already, or else of the one to start.
+    fn layout(&self, library: &LibraryOption, root: &Path) -> Result<Layout> {
+        let enclosing = || Layout::around(root).filter(|layout| library.folder.is_none() && !layout.is_plain());
+        match Layout::versioned_at(root).or_else(enclosing) {
+            Some(tree) if self.in_place && tree.is_tree() => {
+                let error = Error::new(format!("{} holds a versioned tree already", display_path(&tree.root)));
+                Err(error.hint("leave out --in-place, or run this in the repository of the SKILL.md skills"))
+            }
+            Some(existing) => Ok(existing),
+            None if self.in_place => match library.layout() {
+                Ok(found) if found.is_in_place() => Ok(found),
+                Ok(found) if found.is_plain() => Layout::start_in_place(&found.root),
+                _ => Layout::start_in_place(root),
+            },
+            None => Ok(Layout::versioned(root)),
+        }
     }
 }
 
-/// What commands read here until now, and the new library does not.
+/// A warning for each thing that commands read here until now, and that the new library leaves out.
 fn left_behind(plain: &Layout, new: &Layout) -> Vec<Error> {
-    let shown = |path: &Path| display_path(path.strip_prefix(".").ok().filter(|it| *it != "").unwrap_or(path));
-    let skills = plain.skill_folders().iter().map(|folder| shown(folder)).map(|folder| {
-        Error::new(format!("commands here now read the new library, not the skills in {folder}")).hint(format!(
-            "add them with `skillbook import {folder}`; `init --in-place` would leave them where they are"
-        ))
-    });
-    let places = [Layout::scenarios, Layout::tools_file, Layout::config_file].map(|place| (place(plain), place(new)));
-    let moved = places.iter().filter(|(old, _)| old.exists()).map(|(old, new)| (shown(old), shown(new)));
-    let others = moved
-        .filter(|(old, new)| old != new)
-        .map(|(old, new)| Error::new(format!("{old} is no longer read")).hint(format!("move {old} to {new}")));
-    skills.chain(others).collect()
+    let mut warnings = Vec::new();
+    for folder in plain.skill_folders() {
+        let folder = without_leading_dot(folder);
+        let message = format!("commands here now read the new library, not the skills in {folder}");
+        let hint =
+            format!("add them with `skillbook import {folder}`; `init --in-place` would leave them where they are");
+        warnings.push(Error::new(message).hint(hint));
+    }
+    for place in [Layout::scenarios, Layout::tools_file, Layout::config_file] {
+        let old_path = place(plain);
+        if !old_path.exists() {
+            continue;
+        }
+        let from = without_leading_dot(&old_path);
+        let to = without_leading_dot(&place(new));
+        if from != to {
+            warnings.push(Error::new(format!("{from} is no longer read")).hint(format!("move {from} to {to}")));
+        }
+    }
+    warnings
+}
+
+fn without_leading_dot(path: &Path) -> String {
+    match path.strip_prefix(".") {
+        Ok(rest) if rest != "" => display_path(rest),
+        _ => display_path(path),
+    }
 }

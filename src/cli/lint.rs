@@ -5,7 +5,7 @@ use clap_complete::engine::{ArgValueCandidates, CompletionCandidate};
 use rayon::prelude::*;
 
 use super::options::{FindingOptions, LibraryOption};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::lint::{self, LintReport, Scope};
 use crate::report::phrase::count;
 use crate::report::{Result, Severity, display_path, text};
@@ -34,12 +34,13 @@ fn rule_names() -> ArgValueCandidates {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         if let Some(name) = &self.explain {
             let rule = lint::rule(name)?;
             let text =
                 || format!("{} ({})\n\n{}\n", text::paint(text::STRONG, rule.name), rule.severity, rule.explanation);
-            return self.output.print(&json::Rule::of(rule), Vec::new, text).map(|()| Verdict::Pass);
+            self.output.print(&json::Rule::of(rule), Vec::new, text)?;
+            return Ok(Exit::Pass);
         }
         let mut report = LintReport::default();
         for scope in self.scopes(library)? {
@@ -52,21 +53,22 @@ impl Args {
             report = report.merged(scope.check(Box::leak(Box::new(scope.open()?)))?);
         }
         self.output.print(&json::Lint::of(&report), || report.findings.clone(), || text(&report))?;
-        Ok(Verdict::fail_if(report.fails(self.output.strict)))
+        Ok(Exit::fail_if(report.fails(self.output.strict)))
     }
 
     fn scopes(&self, library: &LibraryOption) -> Result<Vec<Scope>> {
         if self.paths.is_empty() {
             return Ok(vec![Scope::whole(library.layout()?)]);
         }
-        let given = library.folder.as_ref().map(|_| library.layout()).transpose()?;
+        let given = if library.folder.is_some() { Some(library.layout()?) } else { None };
         Scope::of_paths(&self.paths, given.as_ref())
     }
 }
 
 pub(super) fn text(report: &LintReport) -> String {
     // Notes come first and without their source, so that what must be mended stays on the screen.
-    let (notes, faults): (Vec<_>, Vec<_>) = report.findings.iter().partition(|it| it.severity == Severity::Note);
+    let (notes, faults): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| finding.severity == Severity::Note);
     let notes = notes.into_par_iter().map(text::brief_finding);
     let findings: String = notes.chain(faults.into_par_iter().map(text::finding)).map(|text| text + "\n").collect();
     let tally = text::tally(report.findings.iter().map(|finding| finding.severity));

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::library::Library;
 use crate::report::{Result, phrase};
 
@@ -14,17 +14,21 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let listed = library.state.iter().flat_map(|state| state.skills.keys().map(String::as_str));
         let names: BTreeSet<_> = library.names().chain(listed).collect();
         let listing = json::List { skills: names.into_iter().map(|name| json::Versions::of(library, name)).collect() };
-        self.format.print(&listing, || match listing.skills.is_empty() {
-            true => "No skills yet. Write one with `skillbook new NAME`.\n".into(),
-            false if library.layout.is_plain() => plain_table(library),
-            false => release_table(&listing.skills),
+        self.format.print(&listing, || {
+            if listing.skills.is_empty() {
+                "No skills yet. Write one with `skillbook new NAME`.\n".into()
+            } else if library.layout.is_plain() {
+                plain_table(library)
+            } else {
+                release_table(&listing.skills)
+            }
         })?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }
 
@@ -43,8 +47,8 @@ fn release_table(rows: &[json::Versions]) -> String {
 }
 
 fn plain_table(library: &Library) -> String {
-    let cells = library
-        .definitions()
-        .map(|it| [it.name.clone(), it.version.to_string(), crate::report::display_path(&it.folder)]);
+    let cells = library.definitions().map(|definition| {
+        [definition.name.clone(), definition.version.to_string(), crate::report::display_path(&definition.folder)]
+    });
     output::table(["skill", "version", "folder"], cells)
 }

@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::options::{Format, FormatOption, LibraryOption};
-use super::{Verdict, output};
+use super::{Exit, output};
 use crate::evolve::precedents;
 use crate::load::{Delivery, LibrarySource, LoadOutput, Loader, Request, Settings, Size, hook};
 use crate::report::phrase::{count, list};
@@ -60,16 +60,16 @@ impl OriginOptions {
     }
 }
 
-/// Whether the command line is meant for the hook. To its host, the 2 that a slip in it would exit with means "erase the prompt".
+/// Whether the command line is meant for the hook. A slip in it must not exit with 2, or the host erases the prompt.
 pub fn is_hook_call() -> bool {
     let has = |word: &str| std::env::args_os().any(|argument| argument == word);
     // A slip in `guard --hook` must refuse, even if it names a profile or a folder called `load`.
     has("load") && has("--hook") && !has("guard")
 }
 
-pub(super) fn excuse_misused_hook(misuse: &clap::Error) -> Verdict {
+pub(super) fn excuse_misused_hook(misuse: &clap::Error) -> Exit {
     excuse_hook(&Error::new(misuse.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ")));
-    Verdict::Pass
+    Exit::Pass
 }
 
 /// Tells the user of the hook's host what went wrong, and lets the prompt through.
@@ -80,11 +80,11 @@ fn excuse_hook(error: &Error) {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         crate::search::expect_one_message();
         if self.hook {
             self.run_hook(library).unwrap_or_else(|error| excuse_hook(&error));
-            return Ok(Verdict::Pass);
+            return Ok(Exit::Pass);
         }
         let answer = self.answer(library, self.session.as_deref(), self.text.as_deref(), |loader, request| {
             match (&self.text, &self.skill) {
@@ -94,14 +94,16 @@ impl Args {
             }
         })?;
         if self.format.format == Format::Json {
-            return output::print_json(&LoadOutput::of(&answer)).map(|()| Verdict::Pass);
+            output::print_json(&LoadOutput::of(&answer))?;
+            return Ok(Exit::Pass);
         }
         if io::stdout().is_terminal() {
             output::print(&answer.text.lines().map(|line| format!("{}\n", printable(line))).collect::<String>())?
         } else {
             output::print_raw(&answer.text)?
         }
-        let (skills, Delivery { tokens, tokens_all, .. }) = (count(answer.skills.len(), "skill"), &answer);
+        let skills = count(answer.skills.len(), "skill");
+        let Delivery { tokens, tokens_all, .. } = &answer;
         output::eprint(&format!("Loaded {skills}: about {tokens} tokens, against {tokens_all} for all of them.\n"));
         if let Some(recalled) = &answer.recalled {
             output::eprint(&format!("Recalled {} that worked for a like request.\n", count(recalled.len(), "run")));
@@ -110,7 +112,7 @@ impl Args {
             let candidates = count(answer.candidates.len(), "candidate");
             output::eprint(&format!("Offered {candidates}: `load --skill NAME` gives one in full.\n"));
         }
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 
     fn run_hook(&self, library: &LibraryOption) -> Result<()> {
@@ -135,7 +137,11 @@ impl Args {
             ("--profile", self.origin.profile.clone()),
             ("--session", session.map(String::from)),
         ];
-        words.extend(options.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
+        for (flag, value) in options {
+            if let Some(value) = value {
+                words.extend([flag.into(), value]);
+            }
+        }
         words.push("--skill".into());
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| "skillbook load --skill".into())
     }
@@ -163,11 +169,16 @@ impl Args {
         let room = Size { characters, ..Size::budget(self.budget) };
         let request = Request { session, room, is_remembered: self.hook, degraded };
         let mut answer = ask(loader, request)?;
-        if let Some((most, message)) = self.recall.filter(|&most| most > 0).zip(message) {
+        if let Some(most) = self.recall
+            && most > 0
+            && let Some(message) = message
+        {
             // The skills are what the agent needs, so they are given whatever is wrong with the log.
             let recalled = precedents::of(loader, &mut answer.degraded)
                 .and_then(|precedents| loader.recall(message, precedents, most, room, &mut answer));
-            answer.degraded.extend(recalled.err().map(|error| format!("nothing is recalled: {error}")));
+            if let Err(error) = recalled {
+                answer.degraded.push(format!("nothing is recalled: {error}"));
+            }
         }
         warn_of(&answer);
         Ok(answer)
@@ -176,7 +187,9 @@ impl Args {
 
 fn warn_of(answer: &Delivery) {
     const SHOWN: usize = 10;
-    answer.degraded.iter().take(SHOWN).for_each(|message| output::warn(&Error::new(message)));
+    for message in answer.degraded.iter().take(SHOWN) {
+        output::warn(&Error::new(message));
+    }
     if answer.degraded.len() > SHOWN {
         let message = format!("and {}", count(answer.degraded.len() - SHOWN, "more problem"));
         output::warn(&Error::new(message).hint("--format json lists them all"));

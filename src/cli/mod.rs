@@ -37,7 +37,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::report::{Result, Severity, text};
+use crate::report::Result;
 use options::LibraryOption;
 
 /// Lint, test, release and roll back a library of agent skills
@@ -88,14 +88,14 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// The answer of a command that did its job.
+/// How a command that did its job ends: with exit code 0 or 1.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
+enum Exit {
     Pass,
     Fail,
 }
 
-impl Verdict {
+impl Exit {
     fn fail_if(failed: bool) -> Self {
         if failed { Self::Fail } else { Self::Pass }
     }
@@ -110,16 +110,16 @@ pub fn main() -> ExitCode {
         Err(misuse) => misuse.exit(),
     };
     match outcome {
-        Ok(Verdict::Pass) => ExitCode::SUCCESS,
-        Ok(Verdict::Fail) => ExitCode::from(1),
+        Ok(Exit::Pass) => ExitCode::SUCCESS,
+        Ok(Exit::Fail) => ExitCode::from(1),
         Err(error) => {
-            output::eprint(&text::error(Severity::Error, &error));
+            output::error(&error);
             ExitCode::from(2)
         }
     }
 }
 
-fn run(Cli { library, command }: Cli) -> Result<Verdict> {
+fn run(Cli { library, command }: Cli) -> Result<Exit> {
     match command {
         Command::Check(args) => args.run(&library),
         Command::Lint(args) => args.run(&library),

@@ -1,7 +1,7 @@
 use semver::Version;
 
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, json, output};
+use super::{Exit, complete, json, output};
 use crate::library::parse_version;
 use crate::report::text::{GOOD, paint, printable};
 use crate::report::{Result, display_path};
@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let (name, version) = match self.skill.rsplit_once('@') {
             Some((name, version)) => (name, Some(parse_version(version)?)),
@@ -42,7 +42,9 @@ impl Args {
                     Some(typed) => library.require(name, &parse_version(typed)?)?,
                     None => library.select(name)?,
                 };
-                library.edit_of(source).iter().for_each(output::warn);
+                if let Some(warning) = library.edit_of(source) {
+                    output::warn(&warning);
+                }
                 let version = version.unwrap_or_else(|| library.next_version(name));
                 let file = library.copy_version(source, &version)?;
                 (name, version, vec![file])
@@ -57,6 +59,6 @@ impl Args {
                 printable(name)
             )
         })?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }

@@ -62,7 +62,7 @@ fn keep(library: Library) -> &'static Library {
     Box::leak(Box::new(diff::number_drafts(library)))
 }
 
-/// Says whether there was anything to warn of.
+/// Warns of the files that cannot be read, and says whether there were any.
 pub fn warn_of_unread(library: &Library) -> bool {
     const SHOWN: usize = 5;
     let current = library.definitions().filter(|definition| library.standing(definition).is_current());
@@ -73,7 +73,7 @@ pub fn warn_of_unread(library: &Library) -> bool {
     let gone = gone.map(|(name, version)| library.gone(name, version));
     let unread: Vec<Error> =
         broken.chain(gone).chain(library.strays.iter().cloned()).chain(library.layout.misnamed()).collect();
-    unread.iter().take(SHOWN).for_each(output::warn);
+    output::warn_all(unread.iter().take(SHOWN));
     if unread.len() > SHOWN {
         let message = format!("{} cannot be read", count(unread.len() - SHOWN, "more file"));
         output::warn(&Error::new(message).hint("`skillbook lint` lists them all"));
@@ -188,12 +188,12 @@ impl FindingOptions {
     }
 }
 
-/// Of a lint rule, a kind of conflict, or the other findings that `check` has.
+/// Explains a lint rule, a kind of conflict, or the other findings that `check` has.
 fn explanation(rule: &str) -> &'static str {
     if rule == crate::release::since::SMALL_BUMP {
         return "A skill's version rose less than its changes require.\n\n`skillbook diff --git` lists the changes.";
     }
-    let of_lint = crate::lint::rules().find(|it| it.name == rule).map(|it| it.explanation);
+    let of_lint = crate::lint::rules().find(|known| known.name == rule).map(|known| known.explanation);
     of_lint.or_else(|| crate::conflicts::explanation(rule)).unwrap_or(
         "A scenario does not get what it expects.\n\n`skillbook replay` shows the run. Mend the skill, or the scenario \
          if the change is meant.",

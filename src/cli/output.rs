@@ -1,5 +1,6 @@
 //! Results go to stdout; warnings and progress go to stderr.
 
+use std::borrow::Borrow;
 use std::io::{self, ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -53,13 +54,26 @@ pub fn warn(warning: &Error) {
     eprint(&text::error(Severity::Warning, warning));
 }
 
+pub fn warn_all(warnings: impl IntoIterator<Item = impl Borrow<Error>>) {
+    for warning in warnings {
+        warn(warning.borrow());
+    }
+}
+
+/// Prints an error on stderr. It does not end the command.
+pub fn error(error: &Error) {
+    eprint(&text::error(Severity::Error, error));
+}
+
 /// A table without borders that fits the terminal. Cells are plain text, made printable here.
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
     table.set_header(header.map(|title| Cell::new(title).add_attribute(Attribute::Bold)));
     table.add_rows(rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned())));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
     table.trim_fmt() + "\n"
 }
 

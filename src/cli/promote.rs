@@ -1,5 +1,5 @@
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, json, output};
+use super::{Exit, complete, json, output};
 use crate::library::Definition;
 use crate::release::gate::Check;
 use crate::release::{self, Move, Plan, Release};
@@ -50,20 +50,18 @@ pub(super) enum Promote<'a> {
 }
 
 fn percent(typed: &str) -> Result<u8, &'static str> {
-    typed
-        .trim_end_matches('%')
-        .parse()
-        .ok()
-        .filter(|n| (1..=100).contains(n))
-        .ok_or("give a whole number from 1 to 100")
+    match typed.trim_end_matches('%').parse() {
+        Ok(percent @ 1..=100) => Ok(percent),
+        _ => Err("give a whole number from 1 to 100"),
+    }
 }
 
 pub(super) fn reason(typed: &str) -> Result<String, &'static str> {
-    Some(typed.into()).filter(|_| !typed.trim().is_empty()).ok_or("the reason is empty")
+    if typed.trim().is_empty() { Err("the reason is empty") } else { Ok(typed.into()) }
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let promote = if self.all { Promote::AllDrafts } else { Promote::Named(&self.skills) };
         self.gate.release(library, promote, &self.retire, self.canary)
     }
@@ -76,7 +74,7 @@ impl GateOptions {
         promote: Promote,
         retire: &[String],
         canary: Option<u8>,
-    ) -> Result<Verdict> {
+    ) -> Result<Exit> {
         let (library, lock) = library.open_to_change(self.dry_run)?;
         let promote = match promote {
             Promote::Named(typed) => typed.to_vec(),
@@ -84,9 +82,11 @@ impl GateOptions {
         };
         let plan = Plan::new(library, &promote, retire, canary)?;
         let release = release::make(library, &plan, release::stamp(self.reason.clone()), self.force, lock.as_ref())?;
-        release.ruling.warnings.iter().for_each(output::warn);
+        output::warn_all(&release.ruling.warnings);
         let promoted = release.changes.iter().filter_map(|moved| library.definition(&moved.skill, moved.to.as_ref()?));
-        promoted.flat_map(|definition| definition.files_left_out()).for_each(|warning| output::warn(&warning));
+        for definition in promoted {
+            output::warn_all(definition.files_left_out());
+        }
         self.format.print(&json::Release::of(&release), || {
             let checks: String = release.ruling.checks.iter().map(|check| check_text(check, self.force)).collect();
             format!("{checks}\n{}", self.conclusion(&release))
@@ -95,7 +95,7 @@ impl GateOptions {
         if release.promoted && !overridden.is_empty() {
             output::warn(&Error::new(format!("the history records that this release overrode {overridden}")));
         }
-        Ok(Verdict::fail_if(release.refused))
+        Ok(Exit::fail_if(release.refused))
     }
 
     fn conclusion(&self, Release { changes, canary, refused, .. }: &Release) -> String {
@@ -106,11 +106,11 @@ impl GateOptions {
             return "nothing to do: it is already so\n".into();
         }
         let line = |moved: &Move| {
-            let verb = match (&moved.to, self.dry_run) {
-                (Some(_), false) => "promoted",
-                (Some(_), true) => "would promote",
-                (None, false) => "retired",
-                (None, true) => "would retire",
+            let verb = match moved.to {
+                Some(_) if self.dry_run => "would promote",
+                Some(_) => "promoted",
+                None if self.dry_run => "would retire",
+                None => "retired",
             };
             let share = canary.map(|percent| format!(" for {percent}% of sessions")).unwrap_or_default();
             format!("{} {}{share}\n", paint(GOOD, verb), describe(moved))
@@ -127,14 +127,17 @@ pub(super) fn describe(Move { skill, from, to }: &Move) -> String {
 
 pub(super) fn check_text(check: &Check, force: bool) -> String {
     const SHOWN: usize = 20;
-    let mark = match (check.passed, force) {
-        (true, _) => paint(GOOD, "pass  "),
-        (false, true) => paint(DOUBTFUL, "forced"),
-        (false, false) => paint(BAD, "FAIL  "),
+    let mark = if check.passed {
+        paint(GOOD, "pass  ")
+    } else if force {
+        paint(DOUBTFUL, "forced")
+    } else {
+        paint(BAD, "FAIL  ")
     };
     let mut lines: Vec<_> = check.details.iter().map(|line| printable(line).into_owned()).collect();
     if lines.len() > SHOWN + 1 {
-        let (hidden, last) = (lines.len() - SHOWN, lines.len() - 1);
+        let hidden = lines.len() - SHOWN;
+        let last = lines.len() - 1;
         lines.splice(SHOWN - 1..last, [paint(FAINT, format!("and {hidden} more; --format json lists them"))]);
     }
     format!("{mark}  {:<9}  {}\n", check.name, lines.join(&format!("\n{:19}", "")))

@@ -1,10 +1,10 @@
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, output};
+use super::{Exit, output};
 use crate::load::fleet::Store;
 use crate::release::publish::{Status, publish};
 use crate::report::phrase::count;
-use crate::report::text::{self, printable};
-use crate::report::{Error, Result, Severity};
+use crate::report::text::printable;
+use crate::report::{Error, Result};
 
 /// Upload what is released to an S3 bucket, for `load --from` and `serve --from`
 #[derive(clap::Args)]
@@ -21,19 +21,17 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let store = Store::for_publishing(&self.url)?;
         let mut warnings = Vec::new();
         let publication = publish(library.open_quietly()?, &store, self.force, &mut warnings)?;
-        warnings.iter().for_each(output::warn);
+        output::warn_all(&warnings);
         if let Some(reason) = &publication.reason {
             let error = Error::new(format!("nothing was published: {reason}"));
-            output::eprint(&text::error(
-                Severity::Error,
-                &error.hint("pull the latest versions.json, and publish again"),
-            ));
+            output::error(&error.hint("pull the latest versions.json, and publish again"));
         }
-        let (skills, url) = (count(publication.skills, "skill"), printable(&self.url));
+        let skills = count(publication.skills, "skill");
+        let url = printable(&self.url);
         self.format.print(&publication, || match publication.status {
             Status::Published => {
                 format!("Published {skills} to {url}, uploading {}.\n", count(publication.uploaded, "file"))
@@ -41,6 +39,6 @@ impl Args {
             Status::Unchanged => format!("{url} already has this release.\n"),
             Status::Refused => String::new(),
         })?;
-        Ok(Verdict::fail_if(publication.status == Status::Refused))
+        Ok(Exit::fail_if(publication.status == Status::Refused))
     }
 }

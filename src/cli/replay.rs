@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use clap::{ValueEnum, ValueHint};
 
 use super::options::{LibraryOption, ViewOptions, require_whole};
-use super::{Verdict, output};
+use super::{Exit, output};
 use crate::library::Library;
 use crate::replay::agent::Comparison;
 use crate::replay::{Replay, ReplayReport, Scenario, Suite, coverage, mutate};
 use crate::report::phrase::{count, quote};
-use crate::report::{Error, Result, Severity, display_path, junit, text};
+use crate::report::{Error, Result, display_path, junit};
 use crate::search::Router;
 use agents::AgentOptions;
 use results::Results;
@@ -39,22 +39,23 @@ pub struct Args {
     mutate: bool,
     /// How to print the result
     #[arg(long, value_enum, default_value = "text", display_order = 800)]
-    format: Format,
+    format: ReplayFormat,
     #[command(flatten)]
     agents: AgentOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum ReplayFormat {
     Text,
     Json,
     Junit,
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         if let Some(file) = &self.agents.serve_mocks {
-            return agents::serve_mocks(file).map(|()| Verdict::Pass);
+            agents::serve_mocks(file)?;
+            return Ok(Exit::Pass);
         }
         let library = library.open()?;
         let view = self.view.view(library)?;
@@ -65,7 +66,7 @@ impl Args {
             let router = Router::new(library, view)?;
             let replay = Replay::new(view, &router).with_grader(grader.as_deref());
             if self.agents.is_chosen() {
-                // Runs cost money, and could give no verdict.
+                // Runs cost money, so first make sure that they can give a verdict.
                 require_whole(view)?;
                 return self.agents.run(&replay, &scenarios, library, view, is_recorded);
             }
@@ -82,26 +83,16 @@ impl Args {
             mutation: self.mutate.then(|| mutate::measure(&view, &report)),
         };
         match self.format {
-            Format::Text => output::print(&results.text())?,
-            Format::Json => output::print_json(&results.json())?,
-            Format::Junit => output::print_raw(&junit::render(report.scenarios.iter().map(results::case))?)?,
+            ReplayFormat::Text => output::print(&results.text())?,
+            ReplayFormat::Json => output::print_json(&results.json())?,
+            ReplayFormat::Junit => output::print_raw(&junit::render(report.scenarios.iter().map(results::case))?)?,
         }
-        results.caveats().into_iter().for_each(|caveat| output::warn(&Error::new(caveat)));
+        for caveat in results.caveats() {
+            output::warn(&Error::new(caveat));
+        }
         require_whole(&view)?;
-        if let errors @ 1.. = results.errors() {
-            let error = Error::new(format!("no verdict, because {} ended in an error", count(errors, "run")));
-            return Err(error.hint("such a run says nothing about the skills: mend its cause, and replay"));
-        }
-        if report.skipped == report.total {
-            let needs_a_model = scenarios.iter().any(Scenario::needs_a_model);
-            let hint = if needs_a_model {
-                "try --host, and --model for a rubric"
-            } else {
-                "try --latest, or --with NAME@VERSION"
-            };
-            return Err(Error::new("no scenario ran: all were skipped").hint(hint));
-        }
-        Ok(Verdict::fail_if(report.failed > 0))
+        require_verdict(&results, &scenarios)?;
+        Ok(Exit::fail_if(report.failed > 0))
     }
 
     fn chosen_scenarios(&self, library: &Library) -> Result<Vec<Scenario>> {
@@ -117,8 +108,11 @@ impl Args {
             return Err(error.hint("write some there as .yaml, .json or .jsonl, or name others with --scenarios"));
         }
         let Some(filter) = &self.filter else { return Ok(scenarios) };
-        scenarios.retain(|it| {
-            [Some(&*it.id), it.skill(), it.input.as_deref()].iter().flatten().any(|text| text.contains(filter))
+        scenarios.retain(|scenario| {
+            [Some(&*scenario.id), scenario.skill(), scenario.input.as_deref()]
+                .iter()
+                .flatten()
+                .any(|text| text.contains(filter))
         });
         if scenarios.is_empty() {
             let error = Error::new(format!("no scenario matches {}", quote(filter)));
@@ -128,13 +122,36 @@ impl Args {
     }
 }
 
-/// The scenarios of a suite in which every one could be read.
+/// Ends the command if a run ended in an error, or if no scenario ran.
+fn require_verdict(results: &Results, scenarios: &[Scenario]) -> Result<()> {
+    let errors = results.errors();
+    if errors > 0 {
+        let error = Error::new(format!("no verdict, because {} ended in an error", count(errors, "run")));
+        return Err(error.hint("such a run says nothing about the skills: mend its cause, and replay"));
+    }
+    if results.report.skipped == results.report.total {
+        let hint = if scenarios.iter().any(Scenario::needs_a_model) {
+            "try --host, and --model for a rubric"
+        } else {
+            "try --latest, or --with NAME@VERSION"
+        };
+        return Err(Error::new("no scenario ran: all were skipped").hint(hint));
+    }
+    Ok(())
+}
+
+/// The suite's scenarios, or an error if any could not be read.
 pub(super) fn readable(mut suite: Suite) -> Result<Vec<Scenario>> {
     const SHOWN: usize = 10;
     if suite.errors.len() < 2 {
-        return suite.errors.pop().map_or(Ok(suite.scenarios), Err);
+        return match suite.errors.pop() {
+            Some(only) => Err(only),
+            None => Ok(suite.scenarios),
+        };
     }
-    suite.errors.iter().take(SHOWN).for_each(|error| output::eprint(&text::error(Severity::Error, error)));
+    for error in suite.errors.iter().take(SHOWN) {
+        output::error(error);
+    }
     Err(Error::new(format!("the scenarios have {}", count(suite.errors.len(), "error")))
         .hint("`skillbook lint` lists them all"))
 }

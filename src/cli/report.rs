@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::LibraryOption;
-use super::{Verdict, output};
-use crate::html::{self, Survey};
+use super::{Exit, output};
+use crate::html::{self, Overview};
 use crate::report::phrase::count;
 use crate::report::text::{printable, tally};
 use crate::report::{Error, Result, display_path};
@@ -20,17 +20,17 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open_quietly()?;
-        let survey = Survey::of(library)?;
-        survey.warnings.iter().for_each(output::warn);
-        fs::write(&self.out, html::render(&survey)).map_err(|cause| Error::io("write", &self.out, &cause))?;
+        let overview = Overview::of(library)?;
+        output::warn_all(&overview.warnings);
+        fs::write(&self.out, html::render(&overview)).map_err(|cause| Error::io("write", &self.out, &cause))?;
 
         let file = display_path(&self.out);
         let skills = count(library.names().count(), "skill");
-        let issues = tally(survey.issues.iter().map(|issue| issue.severity));
+        let issues = tally(overview.issues.iter().map(|issue| issue.severity));
         let issues = issues.as_deref().unwrap_or("nothing needs attention");
         output::print(&format!("wrote {}: {skills}, {issues}\n", printable(&file)))?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }

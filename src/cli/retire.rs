@@ -1,6 +1,6 @@
 use super::options::LibraryOption;
 use super::promote::{GateOptions, Promote};
-use super::{Verdict, complete};
+use super::{Exit, complete};
 use crate::report::Result;
 
 /// Take skills out of service, through the gate; `promote` brings them back
@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         self.gate.release(library, Promote::Named(&[]), &self.skills, None)
     }
 }

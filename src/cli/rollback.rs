@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use super::options::{FormatOption, LibraryOption, warn_of_unread};
 use super::promote::describe;
-use super::{Verdict, complete, json, output};
+use super::{Exit, complete, json, output};
 use crate::library::{Config, Library, Replacement, Transaction, parse_version};
 use crate::release::rollback::{Rollback, aftermath, roll_back};
 use crate::release::{self, Move};
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let layout = library.layout()?;
         if self.restore && layout.is_tree() {
             let error = Error::new("--restore is for a library in place; a tree keeps each version's own files");
@@ -49,28 +49,38 @@ impl Args {
         }
         restorations.iter().try_for_each(Replacement::carry_out)?;
         drop(lock);
-        done.warnings.iter().for_each(output::warn);
+
+        output::warn_all(&done.warnings);
         let restored: Vec<_> = restorations.iter().map(|restoration| display_path(&restoration.folder)).collect();
         let result = json::Rollback { changes: &done.moves, restored: self.restore.then_some(restored.as_slice()) };
         self.format.print(&result, || {
-            let moves = done.moves.iter().map(|it| format!("{} {}\n", paint(GOOD, "rolled back"), describe(it)));
-            let folders =
-                restored.iter().map(|it| format!("{} {}; commit it\n", paint(GOOD, "restored"), printable(it)));
-            match (moves.chain(folders).collect::<String>(), bad) {
-                (lines, _) if !lines.is_empty() => lines,
-                (_, Some(bad)) => format!("nothing to do: {}@{bad} is not live\n", printable(name)),
-                (_, None) => format!("nothing to do: {} is at that version\n", printable(name)),
+            let mut text = String::new();
+            for moved in &done.moves {
+                text += &format!("{} {}\n", paint(GOOD, "rolled back"), describe(moved));
+            }
+            for folder in &restored {
+                text += &format!("{} {}; commit it\n", paint(GOOD, "restored"), printable(folder));
+            }
+            if !text.is_empty() {
+                return text;
+            }
+            match bad {
+                Some(bad) => format!("nothing to do: {}@{bad} is not live\n", printable(name)),
+                None => format!("nothing to do: {} is at that version\n", printable(name)),
             }
         })?;
+
         for moved in done.moves.iter().filter(|moved| !self.restore || moved.to.is_none()) {
-            folder_left_behind(&library, moved).iter().for_each(output::warn);
+            if let Some(warning) = folder_left_behind(&library, moved) {
+                output::warn(&warning);
+            }
         }
         if !done.moves.is_empty() {
             let old = library.state.replace(done.state).unwrap_or_default();
             read_settings(&mut library);
-            aftermath::warnings(&library, &old, &done.moves).iter().for_each(output::warn);
+            output::warn_all(aftermath::warnings(&library, &old, &done.moves));
         }
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use serde_json::{Map, Value};
 
-use super::Verdict;
+use super::Exit;
 use super::load::OriginOptions;
 use super::options::{FormatOption, LibraryOption, ViewOptions};
 use crate::report::{Error, Result};
@@ -52,7 +52,7 @@ fn parse_context(text: &str) -> Result<Map<String, Value>, String> {
 
 #[cfg(not(feature = "serve"))]
 impl Args {
-    pub(super) fn run(self, _: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, _: &LibraryOption) -> Result<Exit> {
         Err(Error::new("this build of skillbook cannot call tools").hint("build it with the `serve` feature"))
     }
 }
@@ -61,7 +61,7 @@ impl Args {
 mod execute {
     use std::time::Duration;
 
-    use super::{Args, Error, LibraryOption, Result, Verdict};
+    use super::{Args, Error, Exit, LibraryOption, Result};
     use crate::cli::options::{Format, require_whole};
     use crate::cli::output;
     use crate::live::run::{AvailableSkills, Options, RunReport, Runner};
@@ -71,7 +71,7 @@ mod execute {
     use crate::run::Outcome;
 
     impl Args {
-        pub(in crate::cli) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+        pub(in crate::cli) fn run(self, library: &LibraryOption) -> Result<Exit> {
             if self.text.as_ref().is_some_and(|text| text.trim().is_empty()) {
                 return Err(Error::new("the input is empty").hint("give the user's message"));
             }
@@ -86,7 +86,7 @@ mod execute {
                 warn: output::warn,
             };
             let report = Runner::open(&offer, options)?.take(self.text.as_deref(), |report| self.show(report))?;
-            Ok(Verdict::fail_if(match report.outcome {
+            Ok(Exit::fail_if(match report.outcome {
                 None => !self.done,
                 Some(outcome) => outcome == Outcome::Failed || !report.unknown.is_empty(),
             }))

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
-use super::{Verdict, json, output};
+use super::{Exit, json, output};
 use crate::library::{Config, Covering};
 use crate::report::{Error, Result};
 use crate::search::{Built, Candidate, Message, Question, Ranker, Router, check_length};
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         if let Some(path) = &self.batch {
             return batch::run(&self, batch::open(path)?, &self.ranker(library)?);
         }
@@ -50,10 +50,10 @@ impl Args {
         let ranked = ranker.rank(&messages[0], self.top_k.get());
         let answer = self.answer(&ranker, input, &messages[0], &ranked);
         self.format.print(&answer, || text::answer(&answer, &ranked))?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 
-    /// From the cache without reading a skill, if no file has changed since a search that had nothing to warn of.
+    /// The ranker comes from the cache if no file has changed. One that came with a warning is never cached.
     fn ranker(&self, library: &LibraryOption) -> Result<Ranker> {
         if !self.view.with.is_empty() {
             return Ok(self.build_router(library)?.router.into_ranker());

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::Verdict;
+use super::Exit;
 use super::load::OriginOptions;
 use super::options::LibraryOption;
 use crate::load::Strategy;
@@ -37,7 +37,7 @@ struct GatewayOptions {
     upstream: Option<PathBuf>,
     /// What to do with a call that the skills do not permit
     #[arg(long, value_enum, default_value = "enforce", requires = "upstream")]
-    guard: Guard,
+    guard: GuardMode,
     /// How long an upstream may take to answer a call
     #[arg(long, value_name = "SECONDS", default_value = "60", requires = "upstream")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -51,7 +51,7 @@ struct GatewayOptions {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Guard {
+enum GuardMode {
     /// Refuse it
     Enforce,
     /// Make it, record the verdict, and say so on stderr
@@ -72,7 +72,7 @@ impl GatewayOptions {
         let limit = std::time::Duration::from_secs(self.timeout.into());
         Ok(Some(crate::serve::GatewaySettings {
             upstreams: crate::live::upstream::Upstreams::read(&file, limit)?,
-            only_warns: self.guard == Guard::Warn,
+            only_warns: self.guard == GuardMode::Warn,
             session: self.session,
             context: self.context.unwrap_or_default(),
         }))
@@ -81,7 +81,7 @@ impl GatewayOptions {
 
 impl Args {
     #[cfg(feature = "serve")]
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         use super::output;
         use crate::report::text::printable;
         use crate::serve;
@@ -96,11 +96,12 @@ impl Args {
             inform: |news| output::eprint(&format!("{}\n", printable(news))),
             warn: output::warn,
         };
-        serve::run(options, endpoint, self.gateway.settings()?).map(|()| Verdict::Pass)
+        serve::run(options, endpoint, self.gateway.settings()?)?;
+        Ok(Exit::Pass)
     }
 
     #[cfg(not(feature = "serve"))]
-    pub(super) fn run(self, _: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, _: &LibraryOption) -> Result<Exit> {
         Err(crate::report::Error::new("this build of skillbook has no server")
             .hint("build it with the `serve` feature"))
     }

@@ -1,13 +1,12 @@
-use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, json, output};
-use crate::library::{Definition, Library, ReleaseEvent, Standing};
-use crate::report::phrase::{self, shorten};
-use crate::report::text::{DOUBTFUL, FAINT, STRONG, paint, printable};
-use crate::report::{Result, display_path};
-use crate::skill::{Action, Arguments, Expression, Skill, Step, Template};
+mod flow;
 
-const PROSE_CHARS: usize = 72;
-const CONDITION_CHARS: usize = 400;
+use super::options::{FormatOption, LibraryOption};
+use super::{Exit, complete, json, output};
+use crate::library::{Definition, Library, ReleaseEvent, Standing};
+use crate::report::phrase;
+use crate::report::text::{FAINT, STRONG, paint, printable};
+use crate::report::{Result, display_path};
+use crate::skill::Skill;
 
 /// Show a skill's triggers, flow and release history
 #[derive(clap::Args)]
@@ -24,12 +23,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let (name, version) = library.target(&self.skill)?;
         let releases = library.releases(name);
-        let stable = releases.and_then(|releases| releases.stable.as_ref()).filter(|_| !self.latest);
-        let highest = library.latest_of(name).or(library.versions_of(name).last()).map(|it| &it.version);
+        let stable = if self.latest { None } else { releases.and_then(|releases| releases.stable.as_ref()) };
+        let highest =
+            library.latest_of(name).or(library.versions_of(name).last()).map(|definition| &definition.version);
         let definition = match version.as_ref().or(stable).or(highest) {
             Some(version) => library.require(name, version)?,
             None => library.select(name)?,
@@ -38,7 +38,7 @@ impl Args {
         let history = releases.map_or(&[][..], |releases| &releases.history);
         let shown = json::Show::of(json::Versions::of(library, name), definition, history)?;
         self.format.print(&shown, || heading(library, definition) + &body(skill) + &history_table(history))?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }
 
@@ -48,7 +48,9 @@ fn heading(library: &Library, definition: &Definition) -> String {
         Standing::Draft => " (draft)",
         Standing::Canary => " (canary)",
         Standing::Stable => " (stable)",
-        Standing::Superseded if library.releases(&definition.name).is_some_and(|it| it.retired) => " (retired)",
+        Standing::Superseded if library.releases(&definition.name).is_some_and(|releases| releases.retired) => {
+            " (retired)"
+        }
         Standing::Superseded => " (superseded)",
         Standing::Withdrawn => " (withdrawn)",
     };
@@ -59,10 +61,12 @@ fn body(skill: &Skill) -> String {
     let recovery = |when: &str, recovery: Option<_>| recovery.map(|recovery| format!("{recovery} on {when}"));
     let fallbacks =
         [recovery("failure", skill.fallback.on_tool_failure), recovery("timeout", skill.fallback.on_step_timeout)];
-    let loaded = match (skill.manual, skill.persistent) {
-        (true, _) => "only when asked for by name",
-        (false, true) => "always",
-        (false, false) => "",
+    let loaded = if skill.manual {
+        "only when asked for by name"
+    } else if skill.persistent {
+        "always"
+    } else {
+        ""
     };
     let facts = [
         ("keywords", phrase::list(&skill.triggers.keywords)),
@@ -87,7 +91,7 @@ fn body(skill: &Skill) -> String {
         None => format!("- {}\n", constraint.text),
     });
     let sections = [
-        ("Flow", draw(&skill.steps.iter().map(node).collect::<Vec<_>>(), "")),
+        ("Flow", flow::tree(&skill.steps)),
         ("Constraints", indented(&constraints.collect::<String>(), "")),
         ("Instructions", indented(skill.instructions.as_deref().unwrap_or_default(), "  ")),
     ];
@@ -101,96 +105,31 @@ fn indented(text: &str, indent: &str) -> String {
     text.lines().map(|line| format!("{indent}{}\n", printable(&line.replace('\t', "    ")))).collect()
 }
 
-/// A styled line of the tree, and the lines under it.
-struct Node(String, Vec<Node>);
-
-fn node(step: &Step) -> Node {
-    let prose =
-        |template: &Template| format!("\"{}\"", shorten(template.text.lines().next().unwrap_or_default(), PROSE_CHARS));
-    let shown = |condition: &Expression| printable(&shorten(&condition.text, CONDITION_CHARS)).into_owned();
-    let call = |name: &str, arguments: &Arguments| {
-        let each = arguments.iter().map(|(name, value)| match value.to_string() {
-            same if same == *name => same,
-            value => format!("{name}: {}", shorten(&value, PROSE_CHARS)),
-        });
-        format!("{}({})", paint(STRONG, name), printable(&phrase::list(each)))
-    };
-    let mut children = Vec::new();
-    let mut line = match &step.action {
-        Action::ToolCall { tool, arguments, optional } => {
-            call(tool, arguments) + if *optional { ", optional" } else { "" }
-        }
-        Action::SkillCall { skill, arguments } => format!("run {}", call(skill, arguments)),
-        Action::Judge { prompt, schema: Some(schema), .. } => {
-            printable(&format!("judge {} as {}", prose(prompt), shorten(&schema.to_string(), PROSE_CHARS))).into()
-        }
-        Action::Judge { prompt, choices, schema: None } => {
-            printable(format!("judge {} {}", prose(prompt), choices.join(" | ")).trim_end()).into()
-        }
-        Action::Ask { message, pattern } => {
-            let mut line = format!("ask {} if unknown", prose(message));
-            if let Some(pattern) = pattern {
-                line += &format!(", matching /{}/", shorten(pattern.text(), PROSE_CHARS));
-            }
-            printable(&line).into()
-        }
-        Action::Confirm { message, on_fail } => {
-            let mut line = format!("{} {}, else stop", paint(DOUBTFUL, "confirm"), printable(&prose(message)));
-            if let Some(reply) = on_fail {
-                line += &format!(" with {}", printable(&prose(reply)));
-            }
-            line
-        }
-        Action::ForEach { items, name, steps } => {
-            children.extend(steps.iter().map(node));
-            format!("for each {} in {}", printable(name), shown(items))
-        }
-        Action::Reply { message, outcome } => {
-            let ending = outcome.map(|outcome| format!(", then end {}", paint(DOUBTFUL, outcome))).unwrap_or_default();
-            format!("reply {}{ending}", printable(&prose(message)))
-        }
-        Action::Branch { condition, then, otherwise } => {
-            children.extend(then.iter().map(node));
-            children.extend((!otherwise.is_empty()).then(|| Node("else".into(), otherwise.iter().map(node).collect())));
-            format!("if {}", shown(condition))
-        }
-    };
-    line.extend(step.output_key.iter().map(|name| format!(" → {}", printable(name))));
-    line.extend(step.id.iter().map(|id| format!("  {}", paint(FAINT, format!("#{id}")))));
-    let Some(precondition) = &step.precondition else { return Node(line, children) };
-    let condition = shown(&precondition.condition);
-    let test = match &precondition.on_fail {
-        Some(message) => {
-            format!("{} {condition}, else stop with {}", paint(DOUBTFUL, "guard"), printable(&prose(message)))
-        }
-        None => format!("if {condition}"),
-    };
-    Node(test, vec![Node(line, children)])
-}
-
-fn draw(nodes: &[Node], indent: &str) -> String {
-    let draw_one = |(position, Node(line, children)): (usize, &Node)| {
-        let (branch, below) = if position + 1 == nodes.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-        format!("{}{line}\n{}", paint(FAINT, format!("{indent}{branch}")), draw(children, &format!("{indent}{below}")))
-    };
-    nodes.iter().enumerate().map(draw_one).collect()
-}
-
 fn history_table(history: &[ReleaseEvent]) -> String {
     if history.is_empty() {
         return String::new();
     }
     let rows = history.iter().map(|event| {
-        let mut what = format!("{} {}", event.action, phrase::list(&event.version)).trim_end().to_string();
-        what.extend(event.percent.map(|percent| format!(" at {percent}%")));
-        what.extend(
-            event.previous.iter().filter(|_| event.action == ReleaseEvent::ROLLBACK).map(|to| format!(" → {to}")),
-        );
-        what.extend(
-            event.forced.iter().filter(|it| !it.is_empty()).map(|it| format!(", forced past {}", phrase::list(it))),
-        );
         let [at, by, reason] = [&event.at, &event.by, &event.reason].map(|text| text.clone().unwrap_or_default());
-        [at, what, by, reason]
+        [at, what_happened(event), by, reason]
     });
     format!("\n{}\n{}", paint(STRONG, "History"), output::table(["when", "what", "by", "why"], rows))
+}
+
+fn what_happened(event: &ReleaseEvent) -> String {
+    let mut what = format!("{} {}", event.action, phrase::list(&event.version)).trim_end().to_string();
+    if let Some(percent) = event.percent {
+        what += &format!(" at {percent}%");
+    }
+    if event.action == ReleaseEvent::ROLLBACK
+        && let Some(previous) = &event.previous
+    {
+        what += &format!(" → {previous}");
+    }
+    if let Some(checks) = &event.forced
+        && !checks.is_empty()
+    {
+        what += &format!(", forced past {}", phrase::list(checks));
+    }
+    what
 }

@@ -4,7 +4,7 @@ use clap::ValueHint;
 
 use super::options::{FormatOption, LibraryOption, ViewOptions, require_whole};
 use super::replay::readable;
-use super::{Verdict, output};
+use super::{Exit, output};
 use crate::replay::Suite;
 use crate::replay::tune::{ENOUGH_LABELS, FOLDS, Tuning, tune};
 use crate::report::phrase::count;
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let view = self.view.view(library)?;
         require_whole(&view)?;
@@ -53,7 +53,7 @@ impl Args {
             "Run `skillbook tune --write` to save the weights.".into()
         };
         self.format.print(&tuning, || format!("{}\n{next_step}\n", text(&tuning)))?;
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }
 
@@ -70,15 +70,17 @@ fn text(Tuning { labels, accuracy, before, after, thresholds, confusions }: &Tun
     ];
     if !confusions.is_empty() {
         let name = |skill: &Option<String>| skill.clone().unwrap_or_else(|| "(none)".into());
-        let rows = confusions
-            .iter()
-            .map(|it| [name(&it.expected), name(&it.routed), it.count.to_string(), it.example.clone()]);
+        let rows = confusions.iter().map(|confusion| {
+            [name(&confusion.expected), name(&confusion.routed), confusion.count.to_string(), confusion.example.clone()]
+        });
         parts.push(
             "Most confused now:\n".to_owned() + &output::table(["expected", "routed to", "times", "such as"], rows),
         );
     }
     if !thresholds.is_empty() {
-        let rows = thresholds.iter().map(|it| [it.skill.clone(), it.before.to_string(), it.after.to_string()]);
+        let rows = thresholds
+            .iter()
+            .map(|threshold| [threshold.skill.clone(), threshold.before.to_string(), threshold.after.to_string()]);
         let advice = "Set `triggers.semantic_threshold` in the next version of these skills:\n";
         parts.push(advice.to_owned() + &output::table(["skill", "now", "advised"], rows));
     }

@@ -1,9 +1,9 @@
 use super::options::{FormatOption, LibraryOption};
-use super::{Verdict, complete, json, output};
+use super::{Exit, complete, json, output};
 use crate::exchange::update::{Status, Updated, update};
 use crate::report::phrase::count;
-use crate::report::text::{self, DOUBTFUL, GOOD, paint, printable};
-use crate::report::{Error, Result, Severity};
+use crate::report::text::{DOUBTFUL, GOOD, paint, printable};
+use crate::report::{Error, Result};
 
 /// Bring newer versions of imported skills from their repositories, as drafts
 #[derive(clap::Args)]
@@ -22,12 +22,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         library.layout()?.require_versioned()?;
         let (library, lock) = library.open_to_change(self.check)?;
         let done = update(library, &self.skills, lock.as_ref())?;
-        done.warnings.iter().for_each(output::warn);
-        done.errors.iter().for_each(|error| output::eprint(&text::error(Severity::Error, error)));
+        output::warn_all(&done.warnings);
+        for error in &done.errors {
+            output::error(error);
+        }
         let errors: Vec<_> = done.errors.iter().map(Error::to_string).collect();
         let with = |status| done.skills.iter().filter(|skill| skill.status == status).count();
         self.format.print(&json::Update { skills: &done.skills, errors: &errors }, || {
@@ -43,7 +45,7 @@ impl Args {
             }
             text + "\n"
         })?;
-        Ok(Verdict::fail_if(with(Status::Outdated) > 0 || !errors.is_empty()))
+        Ok(Exit::fail_if(with(Status::Outdated) > 0 || !errors.is_empty()))
     }
 }
 

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use maud::{Markup, html};
 
+use super::graph::{Edge, RelationKind};
 use super::parts::anchor;
-use super::relations::{Edge, Kind};
 use crate::library::Library;
 use crate::report::text::printable;
 
@@ -19,7 +19,7 @@ const LABEL_HEIGHT: usize = 24;
 const ROW_HEIGHT: usize = 30;
 /// Latin letters that fit a label.
 const LABEL_COLUMNS: usize = 25;
-/// More arcs than these rows have cannot be followed by eye, so a larger group is cut into several diagrams.
+/// With more rows than this, the arcs cannot be followed by eye. A larger group is cut into several diagrams.
 const MOST_ROWS: usize = 30;
 
 pub fn diagrams(library: &Library, edges: Vec<&Edge>) -> Markup {
@@ -29,9 +29,11 @@ pub fn diagrams(library: &Library, edges: Vec<&Edge>) -> Markup {
     for (column, names) in columns.iter().enumerate() {
         places.extend(names.iter().enumerate().map(|(row, &name)| (name, (column, row))));
     }
-    let (mut arcs, mut undrawn) = (vec![Vec::new(); columns.len()], 0);
+    let mut arcs = vec![Vec::new(); columns.len()];
+    let mut undrawn = 0;
     for edge in &edges {
-        let ((column, from), (other_column, to)) = (places[edge.from.as_str()], places[edge.to.as_str()]);
+        let (column, from) = places[edge.from.as_str()];
+        let (other_column, to) = places[edge.to.as_str()];
         if column == other_column {
             arcs[column].push(arc(edge, from, to));
         } else {
@@ -39,7 +41,7 @@ pub fn diagrams(library: &Library, edges: Vec<&Edge>) -> Markup {
         }
     }
     html! {
-        p.legend { @for kind in Kind::ALL { i.line.(kind.class()) { (kind.verb()) } } }
+        p.legend { @for kind in RelationKind::ALL { i.line.(kind.class()) { (kind.verb()) } } }
         div.arcs {
             @for (names, arcs) in columns.iter().zip(&arcs).filter(|(_, arcs)| !arcs.is_empty()) {
                 svg viewBox={ "0 0 " (2 * SIDE + LABEL_WIDTH) " " (names.len() * ROW_HEIGHT) } {
@@ -59,9 +61,11 @@ fn groups<'a>(edges: &[&'a Edge]) -> Vec<Vec<&'a str>> {
         neighbours.entry(&edge.from).or_default().push(&edge.to);
         neighbours.entry(&edge.to).or_default().push(&edge.from);
     }
-    let (mut groups, mut seen) = (Vec::new(), HashSet::new());
+    let mut groups = Vec::new();
+    let mut seen = HashSet::new();
     for &start in neighbours.keys() {
-        let (mut group, mut pending) = (Vec::new(), vec![start]);
+        let mut group = Vec::new();
+        let mut pending = vec![start];
         while let Some(name) = pending.pop() {
             if seen.insert(name) {
                 group.push(name);
@@ -88,11 +92,14 @@ fn arc(edge: &Edge, from_row: usize, to_row: usize) -> Markup {
     let (start, end) = (middle_of(from_row), middle_of(to_row));
     let (curve, arrow) = if edge.kind.has_direction() {
         // It leaves below the middle and arrives above it, so that an arrow is not on top of a departure.
-        let (start, end, bend) = (start + 4, end - 4, SIDE.saturating_sub(swing + ARROW));
+        let start = start + 4;
+        let end = end - 4;
+        let bend = SIDE.saturating_sub(swing + ARROW);
         let tip = SIDE - ARROW;
         (format!("M{SIDE} {start}C{bend} {start} {bend} {end} {tip} {end}"), Some(format!("M{tip} {}v8l7-4z", end - 4)))
     } else {
-        let (side, bend) = (SIDE + LABEL_WIDTH, SIDE + LABEL_WIDTH + swing);
+        let side = SIDE + LABEL_WIDTH;
+        let bend = side + swing;
         (format!("M{side} {start}C{bend} {start} {bend} {end} {side} {end}"), None)
     };
     html! {
@@ -115,7 +122,7 @@ fn label(library: &Library, name: &str, row: usize) -> Markup {
     }
 }
 
-/// SVG text does not wrap. The middle goes, since skills that are confused often differ only in how their names end.
+/// SVG text does not wrap. A long name loses its middle, since confused skills often differ only at the end.
 fn fitted(name: &str) -> String {
     let letters: Vec<char> = name.chars().collect();
     // Chinese characters are twice as wide.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 use maud::{Markup, html};
 
-use super::Survey;
+use super::Overview;
 use super::issues::Issue;
 use super::parts::{links, message, percent};
 use crate::library::Library;
@@ -13,43 +13,44 @@ use crate::report::Severity;
 use crate::report::phrase::count;
 use crate::report::text::tally;
 
-/// Of one kind. The skills' own pages have the rest.
+/// The most issues of one kind to list. The skills' own pages have the rest.
 const MOST_LISTED: usize = 50;
 /// A longer group of warnings starts folded, so that it does not hide the groups after it.
 const MOST_UNFOLDED: usize = 5;
-/// Beside one issue. Advice may be about every skill.
+/// The most skills to link beside one issue. Advice may be about every skill.
 const MOST_SKILLS_LINKED: usize = 8;
 
-pub fn page(survey: &Survey) -> Markup {
+pub fn page(overview: &Overview) -> Markup {
     let mut groups = IndexMap::<(Severity, &str), Vec<&Issue>>::new();
-    for issue in &survey.issues {
+    for issue in &overview.issues {
         groups.entry((issue.severity, issue.kind)).or_default().push(issue);
     }
-    let grave = survey.issues.iter().map(|issue| issue.severity).filter(|&severity| severity > Severity::Note);
+    let grave = overview.issues.iter().map(|issue| issue.severity).filter(|&severity| severity > Severity::Note);
     html! {
         @match tally(grave) {
             Some(tally) => h1 { "Needs attention: " (tally) },
             None => h1 { "No errors or warnings" },
         }
-        (figures(survey))
-        @for ((severity, kind), issues) in &groups { (group(survey.library, *severity, kind, issues)) }
+        (figures(overview))
+        @for ((severity, kind), issues) in &groups { (group(overview.library, *severity, kind, issues)) }
     }
 }
 
-fn figures(survey: &Survey) -> Markup {
-    let library = survey.library;
-    let (mut covered, mut parts) = (0, 0);
-    for coverage in library.names().map(|name| survey.coverage_of(name)) {
+fn figures(overview: &Overview) -> Markup {
+    let library = overview.library;
+    let mut covered = 0;
+    let mut parts = 0;
+    for coverage in library.names().map(|name| overview.coverage_of(name)) {
         covered += coverage.covered as u64;
         parts += coverage.total as u64;
     }
-    let replayed = survey.scenarios_passed + survey.scenarios_failed;
+    let replayed = overview.scenarios_passed + overview.scenarios_failed;
     let canaries = library.names().filter_map(|name| library.releases(name)?.canary.as_ref()).count();
-    let runs = survey.stats.traces;
+    let runs = overview.stats.traces;
     html! {
         div.figures {
             a href="#skills" { b { (library.names().count()) } "skills" }
-            @if replayed > 0 { a href="#skills" { b { (survey.scenarios_passed) " / " (replayed) } "scenarios pass" } }
+            @if replayed > 0 { a href="#skills" { b { (overview.scenarios_passed) " / " (replayed) } "scenarios pass" } }
             @if parts > 0 { a href="#skills" { b { (percent(covered, parts)) } "of flows covered" } }
             @if canaries > 0 { a href="#releases" { b { (canaries) } "in canary" } }
             @if runs.judged() > 0 {
@@ -63,7 +64,8 @@ fn figures(survey: &Survey) -> Markup {
 
 fn group(library: &Library, severity: Severity, kind: &str, issues: &[&Issue]) -> Markup {
     let is_open = severity == Severity::Error || (severity == Severity::Warning && issues.len() <= MOST_UNFOLDED);
-    let (mut listed, mut elsewhere) = (Vec::new(), BTreeSet::new());
+    let mut listed = Vec::new();
+    let mut elsewhere = BTreeSet::new();
     for &issue in issues {
         let has_page = issue.skills.iter().any(|name| !library.versions_of(name).is_empty());
         if listed.len() < MOST_LISTED || !has_page {

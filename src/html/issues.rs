@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::marks::AllMarks;
-use super::survey::main_version;
+use super::versions::main_version;
 use crate::evolve::faults::BrokenRule;
 use crate::evolve::stats::{self, Advice, Usage};
 use crate::library::Library;
@@ -45,7 +45,8 @@ impl Issue {
 
 pub fn of_check(library: &Library, linted: &[Finding], found: &Findings, refusals: &[Error]) -> Vec<Issue> {
     let mut issues: Vec<_> = found.replay.with_status(Status::Failed).map(failed_scenario).collect();
-    issues.extend(found.conflicts.iter().map(|it| Issue::of_finding(it.finding(), it.skills.to_vec())));
+    issues
+        .extend(found.conflicts.iter().map(|conflict| Issue::of_finding(conflict.finding(), conflict.skills.to_vec())));
     let mut owners = HashMap::<&Path, &str>::new();
     for definition in library.definitions() {
         owners.insert(&definition.folder, &definition.name);
@@ -97,7 +98,7 @@ fn of_advice(advice: &Advice) -> Issue {
     Issue { skills: advice.skills.clone(), ..Issue::new(severity, advice.kind, advice.message.clone(), &advice.hint) }
 }
 
-/// By the test that the gate applies.
+/// The canaries that do worse than stable, by the same test as the gate.
 fn worse_canaries(library: &Library, marks: &AllMarks) -> Vec<Issue> {
     let mut issues = Vec::new();
     for (name, releases) in library.state.iter().flat_map(|state| &state.skills) {
@@ -120,7 +121,7 @@ fn worse_canaries(library: &Library, marks: &AllMarks) -> Vec<Issue> {
     issues
 }
 
-/// Unlike a refusal, this is found in a log that had no guard too.
+/// A broken rule shows even in runs that had no guard, where no call is refused.
 fn broken_rule(broken: &BrokenRule, audited: u64) -> Issue {
     let message =
         format!("{} is broken in {} of {}", broken.label(), broken.runs.total(), count(audited as usize, "run"));

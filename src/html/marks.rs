@@ -16,12 +16,12 @@ use crate::trace::{Call, Outcome, Tally, Trace};
 #[derive(Default)]
 pub struct AllMarks {
     by_version: HashMap<(String, Option<Version>), Marks>,
-    /// Of the runs that no skill led.
+    /// Refused calls in the runs that no skill led.
     pub refusals_without_skill: u64,
     none: Marks,
 }
 
-/// Those of one version.
+/// The marks of one version.
 #[derive(Default)]
 pub struct Marks {
     /// In the form of a coverage [`Point`].
@@ -46,7 +46,7 @@ pub struct StepMarks {
 }
 
 #[derive(Default, Clone, Copy)]
-pub struct Coverage {
+pub struct FlowCoverage {
     pub covered: usize,
     pub total: usize,
 }
@@ -130,9 +130,9 @@ impl Marks {
         self.reached.contains(&(point.step.clone(), point.event))
     }
 
-    pub fn coverage(&self, skill: &Skill) -> Coverage {
+    pub fn coverage(&self, skill: &Skill) -> FlowCoverage {
         let points = coverage::points(skill);
-        Coverage { covered: points.iter().filter(|point| self.reaches(point)).count(), total: points.len() }
+        FlowCoverage { covered: points.iter().filter(|point| self.reaches(point)).count(), total: points.len() }
     }
 }
 

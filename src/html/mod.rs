@@ -5,17 +5,19 @@
 mod arcs;
 mod attention;
 mod flow;
+mod graph;
 mod issues;
 mod marks;
+mod overview;
 mod page;
 mod parts;
 mod relations;
 mod releases;
 mod skill;
 mod skills;
-mod survey;
 mod timeline;
 mod usage;
+mod versions;
 
+pub use overview::Overview;
 pub use page::render;
-pub use survey::Survey;

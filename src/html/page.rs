@@ -2,21 +2,21 @@
 
 use maud::{DOCTYPE, PreEscaped, html};
 
-use super::{Survey, attention, relations, releases, skill, skills, usage};
+use super::{Overview, attention, relations, releases, skill, skills, usage};
 use crate::trace::mask::TOKENS;
 
 /// The browser itself then refuses any request.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-pub fn render(survey: &Survey) -> String {
-    let root = survey.library.layout.root.canonicalize().unwrap_or_default();
+pub fn render(overview: &Overview) -> String {
+    let root = overview.library.layout.root.canonicalize().unwrap_or_default();
     let title = root.file_name().map_or("skills".into(), |name| name.to_string_lossy());
     let pages = [
-        ("attention", "Attention", attention::page(survey)),
-        ("skills", "Skills", skills::page(survey)),
-        ("relations", "Relations", relations::page(survey)),
-        ("releases", "Releases", releases::page(survey)),
-        ("use", "Use", usage::page(survey)),
+        ("attention", "Attention", attention::page(overview)),
+        ("skills", "Skills", skills::page(overview)),
+        ("relations", "Relations", relations::page(overview)),
+        ("releases", "Releases", releases::page(overview)),
+        ("use", "Use", usage::page(overview)),
     ];
     let page = html! {
         (DOCTYPE)
@@ -38,10 +38,10 @@ pub fn render(survey: &Survey) -> String {
                 main {
                     p #matches role="status" {}
                     @for (id, _, content) in &pages { section.page id=(id) { (content) } }
-                    @for name in survey.library.names() { (skill::page(survey, name)) }
+                    @for name in overview.library.names() { (skill::page(overview, name)) }
                 }
                 footer {
-                    "skillbook " (env!("CARGO_PKG_VERSION")) ", " (survey.made_at.strftime("%Y-%m-%d %H:%M UTC"))
+                    "skillbook " (env!("CARGO_PKG_VERSION")) ", " (overview.made_at.strftime("%Y-%m-%d %H:%M UTC"))
                 }
                 script { (PreEscaped(include_str!("search.js"))) }
             }

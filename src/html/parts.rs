@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::marks::Coverage;
+use super::marks::FlowCoverage;
 use crate::library::{Definition, Library, Standing};
 use crate::report::phrase::shorten;
 use crate::report::text::printable;
 
-/// A user's text on one line: never huge, and with no character that turns the text around it.
+/// A user's text on one line, shortened, and with no character that changes the direction of the text around it.
 pub fn brief(text: &str, chars: usize) -> String {
     let words: Vec<_> = text.split_whitespace().collect();
     printable(&shorten(&words.join(" "), chars)).into_owned()
@@ -71,11 +71,12 @@ pub fn version_badge(library: &Library, definition: &Definition) -> Markup {
         Standing::Draft => "draft",
         Standing::Canary => "canary",
         Standing::Stable => "stable",
-        Standing::Superseded if releases.is_some_and(|it| it.retired) => "retired",
+        Standing::Superseded if releases.is_some_and(|releases| releases.retired) => "retired",
         Standing::Superseded => "superseded",
         Standing::Withdrawn => "withdrawn",
     };
-    let canary = releases.and_then(|it| it.canary.as_ref()).filter(|it| it.version == definition.version);
+    let canary =
+        releases.and_then(|releases| releases.canary.as_ref()).filter(|canary| canary.version == definition.version);
     html! {
         span.badge.(standing) {
             (definition.version) " " (standing)
@@ -101,6 +102,6 @@ pub fn share(part: u64, whole: u64) -> Markup {
     }
 }
 
-pub fn coverage_share(coverage: Coverage) -> Markup {
+pub fn coverage_share(coverage: FlowCoverage) -> Markup {
     share(coverage.covered as u64, coverage.total as u64)
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::Survey;
+use super::Overview;
 use super::parts::{brief, link};
 use super::timeline::{Stretch, stretches};
 use crate::library::{ReleaseEvent, Releases};
@@ -39,8 +39,8 @@ impl Axis {
     }
 }
 
-pub fn page(survey: &Survey) -> Markup {
-    let library = survey.library;
+pub fn page(overview: &Overview) -> Markup {
+    let library = overview.library;
     let mut skills: Vec<_> = library.state.iter().flat_map(|state| &state.skills).collect();
     skills.retain(|(_, releases)| !releases.history.is_empty());
     skills.sort_by_cached_key(|(_, releases)| Reverse(releases.history.last().and_then(time::of_event)));
@@ -61,7 +61,7 @@ pub fn page(survey: &Survey) -> Markup {
                 }
             }
         } @else {
-            @if let Some(axis) = Axis::over(events.iter().map(|(_, event)| *event), survey.made_at) {
+            @if let Some(axis) = Axis::over(events.iter().map(|(_, event)| *event), overview.made_at) {
                 div.timeline {
                     div.picture {
                         p.legend { i.stable { "stable" } i.canary { "canary" } i.failing { "rollback" } }
@@ -82,12 +82,12 @@ pub fn page(survey: &Survey) -> Markup {
     }
 }
 
-pub fn of_skill(survey: &Survey, name: &str) -> Markup {
-    let releases = survey.library.releases(name).filter(|releases| !releases.history.is_empty());
+pub fn of_skill(overview: &Overview, name: &str) -> Markup {
+    let releases = overview.library.releases(name).filter(|releases| !releases.history.is_empty());
     html! {
         @if let Some(releases) = releases {
             h2 { "Releases" }
-            @if let Some(axis) = Axis::over(releases.history.iter(), survey.made_at) {
+            @if let Some(axis) = Axis::over(releases.history.iter(), overview.made_at) {
                 (track(releases, &axis)) (axis.labels())
             }
             ul.issues { @for event in releases.history.iter().rev() { li { (describe(event)) } } }

@@ -4,9 +4,9 @@ use maud::{Markup, html};
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use super::parts::{anchor, brief, coverage_share, version_badge};
-use super::survey::main_version;
-use super::{Survey, attention, flow, relations, releases, usage};
-use crate::library::{Definition, Library};
+use super::versions::shown_versions;
+use super::{Overview, attention, flow, relations, releases, usage};
+use crate::library::Definition;
 use crate::report::display_path;
 use crate::report::phrase::list;
 use crate::report::text::printable;
@@ -16,17 +16,10 @@ use crate::skill::Skill;
 const DESCRIPTION_CHARS: usize = 1024;
 const RULE_CHARS: usize = 240;
 
-/// The main version, then the others that are or may become live. A retired skill has its last.
-pub fn shown_versions<'a>(library: &'a Library, name: &str) -> Vec<&'a Definition> {
-    let versions = library.versions_of(name);
-    let Some(main) = main_version(library, name) else { return versions.last().into_iter().collect() };
-    let others = versions.iter().filter(|it| !std::ptr::eq(*it, main) && library.standing(it).is_current());
-    std::iter::once(main).chain(others).collect()
-}
-
-pub fn page(survey: &Survey, name: &str) -> Markup {
-    let versions = shown_versions(survey.library, name);
-    let (issues, usages) = (survey.issues_of(name), survey.usage_of(name));
+pub fn page(overview: &Overview, name: &str) -> Markup {
+    let versions = shown_versions(overview.library, name);
+    let issues = overview.issues_of(name);
+    let usages = overview.usage_of(name);
     html! {
         article id=(anchor(name)) {
             h1 { (printable(name)) }
@@ -37,28 +30,28 @@ pub fn page(survey: &Survey, name: &str) -> Markup {
                 @if !issues.is_empty() { (attention::list(&issues)) }
                 div {
                     @for (position, definition) in versions.iter().enumerate() {
-                        (version(survey, definition, position == 0))
+                        (version(overview, definition, position == 0))
                     }
                 }
                 aside {
-                    @if !usages.is_empty() { h2 { "Use" } (usage::of_skill(survey, &usages)) }
-                    (relations::of_skill(survey, name))
-                    (releases::of_skill(survey, name))
+                    @if !usages.is_empty() { h2 { "Use" } (usage::of_skill(overview, &usages)) }
+                    (relations::of_skill(overview, name))
+                    (releases::of_skill(overview, name))
                 }
             }
         }
     }
 }
 
-fn version(survey: &Survey, definition: &Definition, is_main: bool) -> Markup {
+fn version(overview: &Overview, definition: &Definition, is_main: bool) -> Markup {
     let skill = definition.skill.as_deref();
-    let flow = skill.filter(|skill| !skill.steps.is_empty()).map(|skill| (skill, survey.marks.of(skill)));
+    let flow = skill.filter(|skill| !skill.steps.is_empty()).map(|skill| (skill, overview.marks.of(skill)));
     let has_failure = flow.is_some_and(|(_, marks)| marks.steps.values().any(|step| step.has_failure()));
     html! {
         details.version open[is_main || has_failure] {
             summary {
                 b { @if flow.is_some() { "Flow" } @else { "Instructions" } } " "
-                (version_badge(survey.library, definition))
+                (version_badge(overview.library, definition))
                 @if let Some((skill, marks)) = flow {
                     " " span.number { (coverage_share(marks.coverage(skill))) " covered" }
                 }
@@ -67,7 +60,7 @@ fn version(survey: &Survey, definition: &Definition, is_main: bool) -> Markup {
             @match (skill, flow) {
                 (None, _) => p { "This version cannot be read." },
                 (Some(skill), None) => (outline(skill)),
-                (_, Some((skill, marks))) => (flow::diagram(survey.library, skill, marks)),
+                (_, Some((skill, marks))) => (flow::diagram(overview.library, skill, marks)),
             }
             @if let Some(skill) = skill { (constraints(skill)) }
         }
@@ -90,7 +83,8 @@ fn outline(skill: &Skill) -> Markup {
 }
 
 fn headings(markdown: &str) -> Vec<(HeadingLevel, String)> {
-    let (mut headings, mut text) = (Vec::new(), String::new());
+    let mut headings = Vec::new();
+    let mut text = String::new();
     for event in Parser::new(markdown) {
         match event {
             Event::Start(Tag::Heading { .. }) => text.clear(),

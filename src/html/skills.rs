@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::Survey;
+use super::Overview;
 use super::parts::{brief, coverage_share, link, share, version_badge};
-use super::skill::shown_versions;
+use super::versions::shown_versions;
 use crate::report::Severity;
 use crate::report::phrase::count;
 use crate::skill::Skill;
@@ -12,9 +12,9 @@ use crate::trace::Tally;
 
 const DESCRIPTION_CHARS: usize = 140;
 
-pub fn page(survey: &Survey) -> Markup {
-    let has_flows = survey.library.names().any(|name| survey.coverage_of(name).total > 0);
-    let has_runs = survey.stats.skills.iter().any(|usage| usage.runs.judged() > 0);
+pub fn page(overview: &Overview) -> Markup {
+    let has_flows = overview.library.names().any(|name| overview.coverage_of(name).total > 0);
+    let has_runs = overview.stats.skills.iter().any(|usage| usage.runs.judged() > 0);
     html! {
         h1 { "Skills" }
         table {
@@ -23,18 +23,18 @@ pub fn page(survey: &Survey) -> Markup {
                 @if has_flows { th.number { "covered" } }
                 @if has_runs { th.number { "success" } }
             } }
-            tbody { @for name in survey.library.names() { (row(survey, name, has_flows, has_runs)) } }
+            tbody { @for name in overview.library.names() { (row(overview, name, has_flows, has_runs)) } }
         }
     }
 }
 
-fn row(survey: &Survey, name: &str, has_flows: bool, has_runs: bool) -> Markup {
-    let library = survey.library;
+fn row(overview: &Overview, name: &str, has_flows: bool, has_runs: bool) -> Markup {
+    let library = overview.library;
     let versions = shown_versions(library, name);
     let skill = versions.iter().find_map(|definition| definition.skill.as_deref());
-    let issues = survey.issues_of(name);
+    let issues = overview.issues_of(name);
     let mut runs = Tally::default();
-    for usage in survey.usage_of(name) {
+    for usage in overview.usage_of(name) {
         runs += usage.runs;
     }
     html! {
@@ -48,7 +48,7 @@ fn row(survey: &Survey, name: &str, has_flows: bool, has_runs: bool) -> Markup {
                 }
                 @if let Some(skill) = skill { " " small { (brief(&skill.description, DESCRIPTION_CHARS)) } }
             }
-            @if has_flows { td.number { (coverage_share(survey.coverage_of(name))) } }
+            @if has_flows { td.number { (coverage_share(overview.coverage_of(name))) } }
             @if has_runs { td.number { (share(runs.successes, runs.judged())) } }
         }
     }

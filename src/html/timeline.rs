@@ -18,17 +18,18 @@ pub struct Stretch<'a> {
 /// An event that has no time cannot be placed, and is passed over.
 pub fn stretches(releases: &Releases) -> Vec<Stretch<'_>> {
     let mut ended = Vec::new();
-    let (mut stable, mut canary): (Option<Stretch>, Option<Stretch>) = (None, None);
+    let mut stable: Option<Stretch> = None;
+    let mut canary: Option<Stretch> = None;
     for event in &releases.history {
         let Some(at) = time::of_event(event) else { continue };
         let begin = |version, percent| Stretch { version, percent, from: at, until: None };
         let version = event.version.as_ref();
-        let is_of_canary = canary.as_ref().is_some_and(|it| Some(it.version) == version);
+        let is_of_canary = canary.as_ref().is_some_and(|running| Some(running.version) == version);
         let mut ending = Vec::new();
         match event.action.as_str() {
             ReleaseEvent::PROMOTE => {
                 ending.extend(stable.take());
-                ending.extend(canary.take_if(|it| Some(it.version) <= version));
+                ending.extend(canary.take_if(|running| Some(running.version) <= version));
                 stable = version.map(|version| begin(version, None));
             }
             ReleaseEvent::CANARY => {

@@ -9,11 +9,12 @@ use crate::report::phrase::{count, list, shorten};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
 use crate::trace::audit::{Counts, Violation};
 
-/// A message ends with what to do instead, so only a freak is cut.
+/// The limit is generous, because the advice in a message comes at its end.
 const MESSAGE_CHARS: usize = 2000;
+const NAME_CHARS: usize = 80;
 
 #[derive(Default)]
-pub struct Summary {
+pub struct AuditSummary {
     denied: Groups,
     unknown: Groups,
 }
@@ -32,18 +33,18 @@ impl PassedOver {
 }
 
 /// By skill and rule.
-type Groups = IndexMap<(Option<String>, String), Group>;
+type Groups = IndexMap<(Option<String>, String), RuleViolations>;
 
-struct Group {
+struct RuleViolations {
     calls: usize,
     example: Violation,
 }
 
-impl Summary {
+impl AuditSummary {
     pub fn add(&mut self, violation: Violation) {
         let groups = if violation.verdict == Verdict::Deny { &mut self.denied } else { &mut self.unknown };
         let rule = (violation.skill.clone(), violation.rule.clone());
-        groups.entry(rule).or_insert(Group { calls: 0, example: violation }).calls += 1;
+        groups.entry(rule).or_insert(RuleViolations { calls: 0, example: violation }).calls += 1;
     }
 
     pub fn text(self, counts: Counts, passed_over: PassedOver) -> String {
@@ -57,10 +58,10 @@ impl Summary {
 }
 
 fn section(groups: Groups, label: &str) -> String {
-    let mut groups: Vec<Group> = groups.into_values().collect();
+    let mut groups: Vec<RuleViolations> = groups.into_values().collect();
     groups.sort_by_key(|group| Reverse(group.calls));
     let mut text = String::new();
-    for Group { calls, example } in groups {
+    for RuleViolations { calls, example } in groups {
         let rule = match &example.skill {
             Some(skill) => format!("{skill}/{}", example.rule),
             None => example.rule,
@@ -69,7 +70,8 @@ fn section(groups: Groups, label: &str) -> String {
         if let Some(location) = &example.rule_location {
             text += &format!("  {}", paint(FAINT, location));
         }
-        let (trace, tool) = (shorten(&example.trace, 80), shorten(&example.tool, 80));
+        let trace = shorten(&example.trace, NAME_CHARS);
+        let tool = shorten(&example.tool, NAME_CHARS);
         let call = format!("{}, trace {trace}, call {}: {tool}", example.place, example.call);
         let message = shorten(&example.message, MESSAGE_CHARS);
         text += &format!("\n  {}\n  {}\n\n", printable(&call), printable(&message));

@@ -1,6 +1,6 @@
 use super::{NO_TRACES, percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption};
-use crate::cli::{Verdict, json, output};
+use crate::cli::{Exit, json, output};
 use crate::evolve::mine::{self, MineReport, Shortfall};
 use crate::library::config::EvolveConfig;
 use crate::report::Result;
@@ -15,12 +15,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let lock = library.layout()?.lock_candidates()?;
         let library = library.open()?;
         let report = with_history(library, |history| mine::mine(library, history, &lock))?;
-        report.warnings.iter().for_each(output::warn);
-        self.format.print(&json::Mine::of(&report), || text(&report, &library.config.evolve)).map(|()| Verdict::Pass)
+        output::warn_all(&report.warnings);
+        self.format.print(&json::Mine::of(&report), || text(&report, &library.config.evolve))?;
+        Ok(Exit::Pass)
     }
 }
 
@@ -54,9 +55,9 @@ fn shortfalls(too_few: &[Shortfall]) -> String {
     if too_few.is_empty() {
         return String::new();
     }
-    let row = |it: &Shortfall| {
-        let noun = if it.successes_needed == 1 { "success" } else { "successes" };
-        [format!("{} more {noun}", it.successes_needed), successes(it.runs), it.tools.join(" → ")]
+    let row = |flow: &Shortfall| {
+        let noun = if flow.successes_needed == 1 { "success" } else { "successes" };
+        [format!("{} more {noun}", flow.successes_needed), successes(flow.runs), flow.tools.join(" → ")]
     };
     format!("{}\n", output::table(["needs", "succeeded", "flow that is no candidate yet"], too_few.iter().map(row)))
 }

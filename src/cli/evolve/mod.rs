@@ -7,7 +7,7 @@ mod scenarios;
 mod stats;
 
 use super::options::LibraryOption;
-use super::{Verdict, output};
+use super::{Exit, output};
 use crate::library::Library;
 use crate::report::Result;
 use crate::trace::{LogReader, Tally};
@@ -20,11 +20,11 @@ use crate::trace::{LogReader, Tally};
   skillbook evolve review")]
 pub struct Args {
     #[command(subcommand)]
-    command: Command,
+    command: EvolveCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum EvolveCommand {
     Record(record::Args),
     Stats(stats::Args),
     Scenarios(scenarios::Args),
@@ -35,15 +35,15 @@ enum Command {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         match self.command {
-            Command::Record(args) => args.run(library),
-            Command::Stats(args) => args.run(library),
-            Command::Scenarios(args) => args.run(library),
-            Command::Mine(args) => args.run(library),
-            Command::Optimize(args) => args.run(library),
-            Command::Review(args) => args.run(library),
-            Command::Prune(args) => args.run(library),
+            EvolveCommand::Record(args) => args.run(library),
+            EvolveCommand::Stats(args) => args.run(library),
+            EvolveCommand::Scenarios(args) => args.run(library),
+            EvolveCommand::Mine(args) => args.run(library),
+            EvolveCommand::Optimize(args) => args.run(library),
+            EvolveCommand::Review(args) => args.run(library),
+            EvolveCommand::Prune(args) => args.run(library),
         }
     }
 }
@@ -55,7 +55,7 @@ fn with_history<T>(library: &Library, job: impl FnOnce(&LogReader) -> Result<T>)
     library.layout.require_versioned()?;
     let history = crate::evolve::attribute::history(library);
     let result = job(&history);
-    history.warnings().iter().for_each(output::warn);
+    output::warn_all(history.warnings());
     result
 }
 

@@ -1,7 +1,7 @@
 use super::{successes, with_history};
 use crate::cli::options::LibraryOption;
 use crate::cli::promote::{GateOptions, Promote};
-use crate::cli::{Verdict, output};
+use crate::cli::{Exit, output};
 use crate::evolve::prune::{self, PruneReport};
 use crate::report::Result;
 use crate::report::phrase::count;
@@ -18,14 +18,15 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, option: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, option: &LibraryOption) -> Result<Exit> {
         let library = option.open()?;
         let report = with_history(library, |history| prune::propose(library, history))?;
         if self.apply && !report.retire.is_empty() {
-            let names: Vec<_> = report.retire.into_iter().map(|it| it.skill).collect();
+            let names: Vec<_> = report.retire.into_iter().map(|proposed| proposed.skill).collect();
             return self.gate.release(option, Promote::Named(&[]), &names, None);
         }
-        self.gate.format.print(&report, || text(&report)).map(|()| Verdict::Pass)
+        self.gate.format.print(&report, || text(&report))?;
+        Ok(Exit::Pass)
     }
 }
 
@@ -35,9 +36,9 @@ fn text(PruneReport { live, cap, retire }: &PruneReport) -> String {
     }
     let mut text = format!("{}, {} over the cap of {cap}\n", count(*live, "live skill"), live - cap);
     if !retire.is_empty() {
-        let rows = retire.iter().map(|it| {
-            let idle = it.days_idle.map_or("never".into(), |days| format!("{} ago", count(days as usize, "day")));
-            [it.skill.clone(), it.uses.to_string(), successes(it.runs), idle]
+        let rows = retire.iter().map(|proposed| {
+            let idle = proposed.days_idle.map_or("never".into(), |days| format!("{} ago", count(days as usize, "day")));
+            [proposed.skill.clone(), proposed.uses.to_string(), successes(proposed.runs), idle]
         });
         text +=
             &format!("\n{}\n--apply retires these\n", output::table(["skill", "uses", "succeeded", "last used"], rows));

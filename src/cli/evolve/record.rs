@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use crate::cli::options::{FormatOption, LibraryOption, open_lines, require_files};
-use crate::cli::{Verdict, output};
+use crate::cli::{Exit, output};
 use crate::evolve::record::{RecordReport, Recorder};
 use crate::report::Result;
 use crate::report::phrase::count;
@@ -28,7 +28,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         require_files(&self.files)?;
         let labels = match &self.labels {
             Some(file) => Labels::read(Lines::open(file)?)?,
@@ -39,9 +39,9 @@ impl Args {
             recorder.read(open_lines(file)?)?;
         }
         let (report, warnings) = recorder.finish()?;
-        warnings.iter().for_each(output::warn);
+        output::warn_all(&warnings);
         self.format.print(&report, || text(&report))?;
-        Ok(Verdict::fail_if(report.bad_lines > 0 || report.unread_calls > 0))
+        Ok(Exit::fail_if(report.bad_lines > 0 || report.unread_calls > 0))
     }
 }
 

@@ -1,10 +1,12 @@
 use super::{successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption};
 use crate::cli::promote::{check_text, reason as given_reason};
-use crate::cli::{Verdict, json, output};
+use crate::cli::{Exit, json, output};
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::review::{self, Review};
 use crate::evolve::shadow::{Shadow, Traces};
+use crate::library::Library;
+use crate::library::write::Lock;
 use crate::report::phrase::{self, count, shorten};
 use crate::report::text::{BAD, FAINT, GOOD, STRONG, paint, printable};
 use crate::report::{Error, Result, display_path};
@@ -17,13 +19,13 @@ pub(super) const NEXT: &str = "look at one with `skillbook evolve review show NA
 #[command(after_help = "Example:\n  skillbook evolve review")]
 pub struct Args {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<ReviewCommand>,
     #[command(flatten)]
     format: FormatOption,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum ReviewCommand {
     /// Show a candidate's changes, evidence, conflicts and shadow run
     #[command(after_help = "Example:\n  skillbook evolve review show refund_processing@2.0.0")]
     Show(Target),
@@ -62,51 +64,21 @@ struct Target {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let lock = library.layout()?.lock_candidates()?;
         let library = library.open()?;
         let queue = Queue::read(library)?;
-        let review_of =
-            |it: &Target| with_history(library, |history| Review::of(library, queue.find(&it.candidate)?, history));
         match self.command {
-            None => self.format.print(&json::Queue::of(&queue.candidates), || match queue.candidates.len() {
-                0 => "nothing awaits review; `skillbook evolve mine` and `optimize` make candidates\n".into(),
-                waiting => format!("{}\n{}; {NEXT}", table(&queue.candidates), count(waiting, "candidate")),
-            })?,
-            Some(Command::Show(target)) => {
-                let review = review_of(&target)?;
+            None => self.format.print(&json::Queue::of(&queue.candidates), || queue_text(&queue.candidates))?,
+            Some(ReviewCommand::Show(target)) => {
+                let review = target.review(library, &queue)?;
                 target.format.print(&json::Review::of(&review), || text(&review))?;
             }
-            Some(Command::Accept { target, force, reason }) => {
-                let review = review_of(&target)?;
-                let accepted = force || !review.is_held();
-                let files = if accepted { review.accept(library, reason, &lock)? } else { Vec::new() };
-                let files: Vec<_> = files.iter().map(|file| display_path(file)).collect();
-                target.format.print(&json::Accept { accepted, checks: &review.checks, files: &files }, || {
-                    let checks: String = review.checks.iter().map(|check| check_text(check, force)).collect();
-                    let (label, percent) = (review.candidate.definition.label(), library.config.evolve.canary_percent);
-                    let (label, files) = (printable(&label), phrase::list(&files));
-                    checks
-                        + &if accepted {
-                            format!(
-                                "\n{} {label} as a draft: {}\nnext: skillbook promote {label} --canary {percent}\n",
-                                paint(GOOD, "accepted"),
-                                printable(&files)
-                            )
-                        } else {
-                            format!(
-                                "\n{} edit it, reject it, or accept it with --force --reason\n",
-                                paint(BAD, "held:")
-                            )
-                        }
-                })?;
-                for broken in review.broken_scenarios.iter().filter(|_| accepted) {
-                    let hint = "the gate will refuse this; update the scenario, or limit it with `versions`";
-                    output::warn(&Error::new(broken).hint(hint));
-                }
-                return Ok(Verdict::fail_if(!accepted));
+            Some(ReviewCommand::Accept { target, force, reason }) => {
+                let review = target.review(library, &queue)?;
+                return accept(library, &review, force, reason, &lock, &target.format);
             }
-            Some(Command::Reject { target, reason }) => {
+            Some(ReviewCommand::Reject { target, reason }) => {
                 let candidate = queue.find(&target.candidate)?;
                 review::reject(library, candidate, reason, &lock)?;
                 let text = || {
@@ -115,20 +87,72 @@ impl Args {
                 target.format.print(&json::Reject::of(candidate), text)?;
             }
         }
-        Ok(Verdict::Pass)
+        Ok(Exit::Pass)
     }
 }
 
+impl Target {
+    fn review<'a>(&self, library: &Library, queue: &'a Queue) -> Result<Review<'a>> {
+        with_history(library, |history| Review::of(library, queue.find(&self.candidate)?, history))
+    }
+}
+
+fn accept(
+    library: &Library,
+    review: &Review,
+    force: bool,
+    reason: Option<String>,
+    lock: &Lock,
+    format: &FormatOption,
+) -> Result<Exit> {
+    let accepted = force || !review.is_held();
+    let files = if accepted { review.accept(library, reason, lock)? } else { Vec::new() };
+    let files: Vec<_> = files.iter().map(|file| display_path(file)).collect();
+    format.print(&json::Accept { accepted, checks: &review.checks, files: &files }, || {
+        let checks: String = review.checks.iter().map(|check| check_text(check, force)).collect();
+        if accepted {
+            checks + &accepted_text(review.candidate, &files, library)
+        } else {
+            format!("{checks}\n{} edit it, reject it, or accept it with --force --reason\n", paint(BAD, "held:"))
+        }
+    })?;
+    if accepted {
+        for broken in &review.broken_scenarios {
+            let hint = "the gate will refuse this; update the scenario, or limit it with `versions`";
+            output::warn(&Error::new(broken).hint(hint));
+        }
+    }
+    Ok(Exit::fail_if(!accepted))
+}
+
+fn accepted_text(candidate: &Candidate, files: &[String], library: &Library) -> String {
+    let label = candidate.definition.label();
+    let label = printable(&label);
+    let percent = library.config.evolve.canary_percent;
+    format!(
+        "\n{} {label} as a draft: {}\nnext: skillbook promote {label} --canary {percent}\n",
+        paint(GOOD, "accepted"),
+        printable(&phrase::list(files))
+    )
+}
+
+fn queue_text(candidates: &[Candidate]) -> String {
+    if candidates.is_empty() {
+        return "nothing awaits review; `skillbook evolve mine` and `optimize` make candidates\n".into();
+    }
+    format!("{}\n{}; {NEXT}", table(candidates), count(candidates.len(), "candidate"))
+}
+
 pub(super) fn table(candidates: &[Candidate]) -> String {
-    let row = |it: &Candidate| match &it.evidence {
+    let row = |candidate: &Candidate| match &candidate.evidence {
         Evidence::Skill { runs, .. } => {
-            let flow = it.definition.skill.as_deref().map_or("(cannot be read)".into(), flow);
-            [it.skill.clone(), successes(*runs), flow]
+            let flow = candidate.definition.skill.as_deref().map_or("(cannot be read)".into(), flow);
+            [candidate.skill.clone(), successes(*runs), flow]
         }
         Evidence::Variant { added, runs, .. } => {
-            [it.definition.label(), successes(*runs), format!("also call {}", phrase::list(added))]
+            [candidate.definition.label(), successes(*runs), format!("also call {}", phrase::list(added))]
         }
-        Evidence::Fix { change, with, .. } => [it.definition.label(), successes(*with), change.clone()],
+        Evidence::Fix { change, with, .. } => [candidate.definition.label(), successes(*with), change.clone()],
     };
     output::table(["candidate", "succeeded", "flow or change"], candidates.iter().map(row))
 }
@@ -181,18 +205,9 @@ pub(super) fn reason(candidate: &Candidate) -> String {
 
 fn text(review: &Review) -> String {
     let Review { candidate, changes, shadow, broken_scenarios, checks, .. } = review;
-    let section = |title: &str, lines: Vec<String>| {
-        if lines.is_empty() {
-            String::new()
-        } else {
-            lines
-                .iter()
-                .fold(format!("\n{}\n", paint(STRONG, title)), |text, line| format!("{text}  {}\n", printable(line)))
-        }
-    };
     let what = match (candidate.base(), &candidate.definition.skill) {
         (None, Some(skill)) => {
-            let examples = skill.triggers.examples.iter().take(3).map(|it| format!("“{}”", shorten(it, 110)));
+            let examples = skill.triggers.examples.iter().take(3).map(|example| format!("“{}”", shorten(example, 110)));
             section("A new skill", [skill.description.clone(), flow(skill)].into_iter().chain(examples).collect())
         }
         (base, _) => {
@@ -210,26 +225,39 @@ fn text(review: &Review) -> String {
         section("Evidence", vec![reason(candidate)]),
         section("Shadow run", shadow_lines(shadow)),
         section("Scenarios that it breaks", broken_scenarios.clone()),
-        checks.iter().fold("\n".into(), |text: String, check| text + &check_text(check, false)),
+        "\n".into(),
+        checks.iter().map(|check| check_text(check, false)).collect(),
     ]
     .concat()
 }
 
+/// Empty if there are no lines.
+fn section(title: &str, lines: Vec<String>) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let body: String = lines.iter().map(|line| format!("  {}\n", printable(line))).collect();
+    format!("\n{}\n{body}", paint(STRONG, title))
+}
+
+/// ": a, b, c, …", or nothing if no trace has an id.
+fn first_ids(Traces { count, ids }: &Traces) -> String {
+    const SHOWN: usize = 3;
+    if ids.is_empty() {
+        return String::new();
+    }
+    let shown = phrase::list(ids.iter().take(SHOWN).map(|id| shorten(id, 40)));
+    let more = if *count > SHOWN as u64 { ", …" } else { "" };
+    format!(": {shown}{more}")
+}
+
 fn shadow_lines(shadow: &Shadow) -> Vec<String> {
-    let named = |Traces { count, ids }: &Traces| match ids.len() {
-        0 => String::new(),
-        _ => format!(
-            ": {}{}",
-            phrase::list(ids.iter().take(3).map(|id| shorten(id, 40))),
-            if *count > 3 { ", …" } else { "" }
-        ),
-    };
     let Shadow { replayed, not_replayable, failures, failures_changed: changed, successes, successes_broken: broken } =
         shadow;
     vec![
         format!("{replayed} replayed, {not_replayable} not replayable"),
-        format!("would change {} of {failures} failures{}", changed.count, named(changed)),
-        format!("would break {} of {successes} successes{}", broken.count, named(broken)),
+        format!("would change {} of {failures} failures{}", changed.count, first_ids(changed)),
+        format!("would break {} of {successes} successes{}", broken.count, first_ids(broken)),
         "this is no success rate: a changed run may still fail, which only a canary can tell".into(),
     ]
 }

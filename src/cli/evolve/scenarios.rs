@@ -2,7 +2,7 @@ use std::num::NonZeroUsize;
 
 use super::{NO_TRACES, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
-use crate::cli::{Verdict, complete};
+use crate::cli::{Exit, complete};
 use crate::evolve::regression::{self, Group, Options, RegressionReport};
 use crate::report::Result;
 use crate::report::phrase::{count, list, shorten};
@@ -27,12 +27,13 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let skill = self.skill.as_deref().map(|typed| library.name_of(typed)).transpose()?;
         let options = Options { skill, limit: self.limit.map(NonZeroUsize::get), now: self.time.now };
         let report = with_history(library, |history| regression::record(library, history, &options))?;
-        self.format.print(&report, || text(&report, options.limit)).map(|()| Verdict::Pass)
+        self.format.print(&report, || text(&report, options.limit))?;
+        Ok(Exit::Pass)
     }
 }
 

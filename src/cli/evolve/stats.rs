@@ -1,6 +1,6 @@
 use super::{NO_TRACES, percent, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
-use crate::cli::{Verdict, output};
+use crate::cli::{Exit, output};
 use crate::evolve::stats::{self, StatsReport, Usage};
 use crate::report::phrase::{count, shorten};
 use crate::report::text::{FAINT, STRONG, paint, printable};
@@ -20,13 +20,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub(super) fn run(self, library: &LibraryOption) -> Result<Verdict> {
+    pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let report = with_history(library, |history| stats::gather_at(library, history, self.time.now))?;
         if let Err(error) = library.tools() {
             output::warn(&Error::new(format!("no run is judged by the skills' rules: {error}")));
         }
-        self.format.print(&report, || text(&report)).map(|()| Verdict::Pass)
+        self.format.print(&report, || text(&report))?;
+        Ok(Exit::Pass)
     }
 }
 
@@ -49,18 +50,24 @@ fn text(report: &StatsReport) -> String {
     }
     parts.extend(faults(report));
     if !sequences.is_empty() {
-        let rows =
-            tools.iter().take(TOOLS_SHOWN).map(|it| [it.tool.clone(), it.calls.to_string(), it.errors.to_string()]);
+        let rows = tools
+            .iter()
+            .take(TOOLS_SHOWN)
+            .map(|used| [used.tool.clone(), used.calls.to_string(), used.errors.to_string()]);
         parts.push(output::table(["tool", "calls", "errors"], rows));
-        let rows = sequences.iter().map(|it| {
-            [it.runs.total().to_string(), or_dash(it.runs.success_rate(), percent), shorten(&it.tools.join(" → "), 200)]
+        let rows = sequences.iter().map(|sequence| {
+            [
+                sequence.runs.total().to_string(),
+                or_dash(sequence.runs.success_rate(), percent),
+                shorten(&sequence.tools.join(" → "), 200),
+            ]
         });
         parts.push(output::table(["runs", "success", "sequence, where no skill led"], rows));
     }
     if !advice.is_empty() {
         let lines = advice
             .iter()
-            .map(|it| format!("  {}\n    {}\n", printable(&it.message), paint(FAINT, printable(&it.hint))));
+            .map(|item| format!("  {}\n    {}\n", printable(&item.message), paint(FAINT, printable(&item.hint))));
         parts.push(format!("{}\n{}", paint(STRONG, "What to do"), lines.collect::<String>()));
     }
     parts.join("\n")
@@ -85,13 +92,14 @@ fn faults(report: &StatsReport) -> Vec<String> {
     let mut parts = Vec::new();
     if !report.broken_rules.is_empty() {
         let rules = report.broken_rules.iter().take(FAULTS_SHOWN);
-        let rows = rules.map(|it| [it.label(), it.runs.total().to_string(), it.runs.failures.to_string()]);
+        let rows = rules.map(|rule| [rule.label(), rule.runs.total().to_string(), rule.runs.failures.to_string()]);
         parts.push(output::table(["rule broken", "runs", "failed"], rows));
     }
     if !report.failing_steps.is_empty() {
         let steps = report.failing_steps.iter().take(FAULTS_SHOWN);
-        let rows = steps
-            .map(|it| [format!("{}@{}", it.point.skill, it.point.version), it.runs.to_string(), it.point.in_words()]);
+        let rows = steps.map(|step| {
+            [format!("{}@{}", step.point.skill, step.point.version), step.runs.to_string(), step.point.in_words()]
+        });
         parts.push(output::table(["skill", "failures", "where"], rows));
     }
     if !parts.is_empty() && report.audited < report.traces.total() {
@@ -104,24 +112,40 @@ fn faults(report: &StatsReport) -> Vec<String> {
 }
 
 fn label(usage: &Usage) -> String {
-    usage.version.as_ref().map_or(usage.skill.clone(), |version| format!("{}@{version}", usage.skill))
+    match &usage.version {
+        Some(version) => format!("{}@{version}", usage.skill),
+        None => usage.skill.clone(),
+    }
 }
 
 fn row(usage: &Usage) -> [String; 8] {
-    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    let rate =
-        |(rate, [low, high]): (f64, [f64; 2])| format!("{} ({:.0}–{:.0})", percent(rate), low * 100.0, high * 100.0);
-    let time = |ms: f64| if ms < 1000.0 { format!("{ms:.0} ms") } else { format!("{:.1} s", ms / 1000.0) };
     [
         label(usage),
         usage.loads.to_string(),
         usage.uses.to_string(),
-        or_dash(usage.success_rate.zip(usage.interval), rate),
-        or_dash(usage.median_ms, time),
-        or_dash(usage.p95_ms, time),
+        or_dash(usage.success_rate.zip(usage.interval), |(rate, interval)| rate_with_interval(rate, interval)),
+        or_dash(usage.median_ms, duration),
+        or_dash(usage.p95_ms, duration),
         or_dash(usage.feedback, |mean| format!("{mean:.2}")),
-        usage.trend.iter().map(|rate| rate.map_or('·', |rate| BARS[(rate * 7.0).round() as usize])).collect(),
+        usage.trend.iter().copied().map(trend_bar).collect(),
     ]
+}
+
+fn rate_with_interval(rate: f64, [low, high]: [f64; 2]) -> String {
+    format!("{} ({:.0}–{:.0})", percent(rate), low * 100.0, high * 100.0)
+}
+
+fn duration(ms: f64) -> String {
+    if ms < 1000.0 { format!("{ms:.0} ms") } else { format!("{:.1} s", ms / 1000.0) }
+}
+
+fn trend_bar(rate: Option<f64>) -> char {
+    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let highest = (BARS.len() - 1) as f64;
+    match rate {
+        Some(rate) => BARS[(rate * highest).round() as usize],
+        None => '·',
+    }
 }
 
 fn or_dash<T>(value: Option<T>, text: impl FnOnce(T) -> String) -> String {

@@ -124,8 +124,12 @@ struct Event<'a> {
 impl<'a> Versions<'a> {
     pub fn of(library: &'a Library, name: &'a str) -> Self {
         let definitions = library.versions_of(name);
-        let standing =
-            |wanted| definitions.iter().filter(move |it| library.standing(it) == wanted).map(|it| &it.version);
+        let standing = |wanted| {
+            definitions
+                .iter()
+                .filter(move |definition| library.standing(definition) == wanted)
+                .map(|definition| &definition.version)
+        };
         let releases = library.releases(name);
         let stable = match releases {
             Some(releases) => releases.stable.as_ref(),

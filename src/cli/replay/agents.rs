@@ -95,9 +95,11 @@ impl AgentOptions {
         is_recorded: bool,
     ) -> Result<ReplayReport<'a>> {
         let tools = library.tools()?;
-        let record = self.record.as_ref().filter(|_| is_recorded);
+        let record = if is_recorded { self.record.as_ref() } else { None };
         // A path that can't be written must be found out before the runs are paid for.
-        record.map(|file| append(file, "")).transpose()?;
+        if let Some(file) = record {
+            append(file, "")?;
+        }
         let run = |agent: &dyn Agent| {
             let started = Timestamp::now();
             let applying = scenarios.iter().filter(|scenario| scenario.reason_to_skip(view).is_none());
@@ -105,7 +107,9 @@ impl AgentOptions {
             let traces = Mutex::new(String::new());
             let observe = |verdict: &ScenarioResult, number| {
                 progress.inc(1);
-                if let Some(trace) = record.and_then(|_| trace_of(verdict, number, started)) {
+                if record.is_some()
+                    && let Some(trace) = trace_of(verdict, number, started)
+                {
                     *traces.lock().unwrap_or_else(PoisonError::into_inner) +=
                         &format!("{}\n", serde_json::json!(trace));
                 }
@@ -114,12 +118,14 @@ impl AgentOptions {
                 agent,
                 policy: &view.policy(tools, library.config.guard.unlisted),
                 runs: self.runs,
-                jobs: self.jobs.map_or(if self.host.is_some() { 4 } else { 1 }, usize::from),
+                jobs: self.jobs(),
                 transcripts: &library.layout.transcripts().join(started.strftime("%Y%m%d-%H%M%S%.3f").to_string()),
                 observe: &observe,
             };
             let report = replay.run_with_agent(scenarios, &trial)?;
-            record.map(|file| append(file, &traces.lock().unwrap_or_else(PoisonError::into_inner))).transpose()?;
+            if let Some(file) = record {
+                append(file, &traces.lock().unwrap_or_else(PoisonError::into_inner))?;
+            }
             Ok(report)
         };
         match &self.agent {
@@ -128,8 +134,14 @@ impl AgentOptions {
         }
     }
 
+    fn jobs(&self) -> usize {
+        let default = if self.host.is_some() { 4 } else { 1 };
+        self.jobs.unwrap_or(default).into()
+    }
+
     fn timeout(&self) -> Duration {
-        Duration::from_secs(self.timeout.unwrap_or(if self.agent.is_some() { 30 } else { 300 }))
+        let default = if self.agent.is_some() { 30 } else { 300 };
+        Duration::from_secs(self.timeout.unwrap_or(default))
     }
 }
 

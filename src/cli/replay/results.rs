@@ -14,7 +14,7 @@ use crate::report::phrase::{count, list};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
 use crate::trace::Tally;
 
-/// More scenarios than this with one reason are only counted.
+/// When more scenarios than this share a reason, they are counted and not named.
 const MOST_NAMED: usize = 20;
 
 pub struct Results<'a> {
@@ -28,7 +28,8 @@ pub struct Results<'a> {
 /// Nothing, unless a real agent ran.
 pub fn agent_totals(report: &ReplayReport) -> Option<AgentTotals> {
     repeats(report).next()?;
-    let (mut tally, mut usage) = (Tally::default(), Usage::default());
+    let mut tally = Tally::default();
+    let mut usage = Usage::default();
     for repeats in repeats(report) {
         tally += repeats.tally();
         usage += repeats.usage;
@@ -48,13 +49,14 @@ impl Results<'_> {
             None => usize::from(verdict.status == Status::Error),
         };
         self.report.scenarios.iter().map(of_scenario).sum::<usize>()
-            + self.comparison.as_ref().map_or(0, |it| it.errors)
+            + self.comparison.as_ref().map_or(0, |comparison| comparison.errors)
     }
 
     /// What the verdicts do not cover.
     pub fn caveats(&self) -> BTreeSet<String> {
-        let mut caveats: BTreeSet<_> = repeats(self.report).filter_map(|it| it.caveat).map(String::from).collect();
-        if let unchecked @ 1.. = repeats(self.report).filter(|it| it.outcome_unchecked).count() {
+        let mut caveats: BTreeSet<_> = repeats(self.report).filter_map(|runs| runs.caveat).map(String::from).collect();
+        let unchecked = repeats(self.report).filter(|runs| runs.outcome_unchecked).count();
+        if unchecked > 0 {
             caveats.insert(format!(
                 "a host reports no `outcome`, so that was not checked in {}",
                 count(unchecked, "scenario")
@@ -76,7 +78,7 @@ impl Results<'_> {
     pub fn text(&self) -> String {
         let mut text = failures(self.report);
         let has_transcript =
-            |verdict: &&replay::ScenarioResult| verdict.repeats.as_ref().is_some_and(|it| it.transcript.is_some());
+            |verdict: &&replay::ScenarioResult| verdict.repeats.as_ref().is_some_and(|runs| runs.transcript.is_some());
         let (begun, not_begun): (Vec<_>, Vec<_>) = self.report.with_status(Status::Error).partition(has_transcript);
         text.extend(begun.into_iter().map(describe));
         text += &reasons(not_begun, &paint(BAD, "ERROR"));
@@ -95,7 +97,9 @@ impl Results<'_> {
                     &format!("agent: {} runs passed; {}\n", share(*passes as usize, *runs as usize), spread(*interval));
             }
             let mut usage = *usage;
-            self.comparison.iter().for_each(|comparison| usage += comparison.usage);
+            if let Some(comparison) = &self.comparison {
+                usage += comparison.usage;
+            }
             if usage != Usage::default() {
                 let cost = usage.cost_usd.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
                 text += &format!("used: {} tokens in, {} out{cost}\n", usage.input_tokens, usage.output_tokens);
@@ -103,7 +107,9 @@ impl Results<'_> {
         }
         if let Some(Comparison { against, overall, scenarios, .. }) = &self.comparison {
             text += &format!("against {}: {}\n", printable(&list(against)), rates(overall));
-            text.extend(scenarios.iter().map(|it| format!("  {}: {}\n", printable(&it.id), rates(&it.rates))));
+            text.extend(
+                scenarios.iter().map(|scenario| format!("  {}: {}\n", printable(&scenario.id), rates(&scenario.rates))),
+            );
         }
         text += &summary(self.report.passed, self.report.failed, self.report.skipped);
         if self.report.errors > 0 {
@@ -156,7 +162,9 @@ fn describe(verdict: &replay::ScenarioResult) -> String {
     if let Some(Repeats { runs: runs @ 2.., passes, interval: Some(interval), .. }) = &verdict.repeats {
         text += &format!("  {passes} of {runs} runs passed; {}\n", spread(*interval));
     }
-    text.extend(verdict.reason.iter().map(|reason| format!("  {}\n", printable(reason))));
+    if let Some(reason) = &verdict.reason {
+        text += &format!("  {}\n", printable(reason));
+    }
     for failure in &verdict.failures {
         text += &format!("  {}\n", printable(&failure.message));
         text.extend(failure.notes.iter().map(|note| format!("    {}\n", printable(note))));
@@ -165,7 +173,9 @@ fn describe(verdict: &replay::ScenarioResult) -> String {
         for (number, call) in (1..).zip(calls) {
             text += &format!("  {} {}\n", paint(FAINT, format!("call {number}:")), printable(call));
         }
-        text.extend(transcript.iter().map(|file| format!("  {} {}\n", paint(FAINT, "transcript:"), printable(file))));
+        if let Some(file) = transcript {
+            text += &format!("  {} {}\n", paint(FAINT, "transcript:"), printable(file));
+        }
     }
     text + "\n"
 }
@@ -173,8 +183,12 @@ fn describe(verdict: &replay::ScenarioResult) -> String {
 /// "238 passed, 1 failed, 1 skipped".
 pub fn summary(passed: usize, failed: usize, skipped: usize) -> String {
     let mut parts = vec![format!("{} passed", count(passed, "scenario"))];
-    parts.extend((failed > 0).then(|| format!("{failed} failed")));
-    parts.extend((skipped > 0).then(|| format!("{skipped} skipped")));
+    if failed > 0 {
+        parts.push(format!("{failed} failed"));
+    }
+    if skipped > 0 {
+        parts.push(format!("{skipped} skipped"));
+    }
     paint(if failed > 0 { BAD } else { GOOD }, parts.join(", "))
 }
 
@@ -197,8 +211,8 @@ pub fn case<'a>(verdict: &'a replay::ScenarioResult) -> Case<'a> {
         name: verdict.id,
         class: verdict.scenario.skill().unwrap_or("routing"),
         location: verdict.scenario.location(),
-        skipped: verdict.reason.as_deref().filter(|_| verdict.status == Status::Skipped),
-        error: verdict.reason.as_deref().filter(|_| verdict.status == Status::Error),
+        skipped: if verdict.status == Status::Skipped { verdict.reason.as_deref() } else { None },
+        error: if verdict.status == Status::Error { verdict.reason.as_deref() } else { None },
         failure: lines.map(String::as_str).collect(),
     }
 }

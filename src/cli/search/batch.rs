@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::{Args, check};
-use crate::cli::{Verdict, json, output};
+use crate::cli::{Exit, json, output};
 use crate::document::encoding::decode_stream;
 use crate::report::phrase::shorten;
-use crate::report::{Error, Result, Severity, display_path, text};
+use crate::report::{Error, Result, display_path};
 use crate::search::{MAX_INPUT_BYTES, Message, Ranker};
 
 /// JSON may spend six bytes on one byte of the input.
@@ -20,7 +20,7 @@ const MAX_LINE_BYTES: usize = 8 * MAX_INPUT_BYTES;
 /// Lines are answered together until this many bytes are in hand, or no more are waiting.
 const CHUNK_BYTES: usize = 64 * 1024;
 
-pub struct Lines {
+pub struct BatchInput {
     name: String,
     reader: BufReader<Box<dyn Read>>,
     number: usize,
@@ -28,19 +28,19 @@ pub struct Lines {
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with an `input`")]
-struct Line {
+struct InputLine {
     input: String,
 }
 
-pub fn open(path: &Path) -> Result<Lines> {
+pub fn open(path: &Path) -> Result<BatchInput> {
     let (name, source): (_, Box<dyn Read>) = match path.to_str() {
         Some("-") => ("stdin".into(), Box::new(io::stdin())),
         _ => (display_path(path), Box::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?)),
     };
-    Ok(Lines { name, reader: BufReader::with_capacity(CHUNK_BYTES, decode_stream(source)), number: 0 })
+    Ok(BatchInput { name, reader: BufReader::with_capacity(CHUNK_BYTES, decode_stream(source)), number: 0 })
 }
 
-pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {
+pub fn run(args: &Args, mut lines: BatchInput, ranker: &Ranker) -> Result<Exit> {
     let mut failed = false;
     while !output::reader_has_left() {
         let chunk = lines.next_chunk().map_err(|cause| Error::io("read", Path::new(&lines.name), &cause))?;
@@ -63,25 +63,28 @@ pub fn run(args: &Args, mut lines: Lines, ranker: &Ranker) -> Result<Verdict> {
                     let message = format!("line {number} of {}: {}", lines.name, error.message);
                     let unread = json::BatchLine::Unread { input: (), results: [], line: *number, error: &message };
                     printed += &json::line(&unread)?;
-                    output::eprint(&text::error(Severity::Error, &Error { message, ..error.clone() }));
+                    output::error(&Error { message, ..error.clone() });
                 }
             }
         }
         output::print_raw(&printed)?;
     }
-    Ok(Verdict::fail_if(failed))
+    Ok(Exit::fail_if(failed))
 }
 
-impl Lines {
+impl BatchInput {
     /// The next inputs with their line numbers. A program that waits for each answer gets it at once.
     fn next_chunk(&mut self) -> io::Result<Vec<(usize, Result<String>)>> {
-        let (mut chunk, mut bytes, mut line) = (Vec::new(), 0, Vec::new());
-        while chunk.is_empty() || bytes < CHUNK_BYTES && !self.reader.buffer().is_empty() {
+        let mut chunk = Vec::new();
+        let mut bytes = 0;
+        let mut line = Vec::new();
+        while chunk.is_empty() || (bytes < CHUNK_BYTES && !self.reader.buffer().is_empty()) {
             line.clear();
             if self.reader.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
                 break;
             }
-            (self.number, bytes) = (self.number + 1, bytes + line.len());
+            self.number += 1;
+            bytes += line.len();
             if line.len() == MAX_LINE_BYTES && !line.ends_with(b"\n") {
                 self.reader.skip_until(b'\n')?;
                 let error = Error::new("the line is far longer than the limit of 1 MiB for an input");
@@ -96,7 +99,7 @@ impl Lines {
 
 fn parse(line: &[u8]) -> Result<String> {
     let line = str::from_utf8(line).map_err(|_| Error::new("it is not UTF-8").hint("save the file again as UTF-8"))?;
-    let Line { input } = serde_json::from_str(line.trim()).map_err(|cause| {
+    let InputLine { input } = serde_json::from_str(line.trim()).map_err(|cause| {
         let cause = cause.to_string().replace(" at line 1 column", " at column");
         Error::new(shorten(&cause, 200)).hint(r#"write each line as {"input": "the user's message"}"#)
     })?;

@@ -6,6 +6,9 @@ use crate::report::phrase::{list, quote};
 use crate::report::text::{DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
 use crate::search::{AsideReason, Candidate, HowRead};
 
+/// A smaller part of a score would print as 0.00.
+const SMALLEST_PART_SHOWN: f64 = 0.005;
+
 /// A result, and the ranker's view of it, which has the reasons even without `--explain`.
 struct Row<'a> {
     shown: &'a Match<'a>,
@@ -19,10 +22,11 @@ pub fn answer(Search { results, read, .. }: &Search, ranked: &[Candidate]) -> St
 
 /// Nothing, if the message was taken as it was written.
 fn how_read(read: &HowRead) -> String {
-    let corrected = read.corrected.iter().map(|it| format!("Read {} as {}.\n", quote(&it.written), quote(&it.read)));
-    let set_aside = read.set_aside.iter().map(|it| match it.reason {
-        AsideReason::Refused => format!("Set aside {}, which refuses something.\n", quote(it.text)),
-        AsideReason::SmallTalk => format!("Set aside {}, which is small talk.\n", quote(it.text)),
+    let corrected =
+        read.corrected.iter().map(|word| format!("Read {} as {}.\n", quote(&word.written), quote(&word.read)));
+    let set_aside = read.set_aside.iter().map(|part| match part.reason {
+        AsideReason::Refused => format!("Set aside {}, which refuses something.\n", quote(part.text)),
+        AsideReason::SmallTalk => format!("Set aside {}, which is small talk.\n", quote(part.text)),
     });
     let lines: String = corrected.chain(set_aside).collect();
     if lines.is_empty() { lines } else { lines + "\n" }
@@ -67,7 +71,9 @@ fn verdict(first: &Row, others: &[Row]) -> String {
     let routed = format!("Routed to {}", paint(GOOD, first.shown.skill));
     match others.iter().find(|other| other.candidate.contends && other.shown.score >= first.shown.score) {
         Some(other) if other.candidate.priority < first.candidate.priority => {
-            let (high, low, other) = (first.candidate.priority, other.candidate.priority, printable(other.shown.skill));
+            let high = first.candidate.priority;
+            let low = other.candidate.priority;
+            let other = printable(other.shown.skill);
             format!("{routed}, whose priority of {high} beats the {low} of {other}.")
         }
         Some(other) => format!("{routed}, which ties with {} and comes first by name.", printable(other.shown.skill)),
@@ -80,15 +86,17 @@ fn explained(row: &Row, Reasons { score: why, keyword, exclusion, .. }: &Reasons
     let mut sum = format!("{} = vector {:.2} + keyword {:.2}", score(row.shown.score), parts.vector, parts.keyword);
     for (name, part) in [("not for", parts.not_for), ("body", parts.body.unwrap_or_default()), ("rerank", parts.rerank)]
     {
-        if part.abs() >= 0.005 {
+        if part.abs() >= SMALLEST_PART_SHOWN {
             sum += &format!(" {} {name} {:.2}", if part < 0.0 { '-' } else { '+' }, part.abs());
         }
     }
-    let overruled =
-        keyword.filter(|_| exclusion.is_some()).map(|keyword| format!(", despite the keyword {}", quote(keyword)));
+    let overruled = match keyword {
+        Some(keyword) if exclusion.is_some() => format!(", despite the keyword {}", quote(keyword)),
+        _ => String::new(),
+    };
     let contends = if row.candidate.contends { ", and it contends for the input" } else { "" };
     let lines = [
-        ("triggered", trigger(row) + &overruled.unwrap_or_default()),
+        ("triggered", trigger(row) + &overruled),
         ("score", sum),
         ("for", why.part.map(quote).unwrap_or_default()),
         ("threshold", row.candidate.threshold.to_string()),

@@ -3,19 +3,20 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
+use super::graph::Relations;
 use super::issues::{self, Issue};
-use super::marks::{AllMarks, Coverage};
-use super::relations::Relations;
+use super::marks::{AllMarks, FlowCoverage};
+use super::versions::main_version;
 use crate::evolve::attribute;
 use crate::evolve::stats::{self, Usage};
-use crate::library::{Definition, Library, Standing};
+use crate::library::Library;
 use crate::lint;
 use crate::release::check;
 use crate::replay::Suite;
 use crate::report::{Error, Result};
 use crate::trace::Timestamp;
 
-pub struct Survey<'a> {
+pub struct Overview<'a> {
     pub(super) library: &'a Library,
     pub(super) made_at: Timestamp,
     /// The gravest first.
@@ -32,11 +33,12 @@ pub struct Survey<'a> {
     usage_index: HashMap<String, Vec<usize>>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Overview<'a> {
     pub fn of(library: &'a Library) -> Result<Self> {
         let suite = Suite::load(library, &[]);
         let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
-        let (linted, trials) = (linted?, trials?);
+        let linted = linted?;
+        let trials = trials?;
         let calls = check::broken_calls(library, &trials, &linted.findings);
         let linted = linted.merged(lint::LintReport { files: 0, findings: calls });
         let mut marks = AllMarks::default();
@@ -89,15 +91,8 @@ impl<'a> Survey<'a> {
     }
 
     /// Of the skill's main version.
-    pub(super) fn coverage_of(&self, name: &str) -> Coverage {
+    pub(super) fn coverage_of(&self, name: &str) -> FlowCoverage {
         let skill = main_version(self.library, name).and_then(|definition| definition.skill.as_deref());
         skill.map(|skill| self.marks.of(skill).coverage(skill)).unwrap_or_default()
     }
-}
-
-/// The version that stands for a skill: the stable one, else the latest that is or may become live.
-pub fn main_version<'a>(library: &'a Library, name: &str) -> Option<&'a Definition> {
-    let versions = library.versions_of(name);
-    let stable = versions.iter().find(|it| library.standing(it) == Standing::Stable);
-    stable.or_else(|| versions.iter().rfind(|it| library.standing(it).is_current()))
 }
