@@ -98,7 +98,7 @@ impl Relations {
                 relations.add(RelationKind::Confused, expected, taker, Some(evidence));
             }
         }
-        for advice in advice.iter().filter(|advice| advice.kind == "loaded-together") {
+        for advice in advice.iter().filter(|advice| advice.kind == Advice::LOADED_TOGETHER) {
             if let [first, second] = &advice.skills[..] {
                 relations.add(RelationKind::Confused, first, second, Some(advice.message.clone()));
             }

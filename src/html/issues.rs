@@ -38,7 +38,7 @@ impl Issue {
     }
 
     fn of_error(severity: Severity, kind: &'static str, error: &Error) -> Self {
-        let Error { message, hint, location } = error.clone();
+        let Error { message, hint, location, .. } = error.clone();
         Self { severity, kind, skills: Vec::new(), message, hint, location }
     }
 }
@@ -94,7 +94,7 @@ pub fn of_traces(library: &Library, stats: &stats::StatsReport, marks: &AllMarks
 
 fn of_advice(advice: &Advice) -> Issue {
     // The other kinds suggest how to tidy the library.
-    let severity = if advice.kind == "failing" { Severity::Warning } else { Severity::Note };
+    let severity = if advice.kind == Advice::FAILING { Severity::Warning } else { Severity::Note };
     Issue { skills: advice.skills.clone(), ..Issue::new(severity, advice.kind, advice.message.clone(), &advice.hint) }
 }
 

@@ -15,7 +15,8 @@ use sha2::{Digest, Sha256};
 
 use super::store::{self, Stored};
 use crate::document::MIB;
-use crate::library::write::create_ignored_folder;
+use crate::library::mode::Mode;
+use crate::library::write::{Durability, atomically, create_ignored_folder};
 use crate::library::{FileState, Layout, Stamp};
 
 /// Enough for the views that `check` and a few releases go through.
@@ -93,17 +94,18 @@ impl Cache {
     fn replace(
         &self,
         name: &impl Serialize,
-        write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+        write: impl FnOnce(&mut BufWriter<&mut File>) -> io::Result<()>,
     ) -> Option<()> {
         let path = self.path(name)?;
         let folder = path.parent()?;
         create_ignored_folder(self.root.as_ref()?).ok()?;
         fs::create_dir_all(folder).ok()?;
-        let temporary = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).ok()?;
-        let mut file = BufWriter::new(temporary.as_file());
-        write(&mut file).and_then(|()| file.flush()).ok()?;
-        drop(file);
-        temporary.persist(&path).ok()?;
+        let fill = |file: &mut File| {
+            let mut file = BufWriter::new(file);
+            write(&mut file)?;
+            file.flush()
+        };
+        atomically(&path, Mode::PLAIN, Durability::Derived, fill).ok()?;
         remove_oldest(folder, &path)
     }
 }

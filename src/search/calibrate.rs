@@ -8,9 +8,13 @@ const PIVOT_SCORE: f64 = 0.7;
 /// How many examples it takes to outweigh the pivot that is assumed without any.
 const ASSUMED_SAMPLES: f32 = 20.0;
 
+/// Messages are nearer to examples than to a description, so the assumed pivot rises by up to this much with them.
+/// The `routing` benchmark shows what a change does.
+const PIVOT_GAIN_OF_EXAMPLES: f32 = 0.05;
+
 /// The similarity that about nine in ten valid inputs reach. `samples` are those of the examples, each left out in turn.
 pub fn pivot(mut samples: Vec<f32>, richness: f32, calibration: &Calibration) -> f32 {
-    let assumed = (calibration.lowest_pivot + 0.05 * richness).min(calibration.highest_pivot);
+    let assumed = (calibration.lowest_pivot + PIVOT_GAIN_OF_EXAMPLES * richness).min(calibration.highest_pivot);
     samples.sort_unstable_by(f32::total_cmp);
     let count = samples.len() as f32;
     let Some(measured) = samples.get((count * calibration.refused_share) as usize) else { return assumed };

@@ -137,6 +137,7 @@ impl Index {
         let mut lists: Vec<_> = cells.map(|cell| (self.postings.get(cell.id as usize), cell)).collect();
         let complete = lists.iter().map(|(list, _)| list.len()).sum::<usize>() <= budget;
         if !complete {
+            // Cheapest first. A word tells less than a keyword, and a piece of a word less again, so their lists count as longer.
             lists.sort_by_cached_key(|(list, cell)| match self.vocabulary.term(cell.id).kind() {
                 TermKind::Keyword => list.len(),
                 TermKind::Word | TermKind::Pair => 4 * list.len(),

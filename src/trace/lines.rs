@@ -26,9 +26,10 @@ pub struct Lines {
 
 pub struct Line {
     /// Counted from 1.
-    number: usize,
+    pub number: usize,
     path: Arc<Path>,
-    bytes: Vec<u8>,
+    /// A line that is past the limit is cut just after it.
+    pub bytes: Vec<u8>,
 }
 
 impl Lines {
@@ -49,6 +50,11 @@ impl Lines {
             self.reader = None;
         }
         Ok(first)
+    }
+
+    /// Whether a whole line has already arrived, so that `next` will not wait.
+    pub fn has_line_waiting(&self) -> bool {
+        self.reader.as_ref().is_some_and(|reader| reader.buffer().trim_ascii_start().contains(&b'\n'))
     }
 
     fn read_line(&mut self) -> io::Result<Option<Line>> {

@@ -1,7 +1,6 @@
 //! `search --batch`: a line of JSON out for each line in.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -9,10 +8,10 @@ use serde::Deserialize;
 
 use super::{Args, check};
 use crate::cli::{Exit, json, output};
-use crate::document::encoding::decode_stream;
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result, display_path};
 use crate::search::{MAX_INPUT_BYTES, Message, Ranker};
+use crate::trace::Lines;
 
 /// JSON may spend six bytes on one byte of the input.
 const MAX_LINE_BYTES: usize = 8 * MAX_INPUT_BYTES;
@@ -22,8 +21,7 @@ const CHUNK_BYTES: usize = 64 * 1024;
 
 pub struct BatchInput {
     name: String,
-    reader: BufReader<Box<dyn Read>>,
-    number: usize,
+    lines: Lines,
 }
 
 #[derive(Deserialize)]
@@ -33,17 +31,16 @@ struct InputLine {
 }
 
 pub fn open(path: &Path) -> Result<BatchInput> {
-    let (name, source): (_, Box<dyn Read>) = match path.to_str() {
-        Some("-") => ("stdin".into(), Box::new(io::stdin())),
-        _ => (display_path(path), Box::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?)),
-    };
-    Ok(BatchInput { name, reader: BufReader::with_capacity(CHUNK_BYTES, decode_stream(source)), number: 0 })
+    if path == Path::new("-") {
+        return Ok(BatchInput { name: "stdin".into(), lines: Lines::new(Path::new("stdin"), io::stdin()) });
+    }
+    Ok(BatchInput { name: display_path(path), lines: Lines::open(path)? })
 }
 
-pub fn run(args: &Args, mut lines: BatchInput, ranker: &Ranker) -> Result<Exit> {
+pub fn run(args: &Args, mut batch: BatchInput, ranker: &Ranker) -> Result<Exit> {
     let mut failed = false;
     while !output::reader_has_left() {
-        let chunk = lines.next_chunk().map_err(|cause| Error::io("read", Path::new(&lines.name), &cause))?;
+        let chunk = batch.next_chunk()?;
         if chunk.is_empty() {
             break;
         }
@@ -60,7 +57,7 @@ pub fn run(args: &Args, mut lines: BatchInput, ranker: &Ranker) -> Result<Exit> 
                 Ok(_) => printed.extend(answers.next()),
                 Err(error) => {
                     failed = true;
-                    let message = format!("line {number} of {}: {}", lines.name, error.message);
+                    let message = format!("line {number} of {}: {}", batch.name, error.message);
                     let unread = json::BatchLine::Unread { input: (), results: [], line: *number, error: &message };
                     printed += &json::line(&unread)?;
                     output::error(&Error { message, ..error.clone() });
@@ -74,30 +71,23 @@ pub fn run(args: &Args, mut lines: BatchInput, ranker: &Ranker) -> Result<Exit> 
 
 impl BatchInput {
     /// The next inputs with their line numbers. A program that waits for each answer gets it at once.
-    fn next_chunk(&mut self) -> io::Result<Vec<(usize, Result<String>)>> {
+    fn next_chunk(&mut self) -> Result<Vec<(usize, Result<String>)>> {
         let mut chunk = Vec::new();
         let mut bytes = 0;
-        let mut line = Vec::new();
-        while chunk.is_empty() || (bytes < CHUNK_BYTES && !self.reader.buffer().is_empty()) {
-            line.clear();
-            if self.reader.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
-                break;
-            }
-            self.number += 1;
-            bytes += line.len();
-            if line.len() == MAX_LINE_BYTES && !line.ends_with(b"\n") {
-                self.reader.skip_until(b'\n')?;
-                let error = Error::new("the line is far longer than the limit of 1 MiB for an input");
-                chunk.push((self.number, Err(error.hint("send only the user's message"))));
-            } else if !line.trim_ascii().is_empty() {
-                chunk.push((self.number, parse(&line)));
-            }
+        while chunk.is_empty() || (bytes < CHUNK_BYTES && self.lines.has_line_waiting()) {
+            let Some(line) = self.lines.next().transpose()? else { break };
+            bytes += line.bytes.len();
+            chunk.push((line.number, parse(&line.bytes)));
         }
         Ok(chunk)
     }
 }
 
 fn parse(line: &[u8]) -> Result<String> {
+    if line.len() > MAX_LINE_BYTES {
+        let error = Error::new("the line is far longer than the limit of 1 MiB for an input");
+        return Err(error.hint("send only the user's message"));
+    }
     let line = str::from_utf8(line).map_err(|_| Error::new("it is not UTF-8").hint("save the file again as UTF-8"))?;
     let InputLine { input } = serde_json::from_str(line.trim()).map_err(|cause| {
         let cause = cause.to_string().replace(" at line 1 column", " at column");

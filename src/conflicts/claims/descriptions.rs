@@ -19,12 +19,15 @@ const LOOKUPS: usize = 200;
 const COMPARED: usize = 5;
 /// Three words, or six Chinese characters: "books rooms" and "books desks" share half and are no paraphrase.
 const LEAST_SHARED: usize = 6;
+/// How alike two descriptions must be in the smallest library. The `conflicts` benchmark shows what a change does.
+const LEAST_LIKENESS: f64 = 0.45;
+/// The more skills there are, the more alike the nearest is by chance. This is added for each factor of e in their number.
+const LIKENESS_BY_CHANCE: f64 = 0.02;
 
 /// Each skill is paired with its nearest alone, so that a family of ten is not 45 reports.
 pub(super) fn find<'a>(rivals: &Rivals<'a>) -> Vec<Claim<'a>> {
     let index = TopicIndex::of(&rivals.0);
-    // The more skills there are, the more alike the nearest is by chance.
-    let least_likeness = 0.45 + 0.02 * (rivals.0.len() as f64).ln();
+    let least_likeness = LEAST_LIKENESS + LIKENESS_BY_CHANCE * (rivals.0.len() as f64).ln();
     let untriggered = rivals.0.par_iter().enumerate().filter(|(_, rival)| !has_triggers(rival.skill));
     let claims = untriggered.filter_map(|(number, rival)| {
         let (likeness, nearest) = index.nearest(number).filter(|&(likeness, _)| likeness >= least_likeness)?;

@@ -31,6 +31,14 @@ pub struct Advice {
     pub hint: String,
 }
 
+impl Advice {
+    pub const NEVER_RETRIEVED: &str = "never-retrieved";
+    pub const FAILING: &str = "failing";
+    pub const LOADED_TOGETHER: &str = "loaded-together";
+    pub const SHARED_STEPS: &str = "shared-steps";
+    pub const UNTAKEN: &str = "untaken";
+}
+
 fn advice(kind: &'static str, skills: &[&str], message: String, hint: impl Into<String>) -> Advice {
     Advice { kind, skills: skills.iter().map(|name| name.to_string()).collect(), message, hint: hint.into() }
 }
@@ -87,7 +95,7 @@ impl Signs {
         pairs.sort_by_key(|&(_, times)| Reverse(times));
         let advise = |([a, b], times): (&[String; 2], _)| {
             let message = format!("{a} and {b} were loaded together {times} times");
-            advice("loaded-together", &[a, b], message, "merge them, or part their triggers")
+            advice(Advice::LOADED_TOGETHER, &[a, b], message, "merge them, or part their triggers")
         };
         pairs.into_iter().take(SHOWN).map(advise).collect()
     }
@@ -110,7 +118,7 @@ impl Signs {
         let advise = |(leader, times): (usize, _)| {
             let (example, _) = &inputs[leader];
             let message = format!("no skill took {times} messages like {}", quote(&mask::text(example)));
-            advice("untaken", &[], message, "add them to a skill's examples, or run `skillbook evolve mine`")
+            advice(Advice::UNTAKEN, &[], message, "add them to a skill's examples, or run `skillbook evolve mine`")
         };
         topics.into_iter().take(SHOWN).map(advise).collect()
     }
@@ -127,7 +135,7 @@ fn never_retrieved(view: &View, usages: &[Usage]) -> Option<Advice> {
     }
     let message = format!("never retrieved: {}", shorten(&phrase::list(&idle), 300));
     let hint = "fix the description and triggers; `skillbook search --explain` shows where a message goes";
-    Some(advice("never-retrieved", &idle, message, hint))
+    Some(advice(Advice::NEVER_RETRIEVED, &idle, message, hint))
 }
 
 fn failing(library: &Library, Usage { skill, version, runs, .. }: &Usage) -> Option<Advice> {
@@ -142,7 +150,7 @@ fn failing(library: &Library, Usage { skill, version, runs, .. }: &Usage) -> Opt
         Standing::Canary => format!("compare it with stable; `skillbook rollback {skill}` ends the canary"),
         _ => format!("fix the flow: `skillbook evolve optimize {skill}`"),
     };
-    Some(advice("failing", &[skill], message, hint))
+    Some(advice(Advice::FAILING, &[skill], message, hint))
 }
 
 /// Calls in a row, and the skills that make them.
@@ -164,7 +172,7 @@ impl SharedCalls<'_> {
     fn into_advice(self) -> Advice {
         let Self { tools, skills } = self;
         let message = format!("{} share the steps {}", shorten(&phrase::list(&skills), 200), tools.join(" → "));
-        advice("shared-steps", &Vec::from_iter(skills), message, "make those a skill, and run it with `skill_call`")
+        advice(Advice::SHARED_STEPS, &Vec::from_iter(skills), message, "make those a skill, and run it with `skill_call`")
     }
 }
 

@@ -1,7 +1,7 @@
 //! Hugging Face: its server, and the cache and variables that its own tools use.
 
 use std::env;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,7 +12,8 @@ use reqwest::blocking::{Client, Response};
 use serde::Deserialize;
 
 use crate::http::root_cause;
-use crate::library::write::replace_file;
+use crate::library::mode::Mode;
+use crate::library::write::{Durability, atomically, create_parent, replace_file};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
@@ -93,15 +94,11 @@ impl ModelSnapshot<'_> {
     /// The file appears whole or not at all.
     pub fn store(&self, name: &str, content: impl Read, size: Option<u64>) -> Result<(), Failure> {
         let target = self.folder().join(name);
-        let folder = target.parent().unwrap_or(&target);
-        fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        create_parent(&target)?;
         let bar = size.map_or_else(ProgressBar::no_length, ProgressBar::new).with_message(name.to_string());
         let bar = bar.with_style(ProgressStyle::with_template("downloading {msg} {wide_bar} {bytes}/{total_bytes}")?);
-        io::copy(&mut bar.with_finish(ProgressFinish::AndClear).wrap_read(content), &mut file)?;
-        file.as_file().sync_all()?;
-        file.persist(&target)?;
-        Ok(())
+        let mut content = bar.with_finish(ProgressFinish::AndClear).wrap_read(content);
+        Ok(atomically(&target, Mode::PLAIN, Durability::Durable, |file| io::copy(&mut content, file).map(drop))?)
     }
 }
 
