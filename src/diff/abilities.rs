@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::files::{Bundle, as_text};
+use super::files::{SkillWithFiles, as_text};
 use super::marked::whole;
 use super::settings::uncovered;
 use crate::report::display_path;
@@ -60,18 +60,25 @@ impl Ability {
 }
 
 /// With no old skill, all the abilities of the new one.
-pub(super) fn gained(old: Option<(&Skill, &Bundle)>, new: (&Skill, &Bundle)) -> Vec<Ability> {
-    let granted = old.map(|(skill, _)| skill.allowed_tools.as_slice()).unwrap_or_default();
-    let tools = uncovered(&new.0.allowed_tools, granted).into_iter();
-    let mut gained: Vec<_> =
-        tools.map(|tool| Ability { kind: Kind::Tool, name: tool.into(), file: file_name(new.0) }).collect();
-    let mut known: HashSet<_> = old.into_iter().flat_map(besides_tools).map(|it| (it.kind, it.name)).collect();
-    gained.extend(besides_tools(new).into_iter().filter(|it| known.insert((it.kind, it.name.clone()))));
+pub(super) fn gained(old: Option<SkillWithFiles>, new: SkillWithFiles) -> Vec<Ability> {
+    let granted = old.map(|old| old.skill.allowed_tools.as_slice()).unwrap_or_default();
+    let mut gained = Vec::new();
+    for tool in uncovered(&new.skill.allowed_tools, granted) {
+        gained.push(Ability { kind: Kind::Tool, name: tool.into(), file: file_name(new.skill) });
+    }
+
+    let old_abilities = old.map(besides_tools).unwrap_or_default();
+    let mut known: HashSet<_> = old_abilities.into_iter().map(|ability| (ability.kind, ability.name)).collect();
+    for ability in besides_tools(new) {
+        if known.insert((ability.kind, ability.name.clone())) {
+            gained.push(ability);
+        }
+    }
     gained.sort_by_key(|ability| ability.kind);
     gained
 }
 
-fn besides_tools((skill, bundle): (&Skill, &Bundle)) -> Vec<Ability> {
+fn besides_tools(SkillWithFiles { skill, files }: SkillWithFiles) -> Vec<Ability> {
     let mut all = Vec::new();
     let mut add = |kind, names: Vec<String>, file: &str| {
         all.extend(names.into_iter().map(|name| Ability { kind, name, file: file.into() }));
@@ -80,7 +87,7 @@ fn besides_tools((skill, bundle): (&Skill, &Bundle)) -> Vec<Ability> {
     add(Kind::Hook, hooks(skill), &definition);
     add(Kind::Command, captured(&INLINE_COMMAND, skill.instructions.as_deref().unwrap_or_default()), &definition);
     add(Kind::Host, hosts(&skill.document.source.text), &definition);
-    for (name, bytes) in bundle {
+    for (name, bytes) in files {
         if is_script(name, bytes) {
             add(Kind::Script, vec![name.clone()], name);
         }
@@ -120,8 +127,10 @@ fn captured(pattern: &Option<Regex>, text: &str) -> Vec<String> {
 }
 
 fn is_script(name: &str, bytes: &[u8]) -> bool {
+    if bytes.starts_with(b"#!") {
+        return true;
+    }
     match Path::new(name).extension() {
-        _ if bytes.starts_with(b"#!") => true,
         Some(extension) => SCRIPT_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known)),
         None => name.starts_with("scripts/") || name.starts_with("bin/"),
     }

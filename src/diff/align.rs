@@ -18,10 +18,11 @@ impl Alignment {
     }
 
     pub fn pair(&mut self, old: usize, new: usize) {
-        (self.forward[old], self.backward[new]) = (Some(new), Some(old));
+        self.forward[old] = Some(new);
+        self.backward[new] = Some(old);
     }
 
-    /// Pairs the items still alone that have equal keys, keeping their order where there is a choice.
+    /// Pairs the unpaired items that have equal keys. Where there is a choice, it keeps their order.
     pub fn pair_by<K: Hash + Eq>(
         &mut self,
         old_key: impl Fn(usize) -> Option<K>,
@@ -35,11 +36,17 @@ impl Alignment {
         let (old, old_keys): (Vec<_>, Vec<_>) =
             self.removed().filter_map(|at| Some((at, number(old_key(at)?)))).unzip();
         let (new, new_keys): (Vec<_>, Vec<_>) = self.added().filter_map(|at| Some((at, number(new_key(at)?)))).unzip();
+
+        // First the items that kept their order.
         for operation in similar::capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
             if let DiffOp::Equal { old_index, new_index, len } = operation {
-                (0..len).for_each(|step| self.pair(old[old_index + step], new[new_index + step]));
+                for step in 0..len {
+                    self.pair(old[old_index + step], new[new_index + step]);
+                }
             }
         }
+
+        // Then the items that moved.
         let mut waiting = HashMap::<_, VecDeque<_>>::new();
         for (at, key) in new.into_iter().zip(new_keys).filter(|&(at, _)| self.backward[at].is_none()) {
             waiting.entry(key).or_default().push_back(at);
@@ -57,7 +64,9 @@ impl Alignment {
     pub fn anchors(&self) -> [Vec<Option<usize>>; 2] {
         let own = self.forward.iter().enumerate().map(|(at, new)| new.and(Some(at))).collect();
         [own, self.backward.clone()].map(|mut anchors: Vec<_>| {
-            (1..anchors.len()).for_each(|at| anchors[at] = anchors[at].or(anchors[at - 1]));
+            for at in 1..anchors.len() {
+                anchors[at] = anchors[at].or(anchors[at - 1]);
+            }
             anchors
         })
     }
@@ -75,30 +84,44 @@ impl Alignment {
         self.forward.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?)))
     }
 
-    /// Among the old items that `counts`, the fewest whose moves explain the new order, each with one that it passed.
-    pub fn moves(&self, counts: impl Fn(usize) -> bool) -> Vec<Move> {
+    /// The fewest moves that explain the new order. Only the old items for which `counts` is true are looked at.
+    pub fn moves(&self, counts: impl Fn(usize) -> bool) -> Vec<MovedItem> {
         let pairs: Vec<_> = self.pairs().filter(|&(old, _)| counts(old)).collect();
-        // The longest increasing subsequence stays put. `ends[n]` ends the best one found of length n + 1.
-        let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::new());
-        for (at, &(_, new)) in pairs.iter().enumerate() {
-            let length = ends.partition_point(|&end| pairs[end].1 < new);
-            previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
-            ends.splice(length..ends.len().min(length + 1), [at]);
+        let fixed = longest_in_order(&pairs);
+        let mut moves = Vec::new();
+        for &(old, new) in pairs.iter().filter(|pair| fixed.binary_search(pair).is_err()) {
+            let old_rank = fixed.partition_point(|&(fixed_old, _)| fixed_old < old);
+            let new_rank = fixed.partition_point(|&(_, fixed_new)| fixed_new < new);
+            let earlier = new_rank < old_rank;
+            let (_, passed) = if earlier { fixed[new_rank] } else { fixed[new_rank - 1] };
+            moves.push(MovedItem { old, new, earlier, passed });
         }
-        let mut fixed: Vec<_> =
-            std::iter::successors(ends.last().copied(), |&at| previous[at]).map(|at| pairs[at]).collect();
-        fixed.reverse();
-        let moves = pairs.iter().filter(|pair| fixed.binary_search(pair).is_err()).map(|&(old, new)| {
-            let (was_after, is_after) =
-                (fixed.partition_point(|it| it.0 < old), fixed.partition_point(|it| it.1 < new));
-            let earlier = is_after < was_after;
-            Move { old, new, earlier, passed: fixed[if earlier { is_after } else { is_after - 1 }].1 }
-        });
-        moves.collect()
+        moves
     }
 }
 
-pub(super) struct Move {
+/// The longest subsequence of these (old, new) pairs whose new positions increase.
+fn longest_in_order(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
+    // `ends[n]` is the last pair of the best subsequence found of length n + 1.
+    let mut ends = Vec::<usize>::new();
+    // For each pair, the one before it in its subsequence.
+    let mut previous = Vec::new();
+    for (at, &(_, new)) in pairs.iter().enumerate() {
+        let length = ends.partition_point(|&end| pairs[end].1 < new);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        if length == ends.len() {
+            ends.push(at);
+        } else {
+            ends[length] = at;
+        }
+    }
+    let mut longest: Vec<_> =
+        std::iter::successors(ends.last().copied(), |&at| previous[at]).map(|at| pairs[at]).collect();
+    longest.reverse();
+    longest
+}
+
+pub(super) struct MovedItem {
     pub old: usize,
     pub new: usize,
     pub earlier: bool,

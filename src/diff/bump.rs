@@ -32,9 +32,13 @@ pub fn bump_between(from: &Version, to: &Version) -> Option<Level> {
     if to.cmp_precedence(from).is_le() {
         return None;
     }
-    let (old, new) = (parts(from), parts(to));
-    let raised = (0..3).find(|&part| old[part] != new[part]).or_else(|| new.iter().rposition(|&part| part > 0));
-    Some(match raised.unwrap_or(0).saturating_sub(major_part(from)) {
+    let [old, new] = [from, to].map(parts);
+    let raised_part = match (0..3).find(|&part| old[part] != new[part]) {
+        Some(part) => part,
+        // Only the pre-release differs.
+        None => new.iter().rposition(|&part| part > 0).unwrap_or(0),
+    };
+    Some(match raised_part.saturating_sub(major_part(from)) {
         0 => Level::Major,
         1 => Level::Minor,
         _ => Level::Patch,

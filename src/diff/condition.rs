@@ -10,29 +10,46 @@ use super::direction::Direction;
 use super::marked::whole;
 use super::{Changes, Level};
 use crate::skill::expression::{Comparison, Node, Variable, equal};
-use crate::skill::logic::{Claim, satisfiable};
 use crate::skill::{Expression, Skill};
 
 /// A condition, and the skill whose params it reads.
 #[derive(Clone, Copy)]
-pub(super) struct Condition<'a>(pub &'a Expression, pub &'a Skill);
+pub(super) struct SkillCondition<'a> {
+    expression: &'a Expression,
+    skill: &'a Skill,
+}
 
 /// What a condition decides.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
-    /// A guard or a constraint: what fails it is stopped, so asking for more is an addition.
+pub(super) enum ConditionRole {
+    /// A guard or a constraint. It stops whatever fails it, so a stricter one is only an addition.
     Guard,
-    /// A branch with one arm that stops the run, which it takes when its condition has this answer.
+    /// A branch with one arm that stops the run. That arm is taken when the condition has this answer.
     StopsWhen(bool),
     /// Any other choice of steps.
     Choice,
 }
 
+/// Whether two conditions that differ only in their thresholds are to be spelt alike.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Thresholds {
+    Kept,
+    Blanked,
+}
+
 /// `subject` completes "… is stricter".
-pub(super) fn diff(path: impl Display, subject: &str, role: Role, old: Condition, new: Condition, found: &mut Changes) {
-    let (mut before, mut after) = (old.0.canonical(), new.0.canonical());
+pub(super) fn diff(
+    path: impl Display,
+    subject: &str,
+    role: ConditionRole,
+    old: SkillCondition,
+    new: SkillCondition,
+    found: &mut Changes,
+) {
+    let mut before = old.expression.canonical();
+    let mut after = new.expression.canonical();
     let is_rewritten = before != after;
-    if old.terms(false) == new.terms(false) {
+    if old.terms(Thresholds::Kept) == new.terms(Thresholds::Kept) {
         if is_rewritten {
             let message = format!("{subject} is written another way: {} → {}", whole(&before), whole(&after));
             found.add(Patch, path, before, after, message);
@@ -42,72 +59,36 @@ pub(super) fn diff(path: impl Display, subject: &str, role: Role, old: Condition
     let (level, verb) = judge(old, new, role);
     if !is_rewritten {
         // Only a param changed, and that is reported on its own.
-        if role == Role::Choice || (role != Role::Guard && level < Major) {
+        let is_worth_repeating = match role {
+            ConditionRole::Guard => true,
+            ConditionRole::StopsWhen(_) => level == Major,
+            ConditionRole::Choice => false,
+        };
+        if !is_worth_repeating {
             return;
         }
-        (before, after) = (old.meaning().to_string(), new.meaning().to_string());
+        before = old.meaning().to_string();
+        after = new.meaning().to_string();
     }
     let message = format!("{subject} {verb}: {} → {}", whole(&before), whole(&after));
     found.add(level, path, before, after, message);
 }
 
-fn judge(old: Condition, new: Condition, role: Role) -> (Level, &'static str) {
+fn judge(old: SkillCondition, new: SkillCondition, role: ConditionRole) -> (Level, &'static str) {
     use Direction::{Narrower, Same, Unknown, Wider};
     match (role, Direction::between(old.meaning(), new.meaning())) {
         (_, Same) => (Patch, "is written another way"),
-        (Role::Guard, Narrower) => (Minor, "is stricter"),
-        (Role::Guard, Wider) => (Major, "is weaker"),
-        (Role::StopsWhen(true), Narrower) | (Role::StopsWhen(false), Wider) => (Major, "stops fewer runs"),
-        (Role::Guard | Role::StopsWhen(_), Unknown) => (Major, "changes"),
+        (ConditionRole::Guard, Narrower) => (Minor, "is stricter"),
+        (ConditionRole::Guard, Wider) => (Major, "is weaker"),
+        (ConditionRole::StopsWhen(true), Narrower) | (ConditionRole::StopsWhen(false), Wider) => {
+            (Major, "stops fewer runs")
+        }
+        (ConditionRole::Guard | ConditionRole::StopsWhen(_), Unknown) => (Major, "changes"),
         _ if !old.has_the_shape_of(new) => (Major, "changes"),
         (_, Narrower) => (Minor, "has another threshold, and holds less often"),
         (_, Wider) => (Minor, "has another threshold, and holds more often"),
         (_, Unknown) => (Minor, "has another threshold"),
     }
-}
-
-/// The cases that [`implies`] may try. Past them it answers no, which can only make a change look graver.
-const MAX_CASES: usize = 256;
-
-/// Whether `wanted` certainly holds whenever all of `given` do.
-pub(super) fn implies(given: &[&Node], wanted: &Node) -> bool {
-    if given.contains(&wanted) {
-        return true;
-    }
-    let mut claims: Vec<_> = given.iter().map(|node| Claim { node, holds: true, time: 0 }).collect();
-    claims.push(Claim { node: wanted, holds: false, time: 0 });
-    let mut cases_left = MAX_CASES;
-    is_impossible(claims, &mut cases_left)
-}
-
-/// `satisfiable` passes over a true `or` and a false `and`, so each of their parts is tried as a case of its own.
-fn is_impossible(mut pending: Vec<Claim>, cases_left: &mut usize) -> bool {
-    if *cases_left == 0 {
-        return false;
-    }
-    *cases_left -= 1;
-    if !satisfiable(pending.clone(), &|_, _| 0) {
-        return true;
-    }
-    let mut settled = Vec::new();
-    while let Some(claim) = pending.pop() {
-        match (claim.node, claim.holds) {
-            (Node::Not(node), holds) => pending.push(Claim { node, holds: !holds, ..claim }),
-            (Node::All(parts), true) | (Node::Any(parts), false) => {
-                pending.extend(parts.iter().map(|node| Claim { node, ..claim }));
-            }
-            (Node::All(parts), false) | (Node::Any(parts), true) => {
-                pending.append(&mut settled);
-                return parts.iter().all(|node| {
-                    let mut case = pending.clone();
-                    case.push(Claim { node, ..claim });
-                    is_impossible(case, cases_left)
-                });
-            }
-            _ => settled.push(claim),
-        }
-    }
-    false
 }
 
 /// Turns `100 < x` into `x > 100`, the form in which bounds on `x` are compared.
@@ -162,7 +143,8 @@ fn param_value(path: &[Node], params: &Map<String, Value>) -> Node {
             (None, _) => None,
         };
         let Some(inner) = inner else { break };
-        (value, rest) = (Some(inner), further);
+        value = Some(inner);
+        rest = further;
     }
     let known = match (value, path.first()) {
         (Some(value), _) => Node::Literal(value.clone()),
@@ -173,25 +155,29 @@ fn param_value(path: &[Node], params: &Map<String, Value>) -> Node {
     if rest.is_empty() { known } else { Node::Access(known.into(), rest.into()) }
 }
 
-impl Condition<'_> {
+impl<'a> SkillCondition<'a> {
+    pub(super) fn new(expression: &'a Expression, skill: &'a Skill) -> Self {
+        Self { expression, skill }
+    }
+
     /// Its tree with params filled in. One that doesn't parse stands as a variable named by its text.
     pub(super) fn meaning(self) -> Node {
-        let Ok(mut tree) = self.0.tree.clone() else {
-            return Node::Variable(Variable { name: self.0.text.clone(), path: Vec::new() });
+        let Ok(mut tree) = self.expression.tree.clone() else {
+            return Node::Variable(Variable { name: self.expression.text.clone(), path: Vec::new() });
         };
-        fill_params(&mut tree, &self.1.params);
+        fill_params(&mut tree, &self.skill.params);
         put_constants_right(&mut tree);
         tree
     }
 
     /// Whether the two differ in their thresholds at most.
-    pub(super) fn has_the_shape_of(self, other: Condition) -> bool {
-        self.terms(true) == other.terms(true)
+    pub(super) fn has_the_shape_of(self, other: SkillCondition) -> bool {
+        self.terms(Thresholds::Blanked) == other.terms(Thresholds::Blanked)
     }
 
-    /// The parts that must all hold, with params filled in, and with thresholds blanked if asked.
-    fn terms(self, blank: bool) -> BTreeSet<String> {
-        match plain(&self.meaning(), blank) {
+    /// The parts that must all hold, with params filled in.
+    fn terms(self, thresholds: Thresholds) -> BTreeSet<String> {
+        match plain(&self.meaning(), thresholds) {
             Node::All(parts) => parts.iter().map(Node::to_string).collect(),
             node => [node.to_string()].into(),
         }
@@ -199,9 +185,10 @@ impl Condition<'_> {
 }
 
 /// One spelling for the conditions that mean the same.
-fn plain(node: &Node, blank: bool) -> Node {
+fn plain(node: &Node, thresholds: Thresholds) -> Node {
     use Comparison::{AtLeast, AtMost, Greater, Less};
-    let inner = |node: &Node| plain(node, blank);
+    let blank = thresholds == Thresholds::Blanked;
+    let inner = |node: &Node| plain(node, thresholds);
     let sorted = |nodes: &[Node]| {
         let mut nodes: Vec<_> = nodes.iter().map(inner).collect();
         nodes.sort_by_cached_key(Node::to_string);
@@ -210,7 +197,7 @@ fn plain(node: &Node, blank: bool) -> Node {
     match node {
         Node::Literal(Value::Array(items)) => inner(&Node::List(items.iter().cloned().map(Node::Literal).collect())),
         Node::Literal(Value::Number(_)) if blank => Node::Literal(0.into()),
-        // 500 and 500.0 are one number, but a float would make one of two long account numbers too.
+        // As floats, 500 and 500.0 are spelt alike. A long account number is not converted, since it would lose digits.
         Node::Literal(number @ Value::Number(_)) => {
             let float = Value::from(number.as_f64());
             Node::Literal(if equal(&float, number) { float } else { number.clone() })

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::condition::implies;
+use super::implication::implies;
 use crate::skill::expression::{Comparison, Function, Node, Variable, compare};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,15 +19,20 @@ pub(super) enum Direction {
 }
 
 impl Direction {
-    /// Both are as `Condition::meaning` gives them.
+    /// Both are as `SkillCondition::meaning` gives them.
     pub fn between(mut old: Node, mut new: Node) -> Self {
         freeze_history(&mut old);
         freeze_history(&mut new);
-        match (entails(&new, &old), entails(&old, &new)) {
-            (true, true) => Self::Same,
-            (true, false) => Self::Narrower,
-            (false, true) => Self::Wider,
-            (false, false) => Self::Unknown,
+        let gains_no_case = entails(&new, &old);
+        let loses_no_case = entails(&old, &new);
+        if gains_no_case && loses_no_case {
+            Self::Same
+        } else if gains_no_case {
+            Self::Narrower
+        } else if loses_no_case {
+            Self::Wider
+        } else {
+            Self::Unknown
         }
     }
 }
@@ -65,7 +70,7 @@ fn entails_by_parts(given: &Node, wanted: &Node) -> bool {
             };
             function == other && given.clauses == wanted.clauses && entails(&given.element, &wanted.element)
         }
-        (Node::Compare(..), Node::Compare(..)) => match (Bound::of(given), Bound::of(wanted)) {
+        (Node::Compare(..), Node::Compare(..)) => match (Inequality::of(given), Inequality::of(wanted)) {
             (Some(given), Some(wanted)) if given.is_within(&wanted) => true,
             _ => entails_by_values(given, wanted),
         },
@@ -73,14 +78,16 @@ fn entails_by_parts(given: &Node, wanted: &Node) -> bool {
     }
 }
 
-/// `implies` takes a value that is ordered for a number, and so would miss that `x == 'any' or x < 5` lets more pass.
+/// `implies` assumes that a value compared with `<` or `>` is a number. It would therefore miss that
+/// `x == 'any' or x < 5` lets more pass than `x < 5`.
 fn mixes_numbers_with_other_values(conditions: [&Node; 2]) -> bool {
-    let (mut ordered, mut matched) = (HashSet::new(), HashSet::new());
+    let mut ordered = HashSet::new();
+    let mut matched = HashSet::new();
     for node in conditions.into_iter().flat_map(Node::descendants) {
         let Node::Compare(subject, _, other) = node else { continue };
-        if Bound::of(node).is_some() {
+        if Inequality::of(node).is_some() {
             ordered.insert(subject.to_string());
-        } else if other.descendants().any(|it| matches!(it, Node::Literal(value) if !is_numeric(value))) {
+        } else if other.descendants().any(|part| matches!(part, Node::Literal(value) if !is_numeric(value))) {
             matched.insert(subject.to_string());
         }
     }
@@ -92,13 +99,13 @@ fn is_numeric(value: &Value) -> bool {
 }
 
 /// `low < high`, or `low <= high`.
-struct Bound<'a> {
+struct Inequality<'a> {
     low: &'a Node,
     high: &'a Node,
     is_strict: bool,
 }
 
-impl<'a> Bound<'a> {
+impl<'a> Inequality<'a> {
     fn of(node: &'a Node) -> Option<Self> {
         let Node::Compare(left, comparison, right) = node else { return None };
         let is_strict = matches!(comparison, Comparison::Less | Comparison::Greater);

@@ -13,7 +13,8 @@ pub fn number_drafts(mut library: Library) -> Library {
     }
     let folders = library.names().filter_map(|name| library.folder_of(name));
     let drafts: Vec<_> = folders.filter(|folder| library.standing(folder) == Standing::Draft).collect();
-    let numbers: Vec<_> = drafts.par_iter().map(|it| (it.name.clone(), number_of_draft(&library, it))).collect();
+    let numbers: Vec<_> =
+        drafts.par_iter().map(|draft| (draft.name.clone(), number_of_draft(&library, draft))).collect();
     for (name, version) in numbers {
         library.renumber_draft(&name, &version);
     }

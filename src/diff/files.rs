@@ -11,33 +11,43 @@ use super::instructions::{self, NewVersion};
 use super::marked::whole;
 use crate::library::hash;
 use crate::report::phrase::{count, list, quote};
+use crate::skill::Skill;
 
 /// How many changed lines of a script fit in a message. `--text` shows any number.
 const FEW_LINES: usize = 8;
 
 /// The content of each file, by its path from the SKILL.md.
-pub(super) type Bundle = BTreeMap<String, Vec<u8>>;
+pub(super) type BundledFiles = BTreeMap<String, Vec<u8>>;
 
-/// Nothing for a binary file, which is one with a NUL, as for git.
+#[derive(Clone, Copy)]
+pub(super) struct SkillWithFiles<'a> {
+    pub skill: &'a Skill,
+    pub files: &'a BundledFiles,
+}
+
+/// Nothing for a binary file. As in git, a file with a NUL is binary.
 pub(super) fn as_text(bytes: &[u8]) -> Option<std::borrow::Cow<'_, str>> {
     (!bytes.contains(&0)).then(|| String::from_utf8_lossy(bytes))
 }
 
-pub(super) fn markdown_in(bundle: &Bundle) -> impl Iterator<Item = &str> {
+pub(super) fn markdown_in(bundle: &BundledFiles) -> impl Iterator<Item = &str> {
     bundle.iter().filter(|(name, _)| name.ends_with(".md")).filter_map(|(_, bytes)| str::from_utf8(bytes).ok())
 }
 
-pub(super) fn diff(old: &Bundle, new: &Bundle, version: &NewVersion, found: &mut Changes) {
+pub(super) fn diff(old: &BundledFiles, new: &BundledFiles, version: &NewVersion, found: &mut Changes) {
     for name in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-        let (path, contents) = (format!("files/{name}"), [old.get(name), new.get(name)]);
+        let path = format!("files/{name}");
+        let contents = [old.get(name), new.get(name)];
         let file = whole(name);
         let (level, message) = match contents {
             [old, new] if old == new => continue,
             [Some(old), Some(new)] => match (as_text(old), as_text(new)) {
                 (Some(old), Some(new)) if name.ends_with(".md") => {
-                    let first = found.0.len();
+                    let first = found.list.len();
                     instructions::diff(&path, &old, &new, version, found);
-                    found.0[first..].iter_mut().for_each(|it| it.message = format!("{}: {}", quote(name), it.message));
+                    for change in &mut found.list[first..] {
+                        change.message = format!("{}: {}", quote(name), change.message);
+                    }
                     continue;
                 }
                 (Some(old), Some(new)) => (Minor, format!("changes the file {file}: {}", changed_lines(&old, &new))),

@@ -8,7 +8,7 @@ use crate::skill::Skill;
 use crate::skill::inputs::Inputs;
 
 pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
-    let (old, new) = (Inputs::of(before), Inputs::of(after));
+    let [old, new] = [before, after].map(Inputs::of);
     let required: Vec<_> = new.required.iter().copied().filter(|name| !old.may_require(name)).collect();
     let optional: Vec<_> = new.optional.iter().copied().filter(|name| !old.knows(name)).collect();
     let dropped: Vec<_> = before.inputs.iter().flatten().map(String::as_str).filter(|name| !new.knows(name)).collect();

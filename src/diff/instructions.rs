@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
-use super::blocks::Kind;
+use super::blocks::BlockKind;
 use super::marked::{self, whole};
 use super::passages::{Passage, passages};
 use super::restatement::Statements;
@@ -16,12 +16,12 @@ use super::wording::gist;
 use super::{Changes, prose};
 use crate::report::phrase::quote;
 
-/// The share of a rule's subject that newly written text must have to count as that rule in other words.
+/// Newly written text restates a rule if it has this share of the words of the rule's subject.
 const REWORDED: f64 = 0.6;
-/// Other text must have all of it, or a rule about `main` would stand in for its lost twin about `release`.
+/// Any other text must have all those words. Otherwise a rule about `main` would hide the loss of one about `release`.
 const REPEATED: f64 = 1.0;
 
-/// All the Markdown of the new version, to any part of which a rule may have moved. It is read when first needed.
+/// All the Markdown of the new version, since a rule may have moved to any file. It is parsed when first needed.
 pub(super) struct NewVersion<'a> {
     texts: Vec<&'a str>,
     statements: OnceCell<Statements>,
@@ -42,32 +42,41 @@ pub(super) fn diff(path: &str, before: &str, after: &str, version: &NewVersion, 
     if before == after {
         return;
     }
-    let (old, new) = (passages(before), passages(after));
-    let mut alignment = Alignment::new(old.len(), new.len());
-    alignment.pair_by(|at| Some(&old[at].sentence.text), |at| Some(&new[at].sentence.text));
-    alignment.pair_by(|at| Some(&old[at].sentence.words), |at| Some(&new[at].sentence.words));
-    alignment.pair_by(|at| Some(gist(&old[at].sentence.text)), |at| Some(gist(&new[at].sentence.text)));
-    let [old_sentences, new_sentences] = [&old, &new].map(|all| all.iter().map(|it| &it.sentence).collect::<Vec<_>>());
-    prose::pair_alike(&old_sentences, &new_sentences, &mut alignment);
-
+    let old = passages(before);
+    let new = passages(after);
+    let alignment = align(&old, &new);
     let written = Statements::new(alignment.added().map(|at| &new[at]));
-    let told = found.0.len();
-    let edit = Edit { path, old: &old, new: &new, alignment, written, version };
+
+    let first_change = found.list.len();
+    let edit = MarkdownEdit { path, old: &old, new: &new, alignment, written, version };
     edit.changed(found);
     edit.removed(found);
     edit.added(found);
     edit.reordered_steps(found);
     edit.moved(found);
-    let only_wording = found.0[told..].iter().all(|change| change.level == Patch);
+
+    let reported = &found.list[first_change..];
+    let only_wording = reported.iter().all(|change| change.level == Patch);
     let (level, verb) = if only_wording && words_in_markup(before, &old) != words_in_markup(after, &new) {
         (Minor, "changes the markup")
-    } else if found.0.len() == told && !before.split_whitespace().eq(after.split_whitespace()) {
+    } else if reported.is_empty() && !before.split_whitespace().eq(after.split_whitespace()) {
         (Patch, "changes the layout")
     } else {
         return;
     };
     let [before, after] = [before, after].map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
     found.add(level, path, Value::Null, Value::Null, format!("{verb}: {}", marked::edit(&before, &after)));
+}
+
+/// Pairs passages by ever weaker likeness.
+fn align(old: &[Passage], new: &[Passage]) -> Alignment {
+    let [old, new] = [old, new].map(|all| all.iter().map(|passage| &passage.sentence).collect::<Vec<_>>());
+    let mut alignment = Alignment::new(old.len(), new.len());
+    alignment.pair_by(|at| Some(&old[at].text), |at| Some(&new[at].text));
+    alignment.pair_by(|at| Some(&old[at].words), |at| Some(&new[at].words));
+    alignment.pair_by(|at| Some(gist(&old[at].text)), |at| Some(gist(&new[at].text)));
+    prose::pair_alike(&old, &new, &mut alignment);
+    alignment
 }
 
 /// The words that no passage has, such as those in a table's surplus cell. A model reads them all the same.
@@ -77,7 +86,7 @@ fn words_in_markup<'a>(markdown: &'a str, passages: &[Passage]) -> BTreeSet<&'a 
     markdown.split(is_gap).filter(|word| !word.is_empty() && !read.contains(word)).collect()
 }
 
-struct Edit<'a> {
+struct MarkdownEdit<'a> {
     path: &'a str,
     old: &'a [Passage],
     new: &'a [Passage],
@@ -87,16 +96,17 @@ struct Edit<'a> {
     version: &'a NewVersion<'a>,
 }
 
-impl Edit<'_> {
+impl MarkdownEdit<'_> {
     fn changed(&self, found: &mut Changes) {
         for (old, new) in self.alignment.pairs().map(|(was, is)| (&self.old[was], &self.new[is])) {
-            let (from, to) = (&old.sentence, &new.sentence);
+            let from = &old.sentence;
+            let to = &new.sentence;
             if from.text == to.text {
                 continue;
             }
             let (level, message) = if old.is_rule && !from.is_upheld_by(&[to]) && self.restatement(from).is_none() {
                 prose::weakened("rule", from, to)
-            } else if old.kind == Kind::Code || new.kind == Kind::Code {
+            } else if old.kind == BlockKind::Code || new.kind == BlockKind::Code {
                 (Minor, format!("changes a line of code: {}", marked::edit(&from.text, &to.text)))
             } else {
                 prose::edited(noun(&[old]), from, to)
@@ -131,37 +141,35 @@ impl Edit<'_> {
     fn added(&self, found: &mut Changes) {
         let added: Vec<_> = self.alignment.added().map(|at| &self.new[at]).collect();
         for block in added.chunk_by(|a, b| a.block == b.block) {
-            found.add(
-                Minor,
-                self.path,
-                Value::Null,
-                text_of(block),
-                format!("adds the {} {}", noun(block), shown(block)),
-            );
+            let message = format!("adds the {} {}", noun(block), shown(block));
+            found.add(Minor, self.path, Value::Null, text_of(block), message);
         }
     }
 
     fn reordered_steps(&self, found: &mut Changes) {
-        for moved in self.alignment.moves(|at| self.old[at].kind == Kind::Step) {
-            let (text, passed) = (self.new[moved.new].sentence.text.as_str(), &self.new[moved.passed].sentence.text);
+        for moved in self.alignment.moves(|at| self.old[at].kind == BlockKind::Step) {
+            let text = self.new[moved.new].sentence.text.as_str();
+            let passed = &self.new[moved.passed].sentence.text;
             let side = if moved.earlier { "before" } else { "after" };
             let message = format!("reorders steps: {} now comes {side} {}", whole(text), quote(passed));
             found.add(Minor, self.path, text, text, message);
         }
     }
 
-    /// Order matters among commands, and a heading says what its text applies to.
+    /// A move is a patch, unless order matters there: it moves code or a heading, or puts text under another heading.
     fn moved(&self, found: &mut Changes) {
         let counts = |was: usize| {
             let old = &self.old[was];
             let is_same = self.alignment.forward[was].is_some_and(|is| self.new[is].sentence.text == old.sentence.text);
-            is_same && old.kind != Kind::Step && !old.sentence.words.is_empty()
+            is_same && old.kind != BlockKind::Step && !old.sentence.words.is_empty()
         };
         for run in self.alignment.moves(counts).chunk_by(|a, b| self.new[a.new].block == self.new[b.new].block) {
             let block: Vec<_> = run.iter().map(|moved| &self.new[moved.new]).collect();
-            let (old, new) = (&self.old[run[0].old], block[0]);
+            let old = &self.old[run[0].old];
+            let new = block[0];
             let keeps_heading = old.heading.and_then(|at| self.alignment.forward[at]) == new.heading;
-            let level = if keeps_heading && !matches!(new.kind, Kind::Code | Kind::Heading) { Patch } else { Minor };
+            let level =
+                if keeps_heading && !matches!(new.kind, BlockKind::Code | BlockKind::Heading) { Patch } else { Minor };
             let side = if run[0].earlier { "before" } else { "after" };
             let passed = quote(self.new[run[0].passed].sentence.text.trim());
             let message = format!("moves the {} {} {side} {passed}", noun(&block), shown(&block));
@@ -178,17 +186,17 @@ impl Edit<'_> {
 fn noun(block: &[&Passage]) -> &'static str {
     match block[0].kind {
         _ if block.iter().all(|passage| passage.is_rule) => "rule",
-        Kind::Heading => "heading",
-        Kind::Step => "step",
-        Kind::TableHead | Kind::TableRow => "table row",
-        Kind::Code => "code",
-        Kind::Text | Kind::Bullet if block.len() == 1 => "sentence",
-        Kind::Text | Kind::Bullet => "text",
+        BlockKind::Heading => "heading",
+        BlockKind::Step => "step",
+        BlockKind::TableHead | BlockKind::TableRow => "table row",
+        BlockKind::Code => "code",
+        BlockKind::Text | BlockKind::Bullet if block.len() == 1 => "sentence",
+        BlockKind::Text | BlockKind::Bullet => "text",
     }
 }
 
 fn text_of(block: &[&Passage]) -> String {
-    let separator = if block[0].kind == Kind::Code { "\n" } else { " " };
+    let separator = if block[0].kind == BlockKind::Code { "\n" } else { " " };
     block.iter().map(|passage| passage.sentence.text.as_str()).collect::<Vec<_>>().join(separator)
 }
 

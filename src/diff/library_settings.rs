@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::values::{Difference, differences};
-use crate::document::{Document, MIB, Syntax, read_source};
+use crate::document::{Document, MIB, Pointer, Syntax, read_source};
 use crate::library::Library;
 use crate::library::tools::Tool;
 use crate::report::Result;
@@ -62,13 +62,12 @@ fn tools(past: &Library, library: &Library) -> Vec<Difference> {
         match new.get(name) {
             Some(now) => {
                 let [before, after] = [tool, now].map(|tool| json!({name: fields(tool)}));
-                let is_set = |at: &crate::document::Pointer| {
-                    at.as_str().ends_with("/required") || at.as_str().ends_with("/enum")
-                };
-                found.extend(differences(&before, &after, is_set));
+                found.extend(differences(&before, &after, is_set_in_schema));
             }
-            None => found
-                .push(Difference { before: fields(tool), ..whole(name, format!("removes the tool {}", quote(name))) }),
+            None => {
+                let removal = whole(name, format!("removes the tool {}", quote(name)));
+                found.push(Difference { before: fields(tool), ..removal });
+            }
         }
     }
     for (name, tool) in new.iter().filter(|(name, _)| !old.contains_key(*name)) {
@@ -76,6 +75,10 @@ fn tools(past: &Library, library: &Library) -> Vec<Difference> {
         found.push(Difference { after: fields(tool), ..whole(name, format!("adds the tool {}{hint}", quote(name))) });
     }
     found
+}
+
+fn is_set_in_schema(at: &Pointer) -> bool {
+    at.as_str().ends_with("/required") || at.as_str().ends_with("/enum")
 }
 
 /// What skillbook reads of a tool, under MCP's names whichever form the catalogue has.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use similar::{Algorithm, DiffTag};
+use similar::{Algorithm, DiffOp, DiffTag};
 
 /// How many unchanged words are shown on each side of a change.
 const CONTEXT: usize = 6;
@@ -20,8 +20,9 @@ pub(super) fn whole(text: &str) -> String {
 
 /// The changed words as `git diff --word-diff` marks them: `deploy to [-staging-]{+production+} now`.
 pub(super) fn edit(old: &str, new: &str) -> String {
-    let (old_words, new_words) = (split(old), split(new));
-    let [old_keys, new_keys] = [&old_words, &new_words].map(|all| all.iter().map(|it| it.trim()).collect::<Vec<_>>());
+    let [old_words, new_words] = [old, new].map(split);
+    let [old_keys, new_keys] =
+        [&old_words, &new_words].map(|all| all.iter().map(|word| word.trim()).collect::<Vec<_>>());
     let operations = similar::capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys);
     let stretches = similar::group_diff_ops(operations, CONTEXT);
     if stretches.is_empty() {
@@ -38,24 +39,28 @@ pub(super) fn edit(old: &str, new: &str) -> String {
             shown.push(format!("{from} → {to}"));
             continue;
         }
-        let mut text = String::new();
-        for operation in stretch {
-            let (lost, gained) = (old_words[operation.old_range()].concat(), new_words[operation.new_range()].concat());
-            let (lost_words, gained_words) = (lost.trim_end(), gained.trim_end());
-            let is_spaced = lost != lost_words || gained != gained_words;
-            let space = if is_spaced { " " } else { "" };
-            text += &match operation.tag() {
-                // The last word of a text has no space after it, so the longer side has the spaces.
-                DiffTag::Equal if lost.len() > gained.len() => lost,
-                DiffTag::Equal => gained,
-                DiffTag::Delete => format!("[-{lost_words}-]{space}"),
-                DiffTag::Insert => format!("{{+{gained_words}+}}{space}"),
-                DiffTag::Replace => format!("[-{lost_words}-]{{+{gained_words}+}}{space}"),
-            };
-        }
+        let text: String = stretch.iter().map(|operation| mark(operation, &old_words, &new_words)).collect();
         shown.push(excerpt(&text, &new_range, new_words.len()));
     }
     shown.join(", ")
+}
+
+/// The words of one operation, in brackets if they were lost or gained.
+fn mark(operation: &DiffOp, old_words: &[&str], new_words: &[&str]) -> String {
+    let lost = old_words[operation.old_range()].concat();
+    let gained = new_words[operation.new_range()].concat();
+    let lost_words = lost.trim_end();
+    let gained_words = gained.trim_end();
+    let is_spaced = lost != lost_words || gained != gained_words;
+    let space = if is_spaced { " " } else { "" };
+    match operation.tag() {
+        // The last word of a text has no space after it, so the longer side has the spaces.
+        DiffTag::Equal if lost.len() > gained.len() => lost,
+        DiffTag::Equal => gained,
+        DiffTag::Delete => format!("[-{lost_words}-]{space}"),
+        DiffTag::Insert => format!("{{+{gained_words}+}}{space}"),
+        DiffTag::Replace => format!("[-{lost_words}-]{{+{gained_words}+}}{space}"),
+    }
 }
 
 fn split(text: &str) -> Vec<&str> {

@@ -11,6 +11,7 @@ mod constraints;
 mod direction;
 mod drafts;
 mod files;
+mod implication;
 mod inputs;
 mod instructions;
 mod library_settings;
@@ -42,7 +43,7 @@ pub use drafts::{number_drafts, number_of_draft};
 pub use scenario_edits::EditKind;
 pub use values::Difference;
 
-use self::files::Bundle;
+use self::files::{BundledFiles, SkillWithFiles};
 use self::instructions::NewVersion;
 use self::marked::whole;
 use crate::library::Definition;
@@ -67,22 +68,26 @@ pub struct Change {
 
 /// The changes to the definition itself, gravest first. [`changes_with_files`] adds the files beside a SKILL.md.
 pub fn changes(before: &Skill, after: &Skill) -> Vec<Change> {
-    changes_with_bundles((before, &Bundle::new()), (after, &Bundle::new()))
+    let files = &BundledFiles::new();
+    changes_with_bundles(SkillWithFiles { skill: before, files }, SkillWithFiles { skill: after, files })
 }
 
 /// [`changes`], and those to the scripts and references that are bundled with a SKILL.md.
 pub fn changes_with_files(before: &Definition, after: &Definition) -> Result<Vec<Change>> {
-    Ok(changes_with_bundles((before.usable()?, &before.bundled_files()?), (after.usable()?, &after.bundled_files()?)))
+    let before = SkillWithFiles { skill: before.usable()?, files: &before.bundled_files()? };
+    let after = SkillWithFiles { skill: after.usable()?, files: &after.bundled_files()? };
+    Ok(changes_with_bundles(before, after))
 }
 
-fn changes_with_bundles((before, old_files): (&Skill, &Bundle), (after, new_files): (&Skill, &Bundle)) -> Vec<Change> {
+fn changes_with_bundles(before: SkillWithFiles, after: SkillWithFiles) -> Vec<Change> {
     let mut found = Changes::default();
-    let kinds = [routing::diff, inputs::diff, settings::diff, steps::diff, constraints::diff];
-    kinds.iter().for_each(|diff| diff(before, after, &mut found));
-    let [old, new] = [before, after].map(|skill| skill.instructions.as_deref().unwrap_or_default());
-    let version = NewVersion::new(std::iter::once(new).chain(files::markdown_in(new_files)));
+    for diff in [routing::diff, inputs::diff, settings::diff, steps::diff, constraints::diff] {
+        diff(before.skill, after.skill, &mut found);
+    }
+    let [old, new] = [before.skill, after.skill].map(|skill| skill.instructions.as_deref().unwrap_or_default());
+    let version = NewVersion::new(std::iter::once(new).chain(files::markdown_in(after.files)));
     instructions::diff("instructions", old, new, &version, &mut found);
-    files::diff(old_files, new_files, &version, &mut found);
+    files::diff(before.files, after.files, &version, &mut found);
     found.gravest_first()
 }
 
@@ -92,7 +97,9 @@ pub fn required_bump(changes: &[Change]) -> Option<Level> {
 }
 
 #[derive(Default)]
-struct Changes(Vec<Change>);
+struct Changes {
+    list: Vec<Change>,
+}
 
 impl Changes {
     fn add(
@@ -103,7 +110,7 @@ impl Changes {
         after: impl Into<Value>,
         message: String,
     ) {
-        self.0.push(Change { level, path: path.to_string(), before: before.into(), after: after.into(), message });
+        self.list.push(Change { level, path: path.to_string(), before: before.into(), after: after.into(), message });
     }
 
     /// "name 500 → 300", if the two differ.
@@ -132,8 +139,8 @@ impl Changes {
     }
 
     fn gravest_first(mut self) -> Vec<Change> {
-        self.0.sort_by_key(|change| std::cmp::Reverse(change.level));
-        self.0
+        self.list.sort_by_key(|change| std::cmp::Reverse(change.level));
+        self.list
     }
 }
 

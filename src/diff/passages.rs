@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::blocks::{Block, Kind, blocks};
+use super::blocks::{BlockKind, MarkdownBlock, blocks};
 use super::sentence::Sentence;
 use crate::text::occurs;
 
@@ -16,7 +16,7 @@ const LEAD_IN_HEADING_WORDS: usize = 5;
 
 pub(super) struct Passage {
     pub sentence: Sentence,
-    pub kind: Kind,
+    pub kind: BlockKind,
     pub is_rule: bool,
     /// The position of its block.
     pub block: usize,
@@ -27,23 +27,24 @@ pub(super) struct Passage {
 pub(super) fn passages(markdown: &str) -> Vec<Passage> {
     let blocks = blocks(markdown);
     let mut passages = Vec::new();
-    let (mut heading, mut among_rules) = (None, false);
-    let mut lead_in: Option<&Block> = None;
+    let mut heading = None;
+    let mut among_rules = false;
+    let mut lead_in: Option<&MarkdownBlock> = None;
     for (position, block) in blocks.iter().enumerate() {
         lead_in = lead_in.filter(|lead_in| is_item_of(lead_in, block));
-        if block.kind == Kind::Heading {
+        if block.kind == BlockKind::Heading {
             heading = Some(passages.len());
             among_rules = RULE_HEADINGS.split(' ').any(|word| occurs(word, &block.text));
         }
         if lead_in.is_none() && blocks.get(position + 1).is_some_and(|next| leads_into(block, next)) {
             lead_in = Some(block);
-            if block.kind != Kind::Heading {
+            if block.kind != BlockKind::Heading {
                 continue;
             }
         }
         let mut parts = parts(block);
         // An item under "Never:" is read as "Never: the item", so it equals the same rule written as a sentence.
-        if block.kind != Kind::Heading
+        if block.kind != BlockKind::Heading
             && let (Some(lead_in), Some(first)) = (lead_in, parts.first_mut())
         {
             *first = format!("{}: {first}", lead_in.text.trim_end_matches([':', '：']));
@@ -51,9 +52,9 @@ pub(super) fn passages(markdown: &str) -> Vec<Passage> {
         for part in parts {
             let sentence = Sentence::new(&part);
             let is_rule = match block.kind {
-                Kind::Heading | Kind::TableHead | Kind::Code => false,
-                Kind::Text => sentence.is_rule(),
-                Kind::Bullet | Kind::Step | Kind::TableRow => among_rules || sentence.is_rule(),
+                BlockKind::Heading | BlockKind::TableHead | BlockKind::Code => false,
+                BlockKind::Text => sentence.is_rule(),
+                BlockKind::Bullet | BlockKind::Step | BlockKind::TableRow => among_rules || sentence.is_rule(),
             };
             passages.push(Passage { sentence, kind: block.kind, is_rule, block: position, heading });
         }
@@ -61,10 +62,11 @@ pub(super) fn passages(markdown: &str) -> Vec<Passage> {
     passages
 }
 
-fn leads_into(block: &Block, next: &Block) -> bool {
+/// Whether the block begins a rule that its items complete, as "Never:" does.
+fn leads_into(block: &MarkdownBlock, next: &MarkdownBlock) -> bool {
     let most_words = match block.kind {
-        Kind::Heading | Kind::TableHead => LEAD_IN_HEADING_WORDS,
-        Kind::Text | Kind::Bullet | Kind::Step if block.text.ends_with([':', '：']) => LEAD_IN_WORDS,
+        BlockKind::Heading | BlockKind::TableHead => LEAD_IN_HEADING_WORDS,
+        BlockKind::Text | BlockKind::Bullet | BlockKind::Step if block.text.ends_with([':', '：']) => LEAD_IN_WORDS,
         _ => return false,
     };
     if !is_item_of(block, next) {
@@ -75,30 +77,36 @@ fn leads_into(block: &Block, next: &Block) -> bool {
     start.words.len() <= most_words && start.commands()
 }
 
-fn is_item_of(lead_in: &Block, block: &Block) -> bool {
+fn is_item_of(lead_in: &MarkdownBlock, block: &MarkdownBlock) -> bool {
     match block.kind {
-        Kind::Bullet | Kind::Step => lead_in.kind != Kind::TableHead && block.depth > lead_in.depth,
-        Kind::TableHead | Kind::TableRow => block.depth == lead_in.depth,
-        Kind::Heading | Kind::Text | Kind::Code => false,
+        BlockKind::Bullet | BlockKind::Step => lead_in.kind != BlockKind::TableHead && block.depth > lead_in.depth,
+        BlockKind::TableHead | BlockKind::TableRow => block.depth == lead_in.depth,
+        BlockKind::Heading | BlockKind::Text | BlockKind::Code => false,
     }
 }
 
-fn parts(block: &Block) -> Vec<String> {
+fn parts(block: &MarkdownBlock) -> Vec<String> {
     match block.kind {
-        Kind::Code => block.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).map(String::from).collect(),
-        Kind::Heading | Kind::TableHead => vec![block.text.clone()],
+        BlockKind::Code => {
+            block.text.lines().map(str::trim_end).filter(|line| !line.is_empty()).map(String::from).collect()
+        }
+        BlockKind::Heading | BlockKind::TableHead => vec![block.text.clone()],
         _ => sentences(&block.text),
     }
 }
 
 fn sentences(text: &str) -> Vec<String> {
-    let (mut sentences, mut open, mut backticks) = (Vec::new(), String::new(), 0);
+    let mut sentences = Vec::new();
+    let mut open = String::new();
+    let mut backticks = 0;
     for part in text.split_sentence_bounds() {
         open += part;
         backticks += part.matches('`').count();
         // A "?" or "!" in code or in an address ends no sentence.
+        let is_in_code = backticks % 2 == 1;
+        let is_in_word = part.ends_with(|c: char| c.is_ascii_graphic());
         let is_abbreviation = ["e.g. ", "i.e. ", "vs. "].iter().any(|short| part.ends_with(short));
-        if backticks % 2 == 0 && !is_abbreviation && !part.ends_with(|c: char| c.is_ascii_graphic()) {
+        if !is_in_code && !is_in_word && !is_abbreviation {
             sentences.push(std::mem::take(&mut open).trim().to_owned());
         }
     }

@@ -20,25 +20,37 @@ fn renumbered(old: &[String], new: &[String]) -> Option<String> {
     alignment.pair_by(|at| Some(&old[at]), |at| Some(&new[at]));
     let lost = phrase::list(alignment.removed().map(|at| &old[at]).take(super::LISTED));
     let gained = phrase::list(alignment.added().map(|at| &new[at]).take(super::LISTED));
-    match (lost.is_empty(), gained.is_empty()) {
-        (true, true) => None,
-        (true, false) => Some(format!("adds {gained}")),
-        (false, true) => Some(format!("drops {lost}")),
-        (false, false) => Some(format!("{lost} → {gained}")),
+    match (lost.as_str(), gained.as_str()) {
+        ("", "") => None,
+        ("", _) => Some(format!("adds {gained}")),
+        (_, "") => Some(format!("drops {lost}")),
+        _ => Some(format!("{lost} → {gained}")),
     }
 }
 
-/// Pairs the sentences still alone with their most likely edits.
+/// A new sentence that may be an edit of an old one.
+struct PossibleEdit {
+    was: usize,
+    is: usize,
+    likeness: f64,
+}
+
+/// Pairs the unpaired sentences with their most likely edits.
 pub(super) fn pair_alike(old: &[&Sentence], new: &[&Sentence], alignment: &mut Alignment) {
-    let (removed, added): (Vec<_>, Vec<_>) = (alignment.removed().collect(), alignment.added().collect());
+    let removed: Vec<_> = alignment.removed().collect();
+    let added: Vec<_> = alignment.added().collect();
     let mut candidates = Vec::new();
     for (rank, &was) in removed.iter().enumerate() {
         let start = (rank * added.len() / removed.len()).saturating_sub(NEIGHBOURS / 2);
-        let near = added.iter().skip(start).take(NEIGHBOURS).map(|&is| (old[was].likeness(new[is]), was, is));
-        candidates.extend(near.filter(|&(likeness, ..)| likeness >= ALIKE));
+        for &is in added.iter().skip(start).take(NEIGHBOURS) {
+            let likeness = old[was].likeness(new[is]);
+            if likeness >= ALIKE {
+                candidates.push(PossibleEdit { was, is, likeness });
+            }
+        }
     }
-    candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-    for (_, was, is) in candidates {
+    candidates.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
+    for PossibleEdit { was, is, .. } in candidates {
         if alignment.forward[was].is_none() && alignment.backward[is].is_none() {
             alignment.pair(was, is);
         }
@@ -76,7 +88,7 @@ pub(super) fn diff_constraint(path: impl Display, old: &Sentence, new: &Sentence
     found.add(level, path, old.text.as_str(), new.text.as_str(), message);
 }
 
-/// Whether new words mean the same can't be told, so little counts as wording.
+/// There is no way to tell whether other words mean the same, so only the slightest edits count as rewording.
 pub(super) fn edited(noun: &str, old: &Sentence, new: &Sentence) -> (Level, String) {
     let edit = marked::edit(&old.text, &new.text);
     match renumbered(&old.numbers, &new.numbers) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::blocks::Kind;
+use super::blocks::BlockKind;
 use super::passages::Passage;
 use super::sentence::Sentence;
 use super::wording::specifics;
@@ -19,13 +19,28 @@ pub(super) struct Statements {
     by_stem: HashMap<u64, Vec<usize>>,
 }
 
+/// Sentences that may together restate a rule.
+struct Restatement<'a> {
+    parts: Vec<&'a Sentence>,
+    /// How many words of the rule's subject they have.
+    covered: usize,
+}
+
+impl Restatement<'_> {
+    fn text(&self) -> String {
+        self.parts.iter().map(|part| part.text.as_str()).collect::<Vec<_>>().join(" ")
+    }
+}
+
 impl Statements {
     pub fn new<'a>(passages: impl IntoIterator<Item = &'a Passage>) -> Self {
-        let prose = passages.into_iter().filter(|passage| passage.kind != Kind::Code);
+        let prose = passages.into_iter().filter(|passage| passage.kind != BlockKind::Code);
         let sentences: Vec<_> = prose.map(|passage| passage.sentence.clone()).collect();
         let mut by_stem = HashMap::<_, Vec<_>>::new();
         for (at, sentence) in sentences.iter().enumerate() {
-            sentence.subject.iter().for_each(|stem| by_stem.entry(*stem).or_default().push(at));
+            for stem in &sentence.subject {
+                by_stem.entry(*stem).or_default().push(at);
+            }
         }
         Self { sentences, by_stem }
     }
@@ -35,20 +50,21 @@ impl Statements {
         let mut holders: Vec<_> = rule.subject.iter().filter_map(|stem| self.by_stem.get(stem)).collect();
         holders.sort_by_key(|holders| holders.len());
         let candidates = holders.into_iter().flatten().take(CANDIDATES).map(|&at| self.gather(rule, at));
+        let words_needed = share * rule.subject.len() as f64;
         let mut kept: Vec<_> = candidates
-            .filter(|(covered, parts)| *covered as f64 >= share * rule.subject.len() as f64 && rule.is_upheld_by(parts))
+            .filter(|candidate| candidate.covered as f64 >= words_needed && rule.is_upheld_by(&candidate.parts))
             .collect();
-        kept.sort_by_key(|(covered, parts)| (rule.subject.len() - covered, parts.len()));
+        kept.sort_by_key(|candidate| (rule.subject.len() - candidate.covered, candidate.parts.len()));
+
         // However alike the rest is, a rule about another command or target is another rule.
         let mut named = specifics(&rule.text);
         named.retain(|name| !name.contains(|c: char| c.is_ascii_digit()));
-        let mut texts =
-            kept.iter().map(|(_, parts)| parts.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" "));
-        texts.find(|text| named.iter().all(|name| text.contains(name) || occurs(name, text)))
+        let names_the_same = |text: &String| named.iter().all(|name| text.contains(name) || occurs(name, text));
+        kept.iter().map(Restatement::text).find(names_the_same)
     }
 
-    /// A sentence and the nearby rules that add to it, with how many words of the rule's subject they have.
-    fn gather(&self, rule: &Sentence, start: usize) -> (usize, Vec<&Sentence>) {
+    /// The sentence at `start`, and the nearby rules that add to it.
+    fn gather(&self, rule: &Sentence, start: usize) -> Restatement<'_> {
         let mut lacking: BTreeSet<_> = rule.subject.difference(&self.sentences[start].subject).collect();
         let mut parts = vec![&self.sentences[start]];
         // Stray words in a plain sentence must not borrow their force from the rule next to it.
@@ -61,6 +77,6 @@ impl Statements {
                 }
             }
         }
-        (rule.subject.len() - lacking.len(), parts)
+        Restatement { parts, covered: rule.subject.len() - lacking.len() }
     }
 }

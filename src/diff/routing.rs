@@ -10,17 +10,10 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
     found.setting(Major, "name", "name", before.name.as_str().into(), after.name.as_str().into());
     phrases(before, after, found);
 
-    let (old, new) = (&before.triggers, &after.triggers);
-    let threshold = "semantic_threshold";
-    found.setting(
-        Minor,
-        "triggers.semantic_threshold",
-        threshold,
-        old.semantic_threshold.into(),
-        new.semantic_threshold.into(),
-    );
+    let [old, new] = [before, after].map(|skill| skill.triggers.semantic_threshold);
+    found.setting(Minor, "triggers.semantic_threshold", "semantic_threshold", old.into(), new.into());
     found.setting(Minor, "priority", "priority", before.priority.into(), after.priority.into());
-    // A skill that was always loaded may now be absent, and one that now is wins no message.
+    // Major both ways: a skill that stops being persistent may be absent, and a persistent one wins no message.
     found.setting(Major, "persistent", "persistent", before.persistent.into(), after.persistent.into());
 
     for (path, noun, old, new) in [
@@ -31,15 +24,11 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
         found.gained(Minor, path, noun, missing(new, old, str::to_owned));
     }
 
-    let (old, new) = (&before.written_description, &after.written_description);
+    let old = &before.written_description;
+    let new = &after.written_description;
     if old != new && before.description == after.description {
-        found.add(
-            Patch,
-            "description",
-            old.as_str(),
-            new.as_str(),
-            "the description reads the same, written another way".into(),
-        );
+        let message = "the description reads the same, written another way";
+        found.add(Patch, "description", old.as_str(), new.as_str(), message.into());
     } else if old != new {
         prose::diff_text("description", "the description", &before.description, &after.description, found);
     }
@@ -48,13 +37,14 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
 }
 
 fn phrases(before: &Skill, after: &Skill, found: &mut Changes) {
-    let (old, new) = (&before.triggers, &after.triggers);
-    let (lost, gained) =
-        (missing(&old.keywords, &new.keywords, normalize), missing(&new.keywords, &old.keywords, normalize));
-    // In a plain list of triggers each phrase is an example too, which is no second change.
-    let untold = |examples: Vec<_>, keywords: &[&str]| if examples == keywords { Vec::new() } else { examples };
-    let lost_examples = untold(missing(&old.examples, &new.examples, normalize), &lost);
-    let gained_examples = untold(missing(&new.examples, &old.examples, normalize), &gained);
+    let old = &before.triggers;
+    let new = &after.triggers;
+    let lost = missing(&old.keywords, &new.keywords, normalize);
+    let gained = missing(&new.keywords, &old.keywords, normalize);
+    // In a plain list of triggers each phrase is an example too. That change is reported once, as keywords.
+    let unless_same = |examples: Vec<_>, keywords: &[&str]| if examples == keywords { Vec::new() } else { examples };
+    let lost_examples = unless_same(missing(&old.examples, &new.examples, normalize), &lost);
+    let gained_examples = unless_same(missing(&new.examples, &old.examples, normalize), &gained);
     found.lost(Major, "triggers.keywords", "keyword", lost);
     found.gained(Minor, "triggers.keywords", "keyword", gained);
     found.lost(Minor, "triggers.examples", "example", lost_examples);

@@ -114,8 +114,15 @@ pub(super) fn is_imperative(text: &str) -> bool {
 }
 
 pub(super) fn forces_in(text: &str) -> BTreeSet<Force> {
-    let matches = FORCE.iter().flat_map(|force| force.captures_iter(text));
-    matches.filter_map(|found| Some(FORCES[found.iter().skip(1).position(|kind| kind.is_some())?].0)).collect()
+    let mut forces = BTreeSet::new();
+    for found in FORCE.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+        // The pattern has one group for each entry of `FORCES`.
+        if let Some(position) = found.iter().skip(1).position(|group| group.is_some()) {
+            let (force, ..) = FORCES[position];
+            forces.insert(force);
+        }
+    }
+    forces
 }
 
 fn opens_with_verb(clause: &str) -> bool {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::align::Alignment;
-use super::values::{Difference, Effect, differences};
+use super::values::{Difference, DifferenceKind, differences};
 use crate::library::{Library, View};
 use crate::replay::{ExpectedRoute, Scenario, Suite};
 use crate::report::phrase::list;
@@ -40,13 +40,13 @@ impl EditKind {
     }
 }
 
-pub(super) struct Edits<'a> {
+pub(super) struct SuiteEdits<'a> {
     pub edits: Vec<ScenarioEdit>,
     pub removed: Vec<&'a Scenario>,
 }
 
 /// A scenario, with what it sets up and expects as a value that can be compared.
-struct Content<'a> {
+struct ScenarioContent<'a> {
     scenario: &'a Scenario,
     value: Value,
     /// A trigger eval has no `versions` of its own: it goes with the version that it lies beside.
@@ -58,19 +58,13 @@ const UNORDERED: [&str; 5] =
     ["/expect/never", "/expect/loaded", "/expect/reply", "/expect/reply_never", "/expect/rubric"];
 
 /// The libraries and their suites are the old, then the new. `only` is the one skill whose scenarios count.
-pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: Option<&str>) -> Edits<'a> {
+pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: Option<&str>) -> SuiteEdits<'a> {
     let [old, new] = suites.map(contents);
-    let mut alignment = Alignment::new(old.len(), new.len());
-    // A scenario that only got another id or moved to another file proves what it did.
-    let keys: [fn(&Content) -> String; 3] =
-        [|it| format!("{} {}", it.scenario.id, it.value), |it| it.value.to_string(), |it| it.scenario.id.clone()];
-    for key in keys {
-        alignment.pair_by(|at| Some(key(&old[at])), |at| Some(key(&new[at])));
-    }
+    let alignment = align(&old, &new);
     let stable = libraries.map(Library::stable);
     let latest = libraries.map(Library::latest);
 
-    let mut found = Edits { edits: Vec::new(), removed: Vec::new() };
+    let mut found = SuiteEdits { edits: Vec::new(), removed: Vec::new() };
     for (was, partner) in old.iter().zip(&alignment.forward) {
         if only.is_some_and(|name| was.scenario.skill().is_some_and(|tested| tested != name)) {
             continue;
@@ -85,10 +79,11 @@ pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: O
             continue;
         };
         for difference in differences(&was.value, &is.value, |at| UNORDERED.contains(&at.as_str())) {
-            match (difference.path.starts_with("expect."), difference.effect) {
-                (true, Effect::Gained) => {}
-                (true, Effect::Lost) => add(EditKind::Weakened, difference),
-                (true, Effect::Changed) | (false, _) => add(EditKind::Changed, difference),
+            let is_expectation = difference.path.starts_with("expect.");
+            match difference.kind {
+                DifferenceKind::Gained if is_expectation => {}
+                DifferenceKind::Lost if is_expectation => add(EditKind::Weakened, difference),
+                _ => add(EditKind::Changed, difference),
             }
         }
         if was.is_eval {
@@ -105,7 +100,21 @@ pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: O
     found
 }
 
-fn contents(suite: &Suite) -> Vec<Content<'_>> {
+/// A scenario that only got another id or moved to another file still proves the same.
+fn align(old: &[ScenarioContent], new: &[ScenarioContent]) -> Alignment {
+    let keys: [fn(&ScenarioContent) -> String; 3] = [
+        |content| format!("{} {}", content.scenario.id, content.value),
+        |content| content.value.to_string(),
+        |content| content.scenario.id.clone(),
+    ];
+    let mut alignment = Alignment::new(old.len(), new.len());
+    for key in keys {
+        alignment.pair_by(|at| Some(key(&old[at])), |at| Some(key(&new[at])));
+    }
+    alignment
+}
+
+fn contents(suite: &Suite) -> Vec<ScenarioContent<'_>> {
     let mut files = HashMap::new();
     let mut contents = Vec::new();
     for scenario in &suite.scenarios {
@@ -119,12 +128,12 @@ fn contents(suite: &Suite) -> Vec<Content<'_>> {
                 json!({"input": scenario.input, "expect": {"skill": scenario.skill(), "should_trigger": should_trigger}})
             }
         };
-        contents.push(Content { scenario, value, is_eval: written.is_none() });
+        contents.push(ScenarioContent { scenario, value, is_eval: written.is_none() });
     }
     contents
 }
 
-/// Without what is for readers or compared apart, and with one spelling for what has two.
+/// Drops the keys that are only for readers or are compared separately. Where a value has two spellings, picks one.
 fn essentials(mut written: Value, scenario: &Scenario) -> Value {
     if let Some(members) = written.as_object_mut() {
         members.retain(|key, _| !["id", "description", "metadata", "versions", "$schema"].contains(&key.as_str()));
@@ -147,18 +156,25 @@ fn essentials(mut written: Value, scenario: &Scenario) -> Value {
 fn change_of_versions([old, new]: [&Scenario; 2], libraries: [&Library; 2]) -> Option<(EditKind, Difference)> {
     let mut demands = new.versions.iter().filter(|demand| !old.versions.contains(demand)).peekable();
     demands.peek()?;
+
     let narrows = demands.any(|(name, range)| match (old.versions.iter().find(|(known, _)| known == name), range) {
         (Some((_, Some(earlier))), Some(range)) => {
             let mut known = libraries.iter().flat_map(|library| library.versions_of(name));
-            known.any(|it| earlier.contains(&it.version) && !range.contains(&it.version))
+            known.any(|definition| earlier.contains(&definition.version) && !range.contains(&definition.version))
         }
         _ => true,
     });
     let [before, after] = [old, new].map(spell_versions);
     let (kind, verb) = if narrows { (EditKind::Weakened, "narrows") } else { (EditKind::Changed, "changes") };
     let message = format!("{verb} its versions: {before} → {after}");
-    let (path, before, after) = ("versions".into(), before.into(), after.into());
-    Some((kind, Difference { path, before, after, message, effect: Effect::Changed }))
+    let difference = Difference {
+        path: "versions".into(),
+        before: before.into(),
+        after: after.into(),
+        message,
+        kind: DifferenceKind::Changed,
+    };
+    Some((kind, difference))
 }
 
 fn spell_versions(scenario: &Scenario) -> String {
@@ -171,10 +187,10 @@ fn spell_versions(scenario: &Scenario) -> String {
     }))
 }
 
-fn new_skip([old, new]: [&Scenario; 2], views: &[View; 2], view_name: &str) -> Option<Difference> {
-    if old.reason_to_skip(&views[0]).is_some() {
+fn new_skip([old, new]: [&Scenario; 2], [old_view, new_view]: &[View; 2], view_name: &str) -> Option<Difference> {
+    if old.reason_to_skip(old_view).is_some() {
         return None;
     }
-    let reason = new.reason_to_skip(&views[1])?;
+    let reason = new.reason_to_skip(new_view)?;
     Some(Difference::of_whole(format!("the {view_name} view now skips it: {reason}")))
 }

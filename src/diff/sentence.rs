@@ -64,7 +64,7 @@ impl Sentence {
         self.commands() || self.has(Force::Below) || self.has(Force::Above) || (instructs && qualifies)
     }
 
-    /// Whether it tells the reader to leave something. "Never ship without approval" asks for approval, and so doesn't.
+    /// Whether it tells the reader not to do something. "Never ship without approval" does not: it asks for approval.
     pub fn is_negative(&self) -> bool {
         let waives_approval = self.has(Force::Approval) && self.has(Force::Without);
         if self.has(Force::Forbids) {
@@ -76,15 +76,16 @@ impl Sentence {
 
     /// Whether these sentences, which replace this rule, together bind as much as it does.
     pub fn is_upheld_by(&self, new: &[&Self]) -> bool {
-        let is_reversed = new.iter().all(|it| it.is_negative() != self.is_negative());
-        let is_hedged = !self.is_hedged && new.iter().any(|it| it.is_hedged);
+        let is_reversed = new.iter().all(|sentence| sentence.is_negative() != self.is_negative());
+        let is_hedged = !self.is_hedged && new.iter().any(|sentence| sentence.is_hedged);
         let has_limit = self.has(Force::Below) || self.has(Force::Above);
-        let lost_numbers = has_limit && new.iter().all(|it| it.numbers.is_empty());
-        let keeps = |force: &Force| new.iter().any(|it| it.has(*force) || self.is_said_otherwise(*force, it));
+        let lost_numbers = has_limit && new.iter().all(|sentence| sentence.numbers.is_empty());
+        let keeps =
+            |force: &Force| new.iter().any(|sentence| sentence.has(*force) || self.is_said_otherwise(*force, sentence));
         !is_reversed && !is_hedged && !lost_numbers && self.forces.iter().all(keeps)
     }
 
-    /// Whether `new`, which lacks this force of ours, has the same effect.
+    /// Whether `new` has the effect of this force, though it lacks the words for it.
     fn is_said_otherwise(&self, force: Force, new: &Self) -> bool {
         let sets_condition = new.is_conditional_ban() || new.has(Force::Restricts) || new.has(Force::Approval);
         let sets_order = new.has(Force::Before) || new.has(Force::Until) || new.says(&["first", "then"]);
@@ -120,6 +121,7 @@ impl Sentence {
         self.words.iter().any(|word| any_of.contains(&word.as_str()))
     }
 
+    /// The share of their words that the two have in common, from 0 to 1.
     pub fn likeness(&self, other: &Self) -> f64 {
         let shared = |these: &[String], those: &[String]| {
             let those: BTreeSet<_> = those.iter().collect();

@@ -14,11 +14,11 @@ pub struct Difference {
     pub before: Value,
     pub after: Value,
     pub message: String,
-    pub(super) effect: Effect,
+    pub(super) kind: DifferenceKind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Effect {
+pub(super) enum DifferenceKind {
     Gained,
     Lost,
     Changed,
@@ -26,27 +26,32 @@ pub(super) enum Effect {
 
 impl Difference {
     pub(super) fn of_whole(message: impl Into<String>) -> Self {
-        let (before, after) = (Value::Null, Value::Null);
-        Self { path: String::new(), before, after, message: message.into(), effect: Effect::Changed }
+        Self {
+            path: String::new(),
+            before: Value::Null,
+            after: Value::Null,
+            message: message.into(),
+            kind: DifferenceKind::Changed,
+        }
     }
 }
 
 /// `is_set` says whether the order of the list at a place means nothing.
 pub(super) fn differences(old: &Value, new: &Value, is_set: fn(&Pointer) -> bool) -> Vec<Difference> {
-    let mut walk = Walk { is_set, found: Vec::new() };
+    let mut walk = ValueWalk { is_set, found: Vec::new() };
     walk.compare(&Pointer::root(), Some(old), Some(new));
     walk.found
 }
 
-struct Walk {
+struct ValueWalk {
     is_set: fn(&Pointer) -> bool,
     found: Vec<Difference>,
 }
 
-impl Walk {
+impl ValueWalk {
     fn compare(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>) {
         let name = shorten(&at.to_string(), 120);
-        let (effect, message) = match (old, new) {
+        let (kind, message) = match (old, new) {
             (None, None) => return,
             (Some(old), Some(new)) if equal(old, new) => return,
             (None | Some(Value::Object(_)), None | Some(Value::Object(_))) => return self.compare_maps(at, old, new),
@@ -59,11 +64,11 @@ impl Walk {
                 }
                 return;
             }
-            (None, Some(new)) => (Effect::Gained, format!("sets {name} to {}", show(new))),
-            (Some(old), None) => (Effect::Lost, format!("drops {name} (was {})", show(old))),
-            (Some(old), Some(new)) => (Effect::Changed, format!("{name} {} → {}", show(old), show(new))),
+            (None, Some(new)) => (DifferenceKind::Gained, format!("sets {name} to {}", show(new))),
+            (Some(old), None) => (DifferenceKind::Lost, format!("drops {name} (was {})", show(old))),
+            (Some(old), Some(new)) => (DifferenceKind::Changed, format!("{name} {} → {}", show(old), show(new))),
         };
-        self.add(at, old, new, effect, message);
+        self.add(at, old, new, kind, message);
     }
 
     fn compare_maps(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>) {
@@ -79,18 +84,20 @@ impl Walk {
     }
 
     fn compare_sets(&mut self, at: &Pointer, name: &str, old: Option<&Value>, new: Option<&Value>) {
-        for (these, those, effect, verb) in [(old, new, Effect::Lost, "loses"), (new, old, Effect::Gained, "gains")] {
+        for (these, those, kind, verb) in
+            [(old, new, DifferenceKind::Lost, "loses"), (new, old, DifferenceKind::Gained, "gains")]
+        {
             let [these, those] =
-                [these, those].map(|side| side.and_then(Value::as_array).map_or(&[][..], Vec::as_slice));
+                [these, those].map(|side| side.and_then(Value::as_array).map(Vec::as_slice).unwrap_or_default());
             let only_here = list(these.iter().filter(|item| !those.contains(item)).map(show));
             if !only_here.is_empty() {
-                self.add(at, old, new, effect, format!("{name} {verb} {}", shorten(&only_here, 400)));
+                self.add(at, old, new, kind, format!("{name} {verb} {}", shorten(&only_here, 400)));
             }
         }
     }
 
-    fn add(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>, effect: Effect, message: String) {
-        let (before, after) = (old.cloned().into(), new.cloned().into());
-        self.found.push(Difference { path: at.to_string(), before, after, message, effect });
+    fn add(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>, kind: DifferenceKind, message: String) {
+        let [before, after] = [old, new].map(|side| Value::from(side.cloned()));
+        self.found.push(Difference { path: at.to_string(), before, after, message, kind });
     }
 }

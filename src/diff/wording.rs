@@ -41,7 +41,7 @@ struct Term {
 
 /// Whether the two differ by no more than punctuation, case, articles, courtesy, inflection, spelling and synonyms.
 pub(super) fn reads_alike(old: &str, new: &str) -> bool {
-    let (old, new) = (terms(old), terms(new));
+    let [old, new] = [old, new].map(terms);
     old.len() == new.len() && old.iter().zip(&new).all(|(old, new)| is_same_term(old, new))
 }
 

@@ -5,7 +5,8 @@ use super::steers;
 use crate::diff::Changes;
 use crate::diff::Level::{Major, Minor, Patch};
 use crate::diff::align::Alignment;
-use crate::diff::condition::{self, Condition};
+use crate::diff::condition::SkillCondition;
+use crate::diff::implication::implies;
 use crate::report::phrase::{list, quote};
 use crate::skill::Expression;
 use crate::skill::expression::Node;
@@ -21,12 +22,15 @@ struct Requirement {
 }
 
 pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Alignment, found: &mut Changes) {
-    let (earlier, now) = (requirements(old, was), requirements(new, is));
+    let earlier = requirements(old, was);
+    let now = requirements(new, is);
     let step = new.step(is);
     let name = describe(step);
-    let (before, after) = (texts(&earlier), texts(&now));
+    let before = texts(&earlier);
+    let after = texts(&now);
 
-    let (gained, lost) = (not_implied(&now, &earlier), not_implied(&earlier, &now));
+    let gained = not_implied(&now, &earlier);
+    let lost = not_implied(&earlier, &now);
     for requirement in &gained {
         let (path, consequence) = match requirement.block {
             None => (step.at.key("condition"), String::new()),
@@ -55,7 +59,8 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, alignmen
 
 fn requirements(outline: &Outline, position: usize) -> Vec<Requirement> {
     let require = |condition: &Expression, block: Option<(usize, Block)>| {
-        let (text, meaning) = (condition.canonical(), Condition(condition, outline.skill).meaning());
+        let text = condition.canonical();
+        let meaning = SkillCondition::new(condition, outline.skill).meaning();
         match block {
             Some((_, Block::Else)) => {
                 Requirement { text: format!("not ({text})"), meaning: Node::Not(meaning.into()), block }
@@ -82,7 +87,7 @@ fn texts(requirements: &[Requirement]) -> Vec<String> {
 /// Those of `these` that may be false while all of `given` hold.
 fn not_implied<'a>(these: &'a [Requirement], given: &[Requirement]) -> Vec<&'a Requirement> {
     let given: Vec<_> = given.iter().map(|requirement| &requirement.meaning).collect();
-    these.iter().filter(|requirement| !condition::implies(&given, &requirement.meaning)).collect()
+    these.iter().filter(|requirement| !implies(&given, &requirement.meaning)).collect()
 }
 
 /// The new position of a step that waited for the confirm, and did not go along with it into `block`.

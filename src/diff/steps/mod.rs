@@ -5,6 +5,7 @@
 mod confirm;
 mod edit;
 mod outline;
+mod precondition;
 mod schema;
 
 use std::collections::{BTreeMap, HashSet};
@@ -15,11 +16,12 @@ use super::Changes;
 use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
 use crate::report::phrase::{self, quote};
-use crate::skill::{Action, Skill, Step};
+use crate::skill::{Action, Expression, Skill, Step};
 use outline::{Outline, describe};
 
 pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
-    let (old, new) = (Outline::of(before), Outline::of(after));
+    let old = Outline::of(before);
+    let new = Outline::of(after);
     let alignment = old.align(&new);
     for (at, inside) in outermost(&old, &alignment.forward) {
         let step = old.step(at);
@@ -75,7 +77,9 @@ fn outermost<'a>(outline: &Outline<'a>, partners: &[Option<usize>]) -> BTreeMap<
     for at in (0..partners.len()).filter(|&at| partners[at].is_none()) {
         match outline.around(at).take_while(|&(parent, _)| partners[parent].is_none()).last() {
             Some((parent, _)) => groups.entry(parent).or_default().push(outline.step(at)),
-            None => _ = groups.entry(at).or_default(),
+            None => {
+                groups.entry(at).or_default();
+            }
         }
     }
     groups
@@ -106,9 +110,11 @@ fn summary(step: &Step, inside: &[&Step]) -> String {
 }
 
 fn order(old: &Outline, new: &Outline, alignment: &Alignment, found: &mut Changes) {
-    let (mut level, mut moves) = (Major, alignment.moves(|at| steers(old.step(at))));
+    let mut level = Major;
+    let mut moves = alignment.moves(|at| steers(old.step(at)));
     if moves.is_empty() {
-        (level, moves) = (Minor, alignment.moves(|_| true));
+        level = Minor;
+        moves = alignment.moves(|_| true);
         // A step that leaves or enters a branch or a loop has to pass it, and is reported for that already.
         moves.retain(|moved| {
             let was_nested = alignment.backward[moved.passed].is_some_and(|passed| old.are_nested(moved.old, passed));
@@ -116,7 +122,8 @@ fn order(old: &Outline, new: &Outline, alignment: &Alignment, found: &mut Change
         });
     }
     for moved in moves {
-        let (step, side) = (new.step(moved.new), if moved.earlier { "before" } else { "after" });
+        let step = new.step(moved.new);
+        let side = if moved.earlier { "before" } else { "after" };
         let message =
             format!("reorders steps: {} now comes {side} {}", describe(step), describe(new.step(moved.passed)));
         found.add(level, &step.at, old.step(moved.old).at.to_string(), step.at.to_string(), message);
@@ -129,20 +136,13 @@ fn branches(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Ali
     if old.branches(was).next().map(became) == new.branches(is).next().map(Some) {
         return;
     }
-    let condition = |outline: &Outline, (branch, holds): (usize, bool)| {
-        let text = outline.step(branch).condition().map(|it| it.canonical()).unwrap_or_default();
-        if holds { text } else { format!("not ({text})") }
-    };
-    let kept: Vec<_> = new.branches(is).collect();
-    let now: Vec<_> = kept.iter().map(|&arm| condition(new, arm)).collect();
-    let left = old.branches(was).filter(|&arm| !became(arm).is_some_and(|arm| kept.contains(&arm)));
-    let earlier: Vec<_> = old.branches(was).map(|arm| condition(old, arm)).collect();
+    let new_arms: Vec<_> = new.branches(is).collect();
+    let earlier: Vec<_> = old.branches(was).map(|arm| condition_of_arm(old, arm)).collect();
+    let now: Vec<_> = new_arms.iter().map(|&arm| condition_of_arm(new, arm)).collect();
+    let arms_left = old.branches(was).filter(|&arm| !became(arm).is_some_and(|arm| new_arms.contains(&arm)));
+    let lost = arms_left.map(|arm| condition_of_arm(old, arm)).find(|text| !is_known_at(new, is, text));
+
     let step = new.step(is);
-    let still_holds = |text: &String| {
-        let mut facts = new.flow.facts(&new.flow.sites[is]).map(|fact| (fact.condition.canonical(), fact.holds));
-        facts.any(|(fact, holds)| *text == if holds { fact } else { format!("not ({fact})") })
-    };
-    let lost = left.map(|arm| condition(old, arm)).find(|text| !still_holds(text));
     let (level, message) = match (lost, now.iter().find(|text| !earlier.contains(text))) {
         (Some(lost), _) => (Major, format!("{} no longer depends on {}", describe(step), quote(&lost))),
         (None, Some(gained)) => (Minor, format!("{} now runs only when {}", describe(step), quote(gained))),
@@ -151,9 +151,26 @@ fn branches(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Ali
     found.add(level, &step.at, earlier, now, message);
 }
 
+/// What must be true for a run to take this arm of a branch.
+fn condition_of_arm(outline: &Outline, (branch, holds): (usize, bool)) -> String {
+    let text = outline.step(branch).condition().map(Expression::canonical).unwrap_or_default();
+    negated_unless(holds, text)
+}
+
+/// Whether the condition with this text is known to be true at the step.
+fn is_known_at(outline: &Outline, position: usize, text: &str) -> bool {
+    let mut facts = outline.flow.facts(&outline.flow.sites[position]);
+    facts.any(|fact| negated_unless(fact.holds, fact.condition.canonical()) == text)
+}
+
+fn negated_unless(holds: bool, text: String) -> String {
+    if holds { text } else { format!("not ({text})") }
+}
+
 /// A step that left a loop or entered one, and so runs another number of times.
 fn loops(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Alignment, found: &mut Changes) {
-    let (earlier, now): (Vec<_>, Vec<_>) = (old.loops(was).collect(), new.loops(is).collect());
+    let earlier: Vec<_> = old.loops(was).collect();
+    let now: Vec<_> = new.loops(is).collect();
     let left = earlier.iter().find(|&&at| !alignment.forward[at].is_some_and(|partner| now.contains(&partner)));
     let entered = now.iter().find(|&&at| !alignment.backward[at].is_some_and(|partner| earlier.contains(&partner)));
     let step = new.step(is);
@@ -170,7 +187,7 @@ fn loops(old: &Outline, was: usize, new: &Outline, is: usize, alignment: &Alignm
 /// Ids that merely shifted along, as `step2` does to `step3` after an insertion, are not renamed.
 fn ids(old: &Outline, new: &Outline, alignment: &Alignment, found: &mut Changes) {
     let [old_ids, new_ids] =
-        [old, new].map(|it| it.skill.all_steps().flat_map(|step| &step.id).collect::<HashSet<_>>());
+        [old, new].map(|outline| outline.skill.all_steps().flat_map(|step| &step.id).collect::<HashSet<_>>());
     for (was, is) in alignment.pairs().map(|(was, is)| (old.step(was), new.step(is))) {
         if !was.id.iter().any(|id| new_ids.contains(id)) && !is.id.iter().any(|id| old_ids.contains(id)) {
             found.setting(Patch, is.at.key("id"), "the step id", was.id.clone().into(), is.id.clone().into());

@@ -1,7 +1,7 @@
 //! A flow as a flat list, so that a step is recognised even when it moves into or out of a branch or a loop.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::mem::discriminant;
 
 use crate::diff::align::Alignment;
@@ -23,29 +23,34 @@ pub(super) struct Outline<'a> {
     pub flow: Flow<'a>,
     /// For each step, the branch or loop right around it.
     parents: Vec<Option<(usize, Block)>>,
-    /// For each step, a hash of what it does with the steps inside it, and one without them.
-    contents: Vec<[u64; 2]>,
+    /// For each step, a hash of what it does, without the steps inside it.
+    own_hashes: Vec<u64>,
+    /// The same, with the steps inside it.
+    deep_hashes: Vec<u64>,
 }
 
 impl<'a> Outline<'a> {
     pub fn of(skill: &'a Skill) -> Self {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
-        let mut outline = Self { skill, flow: Flow::of(skill), parents: Vec::new(), contents: Vec::new() };
-        let mut parents = HashMap::new();
+        let mut parents = Vec::new();
+        let mut own_hashes = Vec::new();
+        let mut parent_by_place = HashMap::new();
         for (position, step) in skill.all_steps().enumerate() {
-            outline.contents.push([hasher.hash_one(content(step)); 2]);
-            outline.parents.push(parents.remove(&step.at));
+            own_hashes.push(hasher.hash_one(content(step)));
+            parents.push(parent_by_place.remove(&step.at));
             for (block, steps) in blocks(step) {
-                parents.extend(steps.iter().map(|inner| (&inner.at, (position, block))));
+                parent_by_place.extend(steps.iter().map(|inner| (&inner.at, (position, block))));
             }
         }
-        for (position, parent) in outline.parents.iter().enumerate().rev() {
+
+        // Backwards, so that a step's hash is complete before it is added to its parent's.
+        let mut deep_hashes = own_hashes.clone();
+        for (position, parent) in parents.iter().enumerate().rev() {
             if let Some((parent, block)) = *parent {
-                let [around, inner] = [parent, position].map(|at| outline.contents[at][0]);
-                outline.contents[parent][0] = hasher.hash_one((around, block, inner));
+                deep_hashes[parent] = hasher.hash_one((deep_hashes[parent], block, deep_hashes[position]));
             }
         }
-        outline
+        Self { skill, flow: Flow::of(skill), parents, own_hashes, deep_hashes }
     }
 
     pub fn step(&self, position: usize) -> &'a Step {
@@ -79,40 +84,49 @@ impl<'a> Outline<'a> {
     /// Pairs steps by ever weaker likeness. Content goes before ids, which authors renumber.
     pub fn align(&self, new: &Self) -> Alignment {
         let mut alignment = Alignment::new(self.parents.len(), new.parents.len());
-        macro_rules! pair_by {
-            (|$outline:ident, $at:ident| $key:expr) => {{
-                let key = |$outline: &Self, $at: usize| $key;
-                alignment.pair_by(|at| key(self, at), |at| key(new, at))
-            }};
-        }
-        // From the outside in, the unchanged steps of each block whose branch or loop has been paired.
-        for depth in 0..=(0..self.parents.len()).map(|at| self.around(at).count()).max().unwrap_or(0) {
-            for hash in 0..2 {
-                let partners = alignment.forward.clone();
-                let key = |it: &Self, at: usize, parent| {
-                    (it.around(at).count() == depth).then_some((parent, it.contents[at][hash]))
-                };
-                alignment.pair_by(
-                    |at| key(self, at, self.parents[at].map(|(parent, block)| (partners[parent], block))),
-                    |at| key(new, at, new.parents[at].map(|(parent, block)| (Some(parent), block))),
-                );
-            }
-        }
-        pair_by!(|it, at| Some((it.step(at).id.as_ref()?, subject(it.step(at))?)));
-        pair_by!(|it, at| Some(it.contents[at][1]));
-        pair_by!(|it, at| subject(it.step(at)));
-        pair_by!(|it, at| Some((it.step(at).id.as_ref()?, discriminant(&it.step(at).action))));
+        self.pair_unchanged(new, &mut alignment);
+        self.pair_steps_by(new, &mut alignment, |step| Some((step.id.as_ref()?, subject(step)?)));
+        alignment.pair_by(|at| Some(self.own_hashes[at]), |at| Some(new.own_hashes[at]));
+        self.pair_steps_by(new, &mut alignment, subject);
+        self.pair_steps_by(new, &mut alignment, |step| Some((step.id.as_ref()?, discriminant(&step.action))));
+
         // What is left is the same step only if it is of the same type and in the same place.
         let [old_anchors, new_anchors] = alignment.anchors();
-        let place = |it: &Self, anchors: &[Option<usize>], at: usize| {
-            Some((
-                anchors[at],
-                it.around(at).map(|(_, block)| block).collect::<Vec<_>>(),
-                discriminant(&it.step(at).action),
-            ))
+        let place = |outline: &Self, anchors: &[Option<usize>], at: usize| {
+            let blocks: Vec<_> = outline.around(at).map(|(_, block)| block).collect();
+            Some((anchors[at], blocks, discriminant(&outline.step(at).action)))
         };
         alignment.pair_by(|at| place(self, &old_anchors, at), |at| place(new, &new_anchors, at));
         alignment
+    }
+
+    /// Pairs the unchanged steps of each block whose branch or loop has been paired, from the outside in.
+    fn pair_unchanged(&self, new: &Self, alignment: &mut Alignment) {
+        let deepest = (0..self.parents.len()).map(|at| self.depth(at)).max().unwrap_or(0);
+        for depth in 0..=deepest {
+            for (old_hashes, new_hashes) in [(&self.deep_hashes, &new.deep_hashes), (&self.own_hashes, &new.own_hashes)]
+            {
+                let partners = alignment.forward.clone();
+                // Both keys name the parent by its new position.
+                let old_key = |at: usize| {
+                    let parent = self.parents[at].map(|(parent, block)| (partners[parent], block));
+                    (self.depth(at) == depth).then_some((parent, old_hashes[at]))
+                };
+                let new_key = |at: usize| {
+                    let parent = new.parents[at].map(|(parent, block)| (Some(parent), block));
+                    (new.depth(at) == depth).then_some((parent, new_hashes[at]))
+                };
+                alignment.pair_by(old_key, new_key);
+            }
+        }
+    }
+
+    fn pair_steps_by<K: Hash + Eq>(&self, new: &Self, alignment: &mut Alignment, key: impl Fn(&'a Step) -> Option<K>) {
+        alignment.pair_by(|at| key(self.step(at)), |at| key(new.step(at)));
+    }
+
+    fn depth(&self, position: usize) -> usize {
+        self.around(position).count()
     }
 }
 
@@ -131,10 +145,9 @@ fn blocks(step: &Step) -> Vec<(Block, &[Step])> {
 
 /// All that a step does, its id and nested steps aside.
 fn content(step: &Step) -> String {
-    let precondition = step
-        .precondition
-        .as_ref()
-        .map(|precondition| (precondition.condition.canonical(), precondition.on_fail.as_ref().map(|it| &it.text)));
+    let precondition = step.precondition.as_ref().map(|precondition| {
+        (precondition.condition.canonical(), precondition.on_fail.as_ref().map(|reply| &reply.text))
+    });
     let detail = match &step.action {
         Action::ToolCall { arguments, optional, .. } => format!("{} {optional}", Argument::Map(arguments.clone())),
         Action::SkillCall { arguments, .. } => Argument::Map(arguments.clone()).to_string(),
