@@ -1,6 +1,6 @@
 //! The first release state of a tree that had none.
 
-use crate::library::{Definition, Library, ReleaseEvent, Releases, State};
+use crate::library::{Definition, Library, ReleaseEvent, Releases, State, View};
 use crate::lint;
 use crate::report::{Result, Severity};
 
@@ -17,17 +17,16 @@ pub fn adopt<'a>(library: &'a Library, stamp: &ReleaseEvent) -> Result<Adoption<
     let mut held_back = Vec::new();
     // Holding one skill back can break those that call it, so go on until nothing changes.
     loop {
-        let has_error = |it: &mut &Definition| {
-            it.skill.is_none()
-                || lint::definition(library, it, &view).iter().any(|finding| finding.severity == Severity::Error)
-        };
-        let unsound: Vec<_> = sound.extract_if(.., has_error).collect();
+        let unsound: Vec<_> = sound.extract_if(.., |definition| has_error(library, definition, &view)).collect();
         if unsound.is_empty() {
             break;
         }
-        unsound.iter().for_each(|definition| view.remove(&definition.name));
+        for definition in &unsound {
+            view.remove(&definition.name);
+        }
         held_back.extend(unsound);
     }
+
     let mut state = State::new(&library.layout);
     for definition in sound {
         let version = &definition.version;
@@ -41,4 +40,9 @@ pub fn adopt<'a>(library: &'a Library, stamp: &ReleaseEvent) -> Result<Adoption<
         });
     }
     Ok(Adoption { state, held_back })
+}
+
+fn has_error(library: &Library, definition: &Definition, view: &View) -> bool {
+    definition.skill.is_none()
+        || lint::definition(library, definition, view).iter().any(|finding| finding.severity == Severity::Error)
 }

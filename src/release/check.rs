@@ -6,11 +6,11 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::combination::{Combination, Live, placed};
-use super::contact::{self, Change};
+use super::combination::{Combination, LATEST, LiveCombinations, STABLE_AND_LATEST, placed};
+use super::contact::{self, VersionSwap};
 use crate::conflicts::{self, Conflict};
 use crate::library::{Definition, Library, Standing, View};
-use crate::replay::{ReplayReport, Status, Suite};
+use crate::replay::{ReplayReport, ScenarioResult, Status, Suite};
 use crate::report::{Error, Finding, Result};
 use crate::search::Router;
 
@@ -71,21 +71,20 @@ pub struct ReplayCounts {
 
 /// What sessions can be given, latest, and latest with the drafts that a higher version hides.
 pub fn trials(library: &Library, suite: &Suite) -> Result<Trials> {
-    let Live { combinations: mut live, mut refusals, .. } = Live::of(library, &suite.scenarios)?;
+    let LiveCombinations { combinations: mut live, mut refusals, .. } =
+        LiveCombinations::of(library, &suite.scenarios)?;
     let latest = library.latest();
     let mut waiting = Vec::new();
     match live.first_mut().filter(|stable| stable.view.same_as(&latest)) {
-        Some(stable) => stable.base = "stable and latest".into(),
-        None => waiting.push(Combination::of("latest".into(), &latest, Vec::new())),
+        Some(stable) => stable.base = STABLE_AND_LATEST.into(),
+        None => waiting.push(Combination::of(LATEST.into(), &latest, Vec::new())),
     }
-    let is_hidden = |it: &&Definition| {
-        library.standing(it) == Standing::Draft
-            && library.latest_of(&it.name).is_some_and(|highest| highest.version != it.version)
-    };
-    let hidden: Vec<_> = library.definitions().filter(is_hidden).collect();
+
+    let hidden: Vec<_> = library.definitions().filter(|definition| is_hidden_draft(library, definition)).collect();
     let is_whole =
-        library.stable().gaps.is_empty() && latest.gaps.is_empty() && hidden.iter().all(|it| it.skill.is_some());
-    let drafts: Vec<Change> = hidden.iter().flat_map(|it| &it.skill).map(|skill| vec![Arc::clone(skill)]).collect();
+        library.stable().gaps.is_empty() && latest.gaps.is_empty() && hidden.iter().all(|draft| draft.skill.is_some());
+    let drafts: Vec<VersionSwap> =
+        hidden.iter().flat_map(|draft| &draft.skill).map(|skill| vec![Arc::clone(skill)]).collect();
     let mut together = in_groups_that_do_not_touch(library, &latest, drafts, suite)?;
     if let Some(first) = together.get(MOST_VIEWS_OF_DRAFTS).and_then(|drafts| drafts.first()) {
         let message = format!(
@@ -95,20 +94,27 @@ pub fn trials(library: &Library, suite: &Suite) -> Result<Trials> {
         refusals.push(Error::new(message).hint("delete the drafts that a later one has replaced"));
         together.clear();
     }
-    waiting.extend(together.into_iter().map(|drafts| Combination::of("latest".into(), &latest, drafts)));
+    waiting.extend(together.into_iter().map(|drafts| Combination::of(LATEST.into(), &latest, drafts)));
     Ok(Trials { live, waiting, refusals, is_whole })
 }
 
-/// Each draft is to be tried against the latest version of whatever it touches, so the others can share its view.
+fn is_hidden_draft(library: &Library, definition: &Definition) -> bool {
+    library.standing(definition) == Standing::Draft
+        && library.latest_of(&definition.name).is_some_and(|highest| highest.version != definition.version)
+}
+
+/// A draft must be tried against the latest version of whatever it touches. Drafts that don't touch can share a view.
 fn in_groups_that_do_not_touch(
     library: &Library,
     latest: &View,
-    drafts: Vec<Change>,
+    drafts: Vec<VersionSwap>,
     suite: &Suite,
-) -> Result<Vec<Change>> {
+) -> Result<Vec<VersionSwap>> {
     let lanes = contact::lanes(library, latest, &drafts, &suite.scenarios, View::clone)?;
-    let mut groups = vec![Vec::new(); lanes.iter().max().map_or(0, |highest| highest + 1)];
-    drafts.into_iter().zip(lanes).for_each(|(draft, lane)| groups[lane].extend(draft));
+    let mut groups = vec![Vec::new(); contact::lane_count(&lanes)];
+    for (draft, lane) in drafts.into_iter().zip(lanes) {
+        groups[lane].extend(draft);
+    }
     Ok(groups)
 }
 
@@ -119,8 +125,11 @@ pub fn broken_calls(library: &Library, trials: &Trials, known: &[Finding]) -> Ve
     let mut seen: HashSet<_> = known.iter().map(identity).collect();
     let mut findings = Vec::new();
     for trial in &trials.live {
-        for (caller, finding) in trial.broken_calls(library).into_iter().filter(|(_, it)| seen.insert(identity(it))) {
-            findings.push(Finding { message: placed(&trial.name_for([&*caller.name]), &finding.message), ..finding });
+        for (caller, finding) in trial.broken_calls(library) {
+            if seen.insert(identity(&finding)) {
+                let message = placed(&trial.name_for([&*caller.name]), &finding.message);
+                findings.push(Finding { message, ..finding });
+            }
         }
     }
     findings
@@ -136,7 +145,7 @@ pub fn run<'a>(
     run_observed(library, trials, suite, done, |_, _| ())
 }
 
-/// `observe` is given each view with its own replay, of which the findings keep only one run for each scenario.
+/// `observe` is given each view with its whole replay. The findings keep only one run of each scenario.
 pub fn run_observed<'a>(
     library: &Library,
     trials: &'a Trials,
@@ -144,7 +153,9 @@ pub fn run_observed<'a>(
     done: impl Fn() + Sync,
     mut observe: impl FnMut(&View, &ReplayReport),
 ) -> Result<Findings<'a>> {
-    let (mut conflicts, mut views, mut verdicts) = (Vec::new(), Vec::new(), Vec::new());
+    let mut conflicts = Vec::new();
+    let mut views = Vec::new();
+    let mut verdicts = Vec::new();
     let mut seen = HashSet::new();
     let has_several = trials.all().count() > 1;
     for trial in trials.all() {
@@ -152,9 +163,13 @@ pub fn run_observed<'a>(
         let replay = || trial.replay(&router, &suite.scenarios, &done);
         let (found, mut report) = rayon::join(|| conflicts::find(library, &trial.view, &router), replay);
         observe(&trial.view, &report);
-        for mut conflict in found?.into_iter().filter(|it| seen.insert((it.identity(), it.severity))) {
+
+        for mut conflict in found? {
+            if !seen.insert((conflict.identity(), conflict.severity)) {
+                continue;
+            }
             let name = trial.name_for_conflict(&conflict);
-            if name != "latest" {
+            if name != LATEST {
                 conflict.message = placed(&name, &conflict.message);
             }
             conflicts.push(conflict);
@@ -165,20 +180,33 @@ pub fn run_observed<'a>(
             failed: report.failed,
             skipped: report.skipped,
         });
-        for verdict in report.scenarios.iter_mut().filter(|it| has_several && it.status == Status::Failed) {
-            let name = trial.name_for_verdict(verdict);
-            verdict.failures.iter_mut().take(1).for_each(|it| it.message = format!("in {name}, {}", it.message));
+        if has_several {
+            name_view_in_failures(trial, &mut report.scenarios);
         }
         if verdicts.is_empty() {
             verdicts = report.scenarios;
-            continue;
-        }
-        for (kept, new) in verdicts.iter_mut().zip(report.scenarios) {
-            if kept.status == Status::Skipped || (kept.status, new.status) == (Status::Passed, Status::Failed) {
-                *kept = new;
-            }
+        } else {
+            merge_verdicts(&mut verdicts, report.scenarios);
         }
     }
     let is_whole = suite.errors.is_empty() && trials.is_whole && trials.refusals.is_empty();
     Ok(Findings { conflicts, replay: ReplayReport::of(verdicts), views, is_whole })
+}
+
+fn name_view_in_failures(trial: &Combination, verdicts: &mut [ScenarioResult]) {
+    for verdict in verdicts.iter_mut().filter(|verdict| verdict.status == Status::Failed) {
+        let name = trial.name_for_verdict(verdict);
+        if let Some(first) = verdict.failures.first_mut() {
+            first.message = format!("in {name}, {}", first.message);
+        }
+    }
+}
+
+/// For each scenario, keeps the first failure, or else the first pass.
+fn merge_verdicts<'a>(kept: &mut [ScenarioResult<'a>], new: Vec<ScenarioResult<'a>>) {
+    for (kept, new) in kept.iter_mut().zip(new) {
+        if kept.status == Status::Skipped || (kept.status == Status::Passed && new.status == Status::Failed) {
+            *kept = new;
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::contact::{self, CallGraph, Change};
+use super::contact::{self, CallGraph, VersionSwap};
 use crate::conflicts::Conflict;
 use crate::library::{Library, View};
 use crate::lint;
@@ -19,6 +19,11 @@ use crate::skill::Skill;
 /// Every mix of this many canaries is 256 views.
 const MOST_TOUCHING_CANARIES: usize = 8;
 const MOST_VERSIONS_NAMED: usize = 8;
+
+// The names of the views that others are based on.
+const STABLE: &str = "stable";
+pub const LATEST: &str = "latest";
+pub const STABLE_AND_LATEST: &str = "stable and latest";
 
 /// One view to try, and where it comes from.
 pub struct Combination {
@@ -40,7 +45,7 @@ pub struct Combination {
 
 /// What the sessions of a library can be given.
 #[derive(Default)]
-pub struct Live {
+pub struct LiveCombinations {
     /// The first is stable, with no profile and no canary.
     pub combinations: Vec<Combination>,
     /// Where there are too many to try them all.
@@ -49,7 +54,7 @@ pub struct Live {
     pub lost: BTreeSet<(String, Version)>,
 }
 
-impl Live {
+impl LiveCombinations {
     pub fn of(library: &Library, scenarios: &[Scenario]) -> Result<Self> {
         let servable = Servable::of(library)?;
         let everyone = servable.audience(None);
@@ -61,9 +66,12 @@ impl Live {
         let takers = takers(library, &everyone.current, scenarios)?;
         for (name, profile) in &library.config.profiles {
             let audience = servable.audience(Some(profile));
-            let foreign =
-                takers.iter().filter(|(_, taker)| taker.as_ref().is_none_or(|it| audience.outside.contains(it)));
-            let foreign = foreign.map(|(id, _)| id.clone()).collect();
+            let mut foreign = HashSet::new();
+            for (id, taker) in &takers {
+                if taker.as_ref().is_none_or(|skill| audience.outside.contains(skill)) {
+                    foreign.insert(id.clone());
+                }
+            }
             live.add(library, Some(name), &audience, scenarios, foreign)?;
         }
         Ok(live)
@@ -81,15 +89,19 @@ impl Live {
         let own = skills().map(|skill| skill.name.as_str()).filter(|name| !audience.outside.contains(*name));
         let loadable = CallGraph::of(skills()).reach(own);
         let running =
-            audience.canaries.iter().filter(|(_, skills)| skills.iter().any(|it| loadable.contains(&*it.name)));
-        let (keys, changes): (Vec<&String>, Vec<Change>) = running.map(|(key, skills)| (key, skills.clone())).unzip();
+            audience.canaries.iter().filter(|(_, skills)| skills.iter().any(|skill| loadable.contains(&*skill.name)));
+        let (keys, changes): (Vec<&String>, Vec<VersionSwap>) =
+            running.map(|(key, skills)| (key, skills.clone())).unzip();
+
         let offered = |view: &View| view.without(&audience.outside);
         let mut lanes = contact::lanes(library, &audience.current, &changes, scenarios, offered)?;
         if lanes.iter().any(|&lane| lane >= MOST_TOUCHING_CANARIES) {
             self.refusals.push(too_many_canaries(profile, &changes, &lanes));
             lanes.fill(0);
         }
-        let (remarks, foreign) = (Arc::new(audience.remarks.clone()), Arc::new(foreign));
+
+        let remarks = Arc::new(audience.remarks.clone());
+        let foreign = Arc::new(foreign);
         for mix in mixes(&lanes) {
             let canaries = mix.into_iter().map(|number| keys[number].clone()).collect();
             let combination = Combination::served(profile, audience, canaries);
@@ -100,11 +112,11 @@ impl Live {
     }
 }
 
-/// Who takes the input of each scenario that expects a flow and does not say whose, by the scenario's id.
+/// For each scenario that expects a flow without naming one skill: its id, and the skill that takes its input.
 fn takers(library: &Library, view: &View, scenarios: &[Scenario]) -> Result<Vec<(String, Option<String>)>> {
-    let is_open = |it: &&Scenario| {
-        matches!(it.route, ExpectedRoute::Anywhere | ExpectedRoute::NotTo(_) | ExpectedRoute::ToAnyOf(_))
-            && it.expect.concerns_the_flow()
+    let is_open = |scenario: &&Scenario| {
+        matches!(scenario.route, ExpectedRoute::Anywhere | ExpectedRoute::NotTo(_) | ExpectedRoute::ToAnyOf(_))
+            && scenario.expect.concerns_the_flow()
     };
     let open: Vec<_> = scenarios.iter().filter(is_open).collect();
     if open.is_empty() {
@@ -112,10 +124,15 @@ fn takers(library: &Library, view: &View, scenarios: &[Scenario]) -> Result<Vec<
     }
     let router = Router::new(library, view)?;
     let replay = Replay::new(view, &router);
-    Ok(open.into_iter().map(|it| (it.id.clone(), replay.route(it).0.map(|skill| skill.name.clone()))).collect())
+    let mut takers = Vec::new();
+    for scenario in open {
+        let (taker, _) = replay.route(scenario);
+        takers.push((scenario.id.clone(), taker.map(|skill| skill.name.clone())));
+    }
+    Ok(takers)
 }
 
-fn too_many_canaries(profile: Option<&str>, changes: &[Change], lanes: &[usize]) -> Error {
+fn too_many_canaries(profile: Option<&str>, changes: &[VersionSwap], lanes: &[usize]) -> Error {
     let excess = changes.iter().zip(lanes).filter(|(_, lane)| **lane >= MOST_TOUCHING_CANARIES);
     let excess = phrase::list(excess.flat_map(|(skills, _)| skills).map(|skill| skill.label()));
     let place = profile.map(|name| format!(" in profile {name}")).unwrap_or_default();
@@ -126,35 +143,56 @@ fn too_many_canaries(profile: Option<&str>, changes: &[Change], lanes: &[usize])
     .hint("promote or roll back some, or release them together as one canary")
 }
 
-/// Sets of canaries, the smallest first: every mix of the lanes, and enough more to have every two canaries in all
-/// four ways. Those find what two skills do to each other without meeting, as when they share a tool.
+/// The sets of canaries to try, the smallest first.
 fn mixes(lanes: &[usize]) -> Vec<Vec<usize>> {
-    let select = |is_in: &dyn Fn(usize) -> bool| (0..lanes.len()).filter(|&canary| is_in(canary)).collect::<Vec<_>>();
-    let width = lanes.iter().max().map_or(0, |highest| highest + 1);
-    let mut mixes: BTreeSet<_> = (0..1_usize << width).map(|on| select(&|it| (on >> lanes[it]) & 1 == 1)).collect();
-    // Any two numbers differ in some bit.
-    for bit in 0..lanes.len().next_power_of_two().ilog2() {
-        mixes.extend([0, 1].map(|side| select(&|canary| (canary >> bit) & 1 == side)));
+    let canaries = || 0..lanes.len();
+    let has_bit = |number: usize, bit: usize| (number >> bit) & 1 == 1;
+    let mut mixes = BTreeSet::<Vec<usize>>::new();
+
+    // Every mix of the lanes.
+    for lanes_on in 0..1_usize << contact::lane_count(lanes) {
+        mixes.insert(canaries().filter(|&canary| has_bit(lanes_on, lanes[canary])).collect());
     }
+    // Two skills can affect each other without meeting, as when they share a tool. So each of any two canaries is also
+    // tried without the other. Any two numbers differ in some bit, so a split by each bit does that.
+    for bit in 0..lanes.len().next_power_of_two().ilog2() as usize {
+        let (with_bit, without_bit) = canaries().partition(|&canary| has_bit(canary, bit));
+        mixes.insert(with_bit);
+        mixes.insert(without_bit);
+    }
+
     let mut mixes: Vec<_> = mixes.into_iter().collect();
     mixes.sort_by_key(Vec::len);
     mixes
 }
 
 impl Combination {
-    /// What a session of this audience gets that is in these canaries.
+    /// What a session gets if it belongs to this audience and is in these canaries.
     pub fn served(profile: Option<&str>, audience: &Audience, canaries: Vec<String>) -> Self {
         let swapped_in = canaries.iter().filter_map(|key| audience.canaries.get(key)).flatten().cloned().collect();
-        let base = profile.map_or("stable".into(), |name| format!("profile {name}"));
+        let base = match profile {
+            Some(name) => format!("profile {name}"),
+            None => STABLE.into(),
+        };
         let all = Self::of(base, &audience.current, swapped_in);
         Self { view: all.whole.without(&audience.outside), profile: profile.map(String::from), canaries, ..all }
     }
 
     pub fn of(base: String, view: &View, swapped_in: Vec<Arc<Skill>>) -> Self {
         let mut view = view.clone();
-        swapped_in.iter().for_each(|skill| view.insert(Arc::clone(skill)));
-        let (remarks, foreign) = Default::default();
-        Self { whole: view.clone(), view, base, profile: None, canaries: Vec::new(), swapped_in, remarks, foreign }
+        for skill in &swapped_in {
+            view.insert(Arc::clone(skill));
+        }
+        Self {
+            whole: view.clone(),
+            view,
+            base,
+            profile: None,
+            canaries: Vec::new(),
+            swapped_in,
+            remarks: Arc::default(),
+            foreign: Arc::default(),
+        }
     }
 
     pub fn name(&self) -> String {
@@ -163,8 +201,9 @@ impl Combination {
 
     /// Its name with only the versions that bear on these skills.
     pub fn name_for<'a>(&'a self, skills: impl IntoIterator<Item = &'a str>) -> String {
-        let reach = self.view.reach(skills.into_iter().chain(self.view.persistent().into_iter().map(|it| &*it.name)));
-        let swapped = |name: &str| self.swapped_in.iter().find(|it| it.name == name).map(|it| it.label());
+        let persistent = self.view.persistent().into_iter().map(|skill| &*skill.name);
+        let reach = self.view.reach(skills.into_iter().chain(persistent));
+        let swapped = |name: &str| self.swapped_in.iter().find(|skill| skill.name == name).map(|skill| skill.label());
         let versions: Vec<_> =
             reach.into_iter().filter_map(|name| swapped(name).or_else(|| self.remarks.get(name).cloned())).collect();
         if versions.is_empty() { self.name() } else { self.name_with(versions) }
@@ -203,17 +242,20 @@ impl Combination {
 
     /// The lint errors in the calls between its skills, each with the caller.
     pub fn broken_calls(&self, library: &Library) -> Vec<(&Skill, Finding)> {
-        let callers = self.view.skills().iter().filter(|skill| skill.callees().next().is_some());
-        let errors =
-            callers.flat_map(|it| lint::calls(library, it, &self.whole).into_iter().map(|error| (&**it, error)));
-        errors.collect()
+        let mut errors = Vec::new();
+        for caller in self.view.skills().iter().filter(|skill| skill.callees().next().is_some()) {
+            for error in lint::calls(library, caller, &self.whole) {
+                errors.push((caller.as_ref(), error));
+            }
+        }
+        errors
     }
 }
 
 /// Says where a fault is, unless that is plain stable.
 pub fn placed(combination: &str, fault: &str) -> String {
     match combination {
-        "stable" | "stable and latest" => fault.into(),
+        STABLE | STABLE_AND_LATEST => fault.into(),
         _ => format!("in {combination}, {fault}"),
     }
 }

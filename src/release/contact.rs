@@ -16,7 +16,7 @@ use crate::skill::Skill;
 const NEAR_MISS: f64 = 0.1;
 
 /// Versions that take the place of others all together: one canary, or one draft.
-pub type Change = Vec<Arc<Skill>>;
+pub type VersionSwap = Vec<Arc<Skill>>;
 
 /// Who calls whom, in any of some versions.
 #[derive(Default)]
@@ -30,12 +30,14 @@ impl<'a> CallGraph<'a> {
         let mut graph = Self::default();
         for skill in skills {
             graph.callees.entry(&skill.name).or_default().extend(skill.callees());
-            graph.persistent.extend(skill.persistent.then_some(skill.name.as_str()));
+            if skill.persistent {
+                graph.persistent.insert(&skill.name);
+            }
         }
         graph
     }
 
-    /// The skills that can have a part in a run of these: they, the persistent ones, and all that those call.
+    /// The skills that can take part in a run: the named ones, the persistent ones, and all that these call.
     pub fn reach<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> HashSet<&'n str>
     where
         'a: 'n,
@@ -59,7 +61,7 @@ impl<'a> CallGraph<'a> {
 pub fn lanes(
     library: &Library,
     base: &View,
-    changes: &[Change],
+    changes: &[VersionSwap],
     scenarios: &[Scenario],
     offered: impl Fn(&View) -> View,
 ) -> Result<Vec<usize>> {
@@ -68,7 +70,9 @@ pub fn lanes(
     }
     let mut changes_of = HashMap::<&str, Vec<usize>>::new();
     for (number, change) in changes.iter().enumerate() {
-        change.iter().for_each(|skill| changes_of.entry(&skill.name).or_default().push(number));
+        for skill in change {
+            changes_of.entry(&skill.name).or_default().push(number);
+        }
     }
     let skills = || base.skills().iter().chain(changes.iter().flatten());
     let graph = CallGraph::of(skills());
@@ -77,19 +81,21 @@ pub fn lanes(
         reach.into_iter().filter_map(|name| changes_of.get(name)).flatten().copied().collect()
     };
 
-    let mut occasions: Vec<_> = scenarios.iter().map(Occasion::of_scenario).collect();
-    occasions.extend(skills().map(|skill| Occasion::of_follow_ups(skill)));
+    let mut encounters: Vec<_> = scenarios.iter().map(Encounter::of_scenario).collect();
+    encounters.extend(skills().map(|skill| Encounter::of_follow_ups(skill)));
     let affected = skills().filter(|skill| !skill.persistent && !reached(&[skill.name.as_str()]).is_empty());
-    occasions.extend(affected.flat_map(|skill| Occasion::of_triggers(skill)));
-    let mut meetings: Vec<_> = occasions.par_iter().map(|occasion| reached(&occasion.skills)).collect();
+    encounters.extend(affected.flat_map(|skill| Encounter::of_triggers(skill)));
+
+    // For each encounter, the changes that can take part in it.
+    let mut meetings: Vec<_> = encounters.par_iter().map(|encounter| reached(&encounter.skills)).collect();
     let floor = library.config.search.threshold - NEAR_MISS;
     for view in views_with_every_version(base, changes) {
         let router = Router::new(library, &offered(&view))?;
-        let as_host = if occasions.iter().any(|it| it.as_host) { router.as_host()? } else { &router };
-        meetings.par_iter_mut().zip(&occasions).for_each(|(meeting, occasion)| {
-            let router = if occasion.as_host { as_host } else { &router };
+        let as_host = if encounters.iter().any(|encounter| encounter.as_host) { router.as_host()? } else { &router };
+        meetings.par_iter_mut().zip(&encounters).for_each(|(meeting, encounter)| {
+            let router = if encounter.as_host { as_host } else { &router };
             // A message that can't be ranked fails its scenario in every view.
-            let Some(ranking) = occasion.message.and_then(|message| router.rank(message, RANKED).ok()) else { return };
+            let Some(ranking) = encounter.message.and_then(|message| router.rank(message, RANKED).ok()) else { return };
             let rivals = ranking.hits.iter().filter(|hit| hit.triggered || hit.score >= floor);
             meeting.extend(reached(&rivals.map(|hit| hit.skill.name.as_str()).collect::<Vec<_>>()));
         });
@@ -97,15 +103,19 @@ pub fn lanes(
     Ok(keep_apart(changes.len(), &meetings))
 }
 
+pub fn lane_count(lanes: &[usize]) -> usize {
+    lanes.iter().max().map_or(0, |highest| highest + 1)
+}
+
 /// Something that brings skills together: those named, and the rivals for the message.
-struct Occasion<'a> {
+struct Encounter<'a> {
     skills: Vec<&'a str>,
     message: Option<&'a str>,
     /// Whether the message is routed by what a host lists.
     as_host: bool,
 }
 
-impl<'a> Occasion<'a> {
+impl<'a> Encounter<'a> {
     fn of_scenario(scenario: &'a Scenario) -> Self {
         Self {
             skills: scenario.named_skills().collect(),
@@ -126,7 +136,7 @@ impl<'a> Occasion<'a> {
 }
 
 /// The base, then the base with each skill's first other version, with its second, and so on.
-fn views_with_every_version(base: &View, changes: &[Change]) -> Vec<View> {
+fn views_with_every_version(base: &View, changes: &[VersionSwap]) -> Vec<View> {
     let mut views = vec![base.clone()];
     let mut placed = HashMap::<&str, usize>::new();
     for skill in changes.iter().flatten() {
@@ -144,14 +154,18 @@ fn views_with_every_version(base: &View, changes: &[Change]) -> Vec<View> {
 fn keep_apart(changes: usize, meetings: &[BTreeSet<usize>]) -> Vec<usize> {
     let mut attended = vec![Vec::new(); changes];
     for (number, meeting) in meetings.iter().enumerate().filter(|(_, meeting)| meeting.len() > 1) {
-        meeting.iter().for_each(|&change| attended[change].push(number));
+        for &change in meeting {
+            attended[change].push(number);
+        }
     }
+
     let mut taken = HashSet::new();
-    let choose = |own: &Vec<usize>| {
-        let lane = (0..changes).find(|&lane| own.iter().all(|&meeting| !taken.contains(&(meeting, lane))));
-        let lane = lane.unwrap_or_default();
-        taken.extend(own.iter().map(|&meeting| (meeting, lane)));
-        lane
-    };
-    attended.iter().map(choose).collect()
+    let mut lanes = Vec::with_capacity(changes);
+    for own_meetings in &attended {
+        let is_free = |lane: usize| own_meetings.iter().all(|&meeting| !taken.contains(&(meeting, lane)));
+        let lane = (0..changes).find(|&lane| is_free(lane)).unwrap_or_default();
+        taken.extend(own_meetings.iter().map(|&meeting| (meeting, lane)));
+        lanes.push(lane);
+    }
+    lanes
 }

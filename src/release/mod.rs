@@ -4,7 +4,6 @@ pub mod adopt;
 pub mod check;
 mod combination;
 mod contact;
-mod evidence;
 pub mod gate;
 mod plan;
 pub mod publish;
@@ -58,14 +57,13 @@ pub fn make(library: &Library, plan: &Plan, stamp: ReleaseEvent, force: bool, lo
     }
     let mut state = plan.apply(&ReleaseEvent { forced: force.then_some(failed), ..stamp })?;
     committed.record_in(&mut state);
-    match lock {
-        Some(lock) if release.changes.is_empty() => _ = library.save_registry(&state, lock)?,
-        Some(lock) => {
-            committed.keep(&library.layout)?;
-            library.save(&state, lock)?;
-            release.promoted = true;
-        }
-        None => {}
+    let Some(lock) = lock else { return Ok(release) };
+    if release.changes.is_empty() {
+        library.save_registry(&state, lock)?;
+    } else {
+        committed.keep(&library.layout)?;
+        library.save(&state, lock)?;
+        release.promoted = true;
     }
     Ok(release)
 }

@@ -2,11 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use semver::Version;
+
 use super::Move;
 use crate::library::{Canary, Definition, Library, ReleaseEvent, Releases, State, View, hash};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Result};
 use crate::skill::Skill;
+
+/// How much of a hash names a release.
+const KEY_DIGITS: usize = 12;
 
 #[derive(Debug)]
 pub struct Plan<'a> {
@@ -35,14 +40,16 @@ impl<'a> Plan<'a> {
                 return Err(Error::new(format!("{} is named twice", quote(name))).hint("name each skill once"));
             }
             if canary.is_some()
-                && library.releases(name).is_some_and(|it| it.stable.as_ref() == Some(&definition.version))
+                && library.releases(name).is_some_and(|releases| releases.stable.as_ref() == Some(&definition.version))
             {
                 let message = format!("{} is stable, so it cannot be a canary", quote(&definition.label()));
                 return Err(Error::new(message).hint("name a draft; `skillbook list` shows them"));
             }
         }
+
         // Canaries that passed the gate together were only ever tried together, so they move together.
-        let keys: BTreeSet<_> = promotions.values().filter_map(|it| as_canary(library, it)?.release.as_ref()).collect();
+        let keys: BTreeSet<_> =
+            promotions.values().filter_map(|definition| as_canary(library, definition)?.release.as_ref()).collect();
         for (name, releases) in state.skills.iter().filter(|(name, _)| !retirements.contains(name.as_str())) {
             if let Some(Canary { version, release: Some(key), .. }) = &releases.canary
                 && keys.contains(key)
@@ -66,27 +73,39 @@ impl<'a> Plan<'a> {
     /// The stable files with the release made on top, whatever the loader would serve for them.
     pub fn view(&self) -> View {
         let mut view = self.library.stable();
-        self.promotions.iter().for_each(|definition| view.swap_in(definition));
-        self.retirements.iter().for_each(|name| view.remove(name));
+        for definition in &self.promotions {
+            view.swap_in(definition);
+        }
+        for name in &self.retirements {
+            view.remove(name);
+        }
         view
     }
 
     /// Leaves out what is already as asked.
     pub fn moves(&self) -> Vec<Move> {
         let promoted = self.promotions.iter().map(|definition| (definition.name.as_str(), Some(&definition.version)));
-        let moves = promoted.chain(self.retirements.iter().map(|&name| (name, None))).filter_map(|(name, to)| {
+        let retired = self.retirements.iter().map(|&name| (name, None));
+        let mut moves = Vec::new();
+        for (name, to) in promoted.chain(retired) {
             let releases = self.state.skills.get(name);
-            let is_done = releases.is_some_and(|releases| match (to, self.canary, &releases.canary) {
-                (None, ..) => releases.retired,
-                (Some(_), None, _) => releases.stable.as_ref() == to,
-                (Some(to), Some(percent), canary) => {
-                    canary.as_ref().is_some_and(|canary| canary.version == *to && canary.percent == percent)
-                }
-            });
-            let from = releases.and_then(|releases| releases.stable.clone());
-            (!is_done).then(|| Move { skill: name.into(), from, to: to.cloned() })
-        });
-        moves.collect()
+            if !releases.is_some_and(|releases| self.is_done(releases, to)) {
+                let from = releases.and_then(|releases| releases.stable.clone());
+                moves.push(Move { skill: name.into(), from, to: to.cloned() });
+            }
+        }
+        moves
+    }
+
+    /// Whether a skill is already as the plan asks. `to` is missing for a retirement.
+    fn is_done(&self, releases: &Releases, to: Option<&Version>) -> bool {
+        let Some(to) = to else { return releases.retired };
+        match self.canary {
+            Some(percent) => {
+                releases.canary.as_ref().is_some_and(|canary| canary.version == *to && canary.percent == percent)
+            }
+            None => releases.stable.as_ref() == Some(to),
+        }
     }
 
     /// The state after the release. `stamp` says who, when and why.
@@ -99,17 +118,20 @@ impl<'a> Plan<'a> {
             let releases = state.skills.entry(skill.clone()).or_default();
             // A version made live by hand has no hash yet, and a rollback will want to know that it is intact.
             for version in releases.live().cloned().collect::<Vec<_>>() {
-                if let Some(hash) = self.library.definition(&skill, &version).and_then(|it| it.hash().ok()) {
+                if let Some(hash) = self.library.definition(&skill, &version).and_then(|live| live.hash().ok()) {
                     releases.released.entry(version).or_insert(hash);
                 }
             }
             let (action, version) = match to {
                 Some(version) => {
                     self.promote(self.library.require(&skill, &version)?, releases, &key)?;
-                    (if self.canary.is_some() { ReleaseEvent::CANARY } else { ReleaseEvent::PROMOTE }, Some(version))
+                    let action = if self.canary.is_some() { ReleaseEvent::CANARY } else { ReleaseEvent::PROMOTE };
+                    (action, Some(version))
                 }
                 None => {
-                    (releases.stable, releases.canary, releases.retired) = (None, None, true);
+                    releases.stable = None;
+                    releases.canary = None;
+                    releases.retired = true;
                     (ReleaseEvent::RETIRE, from.clone())
                 }
             };
@@ -147,14 +169,17 @@ impl<'a> Plan<'a> {
 
     /// Names the release. A running canary keeps its name, which decides the sessions that are in it.
     fn key(&self, moves: &[Move]) -> String {
-        let running = self.promotions.iter().find_map(|it| Some(as_canary(self.library, it)?.key(&it.name)));
+        let running = self
+            .promotions
+            .iter()
+            .find_map(|definition| Some(as_canary(self.library, definition)?.key(&definition.name)));
         if self.canary.is_some()
             && let Some(running) = running
         {
             return running;
         }
-        let labels = moves.iter().map(|it| format!("{}@{}", it.skill, phrase::list(&it.to)));
-        hash::of_bytes(phrase::list(labels).as_bytes()).trim_start_matches("sha256:")[..12].into()
+        let labels = moves.iter().map(|moved| format!("{}@{}", moved.skill, phrase::list(&moved.to)));
+        hash::of_bytes(phrase::list(labels).as_bytes()).trim_start_matches("sha256:")[..KEY_DIGITS].into()
     }
 }
 
@@ -180,6 +205,6 @@ fn the_one_waiting<'a>(library: &'a Library, name: &str) -> Result<&'a Definitio
             Err(Error::new(format!("{} has no version waiting", quote(name))).hint(hint))
         }
         (several, _) => Err(Error::new(format!("{} has several versions waiting", quote(name)))
-            .hint(format!("name one of {}", phrase::list(several.iter().map(|it| it.label()))))),
+            .hint(format!("name one of {}", phrase::list(several.iter().map(|definition| definition.label()))))),
     }
 }

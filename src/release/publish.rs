@@ -11,6 +11,8 @@ use crate::load::fleet::{Fetched, File, Hashes, MANIFEST, Manifest, Store, trans
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Result, display_path};
 
+const SKILLS_NAMED: usize = 5;
+
 /// What was uploaded.
 #[derive(Serialize, JsonSchema)]
 pub struct Publication {
@@ -31,7 +33,8 @@ pub enum Status {
     Refused,
 }
 
-/// With `force`, it uploads everything and replaces whatever release it finds. It still loses a race.
+/// With `force`, it uploads everything and replaces whatever release it finds. Even so, it is refused if
+/// another release is published at the same time.
 pub fn publish(library: &Library, store: &Store, force: bool, warnings: &mut Vec<Error>) -> Result<Publication> {
     let state = library.require_state()?;
     let Gathered { files, contents, hashes } = gather(library, warnings)?;
@@ -53,6 +56,7 @@ pub fn publish(library: &Library, store: &Store, force: bool, warnings: &mut Vec
         }
         present.extend(published.files.values().map(File::object));
     }
+
     let lacking: Vec<_> = contents.iter().filter(|(object, _)| !present.contains(*object)).collect();
     transfer(&lacking, |(object, bytes)| store.put(object, bytes.to_vec()))?;
     // Where reading was forbidden, the swap only creates, so it can't replace a release that it did not see.
@@ -89,7 +93,8 @@ fn gather(library: &Library, warnings: &mut Vec<Error>) -> Result<Gathered> {
         }
     }
     for edition in library.editions() {
-        let is_live = library.releases(&edition.name).is_some_and(|it| it.live().any(|live| *live == edition.version));
+        let releases = library.releases(&edition.name);
+        let is_live = releases.is_some_and(|releases| releases.live().any(|live| *live == edition.version));
         let about = |verdict: &str, error: Error| Error {
             message: format!("{verdict} {}: {}", edition.label(), error.message),
             ..error
@@ -135,21 +140,34 @@ impl Gathered {
 
 /// Why publishing ours would undo something that is published, if it would.
 fn staleness(ours: &State, published: &State) -> Option<String> {
-    let lags = |(name, theirs): &(&String, &Releases)| !ours.skills.get(*name).is_some_and(|it| follows(it, theirs));
-    let behind: Vec<_> = published.skills.iter().filter(lags).map(|(name, _)| name).collect();
-    let (number, names) = (count(behind.len(), "skill"), list(behind.iter().take(5)));
-    (!behind.is_empty())
-        .then(|| format!("this library lacks releases or rollbacks that are published, of {number}: {names}"))
+    let mut behind = Vec::new();
+    for (name, theirs) in &published.skills {
+        if !ours.skills.get(name).is_some_and(|ours| follows(ours, theirs)) {
+            behind.push(name);
+        }
+    }
+    if behind.is_empty() {
+        return None;
+    }
+    let number = count(behind.len(), "skill");
+    let names = list(behind.iter().take(SKILLS_NAMED));
+    Some(format!("this library lacks releases or rollbacks that are published, of {number}: {names}"))
 }
 
+/// Whether our record of a skill is the same as theirs, or a later one.
 fn follows(ours: &Releases, theirs: &Releases) -> bool {
-    let mut events = ours.history.iter();
-    let has_their_history = theirs.history.iter().all(|event| events.any(|it| it == event));
+    // The iterator is shared, so their events must occur among ours in the same order.
+    let mut our_events = ours.history.iter();
+    let has_their_history = theirs.history.iter().all(|their_event| our_events.any(|event| event == their_event));
     let has_their_hashes = theirs.released.iter().all(|(version, hash)| ours.released.get(version) == Some(hash));
+    if !has_their_history || !has_their_hashes {
+        return false;
+    }
+    if ours.history.len() > theirs.history.len() {
+        return true;
+    }
     // A state written by hand has no history to show that it came later.
-    let explains_itself = ours.history.len() > theirs.history.len();
-    let keeps_their_stable = theirs.stable <= ours.stable || theirs.stable.iter().all(|it| ours.withdrawn.contains(it));
-    has_their_history
-        && has_their_hashes
-        && (explains_itself || ours.withdrawn.is_superset(&theirs.withdrawn) && (keeps_their_stable || ours.retired))
+    let keeps_their_stable =
+        theirs.stable <= ours.stable || theirs.stable.as_ref().is_none_or(|stable| ours.withdrawn.contains(stable));
+    ours.withdrawn.is_superset(&theirs.withdrawn) && (keeps_their_stable || ours.retired)
 }

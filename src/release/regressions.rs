@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::Plan;
-use super::combination::{Combination, Live, placed};
+use super::combination::{Combination, LiveCombinations, placed};
 use super::contact::CallGraph;
 use crate::conflicts::{self, Conflict, Kind};
 use crate::library::{Library, View};
@@ -38,16 +38,16 @@ pub(super) struct Regressions {
 
 /// `after` is the library once the plan is carried out.
 pub(super) fn find(library: &Library, after: &Library, plan: &Plan, scenarios: &[Scenario]) -> Result<Regressions> {
-    let live = Live::of(after, scenarios)?;
+    let live = LiveCombinations::of(after, scenarios)?;
     let mut found = Regressions::default();
-    found
-        .untried
-        .extend(live.refusals.iter().map(|it| format!("{}; {}", it.message, it.hint.as_deref().unwrap_or_default())));
+    for refusal in &live.refusals {
+        found.untried.push(format!("{}; {}", refusal.message, refusal.hint.as_deref().unwrap_or_default()));
+    }
     found.note_lost(after, plan, &live);
     let servable = LazyCell::new(|| Servable::of(library));
     for combination in &live.combinations {
         let earlier = || Ok(counterpart(library, servable.as_ref().map_err(Clone::clone)?, plan, combination));
-        let before = Before { library, make: &earlier, combination: OnceCell::new(), router: OnceCell::new() };
+        let before = Counterpart { library, make: &earlier, combination: OnceCell::new(), router: OnceCell::new() };
         let router = Router::new(after, &combination.view)?;
         found.add_calls(after, plan, combination, &before)?;
         found.add_conflicts(combination, &router, &before)?;
@@ -56,24 +56,25 @@ pub(super) fn find(library: &Library, after: &Library, plan: &Plan, scenarios: &
     Ok(found)
 }
 
-/// What the same sessions have today. A canary that is being moved answers for all it breaks, so it is left out.
+/// What the same sessions have today. A canary that the plan moves is left out, so that its faults count as new.
 fn counterpart(library: &Library, servable: &Servable, plan: &Plan, combination: &Combination) -> Combination {
     let profile = combination.profile.as_deref();
     let audience = servable.audience(profile.and_then(|name| library.config.profiles.get(name)));
-    let stays =
-        |key: &&String| audience.canaries.get(*key).is_some_and(|it| !it.iter().any(|skill| plan.releases(skill)));
+    let stays = |key: &&String| {
+        audience.canaries.get(*key).is_some_and(|skills| !skills.iter().any(|skill| plan.releases(skill)))
+    };
     Combination::served(profile, &audience, combination.canaries.iter().filter(stays).cloned().collect())
 }
 
-/// A combination's counterpart, which only a fault needs: to tell whether it is new.
-struct Before<'a> {
+/// What a combination's sessions have today. It is built only when there is a fault, to tell whether that is new.
+struct Counterpart<'a> {
     library: &'a Library,
     make: &'a dyn Fn() -> Result<Combination>,
     combination: OnceCell<Result<Combination>>,
     router: OnceCell<Result<Router>>,
 }
 
-impl Before<'_> {
+impl Counterpart<'_> {
     fn combination(&self) -> Result<&Combination> {
         self.combination.get_or_init(self.make).as_ref().map_err(Clone::clone)
     }
@@ -85,12 +86,13 @@ impl Before<'_> {
 }
 
 impl Regressions {
-    /// Sessions elsewhere may well have the original of an edited release, so what touches it can't be vouched for.
-    fn note_lost(&mut self, after: &Library, plan: &Plan, live: &Live) {
+    /// Sessions elsewhere may still have the original of an edited release. With no copy of it here, a plan that
+    /// touches it can't be tested.
+    fn note_lost(&mut self, after: &Library, plan: &Plan, live: &LiveCombinations) {
         if live.lost.is_empty() {
             return;
         }
-        let released = after.definitions().filter(|it| after.may_be_pinned(it));
+        let released = after.definitions().filter(|definition| after.may_be_pinned(definition));
         let graph = CallGraph::of(released.flat_map(|definition| &definition.skill));
         let runs = after.names().map(|name| graph.reach([name]));
         let changed = runs.filter(|run| run.iter().any(|name| plan.promotes(name) || plan.retirements.contains(name)));
@@ -105,7 +107,13 @@ impl Regressions {
         }
     }
 
-    fn add_calls(&mut self, after: &Library, plan: &Plan, combination: &Combination, before: &Before) -> Result<()> {
+    fn add_calls(
+        &mut self,
+        after: &Library,
+        plan: &Plan,
+        combination: &Combination,
+        before: &Counterpart,
+    ) -> Result<()> {
         let is_retired = |name: &str| plan.retirements.contains(name);
         for skill in combination.view.skills() {
             for step in skill.all_steps() {
@@ -130,7 +138,7 @@ impl Regressions {
         Ok(())
     }
 
-    fn add_conflicts(&mut self, combination: &Combination, router: &Router, before: &Before) -> Result<()> {
+    fn add_conflicts(&mut self, combination: &Combination, router: &Router, before: &Counterpart) -> Result<()> {
         let errors = |view: &View, router: &Router| -> Result<Vec<_>> {
             let all = conflicts::find(before.library, view, router)?;
             Ok(all.into_iter().filter(|conflict| conflict.severity == Severity::Error).collect())
@@ -155,7 +163,7 @@ impl Regressions {
         combination: &Combination,
         router: &Router,
         scenarios: &[Scenario],
-        before: &Before,
+        before: &Counterpart,
     ) -> Result<()> {
         let report = combination.replay(router, scenarios, || {});
         let takers = report.scenarios.iter().filter_map(|verdict| combination.view.find(verdict.skill?));
@@ -185,10 +193,8 @@ impl Regressions {
 /// Whether the scenario is that of a version being released.
 fn is_own(plan: &Plan, view: &View, verdict: &ScenarioResult) -> bool {
     let mut wanted = verdict.scenario.route.wanted().iter().map(String::as_str);
-    let owner = verdict
-        .scenario
-        .skill()
-        .or(wanted.find(|name| plan.promotes(name)))
-        .or(verdict.run.as_ref().and(verdict.skill));
+    let wanted_and_promoted = wanted.find(|name| plan.promotes(name));
+    let skill_that_ran = if verdict.run.is_some() { verdict.skill } else { None };
+    let owner = verdict.scenario.skill().or(wanted_and_promoted).or(skill_that_ran);
     owner.and_then(|name| view.find(name)).is_some_and(|skill| plan.releases(skill))
 }

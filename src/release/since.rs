@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::check::{self, Findings};
+use crate::conflicts::Conflict;
 use crate::diff;
 use crate::library::{Definition, Library, Standing};
 use crate::lint;
@@ -46,35 +47,40 @@ pub fn keep_only_worse(
     let findings = linted.findings.extract_if(.., |finding| allowance.covers(finding)).count();
     linted.findings.extend(library.names().filter_map(|name| small_bump(name, past, library)));
 
-    let was_as_grave = |conflict: &mut crate::conflicts::Conflict| {
-        old.conflicts.iter().any(|it| it.identity() == conflict.identity() && it.severity >= conflict.severity)
+    let was_as_grave = |conflict: &mut Conflict| {
+        old.conflicts.iter().any(|old| old.identity() == conflict.identity() && old.severity >= conflict.severity)
     };
     let conflicts = found.conflicts.extract_if(.., was_as_grave).count();
+    let scenarios = skip_old_failures(found, &old, revision);
+    Ok(Unchanged { revision: revision.into(), findings, conflicts, scenarios })
+}
 
+/// Marks as skipped the failed scenarios that did not pass at the revision either, and counts them.
+fn skip_old_failures(found: &mut Findings, old: &Findings, revision: &str) -> usize {
     let key = |verdict: &ScenarioResult| verdict.scenario.lasting_id();
     let failed_before: HashSet<_> = old.replay.with_status(Status::Failed).map(key).collect();
     let passed_before: HashSet<_> = old.replay.with_status(Status::Passed).map(key).collect();
-    let mut scenarios = 0;
+    let mut skipped = 0;
     let mut verdicts = std::mem::take(&mut found.replay.scenarios);
     for verdict in verdicts.iter_mut().filter(|verdict| verdict.status == Status::Failed) {
-        // A task eval was not written to test routing, so only losing one is a fault.
+        // A task eval was not written to test routing, so its failure counts only if it used to pass.
         let is_excused = verdict.scenario.is_task_eval && !passed_before.contains(&key(verdict));
         if is_excused || failed_before.contains(&key(verdict)) {
             *verdict = ScenarioResult::skipped(verdict.scenario, format!("it did not pass at {revision} either"));
-            scenarios += 1;
+            skipped += 1;
         }
     }
     found.replay = replay::ReplayReport::of(verdicts);
-    Ok(Unchanged { revision: revision.into(), findings, conflicts, scenarios })
+    skipped
 }
 
 /// The old findings. Each excuses one like it in the same file, in a new version of that file, or where the file has moved.
 struct Allowance<'a> {
     root: &'a Path,
-    old: HashMap<(&'static str, String), Vec<Old>>,
+    old: HashMap<(&'static str, String), Vec<OldFinding>>,
 }
 
-struct Old {
+struct OldFinding {
     /// From the root, and without the version.
     file: PathBuf,
     has_moved: bool,
@@ -86,11 +92,12 @@ struct Old {
 
 impl<'a> Allowance<'a> {
     fn of(past: &Library, findings: &[Finding], library: &'a Library) -> Self {
-        let (old_root, root) = (&past.layout.root, &library.layout.root);
+        let old_root = &past.layout.root;
+        let root = &library.layout.root;
         let mut old = HashMap::<_, Vec<_>>::new();
         for finding in findings {
             let file = from_root(finding, old_root);
-            old.entry(kind(finding, old_root)).or_default().push(Old {
+            old.entry(kind(finding, old_root)).or_default().push(OldFinding {
                 has_moved: !root.join(file).exists() || finding.rule == lint::LISTING_BUDGET,
                 file: without_version(file),
                 severity: finding.severity,
@@ -109,26 +116,32 @@ impl<'a> Allowance<'a> {
         let Some(alike) = self.old.get_mut(&kind(finding, self.root)) else { return false };
         let file = from_root(finding, self.root);
         let place = without_version(file);
-        let is_no_worse = |old: &Old| finding.severity <= old.severity && finding.extent <= old.extent;
-        let in_same_file = |old: &Old| old.file == place && !old.spent_in.iter().any(|spent| spent == file);
-        let position = alike.iter().position(|old| is_no_worse(old) && in_same_file(old));
-        let position = position
-            .or_else(|| alike.iter().position(|old| is_no_worse(old) && old.has_moved && old.spent_in.is_empty()));
-        position.map(|at| alike[at].spent_in.push(file.into())).is_some()
+        let is_no_worse = |old: &OldFinding| finding.severity <= old.severity && finding.extent <= old.extent;
+        let in_same_file = |old: &OldFinding| old.file == place && !old.spent_in.iter().any(|spent| spent == file);
+        let may_have_moved_here = |old: &OldFinding| old.has_moved && old.spent_in.is_empty();
+        let position = alike
+            .iter()
+            .position(|old| is_no_worse(old) && in_same_file(old))
+            .or_else(|| alike.iter().position(|old| is_no_worse(old) && may_have_moved_here(old)));
+        let Some(position) = position else { return false };
+        alike[position].spent_in.push(file.into());
+        true
     }
 }
 
-/// What a finding says, apart from where the library is, and from the line numbers and versions that any edit changes.
+/// A finding's rule and message, without the library's path. Digits outside backticks are dropped too: they are line
+/// numbers and versions, which any edit changes.
 fn kind(finding: &Finding, root: &Path) -> (&'static str, String) {
     if finding.extent.is_some() {
         return (finding.rule, String::new());
     }
     let message = finding.message.replace(&format!("{}/", display_path(root)), "").replace("./", "");
-    let is_quoted = |position: usize| position % 2 == 1;
-    let parts = message.split('`').enumerate();
-    let parts = parts
-        .map(|(at, part)| if is_quoted(at) { part.into() } else { part.replace(|c: char| c.is_ascii_digit(), "") });
-    (finding.rule, parts.collect())
+    let mut kept = String::new();
+    for (position, part) in message.split('`').enumerate() {
+        let is_quoted = position % 2 == 1;
+        kept.extend(part.chars().filter(|c| is_quoted || !c.is_ascii_digit()));
+    }
+    (finding.rule, kept)
 }
 
 fn from_root<'f>(finding: &'f Finding, root: &Path) -> &'f Path {
@@ -143,9 +156,10 @@ fn without_version(file: &Path) -> PathBuf {
     file.iter().filter(|part| !is_version(Some(part)) && !is_version(Path::new(part).file_stem())).collect()
 }
 
-/// For a skill that has changed since the revision, and whose author numbers it.
+/// A finding if the skill has changed since the revision, and its author raised the version too little.
 fn small_bump(name: &str, past: &Library, library: &Library) -> Option<Finding> {
-    let (then, now) = (newest(past, name)?, newest(library, name)?);
+    let then = newest(past, name)?;
+    let now = newest(library, name)?;
     let changes_since = diff::changes_with_files(then, now).ok()?;
     if changes_since.is_empty() {
         return None;
@@ -159,7 +173,8 @@ fn small_bump(name: &str, past: &Library, library: &Library) -> Option<Finding> 
         None if library.state.is_some() => return None,
         _ => (stated_version(past, then)?, changes_since),
     };
-    let (to, needed) = (stated_version(library, now)?, diff::required_bump(&changes)?);
+    let to = stated_version(library, now)?;
+    let needed = diff::required_bump(&changes)?;
     if diff::bump_between(from, to) >= Some(needed) {
         return None;
     }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::history::{Slot, released_at};
+use jiff::Timestamp;
+
+use super::history::{ReleaseSlot, released_at};
 use crate::conflicts::{self, Conflict};
 use crate::library::config::Profile;
 use crate::library::{Definition, Library, State, View};
@@ -17,11 +19,11 @@ use crate::skill::Skill;
 const SCENARIOS_SHOWN: usize = 5;
 const WAY_OUT: &str = "go further back with `skillbook rollback --to`, or release a fix";
 
-/// Their faults are looked for directly, since the settings can turn a rule off.
+/// The settings can turn a lint rule off, so the faults of these rules are looked for directly.
 const RULES_CHECKED_DIRECTLY: [&str; 3] = ["edited-release", "unmet-requirement", "unknown-tool"];
 
 /// What some sessions got before the rollback, and what they get now.
-struct Audience {
+struct SessionGroup {
     /// Opens a message. Empty for the sessions that get the stable versions.
     setting: String,
     before: View,
@@ -34,7 +36,7 @@ struct Aftermath<'a> {
     new: &'a State,
     moves: &'a [Move],
     warnings: Vec<Error>,
-    /// So that a fault that several audiences share is told once.
+    /// So that a fault that several groups share is told once.
     told: HashSet<String>,
 }
 
@@ -49,10 +51,10 @@ pub fn warnings(library: &Library, old: &State, moves: &[Move]) -> Vec<Error> {
     aftermath.unreadable_checks(&suite);
     aftermath.pins();
     aftermath.stranded_callers();
-    for audience in aftermath.audiences() {
-        aftermath.restored_skills(&audience);
-        aftermath.broken_callers(&audience);
-        if let Err(error) = aftermath.conflicts_and_scenarios(&audience, &suite) {
+    for group in aftermath.groups() {
+        aftermath.restored_skills(&group);
+        aftermath.broken_callers(&group);
+        if let Err(error) = aftermath.conflicts_and_scenarios(&group, &suite) {
             aftermath.warn("", explained("conflicts and scenarios were not checked", error));
         }
     }
@@ -79,13 +81,13 @@ impl<'a> Aftermath<'a> {
         self.moves.iter().any(|moved| moved.skill == name)
     }
 
-    fn audiences(&self) -> Vec<Audience> {
+    fn groups(&self) -> Vec<SessionGroup> {
         let library = self.library;
         let [before, after] = [self.old, self.new].map(|state| library.stable_in(state));
-        let mut audiences = vec![Audience { setting: String::new(), before, after }];
+        let mut groups = vec![SessionGroup { setting: String::new(), before, after }];
         let mut add = |setting: String, [before, after]: [View; 2]| {
-            if !audiences.iter().any(|known| known.after.same_as(&after)) {
-                audiences.push(Audience { setting, before, after });
+            if !groups.iter().any(|known| known.after.same_as(&after)) {
+                groups.push(SessionGroup { setting, before, after });
             }
         };
         add("with the running canaries, ".into(), [self.old, self.new].map(|state| library.canaries_in(state)));
@@ -93,7 +95,7 @@ impl<'a> Aftermath<'a> {
             let setting = format!("with the pins of the profile {}, ", quote(name));
             add(setting, [self.old, self.new].map(|state| self.pinned_view(state, profile)));
         }
-        audiences
+        groups
     }
 
     fn pinned_view(&self, state: &State, profile: &Profile) -> View {
@@ -125,7 +127,8 @@ impl<'a> Aftermath<'a> {
             for typed in &profile.skills {
                 let Ok((name, pin)) = library.target(typed) else { continue };
                 let Some(moved) = self.moves.iter().find(|moved| moved.skill == name) else { continue };
-                let is_withdrawn = |pin| library.releases(name).is_some_and(|it| it.withdrawn.contains(pin));
+                let is_withdrawn =
+                    |pin| library.releases(name).is_some_and(|releases| releases.withdrawn.contains(pin));
                 let fault = match (&pin, &moved.to) {
                     (_, None) => format!("lists {name}, which has no stable version now"),
                     (Some(pin), Some(_)) if is_withdrawn(pin) => {
@@ -140,24 +143,14 @@ impl<'a> Aftermath<'a> {
         }
     }
 
-    /// A caller released before the withdrawn version has already run with what it gets now. Any other has not.
     fn stranded_callers(&mut self) {
-        for Move { skill, to, .. } in self.moves {
-            let Some(was) = self.old.skills.get(skill).filter(|was| was.stable.is_some() && was.stable != *to) else {
+        for moved in self.moves {
+            let skill = &moved.skill;
+            let Some(was) = self.old.skills.get(skill) else { continue };
+            if was.stable.is_none() || was.stable == moved.to {
                 continue;
-            };
-            let mut stranded = Vec::new();
-            for (name, releases) in &self.new.skills {
-                for version in releases.live() {
-                    let caller = self.library.definition(name, version).and_then(|it| it.skill.as_ref());
-                    let Some(caller) = caller.filter(|it| it.callees().any(|callee| callee == skill)) else { continue };
-                    let times = (released_at(releases, Slot::of(releases, version)), released_at(was, Slot::Stable));
-                    let is_older = matches!(times, (Some(caller), Some(withdrawn)) if caller < withdrawn);
-                    if to.is_none() || !(is_older || self.has_moved(name)) {
-                        stranded.push(caller.label());
-                    }
-                }
             }
+            let stranded = self.callers_stranded_by(moved, released_at(was, ReleaseSlot::Stable));
             if !stranded.is_empty() {
                 let message = format!("the version of {skill} that was withdrawn is called by {}", list(stranded));
                 let hint = "run `skillbook replay`, and roll the callers back too if they fail";
@@ -166,8 +159,32 @@ impl<'a> Aftermath<'a> {
         }
     }
 
+    /// The labels of the live callers that may never have run with the version that they get now.
+    fn callers_stranded_by(&self, moved: &Move, withdrawn_released_at: Option<Timestamp>) -> Vec<String> {
+        let mut stranded = Vec::new();
+        for (name, releases) in &self.new.skills {
+            for version in releases.live() {
+                let Some(definition) = self.library.definition(name, version) else { continue };
+                let Some(caller) = &definition.skill else { continue };
+                if !caller.callees().any(|callee| callee == moved.skill) {
+                    continue;
+                }
+                // A caller released before the withdrawn version has already run with the restored one.
+                let is_older = match (released_at(releases, ReleaseSlot::of(releases, version)), withdrawn_released_at)
+                {
+                    (Some(caller), Some(withdrawn)) => caller < withdrawn,
+                    _ => false,
+                };
+                if moved.to.is_none() || !(is_older || self.has_moved(name)) {
+                    stranded.push(caller.label());
+                }
+            }
+        }
+        stranded
+    }
+
     /// Each version that was returned to, and every skill that it runs.
-    fn restored_skills(&mut self, audience: &Audience) {
+    fn restored_skills(&mut self, group: &SessionGroup) {
         for moved in self.moves {
             let Some(version) = &moved.to else { continue };
             let what = format!("{}@{version} may not work", moved.skill);
@@ -178,13 +195,13 @@ impl<'a> Aftermath<'a> {
             let mut seen = HashSet::from([moved.skill.as_str()]);
             let mut pending = vec![restored];
             while let Some(definition) = pending.pop() {
-                for fault in self.faults_of(definition, &audience.after) {
+                for fault in self.faults_of(definition, &group.after) {
                     let hint = fault.hint.clone().unwrap_or(WAY_OUT.into());
-                    self.warn(&audience.setting, explained(&what, fault).hint(hint));
+                    self.warn(&group.setting, explained(&what, fault).hint(hint));
                 }
                 let callees = definition.skill.iter().flat_map(|skill| skill.callees());
                 let unseen = callees.filter(|callee| seen.insert(callee));
-                pending.extend(unseen.filter_map(|callee| self.definition_of(audience.after.find(callee)?)));
+                pending.extend(unseen.filter_map(|callee| self.definition_of(group.after.find(callee)?)));
             }
         }
     }
@@ -209,17 +226,7 @@ impl<'a> Aftermath<'a> {
             missing_callees.push(at.to_string());
             faults.push(Error::new(format!("{} calls {callee}, which {why}", skill.label())).hint(hint).at(at));
         }
-        if let Ok(Some(tools)) = self.library.tools() {
-            let unmet = tools.unmet(skill).into_iter();
-            faults.extend(unmet.map(|(_, why)| Error::new(why).at(definition.location())));
-            let called: BTreeSet<_> = skill.all_steps().filter_map(|step| step.tool()).collect();
-            for tool in called {
-                if !tools.0.contains_key(tool) && !skill.required_tools.contains_key(tool) {
-                    let message = format!("{} calls {}, which tools.json does not list", skill.label(), quote(tool));
-                    faults.push(Error::new(message).at(definition.location()));
-                }
-            }
-        }
+        faults.extend(self.tool_faults(definition, skill));
         for finding in lint::definition(self.library, definition, view) {
             let is_told = RULES_CHECKED_DIRECTLY.contains(&finding.rule)
                 || missing_callees.contains(&finding.location.to_string());
@@ -230,29 +237,50 @@ impl<'a> Aftermath<'a> {
         faults
     }
 
+    fn tool_faults(&self, definition: &Definition, skill: &Skill) -> Vec<Error> {
+        let Ok(Some(tools)) = self.library.tools() else { return Vec::new() };
+        let mut faults = Vec::new();
+        for (_, why) in tools.unmet(skill) {
+            faults.push(Error::new(why).at(definition.location()));
+        }
+        let called: BTreeSet<_> = skill.all_steps().filter_map(|step| step.tool()).collect();
+        for tool in called {
+            if !tools.0.contains_key(tool) && !skill.required_tools.contains_key(tool) {
+                let message = format!("{} calls {}, which tools.json does not list", skill.label(), quote(tool));
+                faults.push(Error::new(message).at(definition.location()));
+            }
+        }
+        faults
+    }
+
     /// What lint finds in a caller now and did not before, such as an input that the older callee needs.
-    fn broken_callers(&mut self, audience: &Audience) {
-        for caller in audience.after.skills() {
+    fn broken_callers(&mut self, group: &SessionGroup) {
+        for caller in group.after.skills() {
             if self.has_moved(&caller.name) || !caller.callees().any(|callee| self.has_moved(callee)) {
                 continue;
             }
             let Some(definition) = self.definition_of(caller) else { continue };
-            let before = lint::definition(self.library, definition, &audience.before);
-            for finding in lint::definition(self.library, definition, &audience.after) {
+            let before = lint::definition(self.library, definition, &group.before);
+            for finding in lint::definition(self.library, definition, &group.after) {
                 if finding.severity >= Severity::Warning && !before.iter().any(|old| old.message == finding.message) {
                     let warning = explained(&format!("the caller {} may not work", caller.label()), error_of(finding));
-                    self.warn(&audience.setting, warning.hint("roll it back too, or release a fix"));
+                    self.warn(&group.setting, warning.hint("roll it back too, or release a fix"));
                 }
             }
         }
     }
 
-    fn conflicts_and_scenarios(&mut self, audience: &Audience, suite: &Suite) -> Result<()> {
-        let Audience { setting, before, after } = audience;
-        let (old_router, router) = (Router::new(self.library, before)?, Router::new(self.library, after)?);
+    fn conflicts_and_scenarios(&mut self, group: &SessionGroup, suite: &Suite) -> Result<()> {
+        let old_router = Router::new(self.library, &group.before)?;
+        let router = Router::new(self.library, &group.after)?;
+        self.failing_scenarios(group, suite, &old_router, &router);
+        self.new_conflicts(group, &old_router, &router)
+    }
 
-        let old_replay = Replay::new(before, &old_router);
-        let report = Replay::new(after, &router).run_all(&suite.scenarios, || {});
+    fn failing_scenarios(&mut self, group: &SessionGroup, suite: &Suite, old_router: &Router, router: &Router) {
+        let SessionGroup { setting, before, after } = group;
+        let old_replay = Replay::new(before, old_router);
+        let report = Replay::new(after, router).run_all(&suite.scenarios, || {});
         let mut failures = Vec::new();
         for verdict in report.with_status(Status::Failed) {
             let is_own = verdict.scenario.skill().or(verdict.skill).is_some_and(|name| self.has_moved(name));
@@ -268,14 +296,17 @@ impl<'a> Aftermath<'a> {
         if failures.len() > SCENARIOS_SHOWN {
             self.warn(setting, Error::new(format!("{} scenarios fail in all", failures.len())).hint(hint));
         }
+    }
 
+    fn new_conflicts(&mut self, group: &SessionGroup, old_router: &Router, router: &Router) -> Result<()> {
+        let SessionGroup { setting, before, after } = group;
         let errors = |view, router| -> Result<Vec<Conflict>> {
             let all = conflicts::find(self.library, view, router)?;
             Ok(all.into_iter().filter(|conflict| conflict.severity == Severity::Error).collect())
         };
-        let mut new = errors(after, &router)?;
+        let mut new = errors(after, router)?;
         if !new.is_empty() {
-            let old: HashSet<_> = errors(before, &old_router)?.iter().map(Conflict::identity).collect();
+            let old: HashSet<_> = errors(before, old_router)?.iter().map(Conflict::identity).collect();
             new.retain(|conflict| !old.contains(&conflict.identity()));
         }
         for conflict in new {

@@ -1,4 +1,4 @@
-//! The way back. It is for emergencies, so nothing that is broken stops it: `aftermath` says what is, afterwards.
+//! Undoing releases. This is for emergencies, so no fault in the library stops it. `aftermath` reports faults later.
 
 pub mod aftermath;
 mod history;
@@ -11,7 +11,7 @@ use super::Move;
 use crate::library::{Library, ReleaseEvent, Releases, State};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
-use history::{Slot, before_release, cause, ended_retirement, last_in_force, way_back};
+use history::{ReleaseSlot, before_release, cause, ended_retirement, last_in_force, way_back};
 
 pub struct Rollback {
     pub state: State,
@@ -31,12 +31,13 @@ struct Undo<'a> {
 /// One skill's part in undoing a release.
 struct Reset {
     name: String,
-    slot: Slot,
+    slot: ReleaseSlot,
     /// The stable version afterwards.
     target: Option<Version>,
 }
 
-/// Undoes the skill's last release in force, or that of `bad`; with `to`, as many as it takes to get there.
+/// Undoes the release of `bad`, or else the skill's last release in force. With `to`, undoes as many releases as it
+/// takes to reach that version.
 pub fn roll_back(
     library: &Library,
     name: &str,
@@ -55,7 +56,7 @@ pub fn roll_back(
             return Err(Error::new(format!("{bad} is both the bad version and the target")).hint("leave out --to"));
         }
         (_, Some(to)) => undo.all_after(name, to)?,
-        (Some(bad), None) => undo.release(name, Slot::of(releases, bad), None)?,
+        (Some(bad), None) => undo.release(name, ReleaseSlot::of(releases, bad), None)?,
         (None, None) => match last_in_force(releases) {
             Some(slot) => undo.release(name, slot, None)?,
             None => return Err(Error::new(format!("{} is not live, so there is nothing to undo", quote(name)))),
@@ -69,18 +70,18 @@ impl Undo<'_> {
     fn all_after(&mut self, name: &str, target: &Version) -> Result<()> {
         self.require_once_stable(name, target)?;
         if self.state.skills[name].canary.is_some() {
-            self.release(name, Slot::Canary, None)?;
+            self.release(name, ReleaseSlot::Canary, None)?;
         }
         while self.state.skills[name].stable.as_ref() != Some(target) {
             let releases = &self.state.skills[name];
-            let slot = if releases.retired { Slot::Retirement } else { Slot::Stable };
+            let slot = if releases.retired { ReleaseSlot::Retirement } else { ReleaseSlot::Stable };
             let next = way_back(releases).into_iter().find(|version| *version >= target).unwrap_or(target);
             self.release(name, slot, Some(next.clone()))?;
         }
         Ok(())
     }
 
-    /// Any other target would be a release that never faced the gate.
+    /// A target that was never stable would go live without passing the gate.
     fn require_once_stable(&self, name: &str, target: &Version) -> Result<()> {
         let releases = &self.state.skills[name];
         let refuse = |why: &str| {
@@ -100,15 +101,15 @@ impl Undo<'_> {
         if !predates_record {
             return refuse("was never stable");
         }
-        // With neither a record nor a file, the version is a slip of the hand.
+        // With neither a record nor a file, the version is a typo.
         self.library.require(name, target).map(drop)
     }
 
     /// Undoes one release: in this skill, and in those released with it where it is still in force.
-    fn release(&mut self, name: &str, slot: Slot, target: Option<Version>) -> Result<()> {
+    fn release(&mut self, name: &str, slot: ReleaseSlot, target: Option<Version>) -> Result<()> {
         let releases = &self.state.skills[name];
         let shared_key = cause(releases, slot).and_then(|event| event.release.clone());
-        let may_leave_service = shared_key.is_some() || slot == Slot::Canary || ended_retirement(releases, slot);
+        let may_leave_service = shared_key.is_some() || slot == ReleaseSlot::Canary || ended_retirement(releases, slot);
         let target = match target {
             Some(target) => Some(target),
             None if may_leave_service => before_release(releases, slot),
@@ -135,7 +136,7 @@ impl Undo<'_> {
         let is_in_release = |event: &ReleaseEvent| event.release.as_deref() == Some(key);
         let mut resets = Vec::new();
         for (other, releases) in self.state.skills.iter().filter(|(other, _)| *other != name) {
-            let mut slots = [Slot::Canary, Slot::Stable, Slot::Retirement].into_iter();
+            let mut slots = [ReleaseSlot::Canary, ReleaseSlot::Stable, ReleaseSlot::Retirement].into_iter();
             if let Some(slot) = slots.find(|slot| cause(releases, *slot).is_some_and(is_in_release)) {
                 resets.push(Reset { name: other.clone(), slot, target: before_release(releases, slot) });
                 continue;
@@ -151,15 +152,15 @@ impl Undo<'_> {
 
     fn undoes_a_first_release(&self, reset: &Reset) -> bool {
         let releases = &self.state.skills[&reset.name];
-        reset.slot == Slot::Stable && reset.target.is_none() && !ended_retirement(releases, reset.slot)
+        reset.slot == ReleaseSlot::Stable && reset.target.is_none() && !ended_retirement(releases, reset.slot)
     }
 
     fn apply(&mut self, Reset { name, slot, target }: Reset) {
         let releases = self.state.skills.entry(name.clone()).or_default();
         let retires_again = target.is_none() && ended_retirement(releases, slot);
         let withdrawn = match slot {
-            Slot::Canary => releases.canary.take().map(|canary| canary.version),
-            Slot::Stable | Slot::Retirement => std::mem::replace(&mut releases.stable, target),
+            ReleaseSlot::Canary => releases.canary.take().map(|canary| canary.version),
+            ReleaseSlot::Stable | ReleaseSlot::Retirement => std::mem::replace(&mut releases.stable, target),
         };
         releases.retired = retires_again && releases.live().next().is_none();
         releases.withdrawn.extend(withdrawn.clone());
@@ -191,7 +192,8 @@ impl Undo<'_> {
             return error.hint(format!("`skillbook promote {name}@VERSION` makes it live"));
         }
         let mut hint = format!("to take it out of service, run `skillbook retire {name}`");
-        if let Some(older) = self.library.versions_of(name).iter().rfind(|it| releases.predates_record(&it.version)) {
+        if let Some(older) = self.library.versions_of(name).iter().rfind(|file| releases.predates_record(&file.version))
+        {
             hint += &format!("; to use an older file that has no record, add --to {}", older.version);
         }
         error.hint(hint)

@@ -1,5 +1,9 @@
 //! What a release must pass. Problems that other skills already had do not count against it.
 
+mod evidence;
+
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -9,6 +13,7 @@ use crate::library::{Definition, Library, ReleaseEvent, View};
 use crate::replay::Suite;
 use crate::report::phrase::{self, count, shorten};
 use crate::report::{Error, Result, Severity};
+use crate::skill::Skill;
 use crate::{diff, lint};
 
 /// One check that a release or a candidate must pass.
@@ -51,23 +56,26 @@ struct Gate<'a> {
 }
 
 pub fn judge(library: &Library, plan: &Plan) -> Result<Ruling> {
-    let (before, after) = (&library.stable(), &plan.view());
+    let before = &library.stable();
+    let after = &plan.view();
     let mut gate = Gate { library, plan, before, after, warnings: Vec::new() };
-    // Whatever else was checked would be checked without the very skill in question.
+    // A skill that can't be read is missing from the view, so the other checks would say nothing about it.
     if plan.promotions.iter().any(|definition| definition.skill.is_none()) {
         return Ok(Ruling { checks: vec![gate.lint(&Regressions::default())], warnings: Vec::new() });
     }
     let state = match plan.apply(&ReleaseEvent::default()) {
         Ok(state) => state,
-        // No session can be given a release that can't be made. Lint says why, unless its rule is off.
+        // The release can't be made, so there is nothing to try. Lint gives the reason, unless that rule is off.
         Err(error) => {
             let lint = gate.lint(&Regressions::default());
             return if lint.passed { Err(error) } else { Ok(Ruling { checks: vec![lint], warnings: Vec::new() }) };
         }
     };
+
     let suite = Suite::load(library, &[]);
     let mut found = regressions::find(library, &library.with_state(state), plan, &suite.scenarios)?;
     gate.warnings.append(&mut found.warnings);
+
     let mut checks = vec![gate.lint(&found)];
     if !plan.promotions.is_empty() {
         checks.extend([gate.tools()?, gate.version()]);
@@ -82,15 +90,19 @@ pub fn judge(library: &Library, plan: &Plan) -> Result<Ruling> {
     if !found.untried.is_empty() {
         checks.push(Check { name: "coverage", passed: false, details: found.untried });
     }
-    checks.extend(super::evidence::check(library, plan, &mut gate.warnings)?);
+    checks.extend(evidence::check(library, plan, &mut gate.warnings)?);
     Ok(Ruling { checks, warnings: gate.warnings })
 }
 
 impl Gate<'_> {
     fn lint(&self, found: &Regressions) -> Check {
-        let findings = self.plan.promotions.iter().flat_map(|it| lint::definition(self.library, it, self.after));
-        let errors = findings.filter(|it| it.severity == Severity::Error && it.rule != "unmet-requirement");
-        let (mut calls, mut faults) = (found.calls.clone(), Vec::new());
+        let findings =
+            self.plan.promotions.iter().flat_map(|definition| lint::definition(self.library, definition, self.after));
+        // The `tools` check reports unmet requirements.
+        let errors =
+            findings.filter(|finding| finding.severity == Severity::Error && finding.rule != "unmet-requirement");
+        let mut calls = found.calls.clone();
+        let mut faults = Vec::new();
         for error in errors {
             calls.shift_remove(&(error.location.to_string(), error.rule));
             faults.push(format!("{}: {} [{}]", error.location, error.message, error.rule));
@@ -126,14 +138,7 @@ impl Gate<'_> {
             let (name, needed) = (&definition.name, &definition.version);
             return vec![format!("{name} declares {declared}, which is no new version; its changes need {needed}")];
         }
-        let when_retired = || {
-            let version = self.library.releases(&definition.name)?.retired_version()?;
-            if *version >= definition.version {
-                return None;
-            }
-            self.library.definition(&definition.name, version)?.skill.as_ref()
-        };
-        let old = self.before.get(&definition.name).or_else(when_retired);
+        let old = self.before.get(&definition.name).or_else(|| self.retired_predecessor(definition));
         let (Some(old), Some(new)) = (old, &definition.skill) else { return Vec::new() };
         if new.version < old.version {
             return vec![format!(
@@ -142,12 +147,15 @@ impl Gate<'_> {
                 old.version
             )];
         }
+
         let baseline = self.library.require(&old.name, &old.version);
         // Against an edited file, whatever the edit removed would seem never to have been there.
-        if let Some(edited) = baseline.as_ref().ok().and_then(|it| self.library.edit_of(it)) {
+        if let Ok(baseline) = &baseline
+            && let Some(edited) = self.library.edit_of(baseline)
+        {
             return vec![format!("{edited}, so the bump cannot be checked; restore it from git")];
         }
-        let with_files = baseline.and_then(|it| diff::changes_with_files(it, definition));
+        let with_files = baseline.and_then(|baseline| diff::changes_with_files(baseline, definition));
         let changes = with_files.unwrap_or_else(|_| diff::changes(old, new));
         let made = diff::bump_between(&old.version, &new.version);
         let Some(needed) = diff::required_bump(&changes).filter(|needed| Some(*needed) > made) else {
@@ -157,6 +165,15 @@ impl Gate<'_> {
             changes.iter().filter(|change| change.level == needed).map(|change| format!("  {}", change.message));
         let headline = format!("{} needs a {needed} bump from {}:", new.label(), old.version);
         std::iter::once(headline).chain(reasons).collect()
+    }
+
+    /// The version at which the skill was retired, if it is below this one.
+    fn retired_predecessor(&self, definition: &Definition) -> Option<&Arc<Skill>> {
+        let version = self.library.releases(&definition.name)?.retired_version()?;
+        if *version >= definition.version {
+            return None;
+        }
+        self.library.definition(&definition.name, version)?.skill.as_ref()
     }
 
     fn warn_of_profiles(&mut self) {
@@ -182,8 +199,8 @@ impl Gate<'_> {
         if failed_before > 0 {
             check.details.push(format!("{} of other skills failed before too", count(failed_before, "scenario")));
         }
-        let skipped = suite.scenarios.iter().filter(|it| it.reason_to_skip(self.after).is_some());
-        let lapsed = skipped.filter(|it| it.reason_to_skip(self.before).is_none());
+        let skipped = suite.scenarios.iter().filter(|scenario| scenario.reason_to_skip(self.after).is_some());
+        let lapsed = skipped.filter(|scenario| scenario.reason_to_skip(self.before).is_none());
         let lapsed = phrase::list(lapsed.map(|scenario| shorten(&scenario.id, 200)));
         if !lapsed.is_empty() {
             check.details.push(format!("no longer applying: {lapsed}"));
