@@ -22,7 +22,7 @@ pub fn read(files: &Files) -> Result<Bundle> {
     files.paths().map(|path| Ok((path.into(), files.read(path)?))).collect()
 }
 
-/// What tells two files apart. Line ends don't, since git may have changed them in either checkout.
+/// A file's hash, and whether it is runnable. Line ends are ignored, since git may have changed them in a checkout.
 pub fn digest(file: &File) -> (String, bool) {
     (hash::of_file(&file.bytes), file.mode.is_runnable())
 }

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use schemars::JsonSchema;
 use semver::Version;
@@ -12,7 +11,7 @@ use serde::Serialize;
 use super::bundle::{self, Bundle};
 use super::offer::{Incoming, Offers, Part};
 use super::origin::Origin;
-use super::record::Record;
+use super::record::ExportRecord;
 use super::render::{skill_md, with_bare_dollars};
 use super::source::ImportSource;
 use crate::diff::{self, Level};
@@ -26,7 +25,7 @@ use crate::skill::{Skill, markdown, sidecar};
 #[derive(Default)]
 pub struct Import {
     pub skills: Vec<Imported>,
-    /// Why each skill that was not imported was not.
+    /// One for each skill that could not be imported.
     pub errors: Vec<Error>,
     pub warnings: Vec<Error>,
     pub commit: Option<String>,
@@ -41,7 +40,7 @@ pub struct Imported {
     pub added: bool,
 }
 
-pub(super) struct Importer<'a> {
+pub(super) struct SkillImporter<'a> {
     library: &'a Library,
     /// The skill folders in use, in lower case, since some file systems fold it.
     taken: HashSet<String>,
@@ -52,8 +51,9 @@ pub(super) struct Importer<'a> {
 
 pub fn import(library: &Library, source: &ImportSource, part: &Part, _lock: &Lock) -> Result<Import> {
     let offers = Offers::of(source, part, library)?;
-    let mut importer = Importer::new(library);
-    let mut import = Import { commit: source.repository.as_ref().map(|it| it.commit.clone()), ..Import::default() };
+    let mut importer = SkillImporter::new(library);
+    let commit = source.repository.as_ref().map(|repository| repository.commit.clone());
+    let mut import = Import { commit, ..Import::default() };
     for (name, definition) in &offers.skills {
         let incoming = offers.read(name, definition, &mut importer.warnings);
         match incoming.and_then(|incoming| importer.add(&incoming, source)) {
@@ -71,38 +71,43 @@ pub fn import(library: &Library, source: &ImportSource, part: &Part, _lock: &Loc
     Ok(Import { warnings: [offers.warnings, importer.warnings].concat(), ..import })
 }
 
-impl<'a> Importer<'a> {
+impl<'a> SkillImporter<'a> {
     pub fn new(library: &'a Library) -> Self {
         let folders = fs::read_dir(parent_of_new_skills(library)).into_iter().flatten().flatten();
         let taken = folders.map(|entry| entry.file_name().to_string_lossy().to_lowercase()).collect();
         let mut by_slug = HashMap::<_, Vec<_>>::new();
-        library.names().for_each(|name| by_slug.entry(super::slug(name)).or_default().push(name));
+        for name in library.names() {
+            by_slug.entry(super::slug(name)).or_default().push(name);
+        }
         Self { library, taken, by_slug, warnings: Vec::new() }
     }
 
     pub fn add(&mut self, incoming: &Incoming, source: &ImportSource) -> Result<Imported> {
-        let (name, files) = (&incoming.definition.name, &incoming.files);
+        let name = &incoming.definition.name;
         let last = Origin::of(self.library, name)?;
-        let mut origin = Origin::default();
+        let mut origin = Origin { hash: Some(bundle::hash(&incoming.files)?), ..Origin::default() };
         if let Some(repository) = &source.repository {
-            (origin.url, origin.commit) = (Some(repository.url.clone()), Some(repository.commit.clone()));
-            (origin.reference, origin.path) = (repository.reference.clone(), Some(incoming.path.clone()));
+            origin.url = Some(repository.url.clone());
+            origin.commit = Some(repository.commit.clone());
+            origin.reference = repository.reference.clone();
+            origin.path = Some(incoming.path.clone());
         }
-        origin.hash = Some(bundle::hash(files)?);
-        let is_tree = self.library.layout.is_tree();
-        if let Some(same) = self.holder_of(name, files, last.as_ref()) {
+
+        if let Some(same) = self.holder_of(name, &incoming.files, last.as_ref()) {
             // Nothing is added, but `update` has to follow the source that was named last.
-            let followed = |it: &Origin| (it.url.clone(), it.reference.clone(), it.path.clone());
-            if origin.url.is_some() && same.bundle().is_some() && last.as_ref().map(followed) != Some(followed(&origin))
-            {
+            let is_followed = last.as_ref().is_some_and(|last| last.has_same_source(&origin));
+            if origin.url.is_some() && same.bundle().is_some() && !is_followed {
                 self.record(origin, name, &same.version, &same.folder)?;
             }
             return Ok(Imported { skill: same.name.clone(), version: same.version.clone(), added: false });
         }
+
         self.require_no_fork(&incoming.definition)?;
-        let existing = self.library.versions_of(name).last();
-        let folder = existing.map_or_else(|| self.free_folder(name), |last| last.folder.clone());
-        let version = if is_tree {
+        let folder = match self.library.versions_of(name).last() {
+            Some(existing) => existing.folder.clone(),
+            None => self.free_folder(name),
+        };
+        let version = if self.library.layout.is_tree() {
             self.add_version(incoming, &folder)?
         } else {
             self.fill_folder(incoming, &folder, last.as_ref())?
@@ -117,17 +122,20 @@ impl<'a> Importer<'a> {
             return self.library.folder_of(name).filter(|folder| holds(folder, files));
         }
         let last_imported = last.and_then(|origin| self.library.definition(name, origin.version.as_ref()?));
-        // A source that stood still never undoes later work here, but one that went back has changed.
+        // An unchanged source must not undo later work here, so the last import counts. Older versions do not: a source
+        // that went back to one has changed.
         let mut recent =
             self.library.versions_of(name).last().into_iter().chain(last_imported).chain(self.library.latest_of(name));
-        recent.find(|it| holds(it, files)).or_else(|| self.exported_as(name, files))
+        recent.find(|definition| holds(definition, files)).or_else(|| self.exported_as(name, files))
     }
 
     fn add_version(&mut self, incoming: &Incoming, folder: &Path) -> Result<Version> {
         // Hidden until it is whole, so that a killed import leaves no half of a version.
         let staging = folder.join(".import");
         fs::remove_dir_all(&staging).ok();
-        incoming.files.iter().try_for_each(|(path, file)| file.write(&staging.join(path)))?;
+        for (path, file) in &incoming.files {
+            file.write(&staging.join(path))?;
+        }
         let version =
             self.number(&Definition { path: staging.join(markdown::FILE_NAME), ..incoming.definition.clone() });
         let home = folder.join(format!("v{version}"));
@@ -149,7 +157,7 @@ impl<'a> Importer<'a> {
             return Err(error.hint("merge the two by hand, or move the folder away and import again"));
         }
         let replacement = self.library.replacement(folder, current, incoming.files.clone())?;
-        // The folder may be what the release is read from.
+        // Numbered before the folder is replaced, since the release may be read from that folder.
         let version = diff::number_of_draft(self.library, &incoming.definition);
         replacement.carry_out()?;
         let written = Definition { path: folder.join(markdown::FILE_NAME), ..incoming.definition.clone() };
@@ -166,14 +174,16 @@ impl<'a> Importer<'a> {
         origin.record(self.library, folder)
     }
 
-    /// A SKILL.md can't be turned back into the flow that it was written from, nor share that flow's folder in an export.
+    /// Refuses a SKILL.md that has the exported name of a JSON or YAML skill. It can't be turned back into that flow,
+    /// and the two can't share a folder in an export.
     fn require_no_fork(&self, incoming: &Definition) -> Result<()> {
         let is_new = self.library.versions_of(&incoming.name).is_empty();
         let namesakes = self.by_slug.get(&incoming.name.to_lowercase()).into_iter().flatten();
-        let mut flows = namesakes.filter_map(|name| self.library.latest_of(name)).filter(|it| it.bundle().is_none());
+        let mut flows =
+            namesakes.filter_map(|name| self.library.latest_of(name)).filter(|latest| latest.bundle().is_none());
         let is_forked = |flow: &&Definition| {
             if flow.name == incoming.name {
-                Record::lists(&incoming.folder)
+                ExportRecord::lists(&incoming.folder)
             } else {
                 is_new && !self.library.releases(&flow.name).is_some_and(|releases| releases.retired)
             }
@@ -199,15 +209,19 @@ impl<'a> Importer<'a> {
             return None;
         }
         let versions = self.by_slug.get(name)?.iter().flat_map(|name| self.library.versions_of(name));
-        let reads = |file: &File, text: String| hash::of_file(text.as_bytes()) == hash::of_file(&file.bytes);
-        // The exports of earlier releases have no sidecar, and escape no dollar sign.
-        let same = |skill: &Arc<Skill>| {
-            (reads(file, skill_md(skill, name)) || reads(file, with_bare_dollars(skill, name)))
-                && sidecar.is_none_or(|file| {
-                    super::sidecar::text(skill, self.library).is_ok_and(|text| reads(file, text.unwrap_or_default()))
-                })
+        let is_exported_so = |skill: &Skill| {
+            // The exports of earlier releases have no sidecar, and escape no dollar sign.
+            let has_same_text =
+                has_text(file, &skill_md(skill, name)) || has_text(file, &with_bare_dollars(skill, name));
+            has_same_text && sidecar.is_none_or(|sidecar| self.is_sidecar_of(skill, sidecar))
         };
-        versions.rev().find(|it| it.bundle().is_none() && it.skill.as_ref().is_some_and(same))
+        versions
+            .rev()
+            .find(|version| version.bundle().is_none() && version.skill.as_deref().is_some_and(is_exported_so))
+    }
+
+    fn is_sidecar_of(&self, skill: &Skill, file: &File) -> bool {
+        super::sidecar::text(skill, self.library).is_ok_and(|text| has_text(file, &text.unwrap_or_default()))
     }
 
     /// The version that the source declares, unless the changes need a higher one.
@@ -215,14 +229,15 @@ impl<'a> Importer<'a> {
         let Some(highest) = self.library.highest_version(&staged.name) else { return staged.version.clone() };
         // The gate compares with the stable version, and a reader with the last one.
         let earlier = self.library.versions_of(&staged.name).last();
-        let stable = self
-            .library
-            .releases(&staged.name)
-            .and_then(|it| self.library.definition(&staged.name, it.stable.as_ref()?));
+        let releases = self.library.releases(&staged.name);
+        let stable = releases.and_then(|releases| self.library.definition(&staged.name, releases.stable.as_ref()?));
         let needed = earlier.into_iter().chain(stable).map(|before| {
-            let level =
-                diff::changes_with_files(before, staged).map_or(Some(Level::Major), |it| diff::required_bump(&it));
-            diff::bumped(&before.version, level.unwrap_or(Level::Patch))
+            let level = match diff::changes_with_files(before, staged) {
+                Ok(changes) => diff::required_bump(&changes).unwrap_or(Level::Patch),
+                // Changes that can't be read may be of any size.
+                Err(_) => Level::Major,
+            };
+            diff::bumped(&before.version, level)
         });
         let declared = staged.skill.as_ref().and_then(|skill| skill.declared_version.clone());
         needed.chain(declared).fold(diff::bumped(highest, Level::Patch), Version::max)
@@ -236,11 +251,15 @@ impl<'a> Importer<'a> {
     }
 }
 
+fn has_text(file: &File, text: &str) -> bool {
+    hash::of_file(text.as_bytes()) == hash::of_file(&file.bytes)
+}
+
 fn parent_of_new_skills(library: &Library) -> PathBuf {
     if library.layout.is_tree() { library.layout.definitions() } else { library.layout.home().into() }
 }
 
-/// Whether a version differs from what was imported last, or nothing was.
+/// Whether a version differs from what was imported last. True if nothing was ever imported.
 pub(super) fn is_edited_since(definition: &Definition, last: Option<&Origin>) -> bool {
     match last {
         Some(Origin { hash: Some(hash), .. }) => !definition.has_hash(hash).unwrap_or(false),
@@ -249,7 +268,8 @@ pub(super) fn is_edited_since(definition: &Definition, last: Option<&Origin>) ->
     }
 }
 
-/// With or without what git ignores here, which need not be what it ignores in the source.
+/// Whether the version has exactly these files. Git may ignore other files here than in the source, so the
+/// version is compared both with its ignored files and without them.
 fn holds(definition: &Definition, files: &Bundle) -> bool {
     let is_same = |listed: Result<Files>| {
         let Ok(listed) = listed else { return false };

@@ -2,6 +2,7 @@
 
 pub mod bundle;
 pub mod export;
+mod folder;
 pub mod import;
 pub mod offer;
 mod origin;
@@ -34,5 +35,5 @@ pub fn slug(name: &str) -> String {
 
 /// A SKILL.md skill's own name where a folder can have it.
 fn folder_name(name: &str) -> String {
-    require_folder_name(name).map_or_else(|_| slug(name), |()| name.into())
+    if require_folder_name(name).is_ok() { name.into() } else { slug(name) }
 }

@@ -8,7 +8,7 @@ use super::source::ImportSource;
 use crate::library::files::Files;
 use crate::library::{Definition, Library, discover, plugins};
 use crate::report::phrase::{self, did_you_mean, quote};
-use crate::report::{Error, Result, Source as Text, display_path};
+use crate::report::{Error, Result, Source, display_path};
 use crate::skill::{self, markdown, sidecar};
 
 /// Which part of a source is wanted. The default is all of it.
@@ -20,14 +20,15 @@ pub struct Part<'a> {
 
 pub struct Offers<'a> {
     source: &'a ImportSource,
-    /// The real path of the source, and those of the library's own folders inside it.
+    /// The real path of the source.
     root: PathBuf,
+    /// The real paths of the library's own folders, which are not read as part of the source.
     own: Vec<PathBuf>,
-    /// Each with the name that it is to have, which differs from its own where two plugins share that.
+    /// Each with the name that it is to have. Where two plugins use one name, the plugin's name is put in front.
     pub skills: Vec<(String, Definition)>,
     /// Those that share a name, and can be told apart only by their paths.
     namesakes: Vec<Definition>,
-    /// Why each skill that is not among them is not.
+    /// Why some skills are not offered.
     pub errors: Vec<Error>,
     pub warnings: Vec<Error>,
 }
@@ -55,7 +56,10 @@ impl<'a> Offers<'a> {
             warnings: Vec::new(),
         };
 
-        let folder = part.path.map_or_else(|| source.folder.clone(), |path| source.folder.join(path));
+        let folder = match part.path {
+            Some(path) => source.folder.join(path),
+            None => source.folder.clone(),
+        };
         if let Some(path) = part.path
             && !folder.canonicalize().is_ok_and(|real| real.starts_with(&offers.root))
         {
@@ -84,7 +88,7 @@ impl<'a> Offers<'a> {
         } else {
             offers.choose(&mut definitions, part.skills)?;
         }
-        offers.name(definitions);
+        offers.assign_names(definitions);
         Ok(offers)
     }
 
@@ -94,7 +98,9 @@ impl<'a> Offers<'a> {
             Some((plugin, name)) => definition.name == name && self.plugin_of(definition).as_deref() == Some(plugin),
             None => definition.name == typed || definition.folder_name() == typed,
         };
-        if let Some(unknown) = wanted.iter().find(|typed| !definitions.iter().any(|it| is_meant(it, typed))) {
+        if let Some(unknown) =
+            wanted.iter().find(|typed| !definitions.iter().any(|definition| is_meant(definition, typed)))
+        {
             let names = || definitions.iter().map(|definition| definition.name.as_str());
             let hint = did_you_mean(unknown, names());
             let hint = hint.unwrap_or_else(|| format!("it has {}", phrase::shorten(&phrase::list(names()), 400)));
@@ -106,7 +112,7 @@ impl<'a> Offers<'a> {
         Ok(())
     }
 
-    fn name(&mut self, definitions: Vec<Definition>) {
+    fn assign_names(&mut self, definitions: Vec<Definition>) {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         for definition in definitions {
             by_name.entry(definition.name.clone()).or_default().push(definition);
@@ -147,7 +153,7 @@ impl<'a> Offers<'a> {
                 file.bytes = text.clone().into();
                 let sidecar = skill.sidecar.as_ref().map(|sidecar| sidecar.source.clone());
                 incoming.skill =
-                    skill::read_with_sidecar(Text::new(&definition.path, text), sidecar, None).skill.map(Into::into);
+                    skill::read_with_sidecar(Source::new(&definition.path, text), sidecar, None).skill.map(Into::into);
                 incoming.name = name.into();
             }
             files.insert(markdown::FILE_NAME.into(), file);
@@ -184,7 +190,8 @@ impl<'a> Offers<'a> {
 }
 
 fn with_name(skill: &skill::Skill, name: &str) -> String {
-    let (document, name) = (&skill.document, serde_json::json!(name));
+    let document = &skill.document;
+    let name = serde_json::json!(name);
     let mut text = document.source.text.clone();
     if document.has(&"/name".into()) {
         text.replace_range(document.locate(&"/name".into()).span, &name.to_string());

@@ -35,12 +35,13 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// That of the skill's last import.
+    /// The origin of the skill's last import.
     pub fn of(library: &Library, name: &str) -> Result<Option<Self>> {
-        let Some(file) = library.versions_of(name).last().map(|it| file(library, &it.folder)).filter(|it| it.exists())
-        else {
+        let Some(definition) = library.versions_of(name).last() else { return Ok(None) };
+        let file = file(library, &definition.folder);
+        if !file.exists() {
             return Ok(None);
-        };
+        }
         let mut last = None;
         for line in Lines::open(&file)? {
             let origin: Self = line?.parse()?;
@@ -49,6 +50,11 @@ impl Origin {
             }
         }
         Ok(last)
+    }
+
+    /// Whether `update` would look in the same place for both.
+    pub fn has_same_source(&self, other: &Self) -> bool {
+        self.url == other.url && self.reference == other.reference && self.path == other.path
     }
 
     /// `folder` is the skill's, in the library.
@@ -66,5 +72,6 @@ impl Origin {
 
 /// In place it is in the root, since whatever is in a skill's folder is part of the skill.
 fn file(library: &Library, folder: &Path) -> PathBuf {
-    if library.layout.is_tree() { folder } else { &library.layout.root }.join(Definition::IMPORT_LOG)
+    let parent = if library.layout.is_tree() { folder } else { &library.layout.root };
+    parent.join(Definition::IMPORT_LOG)
 }

@@ -47,29 +47,18 @@ impl Plugin {
         let mut manifest = old_manifest.clone().unwrap_or_else(new_manifest);
         manifest["version"] = json!(version);
 
-        // Names such as `agent-skills` are reserved for marketplaces, and no reserved one ends in this way.
-        let new_marketplace = || json!({"name": format!("{name}-library"), "owner": {"name": name}, "description": description, "plugins": []});
-        let mut marketplace = old_marketplace.clone().unwrap_or_else(new_marketplace);
-        let Some(entries) = marketplace["plugins"].as_array_mut() else {
-            return Err(Error::new("`plugins` is not a list")
-                .hint("correct it")
-                .at(Location::of_file(&marketplace_file)));
-        };
-        let source = format!("./plugins/{name}");
-        match entries.iter_mut().find(|entry| entry["name"] == name) {
-            Some(entry) if entry["source"] == source => entry["version"] = json!(version),
-            Some(_) => {
-                let error = Error::new(format!("the marketplace has another plugin named {}", quote(&name)));
-                return Err(error.hint("choose a name with --plugin=NAME").at(Location::of_file(&marketplace_file)));
-            }
-            None => {
-                entries.push(json!({"name": name, "source": source, "description": description, "version": version}))
-            }
-        }
+        let mut marketplace = old_marketplace.clone().unwrap_or_else(|| new_marketplace(&name, &description));
+        list_plugin(&mut marketplace, &name, &description, &version)
+            .map_err(|error| error.at(Location::of_file(&marketplace_file)))?;
 
-        let manifests = [(manifest_file, old_manifest, manifest), (marketplace_file, old_marketplace, marketplace)];
-        let stale = manifests.into_iter().filter(|(_, old, new)| old.as_ref() != Some(new));
-        Ok(Self { stale: stale.map(|(file, _, new)| (file, new)).collect(), name, version, folder })
+        let mut stale = Vec::new();
+        if old_manifest.as_ref() != Some(&manifest) {
+            stale.push((manifest_file, manifest));
+        }
+        if old_marketplace.as_ref() != Some(&marketplace) {
+            stale.push((marketplace_file, marketplace));
+        }
+        Ok(Self { name, version, folder, stale })
     }
 
     pub fn skills_folder(&self) -> PathBuf {
@@ -85,10 +74,38 @@ impl Plugin {
     }
 }
 
-/// Hosts fetch a plugin only when this text changes. Each release and each rollback adds to the history, so the number
-/// never returns to an earlier one, and the hash tells apart what no history explains, such as drafts.
+fn new_marketplace(name: &str, description: &str) -> Value {
+    json!({
+        // Marketplace names such as `agent-skills` are reserved. No reserved name ends in `-library`.
+        "name": format!("{name}-library"),
+        "owner": {"name": name},
+        "description": description,
+        "plugins": [],
+    })
+}
+
+/// Adds the plugin to the marketplace, or sets its version if it is there already.
+fn list_plugin(marketplace: &mut Value, name: &str, description: &str, version: &str) -> Result<()> {
+    let Some(entries) = marketplace["plugins"].as_array_mut() else {
+        return Err(Error::new("`plugins` is not a list").hint("correct it"));
+    };
+    let source = format!("./plugins/{name}");
+    match entries.iter_mut().find(|entry| entry["name"] == name) {
+        Some(entry) if entry["source"] == source => entry["version"] = json!(version),
+        Some(_) => {
+            let error = Error::new(format!("the marketplace has another plugin named {}", quote(name)));
+            return Err(error.hint("choose a name with --plugin=NAME"));
+        }
+        None => entries.push(json!({"name": name, "source": source, "description": description, "version": version})),
+    }
+    Ok(())
+}
+
+/// Hosts fetch a plugin only when this text changes. The number counts releases and rollbacks, so it never repeats.
+/// The hash shows the changes that leave no history, such as edits to drafts.
 fn version_of(library: &Library, view: &View) -> Result<String> {
-    let events: usize = library.state.iter().flat_map(|state| state.skills.values()).map(|it| it.history.len()).sum();
+    let skills = library.state.iter().flat_map(|state| state.skills.values());
+    let events: usize = skills.map(|releases| releases.history.len()).sum();
     let mut contents = String::new();
     for skill in view.skills() {
         contents += &format!("{} {}\n", skill.label(), library.require(&skill.name, &skill.version)?.hash()?);
@@ -96,7 +113,7 @@ fn version_of(library: &Library, view: &View) -> Result<String> {
     Ok(format!("1.0.{events}+{:.8}", hash::file_name(&contents)))
 }
 
-/// So that the plugin keeps its name in a clone whose folder has another.
+/// The name of the plugin that an earlier export wrote. It is kept even in a clone whose folder has another name.
 fn exported_before(target: &Path, marketplace: Option<&Value>) -> Option<String> {
     let names = marketplace?["plugins"].as_array()?.iter().filter_map(|entry| entry["name"].as_str());
     let was_exported = |name: &&str| target.join("plugins").join(name).join("skills").join(EXPORT_RECORD).exists();

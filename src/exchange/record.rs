@@ -10,21 +10,24 @@ use crate::library::discover::hosts::EXPORT_RECORD;
 use crate::library::write::replace_file;
 use crate::report::{Error, Location, Result, display_path};
 
+const FORMAT: u32 = 1;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct ExportRecord {
     format: u32,
     /// For each folder, each file that we wrote and its hash. While a file is being replaced it has two.
-    pub folders: BTreeMap<String, Owned>,
+    pub folders: BTreeMap<String, OwnedFiles>,
     /// For each folder, the way from the export to the library that wrote it. The first release kept none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub libraries: BTreeMap<String, String>,
 }
 
-pub type Owned = BTreeMap<String, BTreeSet<String>>;
+/// The hashes that each file may have, by its path in the folder.
+pub type OwnedFiles = BTreeMap<String, BTreeSet<String>>;
 
 /// Which library wrote a folder.
 #[derive(PartialEq, Eq)]
-pub enum Writer {
+pub enum WrittenBy {
     This,
     Other(PathBuf),
     /// It is no longer where it was, so it may be this one after a move.
@@ -32,9 +35,9 @@ pub enum Writer {
     Unrecorded,
 }
 
-impl Record {
+impl ExportRecord {
     pub fn new() -> Self {
-        Self { format: 1, folders: BTreeMap::new(), libraries: BTreeMap::new() }
+        Self { format: FORMAT, folders: BTreeMap::new(), libraries: BTreeMap::new() }
     }
 
     pub fn read(target: &Path) -> Result<Self> {
@@ -44,20 +47,19 @@ impl Record {
         }
         let value = Document::new(read_source(&path, 256 * MIB)?, Syntax::Json).value()?;
         let refuse = |message: &str, hint: &str| Error::new(message).hint(hint).at(Location::of_file(&path));
-        if value["format"].as_u64() > Some(1) {
+        if value["format"].as_u64() > Some(FORMAT.into()) {
             return Err(refuse("a later release wrote this export", "upgrade skillbook"));
         }
+        let record = serde_json::from_value(value).ok().filter(Self::is_sound);
+        record.ok_or_else(|| refuse("the record of the last export is damaged", "delete it, and export with --force"))
+    }
+
+    /// Whether every path in it stays inside the export.
+    fn is_sound(&self) -> bool {
         let stays_inside = |path: &String| {
             !path.is_empty() && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
         };
-        let is_sound = |record: &Self| {
-            record
-                .folders
-                .iter()
-                .all(|(name, owned)| super::folder_name(name) == *name && owned.keys().all(stays_inside))
-        };
-        let record = serde_json::from_value(value).ok().filter(is_sound);
-        record.ok_or_else(|| refuse("the record of the last export is damaged", "delete it, and export with --force"))
+        self.folders.iter().all(|(name, owned)| super::folder_name(name) == *name && owned.keys().all(stays_inside))
     }
 
     pub fn save(&self, target: &Path, on_disk: &Self) -> Result<()> {
@@ -65,6 +67,14 @@ impl Record {
             return Ok(());
         }
         replace_file(&target.join(EXPORT_RECORD), format!("{:#}\n", serde_json::json!(self)).as_bytes())
+    }
+
+    /// Adds to the hashes that the folder's files may have.
+    pub fn add_hashes(&mut self, folder: &str, files: &OwnedFiles) {
+        for (path, hashes) in files {
+            let owned = self.folders.entry(folder.into()).or_default();
+            owned.entry(path.clone()).or_default().extend(hashes.clone());
+        }
     }
 
     /// Whether export wrote this skill's folder.
@@ -75,20 +85,20 @@ impl Record {
     }
 
     /// `this` is the way to the library that asks.
-    pub fn writer(&self, folder: &str, target: &Path, this: &str) -> Writer {
+    pub fn writer(&self, folder: &str, target: &Path, this: &str) -> WrittenBy {
         match self.libraries.get(folder) {
-            None => Writer::Unrecorded,
-            Some(way) if way == this => Writer::This,
+            None => WrittenBy::Unrecorded,
+            Some(way) if way == this => WrittenBy::This,
             Some(way) => match target.join(way).canonicalize() {
-                Ok(root) if root == real_path(&target.join(this)) => Writer::This,
-                Ok(root) => Writer::Other(root),
-                Err(_) => Writer::Gone,
+                Ok(root) if root == real_path(&target.join(this)) => WrittenBy::This,
+                Ok(root) => WrittenBy::Other(root),
+                Err(_) => WrittenBy::Gone,
             },
         }
     }
 }
 
-/// Relative, so that it holds in every clone of a repository that has both.
+/// The path from the export to the library. It is relative, so it holds in every clone of a repository that has both.
 pub fn way(target: &Path, library: &Path) -> String {
     let library = real_path(library);
     display_path(&pathdiff::diff_paths(&library, real_path(target)).unwrap_or(library))

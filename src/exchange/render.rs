@@ -29,7 +29,7 @@ pub fn conforming(skill: &Skill, name: &str) -> Result<String> {
     let source = &skill.document.source;
     let mut keys = markdown::front_matter(skill).unwrap_or_default();
     let written = |key| keys.get(key).and_then(Value::as_str);
-    let fits = written("description").is_some_and(|it| it.chars().count() <= MAX_DESCRIPTION_CHARS);
+    let fits = written("description").is_some_and(|text| text.chars().count() <= MAX_DESCRIPTION_CHARS);
     if fits && written("name") == Some(name) && source.text.starts_with("---") {
         return Ok(source.text.clone());
     }
@@ -42,22 +42,7 @@ pub fn conforming(skill: &Skill, name: &str) -> Result<String> {
 
 /// The front matter and the body.
 fn parts(skill: &Skill, name: &str) -> (String, String) {
-    // A host routes on the description alone, so the triggers join it as far as they fit.
-    let mut description = skill.description.trim().to_string();
-    let quoted = |phrases: &[String]| phrase::list(phrases.iter().map(|phrase| format!("\"{phrase}\"")));
-    let clauses = [
-        skill.persistent.then(|| "Always follow this skill.".to_string()),
-        Some(&skill.triggers.keywords)
-            .filter(|it| !it.is_empty())
-            .map(|it| format!("Use when the user says {}.", quoted(it))),
-        Some(&skill.triggers.exclusions).filter(|it| !it.is_empty()).map(|it| format!("Not for {}.", quoted(it))),
-    ];
-    for clause in clauses.into_iter().flatten() {
-        if description.chars().count() + clause.chars().count() < MAX_DESCRIPTION_CHARS {
-            description = format!("{description} {clause}");
-        }
-    }
-    let (listed, overflow) = fit(description);
+    let (listed, overflow) = fit(description_with_triggers(skill));
     let [name_value, listed, version] = [name, &listed, &skill.version.to_string()].map(scalar);
     (
         format!("---\nname: {name_value}\ndescription: {listed}\nmetadata:\n  version: {version}\n---\n"),
@@ -65,7 +50,31 @@ fn parts(skill: &Skill, name: &str) -> (String, String) {
     )
 }
 
-/// The description as it may be listed and, if that cuts it, all of it as a paragraph for the body.
+/// A host routes on the description alone, so the triggers join it as far as they fit.
+fn description_with_triggers(skill: &Skill) -> String {
+    let quoted = |phrases: &[String]| phrase::list(phrases.iter().map(|phrase| format!("\"{phrase}\"")));
+    let mut clauses = Vec::new();
+    if skill.persistent {
+        clauses.push("Always follow this skill.".to_string());
+    }
+    if !skill.triggers.keywords.is_empty() {
+        clauses.push(format!("Use when the user says {}.", quoted(&skill.triggers.keywords)));
+    }
+    if !skill.triggers.exclusions.is_empty() {
+        clauses.push(format!("Not for {}.", quoted(&skill.triggers.exclusions)));
+    }
+
+    let mut description = skill.description.trim().to_string();
+    for clause in clauses {
+        if description.chars().count() + clause.chars().count() < MAX_DESCRIPTION_CHARS {
+            description = format!("{description} {clause}");
+        }
+    }
+    description
+}
+
+/// The description, cut to the limit, and a paragraph for the body. That paragraph has the whole description if it
+/// was cut, and is otherwise empty.
 fn fit(description: String) -> (String, String) {
     if description.chars().count() > MAX_DESCRIPTION_CHARS {
         (shorten(&description, MAX_DESCRIPTION_CHARS - 1), format!("{}\n\n", prose::escape(&description)))
@@ -79,7 +88,10 @@ fn escape_dollars(body: &str) -> String {
     static CODE_OR_AMOUNT: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"\\.|(?s:```.*?```|~~~.*?~~~)|`[^`\n]*`|\$[0-9]").ok());
     let escape = |found: &Captures| format!("{}{}", if found[0].starts_with('$') { "\\" } else { "" }, &found[0]);
-    CODE_OR_AMOUNT.as_ref().map_or_else(|| body.into(), |pattern| pattern.replace_all(body, escape).into())
+    match &*CODE_OR_AMOUNT {
+        Some(pattern) => pattern.replace_all(body, escape).into(),
+        None => body.into(),
+    }
 }
 
 /// A double-quoted YAML scalar on one line. It never holds `---`, at which some readers end the front matter.

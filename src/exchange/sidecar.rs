@@ -77,7 +77,7 @@ fn stands_alone(check: &Check) -> bool {
     check.require.tree.is_ok() && variables.all(|variable| RESERVED_NAMES.contains(&variable.name.as_str()))
 }
 
-/// Those that are only text are in the SKILL.md already.
+/// The constraints that can be checked without the flow. The SKILL.md already has the text of the others.
 fn constraints(skill: &Skill) -> Vec<Value> {
     let mut kept = Vec::new();
     for constraint in &skill.constraints {
@@ -96,7 +96,7 @@ fn constraints(skill: &Skill) -> Vec<Value> {
     kept
 }
 
-/// Only those that the kept constraints read. The prose has the others filled in, so changing them would do nothing.
+/// The params that the kept constraints read. The prose has the others filled in, so changing them would do nothing.
 fn params_read(skill: &Skill) -> Map<String, Value> {
     let checks = skill.constraints.iter().flat_map(|constraint| &constraint.check).filter(|check| stands_alone(check));
     let mut params = Map::new();

@@ -28,7 +28,7 @@ pub struct Repository {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NamedBy {
     User,
-    /// A library's file, which may be a stranger's, and so gets no transport that starts a helper program.
+    /// A library's file. It may be a stranger's, so transports that start a helper program are refused.
     File,
 }
 
@@ -44,7 +44,8 @@ impl ImportSource {
         if is_url && !path.exists() {
             return Self::fetch(typed, reference, NamedBy::User);
         }
-        let only = path.metadata().map_err(|cause| Error::io("read", path, &cause))?.is_file().then(|| path.to_owned());
+        let metadata = path.metadata().map_err(|cause| Error::io("read", path, &cause))?;
+        let only = metadata.is_file().then(|| path.to_owned());
         let folder = match only.as_ref().and(path.parent()) {
             Some(parent) if parent == Path::new("") => return Self::open(&format!("./{typed}"), None),
             Some(parent) => parent,
@@ -60,6 +61,7 @@ impl ImportSource {
         // A skill at the top of a repository has the repository's name as its folder's.
         let name = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next().unwrap_or_default();
         let folder = temporary.path().join(super::folder_name(name));
+
         let mut git = Git::at(Path::new("."));
         if named_by == NamedBy::File {
             git = git.with("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
@@ -69,26 +71,18 @@ impl ImportSource {
             let start = ["-c", "protocol.ext.allow=never", "clone", "--quiet", "--no-checkout", "--template="];
             git.run(&[&start, options, &["--", address, &target]].concat())
         };
-        let commit_of = |name: &str| {
-            Git::at(&folder).run(&[
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &format!("{name}^{{commit}}"),
-            ])
-        };
         let unreachable = |error: Error| {
             Error::new(format!("cannot clone {}: {}", quote(&url), error.message.replace(address, &url)))
                 .hint("check the address and your access, or clone it yourself and import the folder")
         };
+
         let commit = match reference {
-            None => clone(&["--depth=1"]).and_then(|_| commit_of("HEAD")).map_err(unreachable)?,
-            Some(name) if clone(&["--depth=1", &format!("--branch={name}")]).is_ok() => commit_of("HEAD")?,
+            None => clone(&["--depth=1"]).and_then(|_| commit_of(&folder, "HEAD")).map_err(unreachable)?,
+            Some(name) if clone(&["--depth=1", &format!("--branch={name}")]).is_ok() => commit_of(&folder, "HEAD")?,
             // Only the whole history can tell which commit a short id means.
             Some(name) => {
                 clone(&[]).map_err(unreachable)?;
-                commit_of(name).map_err(|_| {
+                commit_of(&folder, name).map_err(|_| {
                     Error::new(format!("{} has no branch, tag or commit {}", quote(&url), quote(name)))
                         .hint("check --ref")
                 })?
@@ -107,12 +101,19 @@ impl ImportSource {
     }
 }
 
+fn commit_of(clone: &Path, name: &str) -> Result<String> {
+    Git::at(clone).run(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])
+}
+
 fn without_secret(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://").filter(|(scheme, _)| scheme.starts_with("http")) else {
         return url.into();
     };
     let authority = rest.split('/').next().unwrap_or_default();
-    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+    match authority.rfind('@') {
+        Some(at) => format!("{scheme}://{}", &rest[at + 1..]),
+        None => url.into(),
+    }
 }
 
 #[cfg(test)]

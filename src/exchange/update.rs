@@ -7,7 +7,7 @@ use semver::Version;
 use serde::Serialize;
 
 use super::bundle;
-use super::import::{Importer, is_edited_since};
+use super::import::{SkillImporter, is_edited_since};
 use super::offer::{Offers, Part};
 use super::origin::Origin;
 use super::source::{ImportSource, NamedBy};
@@ -16,7 +16,6 @@ use crate::library::write::Lock;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 
-#[derive(Default)]
 pub struct Update {
     pub skills: Vec<Updated>,
     pub errors: Vec<Error>,
@@ -53,10 +52,8 @@ pub enum Status {
 pub fn update(library: &Library, names: &[String], lock: Option<&Lock>) -> Result<Update> {
     let mut by_source = BTreeMap::<_, Vec<_>>::new();
     for (name, origin) in followed(library, names)? {
-        by_source
-            .entry((origin.url.clone().unwrap_or_default(), origin.reference.clone()))
-            .or_default()
-            .push((name, origin));
+        let source = (origin.url.clone().unwrap_or_default(), origin.reference.clone());
+        by_source.entry(source).or_default().push((name, origin));
     }
     // All are fetched first, so that one which can't be reached leaves nothing half done.
     let fetch =
@@ -65,9 +62,11 @@ pub fn update(library: &Library, names: &[String], lock: Option<&Lock>) -> Resul
     let offers = sources.iter().map(|source| Offers::of(source, &Part::default(), library));
     let offers: Vec<_> = offers.collect::<Result<_>>()?;
 
-    let (mut update, mut importer) = (Update::default(), Importer::new(library));
-    for ((source, offers), skills) in sources.iter().zip(&offers).zip(by_source.values()) {
-        for (name, origin) in skills {
+    let mut updater = Updater { library, importer: SkillImporter::new(library), lock, warnings: Vec::new() };
+    let mut skills = Vec::new();
+    let mut errors = Vec::new();
+    for ((source, offers), followers) in sources.iter().zip(&offers).zip(by_source.values()) {
+        for (name, origin) in followers {
             let mut entry = Updated {
                 skill: name.to_string(),
                 status: Status::Gone,
@@ -76,28 +75,44 @@ pub fn update(library: &Library, names: &[String], lock: Option<&Lock>) -> Resul
                 from: origin.commit.clone(),
                 to: source.repository.as_ref().map(|repository| repository.commit.clone()),
             };
-            let mut bring = || -> Result<()> {
-                let Some(definition) = offers.find(name, origin.path.as_deref()) else { return Ok(()) };
-                entry.status = Status::Outdated;
-                let mut warnings = Vec::new();
-                let incoming = offers.read(name, definition, &mut warnings)?;
-                let is_as_imported = origin.hash.as_ref() == Some(&bundle::hash(&incoming.files)?);
-                if is_as_imported || importer.holder_of(name, &incoming.files, Some(origin)).is_some() {
-                    entry.status = Status::Current;
-                } else if lock.is_some() {
-                    entry.version = Some(importer.add(&incoming, source)?.version);
-                    entry.status = Status::Updated;
-                    update.warnings.extend(warnings.into_iter().chain(edits_left_behind(library, name, origin)));
-                }
-                Ok(())
-            };
-            update.errors.extend(bring().err());
-            update.skills.push(entry);
+            if let Err(error) = updater.bring(&mut entry, origin, source, offers) {
+                errors.push(error);
+            }
+            skills.push(entry);
         }
     }
-    update.skills.sort_by(|a, b| a.skill.cmp(&b.skill));
-    update.warnings.append(&mut importer.warnings);
-    Ok(update)
+    skills.sort_by(|a, b| a.skill.cmp(&b.skill));
+    let mut warnings = updater.warnings;
+    warnings.append(&mut updater.importer.warnings);
+    Ok(Update { skills, errors, warnings })
+}
+
+struct Updater<'a> {
+    library: &'a Library,
+    importer: SkillImporter<'a>,
+    lock: Option<&'a Lock>,
+    warnings: Vec<Error>,
+}
+
+impl Updater<'_> {
+    /// Imports one skill if it has changed, and notes the result in `entry`. After an error it is left as outdated.
+    fn bring(&mut self, entry: &mut Updated, origin: &Origin, source: &ImportSource, offers: &Offers) -> Result<()> {
+        let name = &entry.skill;
+        let Some(definition) = offers.find(name, origin.path.as_deref()) else { return Ok(()) };
+        entry.status = Status::Outdated;
+        let mut warnings = Vec::new();
+        let incoming = offers.read(name, definition, &mut warnings)?;
+        let is_as_imported = origin.hash.as_ref() == Some(&bundle::hash(&incoming.files)?);
+        if is_as_imported || self.importer.holder_of(name, &incoming.files, Some(origin)).is_some() {
+            entry.status = Status::Current;
+        } else if self.lock.is_some() {
+            entry.version = Some(self.importer.add(&incoming, source)?.version);
+            entry.status = Status::Updated;
+            self.warnings.extend(warnings);
+            self.warnings.extend(edits_left_behind(self.library, name, origin));
+        }
+        Ok(())
+    }
 }
 
 fn followed<'a>(library: &'a Library, typed: &[String]) -> Result<Vec<(&'a str, Origin)>> {
@@ -108,7 +123,9 @@ fn followed<'a>(library: &'a Library, typed: &[String]) -> Result<Vec<(&'a str, 
             if library.layout.is_tree() { library.latest_of(name).is_some() } else { library.folder_of(name).is_some() }
         };
         for name in library.names().filter(is_in_use) {
-            followed.extend(from_git(name)?.map(|origin| (name, origin)));
+            if let Some(origin) = from_git(name)? {
+                followed.insert(name, origin);
+            }
         }
     }
     for typed in typed {
@@ -122,9 +139,12 @@ fn followed<'a>(library: &'a Library, typed: &[String]) -> Result<Vec<(&'a str, 
     Ok(followed.into_iter().collect())
 }
 
-/// In a tree nothing is overwritten, but the new draft is the source's alone.
+/// In a tree nothing is overwritten, but the new draft has only the source's text.
 fn edits_left_behind(library: &Library, name: &str, origin: &Origin) -> Option<Error> {
-    let edited = library.latest_of(name).filter(|it| library.layout.is_tree() && is_edited_since(it, Some(origin)))?;
+    if !library.layout.is_tree() {
+        return None;
+    }
+    let edited = library.latest_of(name).filter(|latest| is_edited_since(latest, Some(origin)))?;
     let warning = Error::new(format!("the new draft lacks the local edits in {}", quote(&edited.label())));
     Some(warning.hint(format!("`skillbook diff {name} {}` shows what it would undo", edited.version)))
 }
