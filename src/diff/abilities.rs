@@ -14,19 +14,20 @@ use super::marked::whole;
 use super::settings::uncovered;
 use crate::report::display_path;
 use crate::skill::Skill;
+use crate::text::built_in_pattern;
 
 const SCRIPT_EXTENSIONS: &str = "sh bash zsh fish ps1 bat cmd py js mjs cjs ts rb pl php lua go rs swift exe jar wasm";
 
 /// The host of a URL, of a git remote, or after `curl` or `wget`, which need no scheme.
-static HOST: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static HOST: LazyLock<Regex> = LazyLock::new(|| {
     let url = r#"[a-z]://(?:[^\s/@"'`]*@)?([\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\])"#;
     let bare = r#"(?:git@|(?:curl|wget) +(?:-[a-z]*[sfl] +)*["']?)([a-z0-9-]+(?:\.[a-z0-9-]+)+)"#;
-    Regex::new(&format!("(?i){url}|{bare}")).ok()
+    built_in_pattern(&format!("(?i){url}|{bare}"))
 });
 
 /// What Claude Code runs as it loads a skill: a code span after `!`, or a block that opens with "```!".
-static INLINE_COMMAND: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?m)(?:^|[^`\w])!`([^`\n]+)`|^[ \t]*```![ \t]*\r?\n((?s:.*?))```").ok());
+static INLINE_COMMAND: LazyLock<Regex> =
+    LazyLock::new(|| built_in_pattern(r"(?m)(?:^|[^`\w])!`([^`\n]+)`|^[ \t]*```![ \t]*\r?\n((?s:.*?))```"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -121,8 +122,8 @@ fn hosts(text: &str) -> Vec<String> {
 }
 
 /// For each match, the one group of the pattern that took part.
-fn captured(pattern: &Option<Regex>, text: &str) -> Vec<String> {
-    let matches = pattern.iter().flat_map(|pattern| pattern.captures_iter(text));
+fn captured(pattern: &Regex, text: &str) -> Vec<String> {
+    let matches = pattern.captures_iter(text);
     matches.filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().trim().into())).collect()
 }
 

@@ -57,6 +57,11 @@ pub fn bumped(from: &Version, level: Level) -> Version {
     smaller.into_iter().find(|to| bump_between(from, to) >= Some(level)).unwrap_or(Version::new(next(major), 0, 0))
 }
 
+/// Like `bumped`, but also above `highest`, so that the result becomes the skill's latest version.
+pub fn bumped_past(from: &Version, level: Level, highest: &Version) -> Version {
+    bumped(from, level).max(bumped(highest, level.min(Level::Minor)))
+}
+
 fn parts(version: &Version) -> [u64; 3] {
     [version.major, version.minor, version.patch]
 }

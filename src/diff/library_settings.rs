@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Map, Value, json};
 
 use super::values::{Difference, differences};
-use crate::document::{Document, MIB, Pointer, Syntax, read_source};
+use crate::document::{Document, MIB, Pointer, Syntax, read_optional_source};
 use crate::library::Library;
 use crate::library::tools::Tool;
 use crate::report::Result;
@@ -41,10 +41,8 @@ fn settings(past: &Library, library: &Library) -> Vec<Difference> {
 
 fn written_settings(library: &Library) -> Result<Value> {
     let path = library.layout.config_file();
-    if !path.exists() {
-        return Ok(json!({}));
-    }
-    let value = Document::new(read_source(&path, 4 * MIB)?, Syntax::Yaml).value()?;
+    let Some(source) = read_optional_source(&path, 4 * MIB)? else { return Ok(json!({})) };
+    let value = Document::new(source, Syntax::Yaml).value()?;
     Ok(if value.is_null() { json!({}) } else { value })
 }
 

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use crate::text::built_in_pattern;
 use similar::{Algorithm, DiffOp, DiffTag};
 
 /// How many unchanged words are shown on each side of a change.
@@ -12,7 +14,7 @@ const CONTEXT: usize = 6;
 const MOST_PLACES: usize = 3;
 
 /// A word or a Chinese character, with the space after it.
-static WORD: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(\p{Han}|[^\s\p{Han}]+)\s*").ok());
+static WORD: LazyLock<Regex> = LazyLock::new(|| built_in_pattern(r"(\p{Han}|[^\s\p{Han}]+)\s*"));
 
 pub(super) fn whole(text: &str) -> String {
     format!("`{text}`")
@@ -64,7 +66,7 @@ fn mark(operation: &DiffOp, old_words: &[&str], new_words: &[&str]) -> String {
 }
 
 fn split(text: &str) -> Vec<&str> {
-    WORD.iter().flat_map(|word| word.find_iter(text)).map(|word| word.as_str()).collect()
+    WORD.find_iter(text).map(|word| word.as_str()).collect()
 }
 
 /// The text of some of the `total` words, with an ellipsis for the others.

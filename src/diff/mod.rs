@@ -37,7 +37,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use behaviour::ScenarioChange;
-pub use bump::{Level, bump_between, bumped};
+pub use bump::{Level, bump_between, bumped, bumped_past};
 pub use compare::{Comparison, DiffReport, SkillAbility, SkillChange, SkillDiff};
 pub use drafts::{number_drafts, number_of_draft};
 pub use scenario_edits::EditKind;

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::text::built_in_pattern;
+
 /// The ways in which a sentence binds. Words of one kind can replace each other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Force {
@@ -53,14 +55,14 @@ const FORCES: [(Force, &str, &str); 10] = [
     (Force::Before, "before|prior to", "之前"),
 ];
 
-static FORCE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static FORCE: LazyLock<Regex> = LazyLock::new(|| {
     let kinds =
         FORCES.map(|(_, english, chinese)| format!(r"((?-u:\b)(?:{})(?-u:\b)|{chinese})", english.replace('(', "(?:")));
-    Regex::new(&kinds.join("|")).ok()
+    built_in_pattern(&kinds.join("|"))
 });
 
 /// Phrases in which a binding word binds nobody: "if you don't know", "to avoid a clash", "30 min", or a quotation.
-static DESCRIBING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static DESCRIBING: LazyLock<Regex> = LazyLock::new(|| {
     let phrases = [
         "(i|we|they|that|who|which|(if|when|because) [a-z]+) (do ?not|don't|can ?not|can't)",
         "(i|we|no|don't|(if|when) [a-z]+) (needs?|have|has) to",
@@ -70,14 +72,14 @@ static DESCRIBING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let unable = "(^|[,:] )can't";
     let minutes = "[0-9] ?min";
     let quotation = r#""[^"]*"|“[^”]*”"#;
-    Regex::new(&format!(r"((?-u:\b)({})|{unable}|{minutes})(?-u:\b)|{quotation}", phrases.join("|"))).ok()
+    built_in_pattern(&format!(r"((?-u:\b)({})|{unable}|{minutes})(?-u:\b)|{quotation}", phrases.join("|")))
 });
 
 /// Words that leave a rule to the reader's choice.
-static HEDGE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     let english = "may|might|should|shouldn't|(if|where|when|whenever) (possible|practical|convenient|you can)|ideally|\
                    usually|generally|normally|try (not )?to|optional(ly)?|consider|prefer(ably)?|recommended|feel free";
-    Regex::new(&format!(r"(?-u:\b)({english})(?-u:\b)|可以|尽量|建议|最好|酌情")).ok()
+    built_in_pattern(&format!(r"(?-u:\b)({english})(?-u:\b)|可以|尽量|建议|最好|酌情"))
 });
 
 /// Verbs that often open an instruction.
@@ -88,11 +90,11 @@ const VERBS: &str = "accept add allow announce answer apply ask book build call 
     save send set share ship show start stop submit take tell test touch update upload use validate verify wait work write";
 
 /// Digits, and numbers in words. "One" and "一" are left out: they are mostly articles.
-static NUMBER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let english =
         "two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty|fifty|hundred|thousand|twice";
     let chinese = "[一二两三四五六七八九十百千万]{2,}|[二两三四五六七八九十百千]";
-    Regex::new(&format!(r"[0-9]+(?:[.,][0-9]+)*|(?-u:\b)(?:{english})(?-u:\b)|{chinese}")).ok()
+    built_in_pattern(&format!(r"[0-9]+(?:[.,][0-9]+)*|(?-u:\b)(?:{english})(?-u:\b)|{chinese}"))
 });
 
 /// The text without the phrases that only look binding.
@@ -106,7 +108,7 @@ pub(super) fn without_forces(text: &str) -> String {
 
 pub(super) fn is_hedged(text: &str) -> bool {
     let text = text.replace("may not", "").replace("may only", "").replace("不可以", "");
-    HEDGE.as_ref().is_some_and(|hedge| hedge.is_match(&text))
+    HEDGE.is_match(&text)
 }
 
 pub(super) fn is_imperative(text: &str) -> bool {
@@ -115,7 +117,7 @@ pub(super) fn is_imperative(text: &str) -> bool {
 
 pub(super) fn forces_in(text: &str) -> BTreeSet<Force> {
     let mut forces = BTreeSet::new();
-    for found in FORCE.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+    for found in FORCE.captures_iter(text) {
         // The pattern has one group for each entry of `FORCES`.
         if let Some(position) = found.iter().skip(1).position(|group| group.is_some()) {
             let (force, ..) = FORCES[position];
@@ -130,13 +132,10 @@ fn opens_with_verb(clause: &str) -> bool {
     opening.is_some_and(|opening| VERBS.split(' ').any(|verb| verb == opening))
 }
 
-fn without(pattern: &Option<Regex>, text: &str) -> String {
-    match pattern {
-        Some(pattern) => pattern.replace_all(text, " ").into_owned(),
-        None => text.into(),
-    }
+fn without(pattern: &Regex, text: &str) -> String {
+    pattern.replace_all(text, " ").into_owned()
 }
 
 pub(super) fn numbers(text: &str) -> Vec<String> {
-    NUMBER.iter().flat_map(|number| number.find_iter(text)).map(|number| number.as_str().replace(',', "")).collect()
+    NUMBER.find_iter(text).map(|number| number.as_str().replace(',', "")).collect()
 }

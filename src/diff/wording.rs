@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::{is_english_word, is_idle, normalize, occurs};
+use crate::text::{built_in_pattern, is_english_word, is_idle, normalize, occurs};
 
 /// Words that can replace each other in any instruction.
 const SYNONYMS: [&[&str]; 14] = [
@@ -30,8 +30,8 @@ const TARGETS: &str = "production prod staging development dev sandbox local rem
     private internal external global admin root 生产 预发 测试环境 线上 本地 主分支";
 
 /// Inline code, a Chinese character, or a run of anything else up to a space or Chinese punctuation.
-static TOKEN: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"`[^`]+`|\p{Han}|[^\s\p{Han}`，。；：！？、（）—]+").ok());
+static TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| built_in_pattern(r"`[^`]+`|\p{Han}|[^\s\p{Han}`，。；：！？、（）—]+"));
 
 struct Term {
     text: String,
@@ -65,7 +65,7 @@ pub(super) fn specifics(text: &str) -> BTreeSet<String> {
 
 fn terms(text: &str) -> Vec<Term> {
     let mut terms = Vec::new();
-    for token in TOKEN.iter().flat_map(|token| token.find_iter(text)).map(|token| token.as_str()) {
+    for token in TOKEN.find_iter(text).map(|token| token.as_str()) {
         if token.starts_with('`') {
             let parts = token.trim_matches('`').split_whitespace();
             terms.extend(parts.map(|part| Term { text: part.into(), is_literal: true }));

@@ -110,7 +110,7 @@ impl StepWriter<'_> {
     where
         Self: 'v,
     {
-        let schema = self.tools.and_then(|tools| tools.0.get(tool)).map_or(&Value::Null, |tool| &tool.schema);
+        let schema = self.tools.and_then(|tools| tools.by_name.get(tool)).map_or(&Value::Null, |tool| &tool.schema);
         let required: Vec<_> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         let mut arguments: IndexMap<_, Values> = required.iter().map(|&name| (name, Vec::new())).collect();
         for (run, call) in calls.iter().enumerate() {

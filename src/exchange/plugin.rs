@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::export::Mode;
-use crate::document::{Document, MIB, Syntax, read_source};
+use crate::document::{Document, MIB, Syntax, read_optional_source};
 use crate::library::discover::hosts::{EXPORT_RECORD, PLUGIN_FOLDER};
 use crate::library::write::replace_file;
 use crate::library::{Library, View, hash};
@@ -131,10 +131,8 @@ fn is_plugin_name(name: &str) -> bool {
 }
 
 fn read(file: &Path) -> Result<Option<Value>> {
-    if !file.exists() {
-        return Ok(None);
-    }
-    match Document::new(read_source(file, 4 * MIB)?, Syntax::Json).value()? {
+    let Some(source) = read_optional_source(file, 4 * MIB)? else { return Ok(None) };
+    match Document::new(source, Syntax::Json).value()? {
         manifest @ Value::Object(_) => Ok(Some(manifest)),
         _ => Err(Error::new("this is not a JSON object").hint("correct it, or delete it").at(Location::of_file(file))),
     }

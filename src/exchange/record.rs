@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Document, MIB, Syntax, read_source};
+use crate::document::{Document, MIB, Syntax, read_optional_source};
 use crate::library::discover::hosts::EXPORT_RECORD;
 use crate::library::write::replace_file;
 use crate::report::{Error, Location, Result, display_path};
@@ -42,10 +42,8 @@ impl ExportRecord {
 
     pub fn read(target: &Path) -> Result<Self> {
         let path = target.join(EXPORT_RECORD);
-        if !path.exists() {
-            return Ok(Self::new());
-        }
-        let value = Document::new(read_source(&path, 256 * MIB)?, Syntax::Json).value()?;
+        let Some(source) = read_optional_source(&path, 256 * MIB)? else { return Ok(Self::new()) };
+        let value = Document::new(source, Syntax::Json).value()?;
         let refuse = |message: &str, hint: &str| Error::new(message).hint(hint).at(Location::of_file(&path));
         if value["format"].as_u64() > Some(FORMAT.into()) {
             return Err(refuse("a later release wrote this export", "upgrade skillbook"));

@@ -9,6 +9,7 @@ use crate::document::yaml;
 use crate::report::Result;
 use crate::report::phrase::{self, shorten};
 use crate::skill::{Skill, markdown, prose};
+use crate::text::built_in_pattern;
 
 const MAX_DESCRIPTION_CHARS: usize = 1024;
 
@@ -85,13 +86,10 @@ fn fit(description: String) -> (String, String) {
 
 /// Claude Code reads the `$1` of `$1.00` as an argument. Code stays as it is, since other hosts would keep the backslash.
 fn escape_dollars(body: &str) -> String {
-    static CODE_OR_AMOUNT: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"\\.|(?s:```.*?```|~~~.*?~~~)|`[^`\n]*`|\$[0-9]").ok());
+    static CODE_OR_AMOUNT: LazyLock<Regex> =
+        LazyLock::new(|| built_in_pattern(r"\\.|(?s:```.*?```|~~~.*?~~~)|`[^`\n]*`|\$[0-9]"));
     let escape = |found: &Captures| format!("{}{}", if found[0].starts_with('$') { "\\" } else { "" }, &found[0]);
-    match &*CODE_OR_AMOUNT {
-        Some(pattern) => pattern.replace_all(body, escape).into(),
-        None => body.into(),
-    }
+    CODE_OR_AMOUNT.replace_all(body, escape).into()
 }
 
 /// A double-quoted YAML scalar on one line. It never holds `---`, at which some readers end the front matter.

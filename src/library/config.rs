@@ -251,7 +251,7 @@ impl Default for EvolveConfig {
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let Some(source) = read_optional_source(path, 4 * MIB)? else { return Ok(Self::default()) };
-let document = Document::new(source, Syntax::Yaml);
+        let document = Document::new(source, Syntax::Yaml);
         let config = match document.value()? {
             serde_json::Value::Null => Self::default(),
             value => SHAPE.read_exact(value, &document, &Pointer::root())?,

@@ -13,6 +13,7 @@ use super::{manual, sidecar};
 use crate::document::{Problem, ProblemKind, Syntax, read_source};
 use crate::report::{Error, Location, Result};
 use crate::skill::{self, MAX_DEFINITION_BYTES, Reading, Skill};
+use crate::text::built_in_pattern;
 
 #[derive(Debug, Clone)]
 pub struct Definition {
@@ -112,10 +113,10 @@ impl Definition {
     }
 
     fn guess_name(&self) -> String {
-        static NAME: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"(?m)(?:^name|"name")\s*:[ \t]*["']?([^"',\s]+)"#).ok());
+        static NAME: LazyLock<Regex> =
+            LazyLock::new(|| built_in_pattern(r#"(?m)(?:^name|"name")\s*:[ \t]*["']?([^"',\s]+)"#));
         let source = self.problems.iter().find_map(|problem| problem.error.location.as_ref());
-        let spelt = source.and_then(|at| Some(NAME.as_ref()?.captures(&at.source.text)?[1].to_string()));
+        let spelt = source.and_then(|at| Some(NAME.captures(&at.source.text)?[1].to_string()));
         spelt.unwrap_or_else(|| self.folder_name())
     }
 

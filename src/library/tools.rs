@@ -205,5 +205,5 @@ fn built_in_name(kind: &str) -> &str {
 
 /// Any tool is taken to have side effects unless a catalogue says that it has none.
 pub fn has_side_effects(tools: Option<&Tools>, name: &str) -> bool {
-    !tools.and_then(|tools| tools.0.get(name)).is_some_and(|tool| tool.read_only)
+    !tools.and_then(|tools| tools.by_name.get(name)).is_some_and(|tool| tool.read_only)
 }

@@ -101,7 +101,7 @@ impl View {
 
     /// What these skills allow an agent to call.
     pub fn policy(&self, tools: Option<&Tools>, unlisted: Unlisted) -> Policy {
-        let catalogue = tools.iter().flat_map(|tools| &tools.0);
+        let catalogue = tools.iter().flat_map(|tools| &tools.by_name);
         let read_only = catalogue.filter(|(_, tool)| tool.read_only).map(|(name, _)| name.clone());
         Policy::new(self.skills.iter().cloned(), read_only.collect(), unlisted)
     }

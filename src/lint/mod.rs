@@ -215,9 +215,5 @@ fn suggestion<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     did_you_mean(typed, candidates.into_iter().take(MOST_CANDIDATES))
 }
 
-fn pattern(text: &str) -> regex::Regex {
-    regex::Regex::new(text).expect("the pattern is valid")
-}
-
 #[cfg(test)]
 mod generated;

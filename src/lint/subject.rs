@@ -106,7 +106,7 @@ impl<'a> Subject<'a> {
     pub fn listed_calls(&self) -> impl Iterator<Item = CataloguedCall<'a>> {
         self.steps().filter_map(|step| {
             let Action::ToolCall { tool, arguments, .. } = &step.action else { return None };
-            Some(CataloguedCall { step, tool, arguments, schema: &self.tools?.0.get(tool)?.schema })
+            Some(CataloguedCall { step, tool, arguments, schema: &self.tools?.by_name.get(tool)?.schema })
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::{Script, runs};
+use crate::text::{Script, built_in_pattern, runs};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Description {
@@ -21,7 +21,7 @@ const LONGEST_ASIDE: usize = 500;
 
 // The patterns keep to ASCII classes, which compile many times faster than Unicode ones.
 static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    built_in_pattern(concat!(
         r"(?i-u:\b(?:not (?:(?:intended|meant|suitable|designed|used|to be used) )?for",
         r"|(?:do not|don't|never|(?:should|must) not) (?:be )?(?:use|trigger|invoke|activate)(?:d|ed)?",
         r"(?: (?:this skill|this|it))?(?: (?:for|when|if|on|to|with)|:)",
@@ -29,21 +29,18 @@ static DISCLAIMER: LazyLock<Regex> = LazyLock::new(|| {
         "|不(?:适用于?|適用於?|适合|用于|用於|负责|处理)|(?:不要|请勿|不可|不能|不应)用于",
     ))
 });
-static CLAUSE_END: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"[.!?](?:[ \t\n]|$)|[。！？\n]|[;；,，] ?(?:(?i-u:use (?:it )?(?:when|for)\b)|适用于)"));
+static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
+    built_in_pattern(r"[.!?](?:[ \t\n]|$)|[。！？\n]|[;；,，] ?(?:(?i-u:use (?:it )?(?:when|for)\b)|适用于)")
+});
 static REDIRECTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"[;；—]| - |[,，(（] ?(?:(?i-u:(?:use|see)\b)|请?(?:改用|使用)|请用)"));
+    LazyLock::new(|| built_in_pattern(r"[;；—]| - |[,，(（] ?(?:(?i-u:(?:use|see)\b)|请?(?:改用|使用)|请用)"));
 /// "For desks, see book-desk." With "use" it must say "instead" or "skill", or it might be advice on a tool.
 static REFERRAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
+    built_in_pattern(concat!(
         r"(?-u:\b)For ([^.\n]+), (?:see (?:the )?[a-z0-9`_:/-]+(?:,? (?:or |and )?[a-z0-9`_:/-]+){0,2}",
         r"|use (?:the [a-z0-9`_:/-]+ skill(?: instead)?|[a-z0-9`_:/-]+ instead))(?:\.[ \n]|\.?$)",
     ))
 });
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 impl Description {
     pub fn parse(text: &str) -> Self {

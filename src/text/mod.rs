@@ -10,6 +10,7 @@ mod words;
 
 use std::ops::Range;
 
+use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 pub use dictionary::{homophones, is_chinese_word, is_english_word, same_meaning, stands_alone};
@@ -18,6 +19,11 @@ pub use phrases::phrases;
 pub use script::{Script, runs};
 pub use topics::{Topic, topics};
 pub use words::{Word, hash, is_idle, mix, words};
+
+/// For a regular expression that is written in this code. A mistake in one must not turn a check off in silence.
+pub fn built_in_pattern(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
 
 /// The form in which texts are compared: [`fold_case`], and Chinese in simplified characters.
 pub fn normalize(text: &str) -> String {

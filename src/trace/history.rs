@@ -71,7 +71,8 @@ impl<'a> LogReader<'a> {
     pub fn in_terms_of(library: &'a Library, attribution: impl Attribute + 'a) -> Self {
         let skills = library.definitions().filter_map(|definition| definition.skill.as_deref());
         // The jobs that need the catalogue fail on one that cannot be read.
-        let listed = library.tools().ok().flatten().into_iter().flat_map(|tools| tools.0.keys().map(String::as_str));
+        let listed =
+            library.tools().ok().flatten().into_iter().flat_map(|tools| tools.by_name.keys().map(String::as_str));
         let known_tools = skills.flat_map(|skill| skill.tools_named()).chain(listed).collect();
         Self { known_tools, attribution: Some(Box::new(attribution)), ..Self::of(&library.layout) }
     }

@@ -6,6 +6,7 @@ use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 use super::{Trace, digest};
+use crate::text::built_in_pattern;
 
 /// Private keys, and the tokens of well-known issuers.
 pub static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
@@ -14,7 +15,7 @@ pub static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
         r"|hf_[A-Za-z0-9]{34}|sk-(?:ant|proj|svcacct)-[\w-]{24,}|sk-[A-Za-z0-9]{32,}|xox[abpr]-[0-9]{6,}-[\w-]{10,}",
         r"|[sr]k_live_[A-Za-z0-9]{20,}|PRIVATE KEY-----(?:\s|\\n|\\r)+[A-Za-z0-9+/]{40,}",
     );
-    Regex::new(pattern).expect("the pattern is valid")
+    built_in_pattern(pattern)
 });
 
 /// A date comes first, so that its digits are not taken for part of a number.
@@ -25,7 +26,7 @@ static PERSONAL: LazyLock<Regex> = LazyLock::new(|| {
         r"|(?<iban>(?-u:\b)[A-Z]{2}[0-9]{2}[A-Z]{0,4}[0-9]{10,30})",
         r"|[+＋]?\(?\d(?:(?:\) ?|[ .\-–\u{a0}]\(?|\()?\d){6,}",
     );
-    Regex::new(pattern).expect("the pattern is valid")
+    built_in_pattern(pattern)
 });
 
 /// As `plain_key` writes them.

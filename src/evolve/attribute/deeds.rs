@@ -57,7 +57,7 @@ impl Flows {
                 callers.entry(tool.clone()).or_default().push(skill);
             }
         }
-        let listed = catalogue.into_iter().flat_map(|tools| &tools.0);
+        let listed = catalogue.into_iter().flat_map(|tools| &tools.by_name);
         Self {
             callers,
             deed_tools: deed_tools(skills, catalogue).map(String::from).collect(),
@@ -128,8 +128,8 @@ fn is_required_call(step: &Step) -> bool {
 /// The tools with side effects. Also the last tool of each flow that has none, unless some flow uses it as a lookup.
 fn deed_tools<'a>(skills: &'a [Arc<Skill>], catalogue: Option<&'a Tools>) -> impl Iterator<Item = &'a str> {
     // A catalogue that marks no tool as read-only does not tell which are.
-    let catalogue = catalogue.filter(|tools| tools.0.values().any(|tool| tool.read_only));
-    let listed = catalogue.into_iter().flat_map(|tools| &tools.0);
+    let catalogue = catalogue.filter(|tools| tools.by_name.values().any(|tool| tool.read_only));
+    let listed = catalogue.into_iter().flat_map(|tools| &tools.by_name);
     let changing: HashSet<_> = listed.filter(|(_, tool)| !tool.read_only).map(|(name, _)| name.as_str()).collect();
     let mut ends = HashSet::new();
     let mut lookups = HashSet::new();

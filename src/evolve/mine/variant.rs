@@ -154,7 +154,7 @@ fn next_number(library: &Library, queue: &Queue, base: &Skill, changed: &Skill) 
     let waiting = queue.candidates.iter().filter(|candidate| candidate.skill == base.name);
     let versions = waiting.map(|candidate| &candidate.version).chain(library.highest_version(&base.name));
     let highest = versions.max().unwrap_or(&base.version);
-    diff::bumped(&base.version, level).max(diff::bumped(highest, level.min(Level::Minor)))
+    diff::bumped_past(&base.version, level, highest)
 }
 
 /// Puts the tool beside the step that most runs had next to it.

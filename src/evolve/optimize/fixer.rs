@@ -145,7 +145,7 @@ impl Fixer<'_> {
         // Above every number that the skill has had, so that the fix is its latest version once accepted.
         let highest = self.highest_version(examined);
         let mut numbered = |level: Level| {
-            let version = diff::bumped(&skill.version, level).max(diff::bumped(highest, level.min(Level::Minor)));
+            let version = diff::bumped_past(&skill.version, level, highest);
             if let Some(written) = json.get_mut("version") {
                 *written = version.to_string().into();
             }

@@ -172,7 +172,12 @@ impl SharedCalls<'_> {
     fn into_advice(self) -> Advice {
         let Self { tools, skills } = self;
         let message = format!("{} share the steps {}", shorten(&phrase::list(&skills), 200), tools.join(" → "));
-        advice(Advice::SHARED_STEPS, &Vec::from_iter(skills), message, "make those a skill, and run it with `skill_call`")
+        advice(
+            Advice::SHARED_STEPS,
+            &Vec::from_iter(skills),
+            message,
+            "make those a skill, and run it with `skill_call`",
+        )
     }
 }
 

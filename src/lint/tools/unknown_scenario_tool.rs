@@ -68,7 +68,7 @@ fn known_tools<'a>(library: &'a Library, catalogue: Option<&'a Tools>) -> BTreeS
         known.extend(skill.expressions().flat_map(Expression::tools_read));
     }
     if let Some(tools) = catalogue {
-        known.extend(tools.0.keys().map(String::as_str));
+        known.extend(tools.by_name.keys().map(String::as_str));
     }
     known
 }

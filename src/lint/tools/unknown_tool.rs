@@ -18,9 +18,9 @@ if it is close to a listed name.",
 
 fn check(subject: &Subject, faults: &mut Faults) {
     let Some(tools) = subject.tools else { return };
-    let is_slip = |name: &str| did_you_mean(name, tools.0.keys().map(String::as_str)).is_some();
+    let is_slip = |name: &str| did_you_mean(name, tools.by_name.keys().map(String::as_str)).is_some();
     let is_partial = !tools.gaps().is_empty();
-    let is_unknown = |name: &str| !tools.0.contains_key(name) && (!is_partial || is_slip(name));
+    let is_unknown = |name: &str| !tools.by_name.contains_key(name) && (!is_partial || is_slip(name));
     for step in subject.steps() {
         if let Some(name) = step.tool()
             && is_unknown(name)
@@ -45,7 +45,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
 }
 
 fn fault(name: &str, at: Location, tools: &Tools) -> Fault {
-    let hint = did_you_mean(name, tools.0.keys().map(String::as_str));
+    let hint = did_you_mean(name, tools.by_name.keys().map(String::as_str));
     let hint = hint.unwrap_or_else(|| "add it to tools.json, or call another".into());
     Fault::new(at, format!("tools.json has no tool named {}", quote(name)), hint)
 }

@@ -9,6 +9,7 @@ use crate::lint::subject::Subject;
 use crate::report::Severity;
 use crate::skill::expression::{Comparison, Node};
 use crate::skill::{Action, Step, Template};
+use crate::text::built_in_pattern;
 
 pub const RULE: Rule = Rule {
     name: "hard-coded-value",
@@ -23,7 +24,7 @@ constraint, and for a number other than 0 and 1 that a condition orders against.
 
 /// A number, with what marks it as a business value on either side.
 static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
-    crate::lint::pattern(concat!(
+    built_in_pattern(concat!(
         r"((?i-u:over|above|under|below|than|within|up to) |[$€£¥￥]|(?:超过|高于|低于|大于|小于|满) ?)?",
         r"([0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)",
         r"( ?(?:%|(?i-u:dollar|euro|yuan|usd|day|hour|week|month|working day|business day)|元|美元|块|天|小时|个工作日))?",

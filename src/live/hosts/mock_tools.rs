@@ -45,7 +45,7 @@ impl MockTools {
         for tool in scenario.mocks.tools() {
             described.entry(tool).or_default();
         }
-        for (name, tool) in catalogue.iter().flat_map(|catalogue| &catalogue.0) {
+        for (name, tool) in catalogue.iter().flat_map(|catalogue| &catalogue.by_name) {
             let (description, schema) = described.entry(name).or_default();
             *description = tool.description.as_str().unwrap_or_default().into();
             if tool.schema.is_object() {

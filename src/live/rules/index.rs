@@ -69,7 +69,7 @@ impl ToolIndex {
         let stamp = layout.stamp(if has_drafts { Covering::DraftsToo } else { Covering::Releases });
         let settings_digest = settings_digest(layout);
         let library = diff::number_drafts(Library::open(layout.clone())?);
-        let tools = library.tools()?.into_iter().flat_map(|tools| &tools.0);
+        let tools = library.tools()?.into_iter().flat_map(|tools| &tools.by_name);
         let read_only = tools.filter(|(_, tool)| tool.read_only).map(|(name, _)| name.clone()).collect();
         let skills = list_skills(&library, selection)?;
         let unlisted = library.config.guard.unlisted;

@@ -18,11 +18,11 @@ use crate::document::{Document, MIB, Pointer, ProblemKind, Shape, Syntax, read_s
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
 use crate::skill::template;
+use crate::text::built_in_pattern;
 
 /// `${NAME}` and `${NAME:-default}`, and the `${env:NAME}` that editors use.
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$\{(?:env:)?(?<name>[^}]+?)(?::-(?<default>[^}]*))?\}").expect("the pattern is valid")
-});
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| built_in_pattern(r"\$\{(?:env:)?(?<name>[^}]+?)(?::-(?<default>[^}]*))?\}"));
 
 static ENTRY: Shape<Entry> = Shape::new();
 

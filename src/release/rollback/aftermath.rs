@@ -245,7 +245,7 @@ impl<'a> Aftermath<'a> {
         }
         let called: BTreeSet<_> = skill.all_steps().filter_map(|step| step.tool()).collect();
         for tool in called {
-            if !tools.0.contains_key(tool) && !skill.required_tools.contains_key(tool) {
+            if !tools.by_name.contains_key(tool) && !skill.required_tools.contains_key(tool) {
                 let message = format!("{} calls {}, which tools.json does not list", skill.label(), quote(tool));
                 faults.push(Error::new(message).at(definition.location()));
             }

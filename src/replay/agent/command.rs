@@ -63,7 +63,7 @@ impl Agent for CommandAgent<'_> {
 impl CommandAgent<'_> {
     fn task(&self, scenario: &Scenario, loaded: &[Loaded]) -> Value {
         let skills = loaded.iter().map(|Loaded { skill, .. }| json!({"skill": skill.name, "version": skill.version}));
-        let tools = self.tools.iter().flat_map(|tools| &tools.0);
+        let tools = self.tools.iter().flat_map(|tools| &tools.by_name);
         let tools = tools
             .map(|(name, tool)| json!({"name": name, "description": tool.description, "inputSchema": tool.schema}));
         json!({
