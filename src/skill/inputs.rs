@@ -20,7 +20,7 @@ pub struct Inputs<'a> {
 
 /// The state of a walk over the steps, in reading order.
 #[derive(Default)]
-struct Walk<'a> {
+struct InputWalk<'a> {
     inputs: Inputs<'a>,
     /// What earlier steps set.
     set: BTreeSet<&'a str>,
@@ -34,7 +34,7 @@ struct Walk<'a> {
 
 impl<'a> Inputs<'a> {
     pub fn of(skill: &'a Skill) -> Self {
-        let mut walk = Walk::default();
+        let mut walk = InputWalk::default();
         walk.steps(&skill.steps);
         // A constraint also sees the variables of the loop or the other skill that makes the call.
         for step in skill.all_steps() {
@@ -64,7 +64,7 @@ impl<'a> Inputs<'a> {
     }
 }
 
-impl<'a> Walk<'a> {
+impl<'a> InputWalk<'a> {
     fn steps(&mut self, steps: &'a [Step]) {
         for step in steps {
             let is_call = step.tool().is_some() || step.callee().is_some();
@@ -104,7 +104,7 @@ impl<'a> Walk<'a> {
         for node in expression.tree.iter().flat_map(Node::descendants) {
             if let Node::Defined(operand) = node
                 && let Node::Variable(variable) = &**operand
-                && variable.path.len() == usize::from(variable.name == "context")
+                && is_whole_name(variable)
             {
                 self.inputs.optional.extend(self.supplied_name(variable));
             }
@@ -133,4 +133,9 @@ impl<'a> Walk<'a> {
         let is_ours = RESERVED_NAMES.contains(&name) || self.set.contains(name) || self.items.contains(&name);
         if is_ours { None } else { Some(name) }
     }
+}
+
+/// Whether it is `x` or `context.x`, with no further key.
+fn is_whole_name(variable: &Variable) -> bool {
+    if variable.name == "context" { variable.path.len() == 1 } else { variable.path.is_empty() }
 }

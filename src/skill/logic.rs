@@ -14,12 +14,19 @@ pub struct Claim<'a> {
     pub time: usize,
 }
 
+/// That comparing some subject with `value` has this answer.
+struct ValueBound {
+    comparison: Comparison,
+    value: Value,
+    holds: bool,
+}
+
 /// Whether the claims can all be true. False is certain; true may be a guess.
 ///
 /// `last_change` tells when a node's value last changed before a time. Claims on different values never clash.
 pub fn satisfiable(mut claims: Vec<Claim>, last_change: &dyn Fn(&Node, usize) -> usize) -> bool {
     let mut answers = HashMap::new();
-    let mut bounds = HashMap::<(String, usize), Vec<(Comparison, Value, bool)>>::new();
+    let mut bounds = HashMap::<(String, usize), Vec<ValueBound>>::new();
     while let Some(Claim { node, holds, time }) = claims.pop() {
         let changed = last_change(node, time);
         // Claims come from different steps, and a call between them changes what `calls()` and `result()` give.
@@ -35,14 +42,18 @@ pub fn satisfiable(mut claims: Vec<Claim>, last_change: &dyn Fn(&Node, usize) ->
             }
             (Node::Compare(left, comparison, right), _) if is_steady => {
                 // `a > b` and `a <= b` exclude each other whatever b is, so an unknown b stands as 0 in `a - b`.
-                let (subject, bound) = match constant(right) {
-                    Some(bound) => (left.to_string(), bound),
+                let (subject, value) = match constant(right) {
+                    Some(value) => (left.to_string(), value),
                     None if matches!(comparison, Comparison::In | Comparison::NotIn) => {
                         (format!("({left}) in ({right})"), vec![0].into())
                     }
                     None => (Node::Arithmetic(left.clone(), '-', right.clone()).to_string(), 0.into()),
                 };
-                bounds.entry((subject, changed)).or_default().push((*comparison, bound, holds));
+                bounds.entry((subject, changed)).or_default().push(ValueBound {
+                    comparison: *comparison,
+                    value,
+                    holds,
+                });
             }
             _ => {}
         }
@@ -58,21 +69,25 @@ fn constant(node: &Node) -> Option<Value> {
     }
 }
 
-/// If any value meets all the bounds, then one of the bounds does, or a neighbour of one, or a stranger to them all.
-fn some_value_fits(bounds: &[(Comparison, Value, bool)]) -> bool {
-    let mut candidates = vec![Value::Object(Map::new())];
-    for (comparison, bound, _) in bounds {
-        let is_equality = matches!(comparison, Comparison::Equal | Comparison::NotEqual);
-        if bound.is_string() && !is_equality {
+/// Whether some value meets all the bounds. It is enough to try each bound's value, its neighbours, and one value that
+/// equals none of them.
+fn some_value_fits(bounds: &[ValueBound]) -> bool {
+    let unlike_any = Value::Object(Map::new());
+    let mut candidates = vec![unlike_any];
+    for bound in bounds {
+        let is_equality = matches!(bound.comparison, Comparison::Equal | Comparison::NotEqual);
+        if bound.value.is_string() && !is_equality {
             return true;
         }
-        for value in bound.as_array().into_iter().flatten().chain([bound]) {
+        for value in bound.value.as_array().into_iter().flatten().chain([&bound.value]) {
             candidates.push(value.clone());
-            candidates.extend(value.as_number().into_iter().flat_map(neighbours));
+            if let Value::Number(number) = value {
+                candidates.extend(neighbours(number));
+            }
         }
     }
     candidates.iter().any(|candidate| {
-        bounds.iter().all(|(comparison, bound, holds)| compare(candidate, *comparison, bound) == Ok(*holds))
+        bounds.iter().all(|bound| compare(candidate, bound.comparison, &bound.value) == Ok(bound.holds))
     })
 }
 

@@ -120,11 +120,11 @@ impl Skill {
         self.all_steps().find(|step| step.tool() == Some(tool))
     }
 
-    /// Those of the steps, then those of the constraints.
+    /// The expressions in the steps, then those in the constraints.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let in_steps =
             self.all_steps().flat_map(|step| step.precondition_expressions().chain(step.action_expressions()));
-        in_steps.chain(self.constraints.iter().filter_map(|it| Some(&it.check.as_ref()?.require)))
+        in_steps.chain(self.constraints.iter().filter_map(|constraint| Some(&constraint.check.as_ref()?.require)))
     }
 
     pub fn constrains(&self, tool: &str) -> bool {

@@ -4,7 +4,9 @@ use serde_json::{Map, Value};
 
 use super::expression::{Node, Pattern, Variable};
 use super::template::fill_params;
-use super::{Action, Argument, Arguments, Constraint, Expression, Recovery, ReplyOutcome, Skill, Step, Template};
+use super::{
+    Action, Argument, Arguments, Constraint, Expression, Fallback, Recovery, ReplyOutcome, Skill, Step, Template,
+};
 use crate::report::phrase::list;
 
 /// A longer param is stated once and referred to by name, so that the text grows no faster than the definition.
@@ -13,20 +15,18 @@ const MAX_INLINE_PARAM_BYTES: usize = 1024;
 /// Everything but the name and description. Empty for a skill that has nothing else.
 pub fn body(skill: &Skill) -> String {
     let short = skill.params.iter().filter(|(_, value)| value.to_string().len() <= MAX_INLINE_PARAM_BYTES);
-    let writer = Writer { params: short.map(|(name, value)| (name.clone(), value.clone())).collect() };
+    let writer = ProseWriter { params: short.map(|(name, value)| (name.clone(), value.clone())).collect() };
     let params = skill.params.iter().map(|(name, value)| format!("{}: {}", code(name), code(&value.to_string())));
-    let fallback = [("fails", skill.fallback.on_tool_failure), ("times out", skill.fallback.on_step_timeout)];
-    let fallback = fallback.into_iter().filter_map(|(event, it)| Some(format!("If a tool {event}, {}.", remedy(it?))));
     let sections = [
         ("Inputs", list(skill.inputs.iter().flatten().map(|name| code(name)))),
         ("Params", bullets(params)),
         ("Steps", writer.steps(&skill.steps)),
         ("Constraints", bullets(skill.constraints.iter().map(|constraint| writer.constraint(constraint)))),
-        ("Fallback", bullets(fallback)),
+        ("Fallback", fallback_rules(skill.fallback)),
     ];
     let filled = sections.into_iter().filter(|(_, text)| !text.is_empty());
     let mut parts: Vec<_> = filled.map(|(title, text)| format!("## {title}\n\n{text}")).collect();
-    // They come last, where a code fence that they leave open can swallow nothing else.
+    // Instructions come last, so that a code fence left open in them can swallow nothing else.
     if let Some(instructions) = &skill.instructions {
         if !parts.is_empty() {
             parts.push("## Instructions".into());
@@ -36,11 +36,11 @@ pub fn body(skill: &Skill) -> String {
     parts.join("\n\n")
 }
 
-struct Writer {
+struct ProseWriter {
     params: Map<String, Value>,
 }
 
-impl Writer {
+impl ProseWriter {
     fn steps(&self, steps: &[Step]) -> String {
         let items = steps.iter().zip(1..).map(|(step, number)| item(&format!("{number}. "), &self.step(step)));
         items.collect::<Vec<_>>().join("\n")
@@ -65,7 +65,8 @@ impl Writer {
                 format!("{verb} {}{}.{keep}", code(tool), self.arguments(arguments))
             }
             Action::SkillCall { skill, arguments } => {
-                let (skill, arguments) = (code(skill), self.arguments(arguments));
+                let skill = code(skill);
+                let arguments = self.arguments(arguments);
                 format!("Follow the skill {skill}{arguments}, and go on only if it completes.{keep}")
             }
             Action::Judge { prompt, choices, schema } => {
@@ -110,7 +111,8 @@ impl Writer {
     }
 
     fn ask(&self, name: &str, message: &Template, pattern: Option<&Pattern>) -> String {
-        let (name, question) = (code(name), self.says(message));
+        let name = code(name);
+        let question = self.says(message);
         let Some(pattern) = pattern else {
             return format!("Unless you already know {name}, ask:{question}\nWait, and keep the answer as {name}.");
         };
@@ -202,6 +204,13 @@ impl Writer {
     }
 }
 
+fn fallback_rules(fallback: Fallback) -> String {
+    let events = [("fails", fallback.on_tool_failure), ("times out", fallback.on_step_timeout)];
+    bullets(
+        events.into_iter().filter_map(|(event, recovery)| Some(format!("If a tool {event}, {}.", remedy(recovery?)))),
+    )
+}
+
 fn remedy(recovery: Recovery) -> &'static str {
     match recovery {
         Recovery::ReplyAndEscalate => "tell the user and escalate to a person",
@@ -219,13 +228,21 @@ fn bullets(items: impl Iterator<Item = String>) -> String {
 fn item(marker: &str, text: &str) -> String {
     let indent = " ".repeat(marker.len());
     let mut lines = text.lines();
-    let first = format!("{marker}{}", lines.next().unwrap_or_default());
-    lines.fold(first, |item, line| item + "\n" + if line.is_empty() { "" } else { &indent } + line)
+    let mut item = format!("{marker}{}", lines.next().unwrap_or_default());
+    for line in lines {
+        item.push('\n');
+        if !line.is_empty() {
+            item += &indent;
+            item += line;
+        }
+    }
+    item
 }
 
 /// A code span on one line, whatever backticks the text holds.
 pub fn code(text: &str) -> String {
-    let (fence, text) = (fence(text, 1), text.replace(['\r', '\n'], " "));
+    let fence = fence(text, 1);
+    let text = text.replace(['\r', '\n'], " ");
     let padding = if text.is_empty() || text.starts_with('`') || text.ends_with('`') { " " } else { "" };
     format!("{fence}{padding}{text}{padding}{fence}")
 }
@@ -235,7 +252,7 @@ fn fence(text: &str, least: usize) -> String {
     "`".repeat(least.max(longest_run + 1))
 }
 
-/// One line in which nothing is markup. `order_id` and `a < b` are not, and so stay as they are.
+/// The text on one line, with its markup escaped. `order_id` and `a < b` are not markup, so they stay as they are.
 pub fn escape(text: &str) -> String {
     let chars: Vec<char> = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
     let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
@@ -251,7 +268,10 @@ pub fn escape(text: &str) -> String {
             '.' | ')' => at > 0 && at == digits && next == ' ',
             _ => false,
         };
-        escaped.extend(is_markup.then_some('\\').into_iter().chain([c]));
+        if is_markup {
+            escaped.push('\\');
+        }
+        escaped.push(c);
     }
     escaped
 }

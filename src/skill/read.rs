@@ -1,5 +1,6 @@
 //! From a file's text to a [`Skill`].
 
+mod skill_md;
 mod steps;
 
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use semver::Version;
 use serde_json::Value;
 
 use super::written::{self, TextOrList, TriggerForm};
-use super::{Check, Constraint, Skill, Triggers, markdown, sidecar, template, version};
+use super::{Check, Constraint, Skill, Triggers, sidecar, template, version};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Syntax};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
@@ -38,7 +39,7 @@ pub fn read(source: Arc<Source>, version: Option<Version>) -> Reading {
 pub fn read_with_sidecar(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: Option<Version>) -> Reading {
     let reading = match Syntax::of(&source.path) {
         Some(syntax) => read_structured(Arc::new(Document::new(source, syntax)), version),
-        None => markdown::read(source, sidecar, version),
+        None => skill_md::read(source, sidecar, version),
     };
     reading.unwrap_or_else(Reading::unreadable)
 }
@@ -53,7 +54,7 @@ fn read_structured(document: Arc<Document>, version: Option<Version>) -> Result<
 }
 
 /// Gives a well-shaped definition its meaning, unless `problems` has or gains a fatal one.
-pub(super) fn interpret(
+fn interpret(
     written: written::Definition,
     version: Option<Version>,
     document: &Arc<Document>,
@@ -61,8 +62,13 @@ pub(super) fn interpret(
     problems: &mut Vec<Problem>,
 ) -> Option<Skill> {
     let variables = steps::declared_variables(written.inputs.as_deref().unwrap_or_default(), &written.steps);
-    let mut reader =
-        Reader { document, sidecar: sidecar.map(Arc::as_ref), problems, is_variable: &|name| variables.contains(name) };
+    let mut reader = DefinitionReader {
+        document,
+        sidecar: sidecar.map(Arc::as_ref),
+        problems,
+        is_variable: &|name| variables.contains(name),
+    };
+
     for (key, text) in [("name", &written.name), ("description", &written.description)] {
         if text.trim().is_empty() {
             reader.refuse::<()>(&Pointer::root().key(key), format!("`{key}` is empty"), "fill it in");
@@ -73,6 +79,7 @@ pub(super) fn interpret(
             reader.refuse(&"/version".into(), format!("{} is not a version", quote(&text)), "write it like 1.2.0")
         })
     });
+
     let required_tools = written.requires.into_iter().flat_map(|requires| requires.tools);
     let skill = Skill {
         name: written.name,
@@ -99,23 +106,28 @@ pub(super) fn interpret(
         allowed_tools: Vec::new(),
         steps: reader.steps(written.steps, &"/steps".into()),
         instructions: written.instructions,
-        constraints: written.constraints.into_iter().enumerate().filter_map(|(n, c)| reader.constraint(c, n)).collect(),
+        constraints: written
+            .constraints
+            .into_iter()
+            .enumerate()
+            .filter_map(|(position, constraint)| reader.constraint(constraint, position))
+            .collect(),
         fallback: written.fallback.unwrap_or_default(),
         auto_generated: written.auto_generated,
         document: Arc::clone(document),
         sidecar: sidecar.cloned(),
     };
-    (!problems.iter().any(Problem::is_fatal)).then_some(skill)
+    if problems.iter().any(Problem::is_fatal) { None } else { Some(skill) }
 }
 
-struct Reader<'a> {
+struct DefinitionReader<'a> {
     document: &'a Document,
     sidecar: Option<&'a Document>,
     problems: &'a mut Vec<Problem>,
     is_variable: &'a dyn Fn(&str) -> bool,
 }
 
-impl Reader<'_> {
+impl DefinitionReader<'_> {
     fn requirement(&mut self, tool: String, range: &str) -> Option<(String, version::Range)> {
         match version::Range::parse(range) {
             Some(range) => Some((tool, range)),

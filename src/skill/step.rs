@@ -1,3 +1,4 @@
+//! The steps of a flow, whichever dialect they were written in.
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use indexmap::IndexMap;
@@ -115,7 +116,7 @@ impl Step {
         if let Action::SkillCall { skill, .. } = &self.action { Some(skill) } else { None }
     }
 
-    /// That of its precondition, or the one that it branches on.
+    /// The condition that it branches on, or else its precondition.
     pub fn condition(&self) -> Option<&Expression> {
         if let Action::Branch { condition, .. } = &self.action {
             return Some(condition);
@@ -123,13 +124,13 @@ impl Step {
         self.precondition.as_ref().map(|precondition| &precondition.condition)
     }
 
-    /// Its condition, and those in the message of a guard that fails.
+    /// Its condition, and the expressions in a guard's `on_fail`.
     pub fn precondition_expressions(&self) -> impl Iterator<Item = &Expression> {
         let on_fail = self.precondition.iter().flat_map(|precondition| &precondition.on_fail);
         self.condition().into_iter().chain(on_fail.flat_map(Template::expressions))
     }
 
-    /// Those that are evaluated only if its condition holds.
+    /// The expressions that are evaluated only if its condition holds.
     pub fn action_expressions(&self) -> Vec<&Expression> {
         match &self.action {
             Action::ToolCall { arguments, .. } | Action::SkillCall { arguments, .. } => {
@@ -148,7 +149,10 @@ impl Step {
 
     /// How messages name it: its id, else its place.
     pub fn label(&self) -> String {
-        self.id.as_deref().map_or_else(|| self.at.to_string(), quote)
+        match &self.id {
+            Some(id) => quote(id),
+            None => self.at.to_string(),
+        }
     }
 }
 

@@ -14,8 +14,15 @@ use crate::report::phrase;
 #[derive(Debug, Clone)]
 pub struct Template {
     pub text: String,
-    /// Each `{{ }}`, braces included, and the expression in it.
-    holes: Vec<(Range<usize>, Expression)>,
+    holes: Vec<Hole>,
+}
+
+/// One `{{ }}`.
+#[derive(Debug, Clone)]
+struct Hole {
+    /// Braces included.
+    span: Range<usize>,
+    expression: Expression,
 }
 
 pub enum Piece<'a> {
@@ -35,20 +42,20 @@ impl Template {
                 expression.tree = Err("a closing `}}` is missing".into());
             }
             from = close.map_or(text.len(), |close| close + 2);
-            holes.push((open..from, expression));
+            holes.push(Hole { span: open..from, expression });
         }
         Self { text, holes }
     }
 
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        self.holes.iter().map(|(_, expression)| expression)
+        self.holes.iter().map(|hole| &hole.expression)
     }
 
     /// Text and holes in turn.
     pub fn pieces(&self) -> Vec<Piece<'_>> {
         let mut pieces = Vec::new();
         let mut from = 0;
-        for (span, expression) in &self.holes {
+        for Hole { span, expression } in &self.holes {
             pieces.extend([Piece::Text(&self.text[from..span.start]), Piece::Hole(expression)]);
             from = span.end;
         }
@@ -63,7 +70,7 @@ impl Template {
     fn fill(&self, filling: impl Fn(&str, &Expression) -> Result<String, EvalError>) -> Result<String, EvalError> {
         let mut filled = String::new();
         let mut from = 0;
-        for (span, expression) in &self.holes {
+        for Hole { span, expression } in &self.holes {
             filled += &self.text[from..span.start];
             filled += &filling(&self.text[span.clone()], expression)?;
             from = span.end;
@@ -93,7 +100,7 @@ pub fn fill_params(text: &str, params: &Map<String, Value>) -> String {
     filled.unwrap_or(template.text)
 }
 
-/// Any other hole waits for a run, even one that has a value without it, as `vip is defined` has.
+/// Any other hole must wait for a run. `vip is defined` has a value without one, but it would be the wrong value.
 fn reads_only_params(expression: &Expression) -> bool {
     let Ok(tree) = &expression.tree else { return false };
     expression.variables().next().is_some()
@@ -122,7 +129,7 @@ impl Scope for Params {
 pub fn as_text(value: Value) -> String {
     match value {
         Value::String(text) => text,
-        // `7.0` has the hash of `7`, so it must read the same.
+        // A skill's hash is the same for `7.0` and `7`, so both must give the same text.
         Value::Number(number) if number.is_f64() => number.to_string().trim_end_matches(".0").into(),
         other => other.to_string(),
     }
@@ -145,8 +152,8 @@ impl Argument {
             Value::String(text) if text.contains("{{") => {
                 let mut template = Template::parse(text, at, is_variable);
                 match &template.holes[..] {
-                    [(span, _)] if span.len() == template.text.trim().len() => {
-                        Self::Expression(template.holes.remove(0).1)
+                    [hole] if hole.span.len() == template.text.trim().len() => {
+                        Self::Expression(template.holes.remove(0).expression)
                     }
                     _ => Self::Text(template),
                 }

@@ -92,8 +92,8 @@ impl Variables {
         }
     }
 
-    /// For a call that gave no result. With no `output_key` it might have given any name, so none that the context
-    /// merely happens to hold may stand in for it.
+    /// Notes that a call gave no result. With no `output_key`, that result might have set any name. So the undeclared
+    /// names from the context are dropped, or one of them could pass for a key of the result.
     pub fn miss(&mut self, step: &Step) {
         if step.output_key.is_none() {
             self.held.retain(|_, held| held.origin != Origin::Context);

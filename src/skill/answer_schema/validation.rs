@@ -20,20 +20,20 @@ const BYTES_PER_UNIT: usize = 64;
 /// Says where and why a value does not fit a schema that passed [`super::check_schema`].
 pub fn validate(schema: &Value, value: &Value) -> Result<(), String> {
     let mut validator = Validator { root: schema, depth: 0, work: 0, patterns: HashMap::new() };
-    validator.check(schema, value).map_err(|failure| match failure {
-        Failure::Mismatch { place, problem } => format!("{} {problem}", quote(&format!("answer{place}"))),
-        Failure::Unusable(why) => format!("the answer cannot be checked: {why}"),
+    validator.check(schema, value).map_err(|rejection| match rejection {
+        Rejection::Mismatch { place, problem } => format!("{} {problem}", quote(&format!("answer{place}"))),
+        Rejection::Unusable(why) => format!("the answer cannot be checked: {why}"),
     })
 }
 
-enum Failure {
+enum Rejection {
     /// `place` is a path within the value, such as `.items[0]`.
     Mismatch { place: String, problem: String },
     /// There is no verdict, so `anyOf` and `oneOf` must not move on to their next choice.
     Unusable(String),
 }
 
-impl Failure {
+impl Rejection {
     fn within(self, parent: &str) -> Self {
         match self {
             Self::Mismatch { place, problem } => Self::Mismatch { place: format!("{parent}{place}"), problem },
@@ -42,8 +42,8 @@ impl Failure {
     }
 }
 
-fn mismatch(problem: String) -> Result<(), Failure> {
-    Err(Failure::Mismatch { place: String::new(), problem })
+fn mismatch(problem: String) -> Result<(), Rejection> {
+    Err(Rejection::Mismatch { place: String::new(), problem })
 }
 
 struct Validator<'a> {
@@ -54,19 +54,19 @@ struct Validator<'a> {
 }
 
 impl<'a> Validator<'a> {
-    fn spend(&mut self, work: usize) -> Result<(), Failure> {
+    fn spend(&mut self, work: usize) -> Result<(), Rejection> {
         self.work += work;
         if self.work > MAX_WORK {
-            return Err(Failure::Unusable(format!("it takes more than the limit of {MAX_WORK} comparisons")));
+            return Err(Rejection::Unusable(format!("it takes more than the limit of {MAX_WORK} comparisons")));
         }
         Ok(())
     }
 
-    fn check(&mut self, schema: &'a Value, value: &Value) -> Result<(), Failure> {
+    fn check(&mut self, schema: &'a Value, value: &Value) -> Result<(), Rejection> {
         self.spend(1)?;
         if self.depth == MAX_DEPTH {
             let why = format!("the schema nests more than {MAX_DEPTH} deep; look for a `$ref` that leads to itself");
-            return Err(Failure::Unusable(why));
+            return Err(Rejection::Unusable(why));
         }
         self.depth += 1;
         let verdict = match schema {
@@ -78,7 +78,7 @@ impl<'a> Validator<'a> {
         verdict
     }
 
-    fn check_keywords(&mut self, schema: &'a Map<String, Value>, value: &Value) -> Result<(), Failure> {
+    fn check_keywords(&mut self, schema: &'a Map<String, Value>, value: &Value) -> Result<(), Rejection> {
         if let Some(types) = schema.get("type")
             && !one_or_many(types).iter().any(|name| has_type(value, name))
         {
@@ -105,13 +105,13 @@ impl<'a> Validator<'a> {
         self.check_combinations(schema, value)
     }
 
-    fn check_text(&mut self, schema: &'a Map<String, Value>, text: &str) -> Result<(), Failure> {
+    fn check_text(&mut self, schema: &'a Map<String, Value>, text: &str) -> Result<(), Rejection> {
         self.spend(text.len() / BYTES_PER_UNIT)?;
         check_size(text.chars().count(), schema.get("minLength"), schema.get("maxLength"))?;
         if let Some(Value::String(pattern)) = schema.get("pattern") {
             let regex = match self.patterns.entry(pattern) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(compile(pattern).map_err(Failure::Unusable)?),
+                Entry::Vacant(new) => new.insert(compile(pattern).map_err(Rejection::Unusable)?),
             };
             if !regex.is_match(text) {
                 return mismatch(format!("must match {}, but is {}", quote(pattern), shown(&text.into())));
@@ -120,20 +120,20 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    fn check_list(&mut self, schema: &'a Map<String, Value>, items: &[Value]) -> Result<(), Failure> {
+    fn check_list(&mut self, schema: &'a Map<String, Value>, items: &[Value]) -> Result<(), Rejection> {
         check_size(items.len(), schema.get("minItems"), schema.get("maxItems"))?;
         if schema.get("uniqueItems") == Some(&Value::Bool(true)) {
             self.check_unique(items)?;
         }
         if let Some(item_schema) = schema.get("items") {
             for (position, item) in items.iter().enumerate() {
-                self.check(item_schema, item).map_err(|failure| failure.within(&format!("[{position}]")))?;
+                self.check(item_schema, item).map_err(|rejection| rejection.within(&format!("[{position}]")))?;
             }
         }
         Ok(())
     }
 
-    fn check_unique(&mut self, items: &[Value]) -> Result<(), Failure> {
+    fn check_unique(&mut self, items: &[Value]) -> Result<(), Rejection> {
         // Equal values share a canonical spelling. So may large integers that differ, which `equal` tells apart.
         let mut by_spelling: HashMap<String, Vec<&Value>> = HashMap::new();
         for item in items {
@@ -149,7 +149,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    fn check_fields(&mut self, schema: &'a Map<String, Value>, fields: &Map<String, Value>) -> Result<(), Failure> {
+    fn check_fields(&mut self, schema: &'a Map<String, Value>, fields: &Map<String, Value>) -> Result<(), Rejection> {
         let required = listed(schema, "required");
         self.spend(required.len() + fields.len())?;
         for name in required.iter().filter_map(Value::as_str) {
@@ -160,15 +160,15 @@ impl<'a> Validator<'a> {
         for (name, field) in fields {
             let declared = schema.get("properties").and_then(|properties| properties.get(name));
             if let Some(field_schema) = declared.or(schema.get("additionalProperties")) {
-                self.check(field_schema, field).map_err(|failure| failure.within(&format!(".{name}")))?;
+                self.check(field_schema, field).map_err(|rejection| rejection.within(&format!(".{name}")))?;
             }
         }
         Ok(())
     }
 
-    fn check_combinations(&mut self, schema: &'a Map<String, Value>, value: &Value) -> Result<(), Failure> {
+    fn check_combinations(&mut self, schema: &'a Map<String, Value>, value: &Value) -> Result<(), Rejection> {
         if let Some(reference) = schema.get("$ref") {
-            let target = resolve(self.root, reference).map_err(Failure::Unusable)?;
+            let target = resolve(self.root, reference).map_err(Rejection::Unusable)?;
             self.check(target, value)?;
         }
         for part in listed(schema, "allOf") {
@@ -188,12 +188,12 @@ impl<'a> Validator<'a> {
     }
 
     /// How many of the choices the value fits, counting no further than `enough`.
-    fn count_fitting(&mut self, choices: &'a [Value], value: &Value, enough: usize) -> Result<usize, Failure> {
+    fn count_fitting(&mut self, choices: &'a [Value], value: &Value, enough: usize) -> Result<usize, Rejection> {
         let mut fitting = 0;
         for choice in choices {
             match self.check(choice, value) {
                 Ok(()) => fitting += 1,
-                Err(Failure::Mismatch { .. }) => {}
+                Err(Rejection::Mismatch { .. }) => {}
                 Err(unusable) => return Err(unusable),
             }
             if fitting == enough {
@@ -225,7 +225,7 @@ fn has_type(value: &Value, name: &Value) -> bool {
     }
 }
 
-fn check_size(length: usize, least: Option<&Value>, most: Option<&Value>) -> Result<(), Failure> {
+fn check_size(length: usize, least: Option<&Value>, most: Option<&Value>) -> Result<(), Rejection> {
     if let Some(least) = least.and_then(Value::as_f64)
         && (length as f64) < least
     {
@@ -239,7 +239,7 @@ fn check_size(length: usize, least: Option<&Value>, most: Option<&Value>) -> Res
     Ok(())
 }
 
-fn check_number(schema: &Map<String, Value>, value: &Value) -> Result<(), Failure> {
+fn check_number(schema: &Map<String, Value>, value: &Value) -> Result<(), Rejection> {
     let bounds = [
         ("minimum", Comparison::AtLeast, "at least"),
         ("maximum", Comparison::AtMost, "at most"),
@@ -248,7 +248,7 @@ fn check_number(schema: &Map<String, Value>, value: &Value) -> Result<(), Failur
     ];
     for (keyword, comparison, wording) in bounds {
         if let Some(bound) = schema.get(keyword)
-            && !compare(value, comparison, bound).map_err(|error| Failure::Unusable(error.message))?
+            && !compare(value, comparison, bound).map_err(|error| Rejection::Unusable(error.message))?
         {
             return mismatch(format!("must be {wording} {bound}, but is {value}"));
         }

@@ -78,7 +78,7 @@ fn euclidean_remainder(left: Decimal, right: Decimal) -> Option<Decimal> {
 
 /// Rounds half away from zero.
 pub fn round(number: Decimal, places: u32) -> Decimal {
-    // `100.01 / 6 * 3` is a hair under the half that it stands for, so the last digits of a quotient go first.
+    // `100.01 / 6 * 3` should be 50.005, but comes out a hair under it. Rounding off the last digits first mends that.
     let settled = number.round_dp(20);
     settled.round_dp_with_strategy(places, RoundingStrategy::MidpointAwayFromZero)
 }

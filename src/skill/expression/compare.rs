@@ -46,8 +46,8 @@ fn order_numbers(left: &Number, right: &Number) -> Option<Ordering> {
     Some(to_decimal(left).ok()?.cmp(&to_decimal(right).ok()?))
 }
 
-/// Numbers among which are the next one above this and the next one below. A JSON number is a float or an integer,
-/// and past 2^53 the integers lie closer together than the floats.
+/// A few numbers that include the next JSON number above this one and the next below it. Both floats and integers are
+/// given, since past 2^53 the integers lie closer together than the floats.
 pub fn neighbours(number: &Number) -> Vec<Value> {
     let mut neighbours = Vec::new();
     if let Some(float) = number.as_f64() {

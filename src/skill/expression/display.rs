@@ -9,7 +9,7 @@ use super::syntax::{Comprehension, EarlierCalls, Node, Variable};
 
 /// How tightly each kind of node binds, loosest first.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Binding {
+enum Precedence {
     Conditional,
     Or,
     And,
@@ -23,28 +23,28 @@ enum Binding {
 }
 
 impl Node {
-    fn binding(&self) -> Binding {
+    fn precedence(&self) -> Precedence {
         match self {
-            Self::Conditional { .. } => Binding::Conditional,
-            Self::Any(_) => Binding::Or,
-            Self::All(_) => Binding::And,
-            Self::Not(_) => Binding::Not,
-            Self::Compare(..) | Self::Defined(_) => Binding::Comparison,
-            Self::Arithmetic(_, '+' | '-', _) => Binding::Sum,
-            Self::Arithmetic(..) => Binding::Product,
-            Self::Literal(_) | Self::Pattern(_) => Binding::Literal,
+            Self::Conditional { .. } => Precedence::Conditional,
+            Self::Any(_) => Precedence::Or,
+            Self::All(_) => Precedence::And,
+            Self::Not(_) => Precedence::Not,
+            Self::Compare(..) | Self::Defined(_) => Precedence::Comparison,
+            Self::Arithmetic(_, '+' | '-', _) => Precedence::Sum,
+            Self::Arithmetic(..) => Precedence::Product,
+            Self::Literal(_) | Self::Pattern(_) => Precedence::Literal,
             Self::Variable(_)
             | Self::Local(_)
             | Self::Access(..)
             | Self::List(_)
             | Self::Comprehension(_)
             | Self::Call(..)
-            | Self::History(_) => Binding::Subject,
+            | Self::History(_) => Precedence::Subject,
         }
     }
 
-    fn as_operand(&self, least: Binding) -> String {
-        if self.binding() < least { format!("({self})") } else { self.to_string() }
+    fn as_operand(&self, least: Precedence) -> String {
+        if self.precedence() < least { format!("({self})") } else { self.to_string() }
     }
 }
 
@@ -57,32 +57,38 @@ impl fmt::Display for Node {
             Self::Pattern(pattern) => f.write_str(&quoted(pattern.text())),
             Self::Variable(variable) => write!(f, "{variable}"),
             Self::Local(name) => f.write_str(name),
-            Self::Access(subject, path) => write_path(f, &subject.as_operand(Binding::Subject), path),
-            Self::List(items) => write!(f, "[{}]", join(items, Binding::Conditional, ", ")),
+            Self::Access(subject, path) => write_path(f, &subject.as_operand(Precedence::Subject), path),
+            Self::List(items) => write!(f, "[{}]", join(items, Precedence::Conditional, ", ")),
             Self::Comprehension(comprehension) => write!(f, "[{comprehension}]"),
             Self::Defined(subject) => write!(f, "{subject} is defined"),
             Self::Not(node) => match &**node {
                 Self::Defined(subject) => write!(f, "{subject} is not defined"),
-                node => write!(f, "not {}", node.as_operand(Binding::Sum)),
+                node => write!(f, "not {}", node.as_operand(Precedence::Sum)),
             },
-            Self::All(nodes) => f.write_str(&join(nodes, Binding::Not, " and ")),
-            Self::Any(nodes) => f.write_str(&join(nodes, Binding::And, " or ")),
+            Self::All(nodes) => f.write_str(&join(nodes, Precedence::Not, " and ")),
+            Self::Any(nodes) => f.write_str(&join(nodes, Precedence::And, " or ")),
             Self::Conditional { then, condition, otherwise } => {
-                write!(f, "{} if {} else {otherwise}", then.as_operand(Binding::Or), condition.as_operand(Binding::Or))
+                write!(
+                    f,
+                    "{} if {} else {otherwise}",
+                    then.as_operand(Precedence::Or),
+                    condition.as_operand(Precedence::Or)
+                )
             }
             Self::Compare(left, comparison, right) => {
-                let (left, right) = (left.as_operand(Binding::Sum), right.as_operand(Binding::Sum));
+                let (left, right) = (left.as_operand(Precedence::Sum), right.as_operand(Precedence::Sum));
                 write!(f, "{left} {} {right}", comparison.symbol())
             }
             Self::Arithmetic(left, operator, right) => {
-                let tighter = if self.binding() == Binding::Sum { Binding::Product } else { Binding::Literal };
-                write!(f, "{} {operator} {}", left.as_operand(self.binding()), right.as_operand(tighter))
+                let tighter =
+                    if self.precedence() == Precedence::Sum { Precedence::Product } else { Precedence::Literal };
+                write!(f, "{} {operator} {}", left.as_operand(self.precedence()), right.as_operand(tighter))
             }
             Self::Call(function, arguments) => match &arguments[..] {
                 [Self::Comprehension(generator)] if function.takes_generator() => {
                     write!(f, "{}({generator})", function.name())
                 }
-                _ => write!(f, "{}({})", function.name(), join(arguments, Binding::Conditional, ", ")),
+                _ => write!(f, "{}({})", function.name(), join(arguments, Precedence::Conditional, ", ")),
             },
             Self::History(history) => write!(f, "{history}"),
         }
@@ -100,9 +106,9 @@ impl fmt::Display for Comprehension {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.element)?;
         for clause in &self.clauses {
-            write!(f, " for {} in {}", clause.name, clause.items.as_operand(Binding::Or))?;
+            write!(f, " for {} in {}", clause.name, clause.items.as_operand(Precedence::Or))?;
             if let Some(filter) = &clause.filter {
-                write!(f, " if {}", filter.as_operand(Binding::Or))?;
+                write!(f, " if {}", filter.as_operand(Precedence::Or))?;
             }
         }
         Ok(())
@@ -131,7 +137,7 @@ fn write_path(f: &mut fmt::Formatter<'_>, subject: &str, path: &[Node]) -> fmt::
     Ok(())
 }
 
-fn join(nodes: &[Node], least: Binding, separator: &str) -> String {
+fn join(nodes: &[Node], least: Precedence, separator: &str) -> String {
     nodes.iter().map(|node| node.as_operand(least)).collect::<Vec<_>>().join(separator)
 }
 

@@ -1,5 +1,8 @@
 //! Works out the value of a tree.
 
+mod builtins;
+mod operand;
+
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -8,13 +11,15 @@ use std::ops::ControlFlow;
 use rust_decimal::Decimal;
 use serde_json::{Map, Value, json};
 
+use operand::Operand;
+
 use super::arithmetic::{calculate, to_decimal, to_value};
-use super::compare::{bytes_compared, compare, truthy};
+use super::compare::{bytes_compared, compare};
 use super::error::{ErrorKind, EvalError, describe, preview};
 use super::limits::{BoundedList, Effort, gather, weight};
 use super::pattern::Pattern;
 use super::scope::Scope;
-use super::syntax::{Clause, Comprehension, EarlierCalls, Node, Variable, Wanted};
+use super::syntax::{Comprehension, EarlierCalls, ForClause, Node, Variable, WantedCalls};
 use crate::document::MIB;
 use crate::report::phrase::quote;
 
@@ -32,47 +37,6 @@ impl Node {
     }
 }
 
-/// A value on its way up the tree. A calculated number keeps all its digits until something needs it as JSON.
-pub enum Operand<'a> {
-    Exact(Decimal),
-    Json(Cow<'a, Value>),
-}
-
-impl From<Value> for Operand<'_> {
-    fn from(value: Value) -> Self {
-        Self::Json(Cow::Owned(value))
-    }
-}
-
-impl<'a> From<&'a Value> for Operand<'a> {
-    fn from(value: &'a Value) -> Self {
-        Self::Json(Cow::Borrowed(value))
-    }
-}
-
-impl Operand<'_> {
-    pub fn is_true(&self) -> bool {
-        match self {
-            Self::Exact(number) => !number.is_zero(),
-            Self::Json(value) => truthy(value),
-        }
-    }
-
-    pub fn describe(&self) -> String {
-        match self {
-            Self::Exact(number) => format!("a number ({})", number.normalize()),
-            Self::Json(value) => describe(value),
-        }
-    }
-
-    fn as_text(&self) -> Option<&str> {
-        match self {
-            Self::Exact(_) => None,
-            Self::Json(value) => value.as_str(),
-        }
-    }
-}
-
 /// A comprehension's variable, and those of the clauses around it.
 struct Local<'a> {
     name: &'a str,
@@ -81,19 +45,19 @@ struct Local<'a> {
 }
 
 /// Takes the items of a list one at a time, and says whether it wants more.
-pub type Visitor<'v> = dyn FnMut(Operand) -> Result<ControlFlow<()>, EvalError> + 'v;
+type Visitor<'v> = dyn FnMut(Operand) -> Result<ControlFlow<()>, EvalError> + 'v;
 
 #[derive(Clone, Copy)]
-pub struct Evaluator<'a> {
-    pub scope: &'a dyn Scope,
-    pub effort: &'a Effort,
+struct Evaluator<'a> {
+    scope: &'a dyn Scope,
+    effort: &'a Effort,
     /// Computed patterns, so that a comprehension compiles each only once.
-    pub patterns: &'a RefCell<HashMap<String, Pattern>>,
+    patterns: &'a RefCell<HashMap<String, Pattern>>,
     locals: Option<&'a Local<'a>>,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn operand(self, node: &'a Node) -> Result<Operand<'a>, EvalError> {
+    fn operand(self, node: &'a Node) -> Result<Operand<'a>, EvalError> {
         self.effort.spend(1)?;
         let answer = |holds: bool| Operand::from(Value::Bool(holds));
         match node {
@@ -122,7 +86,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub fn value(self, node: &'a Node) -> Result<Cow<'a, Value>, EvalError> {
+    fn value(self, node: &'a Node) -> Result<Cow<'a, Value>, EvalError> {
         self.json(self.operand(node)?)
     }
 
@@ -134,7 +98,7 @@ impl<'a> Evaluator<'a> {
         Ok(self.operand(node)?.is_true())
     }
 
-    pub fn json<'o>(self, operand: Operand<'o>) -> Result<Cow<'o, Value>, EvalError> {
+    fn json<'o>(self, operand: Operand<'o>) -> Result<Cow<'o, Value>, EvalError> {
         match operand {
             Operand::Exact(number) => {
                 self.effort.spend(DECIMAL_COST)?;
@@ -145,7 +109,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The operand as a value that borrows from nothing.
-    pub fn keep(self, operand: Operand) -> Result<Value, EvalError> {
+    fn keep(self, operand: Operand) -> Result<Value, EvalError> {
         match self.json(operand)? {
             Cow::Borrowed(value) => self.effort.copy(value),
             Cow::Owned(value) => Ok(value),
@@ -153,7 +117,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The operand as a decimal, or none if it is not a number.
-    pub fn decimal(self, operand: &Operand) -> Result<Option<Decimal>, EvalError> {
+    fn decimal(self, operand: &Operand) -> Result<Option<Decimal>, EvalError> {
         match operand {
             Operand::Exact(number) => Ok(Some(*number)),
             Operand::Json(value) => {
@@ -231,13 +195,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Works out a comprehension's elements only as far as the visitor wants them.
-    pub fn each_element(self, comprehension: &'a Comprehension, visit: &mut Visitor) -> Result<(), EvalError> {
+    fn each_element(self, comprehension: &'a Comprehension, visit: &mut Visitor) -> Result<(), EvalError> {
         self.run_clauses(&comprehension.clauses, &comprehension.element, visit).map(drop)
     }
 
     fn run_clauses(
         self,
-        clauses: &'a [Clause],
+        clauses: &'a [ForClause],
         element: &'a Node,
         visit: &mut Visitor,
     ) -> Result<ControlFlow<()>, EvalError> {
@@ -322,11 +286,11 @@ impl<'a> Evaluator<'a> {
         let args: Map<String, Value> = history.args.iter().map(|(key, _)| key.clone()).zip(values).collect();
         let mut newest_first = self.scope.calls(&history.tool, &args);
         match history.wanted {
-            Wanted::LatestResult => match newest_first.next() {
+            WantedCalls::LatestResult => match newest_first.next() {
                 Some(call) => Ok(call.result.into()),
                 None => Err(no_such_call(&history.tool, args)),
             },
-            Wanted::AllCalls => {
+            WantedCalls::AllCalls => {
                 let mut calls = gather(newest_first.map(|call| {
                     let call = json!({"args": call.args, "result": call.result});
                     self.effort.spend_on_bytes(weight(&call))?;

@@ -1,3 +1,5 @@
+//! Text to tokens.
+
 use serde_json::{Number, Value};
 use unicode_normalization::UnicodeNormalization;
 

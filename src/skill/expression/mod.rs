@@ -24,7 +24,7 @@ pub use lexer::is_name;
 pub use limits::{Effort, gather, weight};
 pub use pattern::Pattern;
 pub use scope::{PastCall, Scope};
-pub use syntax::{Comparison, Node, Variable, Wanted};
+pub use syntax::{Comparison, Node, Variable, WantedCalls};
 pub use time::parse_time;
 
 use crate::document::Pointer;
@@ -72,7 +72,10 @@ impl Expression {
 
     /// One spelling for every way to write the same expression.
     pub fn canonical(&self) -> String {
-        self.tree.as_ref().map_or_else(|_| self.text.clone(), Node::to_string)
+        match &self.tree {
+            Ok(tree) => tree.to_string(),
+            Err(_) => self.text.clone(),
+        }
     }
 
     /// Every variable of the scope that it mentions, in order.

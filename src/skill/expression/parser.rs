@@ -8,7 +8,7 @@ use super::arithmetic::negate;
 use super::functions::Function;
 use super::lexer::{Token, is_name};
 use super::pattern::Pattern;
-use super::syntax::{Clause, Comparison, Comprehension, EarlierCalls, Node, Variable, Wanted};
+use super::syntax::{Comparison, Comprehension, EarlierCalls, ForClause, Node, Variable, WantedCalls};
 use crate::document::MAX_NESTING;
 use crate::report::phrase::{list, nearest, quote};
 
@@ -87,7 +87,9 @@ impl<'a> Parser<'a> {
         self.require("defined")?;
         let may_be_missing = matches!(
             subject,
-            Node::Variable(_) | Node::Access(..) | Node::History(EarlierCalls { wanted: Wanted::LatestResult, .. })
+            Node::Variable(_)
+                | Node::Access(..)
+                | Node::History(EarlierCalls { wanted: WantedCalls::LatestResult, .. })
         );
         if !may_be_missing {
             return Err("only a variable, a key or `result(…)` can come before `is defined`".into());
@@ -188,7 +190,7 @@ impl<'a> Parser<'a> {
             self.require("in")?;
             let items = self.any()?;
             let filter = if self.take(&["if"]).is_some() { Some(self.any()?) } else { None };
-            clauses.push(Clause { name: name.into(), items, filter });
+            clauses.push(ForClause { name: name.into(), items, filter });
         }
         self.depth = outer_depth;
         self.require(closing)?;
@@ -197,7 +199,7 @@ impl<'a> Parser<'a> {
 
     /// What follows a function's name and its opening bracket.
     fn call(&mut self, name: &str) -> Parsed {
-        if let Some(wanted) = Wanted::ALL.into_iter().find(|wanted| wanted.function_name() == name) {
+        if let Some(wanted) = WantedCalls::ALL.into_iter().find(|wanted| wanted.function_name() == name) {
             return self.history(wanted);
         }
         let Some(function) = Function::ALL.into_iter().find(|function| function.name() == name) else {
@@ -232,7 +234,7 @@ impl<'a> Parser<'a> {
         Ok(arguments)
     }
 
-    fn history(&mut self, wanted: Wanted) -> Parsed {
+    fn history(&mut self, wanted: WantedCalls) -> Parsed {
         let name = wanted.function_name();
         let Some(Token::Literal(Value::String(tool))) = self.tokens.pop_front() else {
             return Err(format!("`{name}` takes a tool's name in quotes first, as in `{name}('get_order', id=x)`"));
@@ -332,7 +334,8 @@ fn negative(node: Node) -> Node {
 }
 
 fn unknown_function(name: &str) -> String {
-    let known = || Function::ALL.map(Function::name).into_iter().chain(Wanted::ALL.map(Wanted::function_name));
+    let known =
+        || Function::ALL.map(Function::name).into_iter().chain(WantedCalls::ALL.map(WantedCalls::function_name));
     match nearest(name, known()) {
         Some(meant) => format!("there is no function {}; did you mean `{meant}`?", quote(name)),
         None => format!("there is no function {}; the functions are {}", quote(name), list(known())),

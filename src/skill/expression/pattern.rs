@@ -10,6 +10,15 @@ use crate::document::MIB;
 const MAX_PATTERN_BYTES: usize = 4096;
 const MAX_COMPILED_BYTES: usize = 4 * MIB as usize;
 
+// The units of effort that compiling takes: a fixed part, and more for each byte and each range of characters.
+const COMPILE_COST: usize = 500;
+const COMPILE_COST_PER_BYTE: usize = 50;
+const COMPILE_COST_PER_RANGE: usize = 5;
+/// A pattern that was refused may first have been built up to the size limit.
+const FAILED_COMPILE_COST: usize = 500_000;
+/// A search step tries one byte of text at one place in the pattern.
+const SEARCH_STEPS_PER_UNIT: usize = 16;
+
 /// A regular expression, compiled when it is first used. One that doesn't compile fails lint and any run that needs it.
 #[derive(Debug, Clone)]
 pub struct Pattern {
@@ -46,16 +55,17 @@ impl Pattern {
     /// The units of effort that compiling it takes.
     pub(super) fn compile_cost(&self) -> usize {
         match self.compiled() {
-            Ok(compiled) => 500 + 50 * self.text.len() + 5 * compiled.ranges,
-            // It may have been built up to the size limit before it was refused.
-            Err(_) => 500_000,
+            Ok(compiled) => {
+                COMPILE_COST + COMPILE_COST_PER_BYTE * self.text.len() + COMPILE_COST_PER_RANGE * compiled.ranges
+            }
+            Err(_) => FAILED_COMPILE_COST,
         }
     }
 
     /// The units of effort that searching the text takes at worst.
     pub fn search_cost(&self, text: &str) -> usize {
         let width = self.compiled().as_ref().map_or(0, |compiled| compiled.width);
-        text.len().saturating_mul(width + 1) / 16
+        text.len().saturating_mul(width + 1) / SEARCH_STEPS_PER_UNIT
     }
 
     fn compiled(&self) -> &Result<Compiled, String> {

@@ -41,12 +41,12 @@ pub enum Node {
 pub struct Comprehension {
     pub element: Box<Node>,
     /// Outermost first.
-    pub clauses: Vec<Clause>,
+    pub clauses: Vec<ForClause>,
 }
 
 /// `for name in items if filter`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Clause {
+pub struct ForClause {
     pub name: String,
     pub items: Node,
     pub filter: Option<Node>,
@@ -55,18 +55,18 @@ pub struct Clause {
 /// `calls('tool', key=value)` or `result('tool', key=value)`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct EarlierCalls {
-    pub wanted: Wanted,
+    pub wanted: WantedCalls,
     pub tool: String,
     pub args: Vec<(String, Node)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
+pub enum WantedCalls {
     AllCalls,
     LatestResult,
 }
 
-impl Wanted {
+impl WantedCalls {
     pub const ALL: [Self; 2] = [Self::AllCalls, Self::LatestResult];
 
     pub fn function_name(self) -> &'static str {

@@ -8,7 +8,7 @@ use crate::skill::{Expression, RESERVED_NAMES, Skill, Step, walk};
 
 /// Times count up from 1 in reading order. Each list of them is sorted.
 #[derive(Debug)]
-pub(super) struct Changes<'a> {
+pub(super) struct ValueChanges<'a> {
     now: usize,
     writes: HashMap<&'a str, Vec<usize>>,
     /// Calls with no `output_key`. The keys of their results become variables, where the name is still free.
@@ -19,7 +19,7 @@ pub(super) struct Changes<'a> {
     replaceable: HashSet<&'a str>,
 }
 
-impl<'a> Changes<'a> {
+impl<'a> ValueChanges<'a> {
     pub fn new(skill: &'a Skill) -> Self {
         let admission = Admission::of(skill);
         let read: HashSet<_> = skill.expressions().flat_map(Expression::variables).map(|read| &*read.name).collect();

@@ -9,7 +9,7 @@ mod walk;
 
 use std::collections::HashMap;
 
-use changes::Changes;
+use changes::ValueChanges;
 pub use path::is_path;
 
 use super::logic::{self, Claim};
@@ -33,6 +33,13 @@ impl<'a> Fact<'a> {
     }
 }
 
+/// Each fact links to the one learnt before it, so that sites share what they have in common.
+#[derive(Debug)]
+struct LinkedFact<'a> {
+    fact: Fact<'a>,
+    previous: Option<usize>,
+}
+
 /// A step, and what is known of the runs that perform its action.
 #[derive(Debug)]
 pub struct Site<'a> {
@@ -42,7 +49,7 @@ pub struct Site<'a> {
     /// A `confirm` on the way to it, if every path has one.
     pub confirmed_by: Option<&'a Step>,
     position: usize,
-    /// When its expressions are evaluated, on the clock of [`Changes`].
+    /// When its expressions are evaluated, on the clock of [`ValueChanges`].
     time: usize,
     /// The positions of the steps in each of its action's blocks.
     blocks: Vec<Vec<usize>>,
@@ -68,15 +75,14 @@ pub struct Flow<'a> {
     skill: &'a Skill,
     /// The positions of the steps that are inside no other.
     top: Vec<usize>,
-    /// Each fact links to the one learnt before it, so that sites share what they have in common.
-    facts: Vec<(Fact<'a>, Option<usize>)>,
-    changes: Changes<'a>,
+    facts: Vec<LinkedFact<'a>>,
+    changes: ValueChanges<'a>,
 }
 
 impl<'a> Flow<'a> {
     pub fn of(skill: &'a Skill) -> Self {
         let mut flow =
-            Self { sites: Vec::new(), skill, top: Vec::new(), facts: Vec::new(), changes: Changes::new(skill) };
+            Self { sites: Vec::new(), skill, top: Vec::new(), facts: Vec::new(), changes: ValueChanges::new(skill) };
         flow.walk();
         flow
     }
@@ -84,7 +90,7 @@ impl<'a> Flow<'a> {
     /// The answers given on every way to the site's action, newest first: by its own condition, the branches around
     /// it, and the guards and early exits before it. In a loop, they are those of the same round.
     pub fn facts(&self, site: &Site) -> impl Iterator<Item = Fact<'a>> {
-        std::iter::successors(site.newest_fact, |&index| self.facts[index].1).map(|index| self.facts[index].0)
+        std::iter::successors(site.newest_fact, |&index| self.facts[index].previous).map(|index| self.facts[index].fact)
     }
 
     /// The `for_each` steps around a site, innermost first.
@@ -99,7 +105,7 @@ impl<'a> Flow<'a> {
             || self.loops_around(first).any(|around| self.can_precede_across_rounds(first, second, around))
     }
 
-    /// The same, where no loop around both of them starts another round in between.
+    /// Like `can_precede`, but no loop around both sites may start another round between them.
     pub fn can_precede_in_one_round(&self, first: &Site, second: &Site) -> bool {
         first.reachable
             && second.reachable

@@ -7,57 +7,57 @@ use crate::skill::{Action, MAX_CALL_DEPTH, ReplyOutcome, Skill, Step};
 
 /// Whether some path through the skill makes just these calls, repeats collapsed. Any condition may go either way.
 pub fn is_path<'a>(skill: &'a Skill, tools: &[&str], skills: &dyn Fn(&str) -> Option<&'a Skill>) -> bool {
-    let mut search = Search { tools, skills, given_up: Progress::new(), callees: HashMap::new() };
-    let completed = search.skill(skill, Progress::from([0]), 0);
+    let mut search = PathSearch { tools, skills, given_up: CallCounts::new(), callees: HashMap::new() };
+    let completed = search.skill(skill, CallCounts::from([0]), 0);
     completed.contains(&tools.len()) || search.given_up.contains(&tools.len())
 }
 
 /// How many of the calls each of the paths so far has made. Paths are not listed, for there may be too many.
-type Progress = BTreeSet<usize>;
+type CallCounts = BTreeSet<usize>;
 
-struct Search<'a, 's> {
+struct PathSearch<'a, 's> {
     tools: &'s [&'s str],
     skills: &'s dyn Fn(&str) -> Option<&'a Skill>,
-    /// Of the paths that have ended the whole run, callers and all.
-    given_up: Progress,
+    /// The counts of the paths that have ended the whole run, callers and all.
+    given_up: CallCounts,
     /// Remembered, since skills that each call the next twice would otherwise take for ever.
-    callees: HashMap<(&'a str, Progress), Progress>,
+    callees: HashMap<(&'a str, CallCounts), CallCounts>,
 }
 
 /// The search within one skill.
-struct Frame<'a> {
+struct SkillSearch<'a> {
     depth: usize,
-    /// Of the paths that a reply has ended as `completed`. A caller goes on from there.
-    completed: Progress,
-    /// What has been followed on from the head of each loop, and need not be again.
-    followed: HashMap<&'a Pointer, Progress>,
+    /// The counts of the paths that a reply has ended as `completed`. A caller goes on from there.
+    completed: CallCounts,
+    /// For each loop, the counts with which a round has already begun. They need not be followed again.
+    followed: HashMap<&'a Pointer, CallCounts>,
 }
 
-impl<'a> Search<'a, '_> {
-    /// Of the paths that complete the skill.
-    fn skill(&mut self, skill: &'a Skill, start: Progress, depth: usize) -> Progress {
-        let mut frame = Frame { depth, completed: Progress::new(), followed: HashMap::new() };
+impl<'a> PathSearch<'a, '_> {
+    /// The counts of the paths that complete the skill.
+    fn skill(&mut self, skill: &'a Skill, start: CallCounts, depth: usize) -> CallCounts {
+        let mut frame = SkillSearch { depth, completed: CallCounts::new(), followed: HashMap::new() };
         let at_the_end = self.steps(&skill.steps, start, &mut frame);
         &at_the_end | &frame.completed
     }
 
-    fn steps(&mut self, steps: &'a [Step], mut progress: Progress, frame: &mut Frame<'a>) -> Progress {
+    fn steps(&mut self, steps: &'a [Step], mut counts: CallCounts, frame: &mut SkillSearch<'a>) -> CallCounts {
         for step in steps {
-            if progress.is_empty() {
+            if counts.is_empty() {
                 break;
             }
-            let mut after = self.perform(step, &progress, frame);
+            let mut after = self.perform(step, &counts, frame);
             match &step.precondition {
-                Some(precondition) if precondition.on_fail.is_some() => self.given_up.append(&mut progress),
-                Some(_) => after.append(&mut progress),
+                Some(precondition) if precondition.on_fail.is_some() => self.given_up.append(&mut counts),
+                Some(_) => after.append(&mut counts),
                 None => {}
             }
-            progress = after;
+            counts = after;
         }
-        progress
+        counts
     }
 
-    fn perform(&mut self, step: &'a Step, before: &Progress, frame: &mut Frame<'a>) -> Progress {
+    fn perform(&mut self, step: &'a Step, before: &CallCounts, frame: &mut SkillSearch<'a>) -> CallCounts {
         match &step.action {
             Action::ToolCall { tool, optional, .. } => self.call_tool(tool, *optional, before),
             Action::SkillCall { skill, .. } => self.call_skill(skill, before, frame.depth),
@@ -71,18 +71,18 @@ impl<'a> Search<'a, '_> {
             }
             Action::Reply { outcome: Some(ReplyOutcome::Completed), .. } => {
                 frame.completed.extend(before);
-                Progress::new()
+                CallCounts::new()
             }
             Action::Reply { outcome: Some(_), .. } => {
                 self.given_up.extend(before);
-                Progress::new()
+                CallCounts::new()
             }
             Action::Reply { outcome: None, .. } | Action::Judge { .. } => before.clone(),
         }
     }
 
-    fn call_tool(&self, tool: &str, optional: bool, before: &Progress) -> Progress {
-        let mut after = Progress::new();
+    fn call_tool(&self, tool: &str, optional: bool, before: &CallCounts) -> CallCounts {
+        let mut after = CallCounts::new();
         for &made in before {
             if self.tools.get(made) == Some(&tool) {
                 after.insert(made + 1);
@@ -95,22 +95,28 @@ impl<'a> Search<'a, '_> {
         after
     }
 
-    fn call_skill(&mut self, name: &'a str, before: &Progress, depth: usize) -> Progress {
+    fn call_skill(&mut self, name: &'a str, before: &CallCounts, depth: usize) -> CallCounts {
         let key = (name, before.clone());
         if let Some(after) = self.callees.get(&key) {
             return after.clone();
         }
         let after = match (self.skills)(name) {
             Some(callee) if depth < MAX_CALL_DEPTH => self.skill(callee, before.clone(), depth + 1),
-            Some(_) | None => Progress::new(),
+            Some(_) | None => CallCounts::new(),
         };
         self.callees.insert(key, after.clone());
         after
     }
 
     /// Any number of rounds, none included.
-    fn repeat(&mut self, head: &'a Pointer, body: &'a [Step], before: &Progress, frame: &mut Frame<'a>) -> Progress {
-        let mut after = Progress::new();
+    fn repeat(
+        &mut self,
+        head: &'a Pointer,
+        body: &'a [Step],
+        before: &CallCounts,
+        frame: &mut SkillSearch<'a>,
+    ) -> CallCounts {
+        let mut after = CallCounts::new();
         let mut arriving = before.clone();
         while !arriving.is_empty() {
             let followed = frame.followed.entry(head).or_default();

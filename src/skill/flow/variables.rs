@@ -1,9 +1,13 @@
 //! Which variables a flow reads where they may not be set, found in one pass over its sites.
 
+mod evidence;
+#[cfg(test)]
+mod tests;
+
 use std::collections::{HashMap, HashSet};
 
 use super::changes::is_loose_call;
-use super::{Fact, Flow, RECENT, Site};
+use super::{Flow, RECENT, Site};
 use crate::skill::expression::{Comparison, Node, Variable};
 use crate::skill::logic::Claim;
 use crate::skill::variables::Admission;
@@ -44,16 +48,16 @@ pub fn item_name(step: &Step) -> Option<&str> {
     if let Action::ForEach { name, .. } = &step.action { Some(name) } else { None }
 }
 
-struct Search<'a, 'f> {
+struct UnsetSearch<'a, 'f> {
     flow: &'f Flow<'a>,
     /// Set on every path to here.
     sure: HashSet<&'a str>,
     setters: HashMap<&'a str, Vec<&'f Site<'a>>>,
-    /// That the answer of each judge so far is one of its choices, and since when.
+    /// For each judge so far: the claim that its answer is one of its choices, and the time from which that holds.
     answers: Vec<(Node, usize)>,
     /// Whether a call without an `output_key` has added its result's keys.
     has_loose_keys: bool,
-    /// Whether any call does, before or after this place.
+    /// Whether the skill has such a call anywhere, before or after this place.
     has_loose_calls: bool,
     admission: Admission<'a>,
     requirements: HashMap<&'a str, Requirements<'a>>,
@@ -73,18 +77,18 @@ struct Requirements<'a> {
 
 /// Where an expression is evaluated.
 #[derive(Clone, Copy)]
-struct Place<'a, 'f> {
+struct ReadPlace<'a, 'f> {
     site: &'f Site<'a>,
     expression: &'a Expression,
-    part: Part,
+    part: StepPart,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum StepPart {
     /// A step's own condition and `on_fail`, which cannot count on that condition.
     Precondition,
     Action,
-    /// It has `args`.
+    /// A constraint on the step's tool, which can also read `args`.
     Constraint,
 }
 
@@ -96,7 +100,7 @@ pub fn unset<'a>(flow: &Flow<'a>) -> Vec<Unset<'a>> {
             requirements.entry(tool).or_default().expressions.push(&check.require);
         }
     }
-    let mut search = Search {
+    let mut search = UnsetSearch {
         flow,
         sure: skill.inputs.iter().flatten().map(String::as_str).collect(),
         setters: HashMap::new(),
@@ -115,7 +119,7 @@ pub fn unset<'a>(flow: &Flow<'a>) -> Vec<Unset<'a>> {
     search.unset
 }
 
-impl<'a, 'f> Search<'a, 'f> {
+impl<'a, 'f> UnsetSearch<'a, 'f> {
     /// What the steps surely set, or `None` if no run gets past them. `sure` is left as it was.
     fn block(&mut self, positions: &[usize]) -> Option<HashSet<&'a str>> {
         let mut added = HashSet::new();
@@ -205,23 +209,23 @@ impl<'a, 'f> Search<'a, 'f> {
     fn reads(&mut self, site: &'f Site<'a>) {
         let step = site.step;
         let mut expressions: Vec<_> =
-            step.precondition_expressions().map(|expression| (expression, Part::Precondition)).collect();
-        expressions.extend(step.action_expressions().into_iter().map(|expression| (expression, Part::Action)));
+            step.precondition_expressions().map(|expression| (expression, StepPart::Precondition)).collect();
+        expressions.extend(step.action_expressions().into_iter().map(|expression| (expression, StepPart::Action)));
         if let Some(requirements) = step.tool().and_then(|tool| self.requirements.get_mut(tool))
             && requirements.calls_checked < RECENT
         {
             requirements.calls_checked += 1;
-            expressions.extend(requirements.expressions.iter().map(|&expression| (expression, Part::Constraint)));
+            expressions.extend(requirements.expressions.iter().map(|&expression| (expression, StepPart::Constraint)));
         }
         for (expression, part) in expressions {
             if let Ok(tree) = &expression.tree {
-                self.node(tree, Place { site, expression, part }, &mut Vec::new());
+                self.node(tree, ReadPlace { site, expression, part }, &mut Vec::new());
             }
         }
     }
 
     /// `earlier` holds what the parts before this node must have given, for the evaluation to get this far.
-    fn node(&mut self, node: &'a Node, place: Place<'a, 'f>, earlier: &mut Vec<Claim<'a>>) {
+    fn node(&mut self, node: &'a Node, place: ReadPlace<'a, 'f>, earlier: &mut Vec<Claim<'a>>) {
         if matches!(node, Node::Defined(_)) {
             return;
         }
@@ -238,12 +242,12 @@ impl<'a, 'f> Search<'a, 'f> {
         earlier.truncate(depth);
     }
 
-    fn variable(&mut self, variable: &'a Variable, place: Place<'a, 'f>, earlier: &[Claim<'a>]) {
+    fn variable(&mut self, variable: &'a Variable, place: ReadPlace<'a, 'f>, earlier: &[Claim<'a>]) {
         let name = variable.name.as_str();
         match (name, variable.field()) {
             ("context", Some(key)) => return self.context_key(key, place, earlier),
             ("input" | "params" | "context", _) => return,
-            ("args", _) if place.part == Part::Constraint => return,
+            ("args", _) if place.part == StepPart::Constraint => return,
             _ => {}
         }
         if self.sure.contains(name) || self.reported.contains(name) {
@@ -253,11 +257,10 @@ impl<'a, 'f> Search<'a, 'f> {
         let setters = self.setters.get(name).map_or(0, Vec::len).min(RECENT);
         let lack = if setters == 0 && !self.tests_definedness {
             Some(Lack::Never { may_be_supplied })
-        } else {
-            if !self.can_afford(place, setters + 1) {
-                return;
-            }
+        } else if self.can_afford(place, setters + 1) {
             self.weigh(name, place, earlier, may_be_supplied)
+        } else {
+            None
         };
         if let Some(lack) = lack {
             self.reported.insert(name);
@@ -266,7 +269,7 @@ impl<'a, 'f> Search<'a, 'f> {
     }
 
     /// A read of `context.key`. Without `inputs`, nothing says what the context holds.
-    fn context_key(&mut self, key: &'a str, place: Place<'a, 'f>, earlier: &[Claim<'a>]) {
+    fn context_key(&mut self, key: &'a str, place: ReadPlace<'a, 'f>, earlier: &[Claim<'a>]) {
         let Some(inputs) = &self.flow.skill.inputs else { return };
         if self.reported.contains(key) || inputs.iter().any(|input| input == key) {
             return;
@@ -286,163 +289,8 @@ impl<'a, 'f> Search<'a, 'f> {
         self.reported.insert(key);
         self.unset.push(Unset { name: key, expression: place.expression, lack });
     }
-
-    /// Spends the effort of weighing the conditions so many times.
-    fn can_afford(&mut self, place: Place, times: usize) -> bool {
-        let cost = (self.condition_bytes + place.expression.text.len()) * times;
-        self.effort_left = self.effort_left.saturating_sub(cost);
-        self.effort_left > 0
-    }
-
-    /// What holds whenever the evaluation gets to this place.
-    fn known(&self, place: Place<'a, 'f>, earlier: &[Claim<'a>]) -> Vec<Claim<'_>> {
-        let own_precondition = usize::from(place.part == Part::Precondition && place.site.step.precondition.is_some());
-        let facts = self.flow.facts(place.site).skip(own_precondition).take(RECENT);
-        let mut known: Vec<Claim> = facts.filter_map(Fact::claim).collect();
-        known.extend(earlier.iter().rev().take(RECENT));
-        let answers = self.answers.iter().rev().take(RECENT);
-        known.extend(answers.map(|(node, time)| Claim { node, holds: true, time: *time }));
-        known
-    }
-
-    /// What is lacking, if anything, given the conditions that hold at this place.
-    fn weigh(
-        &self,
-        name: &str,
-        place: Place<'a, 'f>,
-        earlier: &[Claim<'a>],
-        may_be_supplied: bool,
-    ) -> Option<Lack<'a>> {
-        let mut known = self.known(place, earlier);
-        // A round starts without what the last one introduced, so only this round's setters count.
-        let mut setters: Vec<_> = self.setters.get(name).into_iter().flatten().rev().take(RECENT).copied().collect();
-        setters.retain(|setter| self.flow.can_precede_in_one_round(setter, place.site));
-        // Supposes that each setter in turn was passed by, and sees whether that leaves any run at all.
-        for setter in setters.iter().rev() {
-            if self.may_set_nothing(setter.step) || self.is_in_finished_loop(setter, place.site) {
-                continue;
-            }
-            let needs = self.flow.facts(setter).take(RECENT).filter_map(Fact::claim);
-            let open: Vec<_> = needs.filter(|&need| !self.implies(&known, need)).take(2).collect();
-            match open[..] {
-                [] => return None,
-                [need] => known.push(Claim { holds: !need.holds, ..need }),
-                _ => {}
-            }
-        }
-        if self.was_tested(name, &known, place.site) {
-            return None;
-        }
-        Some(match setters.first() {
-            None => Lack::Never { may_be_supplied },
-            Some(site) if self.is_in_finished_loop(site, place.site) => Lack::InLoop { setter: site.step },
-            Some(site) if self.may_set_nothing(site.step) => Lack::IfCallFails { setter: site.step },
-            Some(site) => Lack::Sometimes { setter: site.step },
-        })
-    }
-
-    fn is_in_finished_loop(&self, setter: &Site, reader: &Site) -> bool {
-        self.flow.loops_around(setter).next().is_some_and(|around| !around.contains(reader))
-    }
-
-    fn implies(&self, known: &[Claim], claim: Claim) -> bool {
-        let denial = Claim { holds: !claim.holds, ..claim };
-        known.contains(&claim) || !self.flow.satisfiable(known.iter().copied().chain([denial]).collect())
-    }
-
-    /// Whether `name is defined`, or the same of a part of it, is known to hold.
-    fn was_tested(&self, name: &str, known: &[Claim], reader: &Site) -> bool {
-        let is_test = |tested: &Variable| {
-            let is_of_context = tested.name == "context" && tested.field() == Some(name);
-            tested.name == name || (is_of_context && self.admission.origin_of(name).is_some())
-        };
-        known.iter().any(|claim| {
-            // The context still has a key whose variable was dropped, so a test of it says nothing of when.
-            let is_direct = self.proves_defined(claim, known, |tested| tested.name == name);
-            let since = if is_direct { claim.time } else { 0 };
-            (is_direct || self.proves_defined(claim, known, is_test))
-                && !self.flow.changes.may_drop(name, since, reader.time, self.skips_failures())
-        })
-    }
-
-    /// Whether the claim has an `is defined` of a wanted variable that must have held.
-    fn proves_defined(&self, claim: &Claim, known: &[Claim], is_wanted: impl Fn(&Variable) -> bool) -> bool {
-        claim.node.descendants().any(|node| {
-            let Node::Defined(operand) = node else { return false };
-            let Node::Variable(variable) = &**operand else { return false };
-            is_wanted(variable) && self.implies(known, Claim { node, holds: true, time: claim.time })
-        })
-    }
 }
 
 fn may_be_skipped(step: &Step) -> bool {
     step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_none())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::skill::from_yaml;
-
-    const JUDGE: &str = "{type: llm_judge, prompt: p, choices: [p, q], output_key: j}";
-
-    /// What is said of `x` when a last step reads it under this condition.
-    fn verdict(steps: &str, condition: &str) -> &'static str {
-        let last = format!("{{type: reply, condition: \"{condition}\", message: '{{{{x}}}}'}}");
-        let skill = from_yaml(&format!("name: n\ndescription: d\ninputs: [a, b]\nsteps: [{steps}, {last}]"));
-        match unset(&Flow::of(&skill))[..] {
-            [] => "set",
-            [Unset { name: "x", lack: Lack::Never { .. }, .. }] => "never",
-            [Unset { name: "x", lack: Lack::Sometimes { .. }, .. }] => "sometimes",
-            [Unset { name: "x", lack: Lack::InLoop { .. }, .. }] => "in a loop",
-            _ => "something else",
-        }
-    }
-
-    fn set_if(condition: &str) -> String {
-        format!("{{action: t, condition: {condition}, output_key: x}}")
-    }
-
-    #[test]
-    fn branches_and_early_exits_are_followed() {
-        let (set, exit) = ("{action: t, output_key: x}", "{type: reply, message: m, outcome: stopped}");
-        let branch =
-            |then: &str, other: &str| format!("{{action: branch, condition: a, then: [{then}], else: [{other}]}}");
-        assert_eq!(verdict(&branch(set, set), "b"), "set");
-        assert_eq!(verdict(&branch(set, exit), "b"), "set");
-        assert_eq!(verdict(&branch(set, ""), "b"), "sometimes");
-        assert_eq!(verdict(&branch(set, ""), "a"), "set");
-        assert_eq!(verdict(&branch(set, ""), "not a"), "never");
-        assert_eq!(verdict(&branch(&format!("{set}, {exit}"), ""), "b"), "never");
-    }
-
-    #[test]
-    fn conditions_that_make_a_read_safe_are_understood() {
-        assert_eq!(verdict(&set_if("a > 5"), "a > 9 and x.ok"), "set");
-        assert_eq!(verdict(&set_if("a > 5"), "a > 1"), "sometimes");
-        assert_eq!(verdict(&set_if("a"), "x is defined and x > 1"), "set");
-        assert_eq!(verdict(&set_if("a"), "x is defined or b"), "sometimes");
-        assert_eq!(verdict(&[set_if("a > 5"), set_if("a <= 5")].join(","), "b"), "set");
-        assert_eq!(verdict(&[JUDGE.into(), set_if("j == p"), set_if("j == q")].join(","), "b"), "set");
-    }
-
-    #[test]
-    fn a_condition_is_no_proof_once_its_variable_has_changed() {
-        let change = "{action: t, output_key: a}";
-        assert_eq!(verdict(&format!("{}, {change}", set_if("a > 5")), "a > 5"), "sometimes");
-        assert_eq!(verdict(&format!("{}, {}, {change}", set_if("a > 5"), set_if("a <= 5")), "b"), "set");
-    }
-
-    #[test]
-    fn an_ask_sets_its_variable_and_a_loop_may_not() {
-        assert_eq!(verdict("{type: ask, message: m, output_key: x}", "b"), "set");
-        assert_eq!(verdict("{type: ask, message: m, output_key: x, condition: x is not defined}", "b"), "set");
-        let (set, read) = ("{action: t, output_key: x}", "{type: reply, message: '{{x}}'}");
-        let each = |name: &str, steps: &str| format!("{{type: for_each, items: a, as: {name}, steps: [{steps}]}}");
-        assert_eq!(verdict(&each("item", &format!("{set}, {read}")), "b"), "in a loop");
-        assert_eq!(verdict(&each("item", &format!("{set}, {read}")), "x is defined"), "set");
-        assert_eq!(verdict(&each("item", &format!("{read}, {set}")), "x is defined"), "never");
-        assert_eq!(verdict(&each("x", read), "b"), "never");
-        assert_eq!(verdict(&each("x", read), "x is defined"), "set");
-    }
 }

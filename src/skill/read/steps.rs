@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Reader;
+use super::DefinitionReader;
 use crate::document::{Pointer, Problem, ProblemKind};
 use crate::report::Error;
 use crate::report::phrase::quote;
@@ -14,7 +14,7 @@ use crate::skill::{
     Action, Argument, Arguments, Expression, Precondition, RESERVED_NAMES, Step, Template, answer_schema,
 };
 
-/// The names that a bare word can mean a variable by.
+/// The names of the skill's variables. After `==` or `!=`, any other bare word is read as text.
 pub fn declared_variables(inputs: &[String], steps: &[written::Step]) -> HashSet<String> {
     let mut names: HashSet<String> =
         RESERVED_NAMES.map(String::from).into_iter().chain(inputs.iter().cloned()).collect();
@@ -26,7 +26,7 @@ pub fn declared_variables(inputs: &[String], steps: &[written::Step]) -> HashSet
     names
 }
 
-impl Reader<'_> {
+impl DefinitionReader<'_> {
     pub(super) fn steps(&mut self, steps: Vec<written::Step>, at: &Pointer) -> Vec<Step> {
         steps.into_iter().enumerate().filter_map(|(position, step)| self.step(step, at.index(position))).collect()
     }
@@ -118,14 +118,18 @@ impl Reader<'_> {
     }
 
     fn kind(&mut self, written: &mut written::Step, at: &Pointer) -> Option<StepType> {
-        if written.kind.is_none() && written.action.take_if(|action| action == "branch").is_some() {
+        if written.kind.is_some() {
+            return written.kind;
+        }
+        if written.action.take_if(|action| action == "branch").is_some() {
             return Some(StepType::Branch);
         }
-        written.kind.or(written.action.as_ref().map(|_| StepType::ToolCall)).or_else(|| {
-            let hint = "set `type` to tool_call, llm_judge, ask, confirm, condition, for_each, skill_call or reply, \
-                        or `action` to a tool's name";
-            self.refuse(at, "this step has neither `type` nor `action`".into(), hint)
-        })
+        if written.action.is_some() {
+            return Some(StepType::ToolCall);
+        }
+        let hint = "set `type` to tool_call, llm_judge, ask, confirm, condition, for_each, skill_call or reply, \
+                    or `action` to a tool's name";
+        self.refuse(at, "this step has neither `type` nor `action`".into(), hint)
     }
 
     fn needed<T>(&mut self, value: Option<T>, key: &str, step: &Pointer) -> Option<T> {
