@@ -19,11 +19,10 @@ pub enum Answer {
 
 impl Answer {
     /// Reads a result as tools really give it: JSON in a string, an MCP result, or a list of content blocks.
-    pub fn from_result(result: Value) -> Self {
+    pub fn from_result(mut result: Value) -> Self {
         if !is_mcp_result(&result) {
             return Self::Returns(unwrap_text(result));
         }
-        let mut result = result;
         let content = result.get_mut("content").map(Value::take).unwrap_or_default();
         if result["isError"] == true {
             return Self::Error(text_of_blocks(&content).unwrap_or_else(|| as_text(content)));
@@ -34,9 +33,9 @@ impl Answer {
         }
     }
 
-    /// An error that says that no answer came is no evidence that the call had no effect.
+    /// An error that only says that no answer came counts as a timeout, since the call may still have taken effect.
     pub fn from_error(error: String) -> Self {
-        // No field of a host or a log tells these from a tool's own error.
+        // Hosts and logs have no field that marks these errors, so only their words tell.
         const UNANSWERED: [&str; 3] = ["timed out", "timeout", "connection closed"];
         let lower_case = error.to_lowercase();
         if UNANSWERED.iter().any(|words| lower_case.contains(words)) { Self::Timeout } else { Self::Error(error) }
@@ -66,7 +65,10 @@ fn unwrap_structured(mut structured: Value, content: &Value) -> Value {
 }
 
 fn unwrap_text(value: Value) -> Value {
-    let value = text_of_blocks(&value).map_or(value, Value::String);
+    let value = match text_of_blocks(&value) {
+        Some(text) => Value::String(text),
+        None => value,
+    };
     match &value {
         Value::String(text) => serde_json::from_str(text).unwrap_or(value),
         _ => value,

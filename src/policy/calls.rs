@@ -38,7 +38,7 @@ impl Calls {
         }
     }
 
-    /// The call, unless the archive has it and it has not been touched since.
+    /// The call, if it is already in memory. This never reads the archive.
     pub fn unpacked(&self, number: usize) -> Option<&Call> {
         self.slots.get(number)?.get().map(Box::as_ref)
     }

@@ -1,11 +1,11 @@
-//! The conditions along a path. They are settled at its end, when the calls have shown all that they can.
+//! The conditions along a path. They are settled at its end, since a later call may show a value that they read.
 
 use std::rc::Rc;
 
 use serde_json::Value;
 
 use super::names::Moment;
-use super::reader::{Reader, Reading};
+use super::reader::{Evaluation, ExpressionReader};
 use super::{Objection, Verdict};
 use crate::report::phrase::quote;
 use crate::skill::expression::{ErrorKind, EvalError, Node, preview};
@@ -14,62 +14,57 @@ use crate::skill::{Constraint, Expression, Place, Skill, Template};
 const MAX_VALUES_SHOWN: usize = 6;
 
 #[derive(Debug, Clone)]
-pub struct Condition<'a> {
+pub struct PathCondition<'a> {
     pub expression: &'a Expression,
-    pub wanted: Wanted,
+    pub wanted: WantedValue,
     pub moment: Moment<'a>,
-    pub role: Role<'a>,
+    pub role: ConditionRole<'a>,
 }
 
 #[derive(Debug, Clone)]
-pub enum Wanted {
+pub enum WantedValue {
     Answer(bool),
     /// The value of the argument of this name.
     Argument(String, Rc<Value>),
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Role<'a> {
+pub enum ConditionRole<'a> {
     /// The path took one of two ways here. If the condition rules that way out, there is no such path.
     Fork(Place<'a>),
-    /// The flow goes no further without it, and may have a reply for when it doesn't.
+    /// The flow stops unless the condition is met. The template is its reply when it stops.
     Guard(Place<'a>, Option<&'a Template>),
     Constraint(&'a Skill, &'a Constraint),
 }
 
-impl Objection {
-    pub(super) fn by_step(verdict: Verdict, place: Place, message: String) -> Self {
-        let rule = place.step.id.clone().unwrap_or_else(|| place.step.at.to_string());
-        Self { verdict, skill: Some(place.skill.name.clone()), rule, message, location: Some(place.location()) }
-    }
-}
-
-impl Condition<'_> {
+impl PathCondition<'_> {
     /// `missing_lookup` gives the call that would have set a variable.
     pub fn broken(
         &self,
-        reader: Reader,
+        reader: ExpressionReader,
         error: Option<&EvalError>,
         missing_lookup: &dyn Fn(&str) -> Option<String>,
     ) -> Objection {
         let text = quote(&self.expression.text.split_whitespace().collect::<Vec<_>>().join(" "));
         let mut message = match (error, &self.wanted) {
             (Some(error), _) => format!("{text} {}", why_it_fails(error, missing_lookup)),
-            (None, Wanted::Answer(wanted)) => format!("{text} is {}{}.", !wanted, self.values(reader)),
-            (None, Wanted::Argument(name, value)) => {
+            (None, WantedValue::Answer(wanted)) => format!("{text} is {}{}.", !wanted, self.values(reader)),
+            (None, WantedValue::Argument(name, value)) => {
                 format!("{} must be {text}, which can't be {}{}.", quote(name), preview(value, 80), self.values(reader))
             }
         };
         match self.role {
-            Role::Guard(_, Some(reply)) => message += &format!(" Instead, tell the user: {}", reader.render(reply)),
-            Role::Constraint(_, constraint) if !constraint.text.is_empty() => {
+            ConditionRole::Guard(_, Some(reply)) => {
+                message += &format!(" Instead, tell the user: {}", reader.render(reply))
+            }
+            ConditionRole::Constraint(_, constraint) if !constraint.text.is_empty() => {
                 message += &format!(" The rule is: {}", constraint.text);
             }
-            Role::Fork(_) | Role::Guard(..) | Role::Constraint(..) if error.is_none() => {
+            ConditionRole::Fork(_) | ConditionRole::Guard(..) | ConditionRole::Constraint(..) if error.is_none() => {
                 message +=
                     " Make the call only with values that meet the rule, or tell the user that it can't be done.";
             }
-            Role::Fork(_) | Role::Guard(..) | Role::Constraint(..) => {}
+            ConditionRole::Fork(_) | ConditionRole::Guard(..) | ConditionRole::Constraint(..) => {}
         }
         self.objection(Verdict::Deny, message)
     }
@@ -80,8 +75,8 @@ impl Condition<'_> {
 
     fn objection(&self, verdict: Verdict, message: String) -> Objection {
         match self.role {
-            Role::Fork(place) | Role::Guard(place, _) => Objection::by_step(verdict, place, message),
-            Role::Constraint(skill, constraint) => Objection {
+            ConditionRole::Fork(place) | ConditionRole::Guard(place, _) => Objection::by_step(verdict, place, message),
+            ConditionRole::Constraint(skill, constraint) => Objection {
                 verdict,
                 skill: Some(skill.name.clone()),
                 rule: constraint.id.clone().unwrap_or_else(|| constraint.at.to_string()),
@@ -91,8 +86,8 @@ impl Condition<'_> {
         }
     }
 
-    /// ", since `order.total` is 900 and `params.limit` is 500".
-    fn values(&self, reader: Reader) -> String {
+    /// ", with `order.total` = 900, `params.limit` = 500".
+    fn values(&self, reader: ExpressionReader) -> String {
         let mut shown = Vec::new();
         if let Ok(tree) = &self.expression.tree {
             collect_values(tree, reader, &mut shown);
@@ -118,11 +113,12 @@ pub fn describe_call(tool: &str, args: &serde_json::Map<String, Value>) -> Strin
     if args.is_empty() { quote(tool) } else { format!("{} with {}", quote(tool), preview(&args.clone().into(), 300)) }
 }
 
-/// The largest parts of a condition that have a value to show. Whether a part holds says little, so it is opened.
-fn collect_values(node: &Node, reader: Reader, shown: &mut Vec<String>) {
+/// Collects the largest parts of a condition that have a value to show. A function that gives true or false explains
+/// little, so its arguments are shown instead.
+fn collect_values(node: &Node, reader: ExpressionReader, shown: &mut Vec<String>) {
     let is_lookup = matches!(node, Node::Variable(_) | Node::Access(..) | Node::History(_));
     if (is_lookup || matches!(node, Node::Call(..)))
-        && let Reading::Value(value) = reader.read(&reader.resolve(node))
+        && let Evaluation::Value(value) = reader.read(&reader.resolve(node))
         && (is_lookup || !value.is_boolean())
     {
         let entry = format!("{} = {}", quote(&node.to_string()), preview(&value, 80));

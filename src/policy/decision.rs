@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::{Answer, Call, Licence};
 use crate::report::Location;
 use crate::report::phrase::quote;
-use crate::skill::StepRef;
+use crate::skill::{Place, StepRef};
 
 const MAX_MESSAGE_BYTES: usize = 1000;
 
@@ -45,6 +45,13 @@ pub struct Decision {
     /// The step that permits the call, or that came nearest to it.
     pub step: Option<StepRef>,
     pub licence: Option<Licence>,
+}
+
+impl Objection {
+    pub(super) fn by_step(verdict: Verdict, place: Place, message: String) -> Self {
+        let rule = place.step.id.clone().unwrap_or_else(|| place.step.at.to_string());
+        Self { verdict, skill: Some(place.skill.name.clone()), rule, message, location: Some(place.location()) }
+    }
 }
 
 impl Decision {

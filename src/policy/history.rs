@@ -4,40 +4,9 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Answer, Archive, Calls, Licence};
-use crate::skill::StepRef;
-use crate::skill::expression::{PastCall, equal};
-
-/// A call that was made, and how it went.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Call {
-    pub tool: String,
-    pub args: Map<String, Value>,
-    pub answer: Answer,
-    /// The step that made it, or that it was matched to.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub step: Option<StepRef>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub licence: Option<Licence>,
-}
-
-impl Call {
-    pub fn has_args(&self, wanted: &Map<String, Value>) -> bool {
-        wanted.iter().all(|(key, wanted)| self.args.get(key).is_some_and(|value| equal(value, wanted)))
-    }
-
-    /// As an expression sees it, if it succeeded.
-    pub fn past(&self) -> Option<PastCall<'_>> {
-        match &self.answer {
-            Answer::Returns(result) => Some(PastCall { args: &self.args, result }),
-            Answer::Unrecorded => Some(PastCall { args: &self.args, result: &Value::Null }),
-            Answer::Pending | Answer::Error(_) | Answer::Timeout => None,
-        }
-    }
-}
+use super::{Answer, Archive, Call, Calls};
 
 /// Oldest first. Calls are indexed by tool and by argument, so that a long session is as quick as a short one.
 #[derive(Debug, Clone, Default)]
@@ -49,14 +18,14 @@ pub struct History {
 
 /// What calls are listed under in the index.
 #[derive(Hash)]
-enum Key<'a> {
+enum IndexKey<'a> {
     /// A tool and one of its arguments. Unequal values may share a key, so a call that is found is checked again.
     Called(u64),
     RestsOn(usize),
     LicensedBy(&'a str),
 }
 
-impl Key<'_> {
+impl IndexKey<'_> {
     fn digest(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.hash(&mut hasher);
@@ -69,7 +38,7 @@ impl History {
         Self { calls: Calls::archived(archive), index: HashMap::new() }
     }
 
-    /// The entries that the next archive needs in place of those in this history's own.
+    /// The index entries that have changed since the archive was read. In the next archive they replace the old ones.
     pub fn index_since_archive(&self) -> impl Iterator<Item = (u64, &[usize])> {
         self.index.iter().map(|(key, numbers)| (*key, numbers.as_slice()))
     }
@@ -77,27 +46,26 @@ impl History {
     /// Gives the call's number.
     pub fn push(&mut self, call: Call) -> usize {
         let number = self.calls.len();
-        let arguments = call.args.iter().map(Some).chain([None]);
-        for argument in arguments {
-            self.list(Key::Called(index_key(&call.tool, argument)), number);
+        for key in call_keys(&call.tool, &call.args) {
+            self.list(key, number);
         }
         if let Some(licence) = &call.licence {
-            self.list(Key::LicensedBy(&licence.skill), number);
+            self.list(IndexKey::LicensedBy(&licence.skill), number);
             for &earlier in &licence.basis {
-                self.list(Key::RestsOn(earlier), number);
+                self.list(IndexKey::RestsOn(earlier), number);
             }
         }
         self.calls.push(call);
         number
     }
 
-    fn list(&mut self, key: Key, number: usize) {
+    fn list(&mut self, key: IndexKey, number: usize) {
         let key = key.digest();
         let archived = || self.calls.archive.as_ref().map(|archive| archive.numbers(key).to_vec()).unwrap_or_default();
         self.index.entry(key).or_insert_with(archived).push(number);
     }
 
-    fn listed(&self, key: Key) -> &[usize] {
+    fn listed(&self, key: IndexKey) -> &[usize] {
         let key = key.digest();
         match (self.index.get(&key), &self.calls.archive) {
             (Some(numbers), _) => numbers,
@@ -115,12 +83,12 @@ impl History {
 
     /// The calls whose licence rests on this one, oldest first.
     pub(super) fn dependants(&self, number: usize) -> &[usize] {
-        self.listed(Key::RestsOn(number))
+        self.listed(IndexKey::RestsOn(number))
     }
 
     /// The calls that a skill's flow licensed, oldest first.
     pub(super) fn licensed_by(&self, skill: &str) -> &[usize] {
-        self.listed(Key::LicensedBy(skill))
+        self.listed(IndexKey::LicensedBy(skill))
     }
 
     pub fn calls(&self) -> &Calls {
@@ -133,9 +101,10 @@ impl History {
         tool: &str,
         args: &Map<String, Value>,
     ) -> impl Iterator<Item = (usize, &'h Call)> + use<'h> {
-        let under = |argument| self.listed(Key::Called(index_key(tool, argument)));
-        let shortest = args.iter().map(Some).chain([None]).map(under).min_by_key(|numbers| numbers.len());
-        let (tool, args) = (tool.to_string(), args.clone());
+        // Every match is listed under each of these keys, so the shortest list is enough.
+        let shortest = call_keys(tool, args).map(|key| self.listed(key)).min_by_key(|numbers| numbers.len());
+        let tool = tool.to_string();
+        let args = args.clone();
         let found = shortest.unwrap_or_default().iter().rev().map(|&number| (number, &self.calls[number]));
         found.filter(move |(_, call)| call.tool == tool && call.has_args(&args))
     }
@@ -151,8 +120,14 @@ impl FromIterator<Call> for History {
     }
 }
 
-/// Equal values have equal keys. Lists and maps all share one, as they seldom tell calls apart.
-fn index_key(tool: &str, argument: Option<(&String, &Value)>) -> u64 {
+/// A key for each argument, then one for the tool alone.
+fn call_keys(tool: &str, args: &Map<String, Value>) -> impl Iterator<Item = IndexKey<'static>> {
+    let arguments = args.iter().map(Some).chain([None]);
+    arguments.map(move |argument| IndexKey::Called(hash_call(tool, argument)))
+}
+
+/// Equal values have equal hashes. Lists and maps all share one, as they seldom tell calls apart.
+fn hash_call(tool: &str, argument: Option<(&String, &Value)>) -> u64 {
     let mut hasher = DefaultHasher::new();
     tool.hash(&mut hasher);
     if let Some((name, value)) = argument {

@@ -1,10 +1,12 @@
 //! Judges a tool call, given the live skills and what the session has done so far. It does no I/O.
 
 mod answer;
+mod call;
 mod calls;
 mod case;
 mod condition;
 pub mod constraint;
+mod decide;
 mod decision;
 mod history;
 mod licence;
@@ -31,13 +33,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use answer::Answer;
+pub use call::Call;
 pub use calls::{Archive, Calls};
 pub use decision::{Decision, Objection, Verdict};
-pub use history::{Call, History};
+pub use history::History;
 pub use licence::Licence;
 pub use scope::{Situation, Visible};
 
-use case::Case;
+use case::CallCase;
 
 use crate::report::phrase::quote;
 use crate::skill::Skill;
@@ -96,7 +99,7 @@ impl Policy {
         names.find(|name| self.naming.contains_key(*name) || self.read_only.contains(*name)).unwrap_or(called)
     }
 
-    /// The tool that skills name and that this one, which they don't, may be: `deploy` for `functions.Deploy`.
+    /// For a tool that no skill names, the named tool that it may really be: `deploy` for `functions.Deploy`.
     pub fn look_alike(&self, called: &str) -> Option<&str> {
         if self.naming.contains_key(self.tool_name(called)) {
             return None;
@@ -115,7 +118,7 @@ impl Policy {
         if !self.naming.contains_key(tool) {
             return self.judge_unlisted(tool);
         }
-        Case::new(self, session, tool, args, now).decide()
+        CallCase::new(self, session, tool, args, now).decide()
     }
 
     /// The skills that have a constraint on the tool.

@@ -3,21 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::unknown::{Keys, Link};
+use super::unknown::{Keys, ValueLink};
 use crate::skill::Skill;
 use crate::skill::expression::{Node, Variable};
 use crate::skill::variables::Variables;
 
 #[derive(Debug, Clone)]
-pub struct Names<'a> {
+pub struct FlowNames<'a> {
     pub skill: &'a Skill,
     pub variables: Variables,
     /// What is not known, by its name and keys: `amount`, or `context.amount`. These hide `variables`.
-    pub links: BTreeMap<Keys, Link>,
+    pub links: BTreeMap<Keys, ValueLink>,
 }
 
-impl Names<'_> {
-    pub fn link(&mut self, name: &str, link: Link) {
+impl FlowNames<'_> {
+    pub fn link(&mut self, name: &str, link: ValueLink) {
         self.unlink(name);
         self.links.insert(vec![name.into()], link);
     }
@@ -26,7 +26,7 @@ impl Names<'_> {
         self.links.retain(|keys, _| keys[0] != name);
     }
 
-    pub fn link_of(&self, name: &str) -> Option<&Link> {
+    pub fn link_of(&self, name: &str) -> Option<&ValueLink> {
         self.links.get(&[name.to_string()][..])
     }
 
@@ -43,15 +43,15 @@ impl Names<'_> {
 /// All that an expression could see at one point of a flow.
 #[derive(Debug, Clone)]
 pub struct Moment<'a> {
-    pub names: Rc<Names<'a>>,
-    /// For a constraint: those of the skill that makes the call.
-    pub caller: Option<Rc<Names<'a>>>,
+    pub names: Rc<FlowNames<'a>>,
+    /// For a constraint: the names of the skill that makes the call.
+    pub caller: Option<Rc<FlowNames<'a>>>,
     pub horizon: Horizon,
 }
 
 impl<'a> Moment<'a> {
     /// The names among which this one is looked up.
-    pub fn owner(&self, name: &str) -> &Names<'a> {
+    pub fn owner(&self, name: &str) -> &FlowNames<'a> {
         match &self.caller {
             Some(caller) if !self.names.has(name) => caller,
             _ => &self.names,
@@ -62,8 +62,8 @@ impl<'a> Moment<'a> {
 /// Which of the session's calls had been made at that point.
 ///
 /// A flow's own side effects can undo its guards: after it pays, "not paid yet" is false. So a later step is also
-/// judged by going through the flow from before its first side effect, and each call since comes into sight when its
-/// step is passed.
+/// judged by a walk that starts before the flow's first side effect. The calls made since then are hidden. Each comes
+/// into sight when the walk passes its step.
 #[derive(Debug, Clone, Default)]
 pub struct Horizon {
     /// The first call that is out of sight. With none, all are in sight.
@@ -96,7 +96,7 @@ pub fn spelt_keys(variable: &Variable) -> Keys {
     std::iter::once(variable.name.as_str()).chain(keys).map(String::from).collect()
 }
 
-/// The name and keys of a node that is nothing else, as `order.id` is.
+/// The name and keys of a node that is just a variable with spelt-out keys, such as `order.id`.
 pub fn plain_keys(node: &Node) -> Option<Keys> {
     let Node::Variable(variable) = node else { return None };
     let keys = spelt_keys(variable);

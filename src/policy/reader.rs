@@ -5,10 +5,10 @@ use std::cell::{Cell, RefCell};
 use serde_json::{Map, Value};
 
 use super::names::{Moment, plain_keys, spelt_keys};
-use super::unknown::{Gap, Link, Unknowns};
-use super::{Answer, Case};
+use super::unknown::{Unknowns, ValueGap, ValueLink};
+use super::{Answer, CallCase};
 use crate::report::phrase::quote;
-use crate::skill::expression::{Effort, ErrorKind, EvalError, Node, PastCall, Scope, Variable, Wanted};
+use crate::skill::expression::{Effort, ErrorKind, EvalError, Node, PastCall, Scope, Variable, WantedCalls};
 use crate::skill::template::{Piece, as_text};
 use crate::skill::{Argument, Expression, Template};
 
@@ -16,59 +16,76 @@ use crate::skill::{Argument, Expression, Template};
 const UNKNOWN_PREFIX: char = '#';
 
 #[derive(Debug, Clone)]
-pub enum Reading {
+pub enum Evaluation {
     Value(Value),
     /// The engine would fail here.
     Failed(EvalError),
-    Open(Gap),
+    /// It depends on a value that is not known.
+    Open(ValueGap),
 }
 
 #[derive(Clone, Copy)]
-pub struct Reader<'r, 'a> {
-    pub case: &'r Case<'a>,
+pub struct ExpressionReader<'r, 'a> {
+    pub case: &'r CallCase<'a>,
     pub moment: &'r Moment<'a>,
     pub unknowns: &'r Unknowns<'a>,
-    /// Collects the calls that an expression would have read, were they not out of sight.
+    /// Collects the calls that an expression asked for, but that the horizon hides.
     pub overlooked: &'r RefCell<Vec<usize>>,
     /// At the end of a path, an input that no call has shown is not defined.
     pub is_final: bool,
 }
 
-impl Reader<'_, '_> {
-    pub fn expression(&self, expression: &Expression) -> Reading {
+impl ExpressionReader<'_, '_> {
+    pub fn expression(&self, expression: &Expression) -> Evaluation {
         match &expression.tree {
             Ok(tree) => self.read(&self.resolve(tree)),
-            Err(why) => Reading::Failed(EvalError::invalid(format!("it does not parse: {why}"))),
+            Err(why) => Evaluation::Failed(EvalError::invalid(format!("it does not parse: {why}"))),
         }
     }
 
-    pub fn argument(&self, argument: &Argument) -> Reading {
-        self.argument_value(argument).map_or_else(|reading| reading, Reading::Value)
-    }
-
-    fn argument_value(&self, argument: &Argument) -> Result<Value, Reading> {
-        let value_of = |expression| match self.expression(expression) {
-            Reading::Value(value) => Ok(value),
-            other => Err(other),
-        };
+    /// An argument with several parts reads as the first part that has no value, if there is one.
+    pub fn argument(&self, argument: &Argument) -> Evaluation {
         match argument {
-            Argument::Literal(value) => Ok(value.clone()),
-            Argument::Expression(expression) => value_of(expression),
-            Argument::Text(template) => {
-                let mut text = String::new();
-                for piece in template.pieces() {
-                    match piece {
-                        Piece::Text(part) => text += part,
-                        Piece::Hole(expression) => text += &as_text(value_of(expression)?),
+            Argument::Literal(value) => Evaluation::Value(value.clone()),
+            Argument::Expression(expression) => self.expression(expression),
+            Argument::Text(template) => self.text(template),
+            Argument::List(items) => {
+                let mut values = Vec::new();
+                for item in items {
+                    match self.argument(item) {
+                        Evaluation::Value(value) => values.push(value),
+                        no_value => return no_value,
                     }
                 }
-                Ok(text.into())
+                Evaluation::Value(values.into())
             }
-            Argument::List(items) => items.iter().map(|item| self.argument_value(item)).collect(),
             Argument::Map(members) => {
-                members.iter().map(|(key, member)| Ok((key.clone(), self.argument_value(member)?))).collect()
+                let mut values = Map::new();
+                for (key, member) in members {
+                    match self.argument(member) {
+                        Evaluation::Value(value) => {
+                            values.insert(key.clone(), value);
+                        }
+                        no_value => return no_value,
+                    }
+                }
+                Evaluation::Value(values.into())
             }
         }
+    }
+
+    fn text(&self, template: &Template) -> Evaluation {
+        let mut text = String::new();
+        for piece in template.pieces() {
+            match piece {
+                Piece::Text(part) => text += part,
+                Piece::Hole(expression) => match self.expression(expression) {
+                    Evaluation::Value(value) => text += &as_text(value),
+                    no_value => return no_value,
+                },
+            }
+        }
+        Evaluation::Value(text.into())
     }
 
     /// The text, with an ellipsis for whatever is not known.
@@ -78,8 +95,8 @@ impl Reader<'_, '_> {
             match piece {
                 Piece::Text(part) => text += part,
                 Piece::Hole(expression) => match self.expression(expression) {
-                    Reading::Value(value) => text += &as_text(value),
-                    Reading::Failed(_) | Reading::Open(_) => text.push('…'),
+                    Evaluation::Value(value) => text += &as_text(value),
+                    Evaluation::Failed(_) | Evaluation::Open(_) => text.push('…'),
                 },
             }
         }
@@ -87,7 +104,7 @@ impl Reader<'_, '_> {
     }
 
     /// The unknown value that an expression merely names.
-    pub fn plain_link(&self, expression: &Expression) -> Option<Link> {
+    pub fn plain_link(&self, expression: &Expression) -> Option<ValueLink> {
         link_in(&self.resolve(expression.tree.as_ref().ok()?))
     }
 
@@ -102,7 +119,8 @@ impl Reader<'_, '_> {
         if may_change { None } else { Some(tree) }
     }
 
-    /// A copy in which each linked variable is what has been learnt of it, or else a numbered unknown.
+    /// A copy of the tree with each linked variable replaced: by its value if that has been learnt, or else by a
+    /// numbered unknown.
     pub fn resolve(&self, tree: &Node) -> Node {
         let mut tree = tree.clone();
         self.resolve_in_place(&mut tree);
@@ -120,7 +138,7 @@ impl Reader<'_, '_> {
         } else if let Node::Defined(operand) = node
             && let Some(link) = link_in(operand)
             && link.keys.is_empty()
-            && (self.unknowns.get(&link).gap == Gap::Free || self.unknowns.partial_value(&link).is_some())
+            && (self.unknowns.get(&link).gap == ValueGap::Free || self.unknowns.partial_value(&link).is_some())
         {
             *node = Node::Literal(true.into());
         }
@@ -145,56 +163,59 @@ impl Reader<'_, '_> {
     }
 
     /// Evaluates a resolved tree.
-    pub fn read(&self, tree: &Node) -> Reading {
-        let probe = Probe::new(*self, false);
+    pub fn read(&self, tree: &Node) -> Evaluation {
+        let probe = Probe::new(*self);
         let result = tree.evaluate(&probe);
         for link in probe.unknowns_read.take() {
             let gap = &self.unknowns.get(&link).gap;
             let is_simply_undefined = self.is_final && self.unknowns.is_missing_input(&link);
             if result.is_err() || !is_simply_undefined {
-                return Reading::Open(gap.clone());
+                return Evaluation::Open(gap.clone());
             }
         }
         if let Some(number) = probe.unrecorded.get()
             && reads_results(tree)
         {
-            return Reading::Open(no_result(&self.case.session.history.calls()[number].tool));
+            return Evaluation::Open(no_result(&self.case.session.history.calls()[number].tool));
         }
         // A call that is on its way may yet succeed or fail, so the value must be the same either way.
         if let Some(number) = probe.pending.get()
-            && tree.evaluate(&Probe::new(*self, true)) != result
+            && tree.evaluate(&Probe { pending_calls_succeed: true, ..Probe::new(*self) }) != result
         {
-            return Reading::Open(no_answer_yet(&self.case.session.history.calls()[number].tool));
+            return Evaluation::Open(no_answer_yet(&self.case.session.history.calls()[number].tool));
         }
-        result.map_or_else(|error| self.failure(error), Reading::Value)
+        match result {
+            Ok(value) => Evaluation::Value(value),
+            Err(error) => self.failure(error),
+        }
     }
 
-    /// Tells what the record lacks from what would fail in any case.
-    fn failure(&self, error: EvalError) -> Reading {
+    /// An error that comes from a gap in the record leaves the value open. Any other would stop the engine too.
+    fn failure(&self, error: EvalError) -> Evaluation {
         match &error.kind {
-            ErrorKind::NoClock => Reading::Open(Gap::Unrecorded("the time of the call is not known".into())),
-            ErrorKind::Limit => Reading::Open(Gap::Unrecorded(error.message)),
+            ErrorKind::NoClock => Evaluation::Open(ValueGap::Unrecorded("the time of the call is not known".into())),
+            ErrorKind::Limit => Evaluation::Open(ValueGap::Unrecorded(error.message)),
             ErrorKind::Undefined { name } => {
                 let is_output = self.moment.names.is_output(name) || self.moment.owner(name).is_output(name);
-                if is_output { Reading::Failed(error) } else { Reading::Open(Gap::Input(name.clone())) }
+                if is_output { Evaluation::Failed(error) } else { Evaluation::Open(ValueGap::Input(name.clone())) }
             }
-            ErrorKind::MissingKey | ErrorKind::NoSuchCall { .. } | ErrorKind::Invalid => Reading::Failed(error),
+            ErrorKind::MissingKey | ErrorKind::NoSuchCall { .. } | ErrorKind::Invalid => Evaluation::Failed(error),
         }
     }
 }
 
-pub fn no_result(tool: &str) -> Gap {
-    Gap::Unrecorded(format!("the record has no result for the call of {}", quote(tool)))
+pub fn no_result(tool: &str) -> ValueGap {
+    ValueGap::Unrecorded(format!("the record has no result for the call of {}", quote(tool)))
 }
 
-pub fn no_answer_yet(tool: &str) -> Gap {
-    Gap::Unrecorded(format!("an earlier call of {} has had no answer yet", quote(tool)))
+pub fn no_answer_yet(tool: &str) -> ValueGap {
+    ValueGap::Unrecorded(format!("an earlier call of {} has had no answer yet", quote(tool)))
 }
 
-/// The part of an unknown value that a node of a resolved tree names, if it does nothing more.
-pub fn link_in(node: &Node) -> Option<Link> {
+/// The link for a resolved node that only names an unknown value, or a part of one.
+pub fn link_in(node: &Node) -> Option<ValueLink> {
     let keys = plain_keys(node)?;
-    Some(Link { unknown: unknown_number(&keys[0])?, keys: keys[1..].to_vec() })
+    Some(ValueLink { unknown: unknown_number(&keys[0])?, keys: keys[1..].to_vec() })
 }
 
 pub fn mentions_unknown(node: &Node) -> bool {
@@ -205,7 +226,7 @@ fn unknown_number(name: &str) -> Option<usize> {
     name.strip_prefix(UNKNOWN_PREFIX)?.parse().ok()
 }
 
-fn unknown_node(link: &Link, computed_keys: &[Node]) -> Node {
+fn unknown_node(link: &ValueLink, computed_keys: &[Node]) -> Node {
     let name = format!("{UNKNOWN_PREFIX}{}", link.unknown);
     Node::Variable(Variable { name, path: key_nodes(&link.keys, computed_keys) })
 }
@@ -217,7 +238,7 @@ fn key_nodes(spelt: &[String], computed: &[Node]) -> Vec<Node> {
 /// Counting calls, or reading their arguments, needs no result.
 fn reads_results(tree: &Node) -> bool {
     tree.descendants().any(|node| match node {
-        Node::History(history) => history.wanted == Wanted::LatestResult,
+        Node::History(history) => history.wanted == WantedCalls::LatestResult,
         Node::Literal(key) => key == "result",
         _ => false,
     })
@@ -225,24 +246,29 @@ fn reads_results(tree: &Node) -> bool {
 
 /// A scope that notes what an evaluation reaches for.
 struct Probe<'r, 'a> {
-    reader: Reader<'r, 'a>,
+    reader: ExpressionReader<'r, 'a>,
     pending_calls_succeed: bool,
-    unknowns_read: RefCell<Vec<Link>>,
+    unknowns_read: RefCell<Vec<ValueLink>>,
     unrecorded: Cell<Option<usize>>,
     pending: Cell<Option<usize>>,
 }
 
 impl<'r, 'a> Probe<'r, 'a> {
-    fn new(reader: Reader<'r, 'a>, pending_calls_succeed: bool) -> Self {
-        let (unrecorded, pending) = (Cell::default(), Cell::default());
-        Self { reader, pending_calls_succeed, unknowns_read: RefCell::default(), unrecorded, pending }
+    fn new(reader: ExpressionReader<'r, 'a>) -> Self {
+        Self {
+            reader,
+            pending_calls_succeed: false,
+            unknowns_read: RefCell::default(),
+            unrecorded: Cell::default(),
+            pending: Cell::default(),
+        }
     }
 }
 
 impl Scope for Probe<'_, '_> {
     fn get(&self, name: &str) -> Option<&Value> {
         if let Some(unknown) = unknown_number(name) {
-            self.unknowns_read.borrow_mut().push(Link { unknown, keys: Vec::new() });
+            self.unknowns_read.borrow_mut().push(ValueLink { unknown, keys: Vec::new() });
             return None;
         }
         match name {

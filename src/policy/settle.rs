@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::condition::{Condition, Role, Wanted, describe_call};
+use super::condition::{ConditionRole, PathCondition, WantedValue, describe_call};
 use super::licence::{Licence, Round};
-use super::names::{Horizon, Moment, Names};
-use super::path::{Distance, Frame, Item, Path};
-use super::reader::{Reader, Reading};
+use super::names::{FlowNames, Horizon, Moment};
+use super::path::{Distance, PassedConfirm, Path, PathFrame, RoundItem, SkippedLoop};
+use super::reader::{Evaluation, ExpressionReader};
 use super::route::Route;
 use super::spending::spent_lookup;
-use super::unknown::Gap;
+use super::unknown::{ImpossibleAnswer, ValueGap};
 use super::ways::{Splitter, Way, agree, equality};
-use super::{Case, Decision, Objection, Verdict, constraint};
+use super::{CallCase, Decision, Objection, Verdict, constraint};
 use crate::report::phrase::quote;
 use crate::skill::expression::{EvalError, equal, preview, truthy};
 use crate::skill::{Action, Skill, StepRef};
@@ -32,9 +32,12 @@ pub struct PathVerdict {
 
 impl PathVerdict {
     pub fn is_nearer_than(&self, other: &Self) -> bool {
-        let rank =
-            |finding: &Self| (finding.verdict, !finding.is_in_use, finding.is_refused_in_a_callee, finding.distance);
-        rank(self) < rank(other)
+        self.rank() < other.rank()
+    }
+
+    /// Lower is nearer.
+    fn rank(&self) -> (Verdict, bool, bool, usize) {
+        (self.verdict, !self.is_in_use, self.is_refused_in_a_callee, self.distance)
     }
 
     pub fn into_decision(self) -> Decision {
@@ -43,7 +46,7 @@ impl PathVerdict {
 }
 
 /// Nothing if no run could have taken this path.
-pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>) -> Option<PathVerdict> {
+pub fn settle_route<'a>(case: &CallCase<'a>, route: &Route<'a>, path: &mut Path<'a>) -> Option<PathVerdict> {
     let rounds = path.rounds(case);
     show_items(case, path, &rounds);
     require_constraints(case, path);
@@ -51,30 +54,21 @@ pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>)
         return None;
     }
     check_skipped_loops(case, path);
-    // The path went by a result or a count that a later call, none of its own, has since changed.
+    // The path read a result or a count that a later call has changed, and that call is not one of the path's steps.
     if path.overlooked.borrow().iter().any(|&number| path.horizon.hides(number)) {
         return None;
     }
     check_answers(case, route, path);
-    if let Some(lookup) = spent_lookup(case, route.target, path, &rounds) {
-        let lookup = &case.session.history.calls()[lookup];
-        let message = format!(
-            "{} has already been called on the strength of {}. Do not repeat it; for a new request, begin again.",
-            quote(case.tool),
-            describe_call(&lookup.tool, &lookup.args)
-        );
-        path.deny(route.target, Distance::BrokenRule, message);
-    }
+    check_spending(case, route, path, &rounds);
+
     let mut objections = std::mem::take(&mut path.objections);
-    for (place, moment, _) in &path.confirms {
+    for PassedConfirm { place, moment, .. } in &path.confirms {
         if let Action::Confirm { message, .. } = &place.step.action {
             objections.push(Objection::by_step(Verdict::Ask, *place, path.reader(case, moment).render(message)));
         }
     }
-    let calls = case.session.history.calls();
-    let first_effect = path.calls.iter().copied().filter(|&number| calls[number].licence.is_some()).min();
-    let since = path.horizon.since.or(first_effect);
-    let licence = Licence { skill: route.skill.name.clone(), basis: path.basis.clone(), rounds, since };
+
+    let licence = licence_of(case, route, path, rounds);
     let verdict = objections.iter().map(|objection| objection.verdict).max().unwrap_or(Verdict::Allow);
     Some(PathVerdict {
         verdict,
@@ -86,41 +80,59 @@ pub fn settle_route<'a>(case: &Case<'a>, route: &Route<'a>, path: &mut Path<'a>)
     })
 }
 
+fn check_spending(case: &CallCase, route: &Route, path: &mut Path, rounds: &[Round]) {
+    let Some(number) = spent_lookup(case, route.target, path, rounds) else { return };
+    let lookup = &case.session.history.calls()[number];
+    let message = format!(
+        "{} has already been called on the strength of {}. Do not repeat it; for a new request, begin again.",
+        quote(case.tool),
+        describe_call(&lookup.tool, &lookup.args)
+    );
+    path.deny(route.target, Distance::BrokenRule, message);
+}
+
+fn licence_of(case: &CallCase, route: &Route, path: &Path, rounds: Vec<Round>) -> Licence {
+    let calls = case.session.history.calls();
+    let first_effect = path.calls.iter().copied().filter(|&number| calls[number].licence.is_some()).min();
+    let since = path.horizon.since.or(first_effect);
+    Licence { skill: route.skill.name.clone(), basis: path.basis.clone(), rounds, since }
+}
+
 /// The objections of one skill's constraints to a call that no flow leads to.
-pub fn settle_constraints<'a>(case: &Case<'a>, skill: &'a Skill) -> Vec<Objection> {
+pub fn settle_constraints<'a>(case: &CallCase<'a>, skill: &'a Skill) -> Vec<Objection> {
     let mut path = path_of_constraints(case, skill);
     settle_conditions(case, &mut path);
     path.objections
 }
 
-/// The same, but only of those that have all the values they read, and are false.
-pub fn false_constraints<'a>(case: &Case<'a>, skill: &'a Skill) -> Vec<Objection> {
+/// Like `settle_constraints`, but a constraint objects only if all its values are known and it is false.
+pub fn false_constraints<'a>(case: &CallCase<'a>, skill: &'a Skill) -> Vec<Objection> {
     let path = path_of_constraints(case, skill);
     let mut objections = Vec::new();
     for condition in &path.conditions {
         let reader = path.reader(case, &condition.moment);
-        if matches!(reader.expression(condition.expression), Reading::Value(value) if !truthy(&value)) {
+        if matches!(reader.expression(condition.expression), Evaluation::Value(value) if !truthy(&value)) {
             objections.push(condition.broken(reader, None, &|_| None));
         }
     }
     objections
 }
 
-fn path_of_constraints<'a>(case: &Case<'a>, skill: &'a Skill) -> Path<'a> {
+fn path_of_constraints<'a>(case: &CallCase<'a>, skill: &'a Skill) -> Path<'a> {
     let names = recalled_names(case, skill);
-    let frame = Frame { names: Rc::clone(&names), blocks: Vec::new(), is_on_route: true };
+    let frame = PathFrame { names: Rc::clone(&names), blocks: Vec::new(), is_on_route: true };
     let mut path = Path::new(frame, Horizon::default());
     require_constraints_of(names, case, &mut path);
     path
 }
 
-fn recalled_names<'a>(case: &Case<'a>, skill: &'a Skill) -> Rc<Names<'a>> {
+fn recalled_names<'a>(case: &CallCase<'a>, skill: &'a Skill) -> Rc<FlowNames<'a>> {
     let variables = constraint::recall(skill, case.session.context.clone(), case.situation());
-    Rc::new(Names { skill, variables, links: BTreeMap::new() })
+    Rc::new(FlowNames { skill, variables, links: BTreeMap::new() })
 }
 
-/// Those of the skills on the path, and of those that bind every call.
-fn require_constraints<'a>(case: &Case<'a>, path: &mut Path<'a>) {
+/// Adds the constraints of the skills on the path, and of the skills that bind every call.
+fn require_constraints<'a>(case: &CallCase<'a>, path: &mut Path<'a>) {
     let frames = path.callers.iter().map(|(frame, _)| frame).chain([&path.frame]);
     let mut all: Vec<_> = frames.map(|frame| Rc::clone(&frame.names)).collect();
     for &skill in &case.binding {
@@ -133,22 +145,27 @@ fn require_constraints<'a>(case: &Case<'a>, path: &mut Path<'a>) {
     }
 }
 
-fn require_constraints_of<'a>(names: Rc<Names<'a>>, case: &Case<'a>, path: &mut Path<'a>) {
+fn require_constraints_of<'a>(names: Rc<FlowNames<'a>>, case: &CallCase<'a>, path: &mut Path<'a>) {
     let skill = names.skill;
     let moment = Moment { names, caller: Some(Rc::clone(&path.frame.names)), horizon: Horizon::default() };
     for constraint in &skill.constraints {
         if let Some(check) = constraint.check.as_ref().filter(|check| check.covers(case.tool)) {
-            let (wanted, role) = (Wanted::Answer(true), Role::Constraint(skill, constraint));
-            path.conditions.push(Condition { expression: &check.require, wanted, moment: moment.clone(), role });
+            path.conditions.push(PathCondition {
+                expression: &check.require,
+                wanted: WantedValue::Answer(true),
+                moment: moment.clone(),
+                role: ConditionRole::Constraint(skill, constraint),
+            });
         }
     }
 }
 
-/// Notes, for each unknown list that the call is a round of, its item and those of the rounds before it.
-fn show_items(case: &Case, path: &mut Path, rounds: &[Round]) {
+/// For each loop over an unknown list that the call is in, notes the items shown so far: those of the earlier rounds,
+/// and the call's own.
+fn show_items(case: &CallCase, path: &mut Path, rounds: &[Round]) {
     let history = &case.session.history;
     for (taken, ours) in path.rounds.iter().zip(rounds) {
-        let Item::Unknown { item, list: Some(list), anchor } = &taken.item else { continue };
+        let RoundItem::Unknown { item, list: Some(list), anchor } = &taken.item else { continue };
         if path.unknowns.partial_value(item).is_none() {
             continue;
         }
@@ -166,86 +183,94 @@ fn show_items(case: &Case, path: &mut Path, rounds: &[Round]) {
 }
 
 /// How a condition stands, beside those that were met before it.
-enum Standing {
+enum ConditionStanding {
     Met,
     InDoubt(String),
     Broken,
 }
 
 /// Adds an objection for each condition that can't be met. False if a fork was taken the wrong way.
-fn settle_conditions<'a>(case: &Case<'a>, path: &mut Path<'a>) -> bool {
+fn settle_conditions<'a>(case: &CallCase<'a>, path: &mut Path<'a>) -> bool {
     let mut conditions = std::mem::take(&mut path.conditions);
     // Forks come first, since they say which path this is.
-    conditions.sort_by_key(|condition| !matches!(condition.role, Role::Fork(_)));
+    conditions.sort_by_key(|condition| !matches!(condition.role, ConditionRole::Fork(_)));
     let mut met = Vec::new();
     for condition in &conditions {
-        let reader = Reader { is_final: true, ..path.reader(case, &condition.moment) };
+        let reader = ExpressionReader { is_final: true, ..path.reader(case, &condition.moment) };
         let (ways, error) = ways_of(condition, reader);
         // Each condition is tried against all that were met before it, which is where a wide flow's time goes.
         case.spend(met.len());
         let objection = match standing(ways, &mut met) {
-            Standing::Met => continue,
-            Standing::InDoubt(why) => condition.in_doubt(&why),
-            Standing::Broken if matches!(condition.role, Role::Fork(_)) && error.is_none() => return false,
-            Standing::Broken => condition.broken(reader, error.as_ref(), &|name| path.not_made.get(name).cloned()),
+            ConditionStanding::Met => continue,
+            ConditionStanding::InDoubt(why) => condition.in_doubt(&why),
+            ConditionStanding::Broken if matches!(condition.role, ConditionRole::Fork(_)) && error.is_none() => {
+                return false;
+            }
+            ConditionStanding::Broken => {
+                condition.broken(reader, error.as_ref(), &|name| path.not_made.get(name).cloned())
+            }
         };
         path.objections.push(objection);
         path.distance += match condition.wanted {
-            Wanted::Answer(_) => Distance::BrokenRule as usize,
-            Wanted::Argument(..) => Distance::OtherArgument as usize,
+            WantedValue::Answer(_) => Distance::BrokenRule as usize,
+            WantedValue::Argument(..) => Distance::OtherArgument as usize,
         };
     }
     true
 }
 
-fn ways_of(condition: &Condition, reader: Reader) -> (Vec<Way>, Option<EvalError>) {
+fn ways_of(condition: &PathCondition, reader: ExpressionReader) -> (Vec<Way>, Option<EvalError>) {
     let tree = match &condition.expression.tree {
         Ok(tree) => reader.resolve(tree),
         Err(why) => return (Vec::new(), Some(EvalError::invalid(format!("it does not parse: {why}")))),
     };
     let mut splitter = Splitter::new(reader);
     let ways = match &condition.wanted {
-        Wanted::Answer(answer) => splitter.ways(&tree, *answer),
-        Wanted::Argument(_, value) => splitter.ways(&equality(&tree, value), true),
+        WantedValue::Answer(answer) => splitter.ways(&tree, *answer),
+        WantedValue::Argument(_, value) => splitter.ways(&equality(&tree, value), true),
     };
     (ways, splitter.error)
 }
 
-/// `met` holds the ways of the conditions that ask something of the free values, and gains this one's.
-fn standing(ways: Vec<Way>, met: &mut Vec<Vec<Way>>) -> Standing {
+/// `met` holds the ways of each earlier condition that restricts the free values. If this condition restricts them too,
+/// and is met, its ways are added.
+fn standing(ways: Vec<Way>, met: &mut Vec<Vec<Way>>) -> ConditionStanding {
     if ways.iter().any(Way::is_certain) {
-        return Standing::Met;
+        return ConditionStanding::Met;
     }
     let (doubtful, sure): (Vec<_>, Vec<_>) = ways.into_iter().partition(|way| way.doubt.is_some());
     let doubt = doubtful.first().and_then(|way| way.doubt.clone());
     met.push(sure);
     let agrees = agree(met);
     if agrees == Some(true) {
-        return Standing::Met;
+        return ConditionStanding::Met;
     }
     met.pop();
     match (doubt, agrees) {
-        (Some(why), _) => Standing::InDoubt(why),
-        (None, None) => Standing::InDoubt("it has too many cases to try".into()),
-        (None, Some(_)) => Standing::Broken,
+        (Some(why), _) => ConditionStanding::InDoubt(why),
+        (None, None) => ConditionStanding::InDoubt("it has too many cases to try".into()),
+        (None, Some(_)) => ConditionStanding::Broken,
     }
 }
 
-/// A loop was passed with no round because a judge may have given an empty list. Any other list may have had items.
-fn check_skipped_loops<'a>(case: &Case<'a>, path: &mut Path<'a>) {
-    for (place, items, moment) in std::mem::take(&mut path.loops_skipped) {
+/// Skipping a loop is sound where a judge gave the list, since it may have been empty. Any other unknown list may have
+/// had items, so the path is in doubt.
+fn check_skipped_loops<'a>(case: &CallCase<'a>, path: &mut Path<'a>) {
+    for SkippedLoop { place, items, moment } in std::mem::take(&mut path.loops_skipped) {
         let why = match path.reader(case, &moment).expression(items) {
-            Reading::Value(Value::Array(items)) if !items.is_empty() => "only a later call shows its items".into(),
-            Reading::Open(Gap::Input(name)) => format!("the session's context has no {}", quote(&name)),
-            Reading::Open(Gap::Unrecorded(why)) => why,
-            Reading::Value(_) | Reading::Failed(_) | Reading::Open(Gap::Free | Gap::Excused) => continue,
+            Evaluation::Value(Value::Array(items)) if !items.is_empty() => "only a later call shows its items".into(),
+            Evaluation::Open(ValueGap::Input(name)) => format!("the session's context has no {}", quote(&name)),
+            Evaluation::Open(ValueGap::Unrecorded(why)) => why,
+            Evaluation::Value(_) | Evaluation::Failed(_) | Evaluation::Open(ValueGap::Free | ValueGap::Excused) => {
+                continue;
+            }
         };
         path.doubt(place, format!("the loop over {} can't be checked: {why}.", quote(&items.text)));
     }
 }
 
-fn check_answers(case: &Case, route: &Route, path: &mut Path) {
-    let messages = path.unknowns.impossible_answers().into_iter().map(|(judge, value, why)| {
+fn check_answers(case: &CallCase, route: &Route, path: &mut Path) {
+    let messages = path.unknowns.impossible_answers().into_iter().map(|ImpossibleAnswer { judge, value, why }| {
         let message = match argument_with_value(case, route, value) {
             Some(name) => format!("{} must be an answer that this step allows: {why}.", quote(name)),
             None => format!("{} is not allowed here: {why}.", preview(value, 80)),
@@ -258,7 +283,7 @@ fn check_answers(case: &Case, route: &Route, path: &mut Path) {
 }
 
 /// Nothing unless just one of the call's arguments has the value.
-fn argument_with_value<'a>(case: &Case, route: &Route<'a>, value: &Value) -> Option<&'a String> {
+fn argument_with_value<'a>(case: &CallCase, route: &Route<'a>, value: &Value) -> Option<&'a String> {
     let Action::ToolCall { arguments, .. } = &route.target.step.action else { return None };
     let mut names = arguments.keys().filter(|name| equal(case.args.get(*name).unwrap_or(&Value::Null), value));
     match (names.next(), names.next()) {

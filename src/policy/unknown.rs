@@ -13,9 +13,9 @@ use crate::skill::expression::equal;
 /// Keys that lead into a value.
 pub type Keys = Vec<String>;
 
-/// Why a value is not known, which decides what a rule that reads it comes to.
+/// Why a value is not known. This decides the verdict of a rule that reads it.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Gap {
+pub enum ValueGap {
     /// A user or a judge gave it, and may have given anything.
     Free,
     /// The context lacks this input.
@@ -28,7 +28,7 @@ pub enum Gap {
 
 #[derive(Debug, Clone)]
 pub struct Unknown<'a> {
-    pub gap: Gap,
+    pub gap: ValueGap,
     /// What is known of it.
     value: Value,
     /// The parts of `value` that are known whole.
@@ -41,67 +41,74 @@ pub struct Unknown<'a> {
 
 /// A part of an unknown value.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Link {
+pub struct ValueLink {
     pub unknown: usize,
     pub keys: Keys,
 }
 
-impl Link {
+impl ValueLink {
     pub fn followed_by(&self, keys: &[String]) -> Self {
         Self { unknown: self.unknown, keys: [&self.keys[..], keys].concat() }
     }
+}
+
+/// An answer that a judge would have had to give, but that its step does not allow.
+pub struct ImpossibleAnswer<'a, 'v> {
+    pub judge: Place<'a>,
+    pub value: &'v Value,
+    pub why: String,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Unknowns<'a>(Vec<Unknown<'a>>);
 
 impl<'a> Unknowns<'a> {
-    pub fn add(&mut self, gap: Gap, shape: Option<(Place<'a>, Value)>) -> Link {
+    pub fn add(&mut self, gap: ValueGap, shape: Option<(Place<'a>, Value)>) -> ValueLink {
         let shape = shape.map(|(place, schema)| (place, Rc::new(schema)));
         self.0.push(Unknown { gap, value: Value::Null, known: Vec::new(), shape, shown_items: None });
-        Link { unknown: self.0.len() - 1, keys: Keys::new() }
+        ValueLink { unknown: self.0.len() - 1, keys: Keys::new() }
     }
 
     /// One item of an unknown list.
-    pub fn add_item_of(&mut self, list: &Link) -> Link {
+    pub fn add_item_of(&mut self, list: &ValueLink) -> ValueLink {
         let judge = self.get(list).shape.as_ref().map(|(judge, _)| *judge);
         let schema = self.schema(list).and_then(|schema| schema.get("items")).cloned();
         self.add(self.get(list).gap.clone(), judge.zip(schema))
     }
 
-    pub fn get(&self, link: &Link) -> &Unknown<'a> {
+    pub fn get(&self, link: &ValueLink) -> &Unknown<'a> {
         &self.0[link.unknown]
     }
 
-    pub fn get_mut(&mut self, link: &Link) -> &mut Unknown<'a> {
+    pub fn get_mut(&mut self, link: &ValueLink) -> &mut Unknown<'a> {
         &mut self.0[link.unknown]
     }
 
     /// If the link leads into a part that is known whole: that part, and how many of the link's keys lead to it.
-    pub fn known_part(&self, link: &Link) -> Option<(&Value, usize)> {
+    pub fn known_part(&self, link: &ValueLink) -> Option<(&Value, usize)> {
         let unknown = self.get(link);
         let keys = unknown.known.iter().find(|known| link.keys.starts_with(known))?;
         Some((descend(&unknown.value, keys)?, keys.len()))
     }
 
     /// All that is known of the value, if anything is.
-    pub fn partial_value(&self, link: &Link) -> Option<&Value> {
+    pub fn partial_value(&self, link: &ValueLink) -> Option<&Value> {
         let unknown = self.get(link);
         if unknown.known.is_empty() { None } else { descend(&unknown.value, &link.keys) }
     }
 
-    /// Whether a call's argument may stand for it. One that a tool should have given never may.
-    pub fn can_be_learnt(&self, link: &Link) -> bool {
-        matches!(self.get(link).gap, Gap::Free | Gap::Input(_))
+    /// Whether the value may be learnt from a call's argument. A value that a tool should have given never may.
+    pub fn can_be_learnt(&self, link: &ValueLink) -> bool {
+        matches!(self.get(link).gap, ValueGap::Free | ValueGap::Input(_))
     }
 
     /// Whether it is an input that the context lacks, and that no call has shown.
-    pub fn is_missing_input(&self, link: &Link) -> bool {
-        matches!(self.get(link).gap, Gap::Input(_)) && self.partial_value(link).is_none()
+    pub fn is_missing_input(&self, link: &ValueLink) -> bool {
+        matches!(self.get(link).gap, ValueGap::Input(_)) && self.partial_value(link).is_none()
     }
 
     /// Takes the value for this part, unless that contradicts what is known.
-    pub fn learn(&mut self, link: &Link, value: &Value) -> bool {
+    pub fn learn(&mut self, link: &ValueLink, value: &Value) -> bool {
         let unknown = self.get_mut(link);
         for known in &unknown.known {
             let (held, offered) = if let Some(rest) = known.strip_prefix(&link.keys[..]) {
@@ -128,7 +135,7 @@ impl<'a> Unknowns<'a> {
     }
 
     /// Every value that this part may have, where its judge's step lists them.
-    pub fn choices(&self, link: &Link) -> Option<Vec<Value>> {
+    pub fn choices(&self, link: &ValueLink) -> Option<Vec<Value>> {
         let schema = self.schema(link)?;
         match schema["enum"].as_array() {
             Some(choices) => Some(choices.clone()),
@@ -137,24 +144,23 @@ impl<'a> Unknowns<'a> {
         }
     }
 
-    /// Each judge that would have had to give an answer that its step does not allow, with the value and the reason.
-    pub fn impossible_answers(&self) -> Vec<(Place<'a>, &Value, String)> {
+    pub fn impossible_answers(&self) -> Vec<ImpossibleAnswer<'a, '_>> {
         let mut impossible = Vec::new();
         for (number, unknown) in self.0.iter().enumerate() {
             let Some((judge, _)) = &unknown.shape else { continue };
             for keys in &unknown.known {
-                let schema = self.schema(&Link { unknown: number, keys: keys.clone() });
+                let schema = self.schema(&ValueLink { unknown: number, keys: keys.clone() });
                 if let Some((schema, value)) = schema.zip(descend(&unknown.value, keys))
                     && let Err(why) = validate(schema, value)
                 {
-                    impossible.push((*judge, value, why));
+                    impossible.push(ImpossibleAnswer { judge: *judge, value, why });
                 }
             }
         }
         impossible
     }
 
-    fn schema(&self, link: &Link) -> Option<&Value> {
+    fn schema(&self, link: &ValueLink) -> Option<&Value> {
         let (_, schema) = self.get(link).shape.as_ref()?;
         link.keys.iter().try_fold(&**schema, |schema, key| schema.get("properties")?.get(key))
     }

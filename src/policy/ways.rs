@@ -1,13 +1,12 @@
 //! The ways in which a condition can have the answer that a path needs, given what a user or a judge may have said.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::reader::{Reader, Reading, link_in, mentions_unknown};
+use super::reader::{Evaluation, ExpressionReader, link_in, mentions_unknown};
 use super::trend::{Trend, trend};
-use super::unknown::Gap;
+use super::unknown::ValueGap;
 use crate::report::phrase::quote;
 use crate::skill::expression::{Comparison, EvalError, Function, Node, truthy};
 use crate::skill::logic::{Claim, satisfiable};
@@ -40,18 +39,18 @@ impl Way {
 
 /// Splits one condition into its ways.
 pub struct Splitter<'r, 'a> {
-    reader: Reader<'r, 'a>,
+    reader: ExpressionReader<'r, 'a>,
     cases_left: usize,
     /// The first evaluation that failed outright.
     pub error: Option<EvalError>,
 }
 
 impl<'r, 'a> Splitter<'r, 'a> {
-    pub fn new(reader: Reader<'r, 'a>) -> Self {
+    pub fn new(reader: ExpressionReader<'r, 'a>) -> Self {
         Self { reader, cases_left: MAX_CASES, error: None }
     }
 
-    /// `node` is resolved. None are found if it can't have that answer.
+    /// The ways for a resolved node to have the wanted answer. Empty if it can't.
     pub fn ways(&mut self, node: &Node, wanted: bool) -> Vec<Way> {
         self.try_ways(node, wanted).unwrap_or_default()
     }
@@ -63,13 +62,13 @@ impl<'r, 'a> Splitter<'r, 'a> {
         }
         self.cases_left -= 1;
         let gap = match self.reader.read(node) {
-            Reading::Value(value) if truthy(&value) == wanted => return Some(vec![Way::default()]),
-            Reading::Value(_) => return Some(Vec::new()),
-            Reading::Failed(error) => {
+            Evaluation::Value(value) if truthy(&value) == wanted => return Some(vec![Way::default()]),
+            Evaluation::Value(_) => return Some(Vec::new()),
+            Evaluation::Failed(error) => {
                 self.error.get_or_insert(error);
                 return None;
             }
-            Reading::Open(gap) => gap,
+            Evaluation::Open(gap) => gap,
         };
         Some(match (node, wanted) {
             (Node::Not(inner), _) => self.ways(inner, !wanted),
@@ -110,7 +109,7 @@ impl<'r, 'a> Splitter<'r, 'a> {
         all
     }
 
-    fn open_ways(&mut self, node: &Node, wanted: bool, gap: Gap) -> Vec<Way> {
+    fn open_ways(&mut self, node: &Node, wanted: bool, gap: ValueGap) -> Vec<Way> {
         if let Some(ways) = self.by_choice(node, wanted) {
             return ways;
         }
@@ -118,10 +117,10 @@ impl<'r, 'a> Splitter<'r, 'a> {
             return Vec::new();
         }
         vec![match gap {
-            Gap::Free => Way { claims: vec![(Rc::new(self.with_known_values(node)), wanted)], doubt: None },
-            Gap::Excused => Way::default(),
-            Gap::Input(name) => Way::doubtful(format!("the session's context has no {}", quote(&name))),
-            Gap::Unrecorded(why) => Way::doubtful(why),
+            ValueGap::Free => Way { claims: vec![(Rc::new(self.with_known_values(node)), wanted)], doubt: None },
+            ValueGap::Excused => Way::default(),
+            ValueGap::Input(name) => Way::doubtful(format!("the session's context has no {}", quote(&name))),
+            ValueGap::Unrecorded(why) => Way::doubtful(why),
         }]
     }
 
@@ -149,7 +148,7 @@ impl<'r, 'a> Splitter<'r, 'a> {
             let worsening = if wanted { Trend::Falling } else { Trend::Rising };
             if *keys == link.keys
                 && trend(node, part) == worsening
-                && let Reading::Value(value) =
+                && let Evaluation::Value(value) =
                     self.reader.read(&replace(node, part, &Node::Literal(items.clone().into())))
             {
                 return truthy(&value) != wanted;
@@ -161,7 +160,7 @@ impl<'r, 'a> Splitter<'r, 'a> {
     /// Claims from different steps can be compared only once nothing in them depends on the step.
     fn with_known_values(&self, node: &Node) -> Node {
         if !mentions_unknown(node)
-            && let Reading::Value(value) = self.reader.read(node)
+            && let Evaluation::Value(value) = self.reader.read(node)
         {
             return Node::Literal(value);
         }
@@ -179,10 +178,6 @@ fn too_many_cases() -> Way {
 
 /// The same condition as `and`, `or` and plainer comparisons, so that a limit written with `if` or `min` still binds.
 fn in_simpler_terms(node: &Node) -> Option<Node> {
-    let either = |condition: &Node, then: Node, otherwise: Node| {
-        let negated = Node::Not(condition.clone().into());
-        Node::Any(vec![Node::All(vec![condition.clone(), then]), Node::All(vec![negated, otherwise])])
-    };
     if let Node::Conditional { then, condition, otherwise } = node {
         return Some(either(condition, (**then).clone(), (**otherwise).clone()));
     }
@@ -202,6 +197,12 @@ fn in_simpler_terms(node: &Node) -> Option<Node> {
     }
 }
 
+/// `(condition and then) or (not condition and otherwise)`.
+fn either(condition: &Node, then: Node, otherwise: Node) -> Node {
+    let negated = Node::Not(condition.clone().into());
+    Node::Any(vec![Node::All(vec![condition.clone(), then]), Node::All(vec![negated, otherwise])])
+}
+
 fn replace(node: &Node, old: &Node, new: &Node) -> Node {
     if node == old {
         return new.clone();
@@ -215,18 +216,19 @@ fn replace(node: &Node, old: &Node, new: &Node) -> Node {
 
 /// Whether each condition has a way that agrees with those of the others. Nothing if there are too many to try.
 pub fn agree(conditions: &[Vec<Way>]) -> Option<bool> {
-    let cases_left = Cell::new(MAX_CASES);
-    let agrees = extend(&Way::default(), conditions, &cases_left);
-    if !agrees && cases_left.get() == 0 { None } else { Some(agrees) }
+    let mut cases_left = MAX_CASES;
+    let agrees = extend(&Way::default(), conditions, &mut cases_left);
+    if !agrees && cases_left == 0 { None } else { Some(agrees) }
 }
 
-fn extend(chosen: &Way, conditions: &[Vec<Way>], cases_left: &Cell<usize>) -> bool {
+/// Whether one way of each condition can be added to `chosen` without a contradiction.
+fn extend(chosen: &Way, conditions: &[Vec<Way>], cases_left: &mut usize) -> bool {
     let Some((ways, later)) = conditions.split_first() else { return true };
     for way in ways {
-        if cases_left.get() == 0 {
+        if *cases_left == 0 {
             return false;
         }
-        cases_left.set(cases_left.get() - 1);
+        *cases_left -= 1;
         let together = chosen.and(way);
         let claims = together.claims.iter().map(|(node, holds)| Claim { node, holds: *holds, time: 0 });
         if satisfiable(claims.collect(), &|_, _| 0) && extend(&together, later, cases_left) {

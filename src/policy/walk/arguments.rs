@@ -5,19 +5,19 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::Walk;
-use crate::policy::condition::{Condition, Role, Wanted};
+use super::RouteWalk;
+use crate::policy::condition::{ConditionRole, PathCondition, WantedValue};
 use crate::policy::names::plain_keys;
 use crate::policy::path::{Distance, Path};
-use crate::policy::reader::Reading;
-use crate::policy::unknown::{Gap, Keys};
+use crate::policy::reader::Evaluation;
+use crate::policy::unknown::{Keys, ValueGap};
 use crate::report::phrase::{list, quote};
 use crate::skill::expression::{equal, preview};
 use crate::skill::template::{Piece, as_text};
 use crate::skill::variables::Admission;
 use crate::skill::{Action, Argument, Arguments, Expression, Place, Step, Template};
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> RouteWalk<'_, 'a> {
     /// The call that is being judged must have the step's arguments, and no others. A step that has none, such as
     /// `{action: refund}`, names only the tool and leaves them to the agent.
     pub(super) fn match_call(&self, path: &mut Path<'a>, place: Place<'a>, arguments: &'a Arguments) {
@@ -27,13 +27,15 @@ impl<'a> Walk<'_, 'a> {
         let given = self.case.args;
         for (name, argument) in arguments {
             let value = given.get(name).unwrap_or(&Value::Null);
-            if self.match_argument(path, Role::Guard(place, None), name, argument, value) {
+            if self.match_argument(path, ConditionRole::Guard(place, None), name, argument, value) {
                 continue;
             }
             let expected = match path.reader(self.case, &path.moment()).argument(argument) {
-                Reading::Value(expected) if matches!(argument, Argument::Literal(_)) => preview(&expected, 200),
-                Reading::Value(expected) => format!("{} ({})", preview(&expected, 200), quote(&argument.to_string())),
-                Reading::Failed(_) | Reading::Open(_) => quote(&argument.to_string()),
+                Evaluation::Value(expected) if matches!(argument, Argument::Literal(_)) => preview(&expected, 200),
+                Evaluation::Value(expected) => {
+                    format!("{} ({})", preview(&expected, 200), quote(&argument.to_string()))
+                }
+                Evaluation::Failed(_) | Evaluation::Open(_) => quote(&argument.to_string()),
             };
             let found = if given.contains_key(name) { preview(value, 200) } else { "missing".into() };
             path.deny(place, Distance::OtherArgument, format!("{} is {found}. Pass {expected} instead.", quote(name)));
@@ -46,16 +48,16 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
-    /// False if the argument can't have the value. What can't be told yet becomes a condition in this role.
+    /// False if the argument can't have the value. If that can't be told yet, the path gains a condition with `role`.
     pub(super) fn match_argument(
         &self,
         path: &mut Path<'a>,
-        role: Role<'a>,
+        role: ConditionRole<'a>,
         name: &str,
         argument: &'a Argument,
         value: &Value,
     ) -> bool {
-        if let Reading::Value(expected) = path.reader(self.case, &path.moment()).argument(argument) {
+        if let Evaluation::Value(expected) = path.reader(self.case, &path.moment()).argument(argument) {
             return equal(&expected, value);
         }
         match (argument, value) {
@@ -76,7 +78,7 @@ impl<'a> Walk<'_, 'a> {
     fn match_expression(
         &self,
         path: &mut Path<'a>,
-        role: Role<'a>,
+        role: ConditionRole<'a>,
         name: &str,
         expression: &'a Expression,
         value: &Value,
@@ -87,21 +89,28 @@ impl<'a> Walk<'_, 'a> {
         {
             return path.unknowns.learn(&link, value);
         }
-        let wanted = Wanted::Argument(name.into(), Rc::new(value.clone()));
-        path.conditions.push(Condition { expression, wanted, moment, role });
+        let wanted = WantedValue::Argument(name.into(), Rc::new(value.clone()));
+        path.conditions.push(PathCondition { expression, wanted, moment, role });
         true
     }
 
     /// The known parts must occur in order, and each unknown hole is taken to be the text between two of them.
-    fn match_text(&self, path: &mut Path<'a>, role: Role<'a>, name: &str, template: &'a Template, text: &str) -> bool {
+    fn match_text(
+        &self,
+        path: &mut Path<'a>,
+        role: ConditionRole<'a>,
+        name: &str,
+        template: &'a Template,
+        text: &str,
+    ) -> bool {
         let mut holes = Vec::new();
         let mut known_parts = vec![String::new()];
         for piece in template.pieces() {
             let known = match piece {
                 Piece::Text(part) => part.into(),
                 Piece::Hole(expression) => match path.read(self.case, expression) {
-                    Reading::Value(value) => as_text(value),
-                    Reading::Failed(_) | Reading::Open(_) => {
+                    Evaluation::Value(value) => as_text(value),
+                    Evaluation::Failed(_) | Evaluation::Open(_) => {
                         holes.push(expression);
                         known_parts.push(String::new());
                         continue;
@@ -113,14 +122,14 @@ impl<'a> Walk<'_, 'a> {
         let Some(fillings) = between(&known_parts, text) else { return false };
         holes.into_iter().zip(fillings).all(|(hole, filling)| {
             // Text that a judge or a user wrote can't be told from a number that they gave.
-            let is_computed_from_an_answer = matches!(path.read(self.case, hole), Reading::Open(Gap::Free))
+            let is_computed_from_an_answer = matches!(path.read(self.case, hole), Evaluation::Open(ValueGap::Free))
                 && path.reader(self.case, &path.moment()).plain_link(hole).is_none();
             is_computed_from_an_answer || self.match_expression(path, role, name, hole, &filling.into())
         })
     }
 
-    /// Gives a name that has just become unknown the value that the judged call shows for it, so that the lookups on
-    /// the way are sought with that value. Otherwise every earlier call would be tried.
+    /// A name has just become unknown. If the judged call shows its value, this learns the value now. The lookups on
+    /// the way are then sought with that value, where otherwise every earlier call would be tried.
     pub(super) fn learn_early(&self, path: &mut Path<'a>, name: &str, set_by: Option<&Step>) {
         let Some(link) = path.frame.names.link_of(name).cloned() else { return };
         // A missing input may yet be asked for. An answer stays, since an `ask` skips a name that has a value.

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::{Next, Walk, shape};
-use crate::policy::condition::{Role, describe_call};
+use super::{AfterStep, RouteWalk, shape};
+use crate::policy::condition::{ConditionRole, describe_call};
 use crate::policy::path::{Distance, Path};
-use crate::policy::reader::{Reading, no_answer_yet, no_result};
-use crate::policy::unknown::Gap;
+use crate::policy::reader::{Evaluation, no_answer_yet, no_result};
+use crate::policy::unknown::ValueGap;
 use crate::policy::{Answer, Call};
 use crate::skill::variables::Origin;
 use crate::skill::{Argument, Arguments, Place, Recovery, Step};
@@ -15,13 +15,13 @@ use crate::skill::{Argument, Arguments, Place, Recovery, Step};
 const MAX_CANDIDATES: usize = 256;
 
 #[derive(Clone, Copy)]
-struct Lookup<'a> {
+struct LookupStep<'a> {
     place: Place<'a>,
     tool: &'a str,
     is_optional: bool,
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> RouteWalk<'_, 'a> {
     pub(super) fn earlier_call(
         &mut self,
         path: &mut Path<'a>,
@@ -29,39 +29,42 @@ impl<'a> Walk<'_, 'a> {
         tool: &'a str,
         arguments: &'a Arguments,
         is_optional: bool,
-    ) -> Next {
-        let lookup = Lookup { place, tool, is_optional };
+    ) -> AfterStep {
+        let lookup = LookupStep { place, tool, is_optional };
         let mut known = Map::new();
         let mut open = Vec::new();
         let mut lacks_an_input = false;
         for (name, argument) in arguments {
             match path.reader(self.case, &path.moment()).argument(argument) {
-                Reading::Value(value) => _ = known.insert(name.clone(), value),
-                Reading::Open(gap) => {
-                    lacks_an_input |= matches!(gap, Gap::Input(_));
+                Evaluation::Value(value) => {
+                    known.insert(name.clone(), value);
+                }
+                Evaluation::Open(gap) => {
+                    lacks_an_input |= matches!(gap, ValueGap::Input(_));
                     open.push((name, argument));
                 }
-                Reading::Failed(_) => open.push((name, argument)),
+                Evaluation::Failed(_) => open.push((name, argument)),
             }
         }
         if open.is_empty() {
             self.take_latest(path, lookup, &known);
-            return Next::GoesOn;
+            return AfterStep::GoesOn;
         }
-        // Taking some call for this step would fix what the user or a judge said, and to no purpose.
+        // Matching a call to this step would pin down what the user or a judge said. That is pointless if the step is
+        // optional and nothing reads its result.
         let is_idle = is_optional && !lacks_an_input && !shape::result_matters(place.skill, place.step);
         if !is_idle {
             self.try_each_call(path, lookup, &known, &open);
         }
         self.go_without(path, lookup, &known);
-        Next::GoesOn
+        AfterStep::GoesOn
     }
 
     /// Forks once for each set of values that earlier calls gave the open arguments, newest first.
     fn try_each_call(
         &mut self,
         path: &Path<'a>,
-        lookup: Lookup<'a>,
+        lookup: LookupStep<'a>,
         known: &Map<String, Value>,
         open: &[(&'a String, &'a Argument)],
     ) {
@@ -78,19 +81,21 @@ impl<'a> Walk<'_, 'a> {
                 let mut args = known.clone();
                 for ((name, argument), value) in open.iter().zip(&values) {
                     let given = value.unwrap_or(&Value::Null);
-                    if !walk.match_argument(other, Role::Fork(lookup.place), name, argument, given) {
-                        return Next::Ends;
+                    if !walk.match_argument(other, ConditionRole::Fork(lookup.place), name, argument, given) {
+                        return AfterStep::Ends;
                     }
-                    args.extend(value.map(|value| (name.to_string(), value.clone())));
+                    if let Some(value) = *value {
+                        args.insert(name.to_string(), value.clone());
+                    }
                 }
                 walk.take_latest(other, lookup, &args);
-                Next::GoesOn
+                AfterStep::GoesOn
             });
             tried.push(values);
         }
     }
 
-    fn take_latest(&self, path: &mut Path<'a>, lookup: Lookup<'a>, args: &Map<String, Value>) {
+    fn take_latest(&self, path: &mut Path<'a>, lookup: LookupStep<'a>, args: &Map<String, Value>) {
         let Some((number, call)) = self.find(path, lookup.tool, args) else {
             return self.go_without(path, lookup, args);
         };
@@ -102,7 +107,7 @@ impl<'a> Walk<'_, 'a> {
             Answer::Pending => {
                 let message = format!("{} has had no answer yet. Wait for it.", describe_call(lookup.tool, args));
                 path.deny(lookup.place, Distance::MissingCall, message);
-                self.keep_gap(path, step, Gap::Excused);
+                self.keep_gap(path, step, ValueGap::Excused);
             }
             Answer::Error(_) | Answer::Timeout => {
                 let is_timeout = call.answer == Answer::Timeout;
@@ -112,7 +117,7 @@ impl<'a> Walk<'_, 'a> {
                 } else {
                     let call = describe_call(lookup.tool, args);
                     path.deny(lookup.place, Distance::MissingCall, format!("{call} failed. It must succeed first."));
-                    self.keep_gap(path, step, Gap::Excused);
+                    self.keep_gap(path, step, ValueGap::Excused);
                 }
             }
         }
@@ -123,28 +128,33 @@ impl<'a> Walk<'_, 'a> {
         }
     }
 
+    /// The earlier call that stands for a step with these arguments, and its number.
     fn find(&self, path: &Path<'a>, tool: &str, args: &Map<String, Value>) -> Option<(usize, &'a Call)> {
+        self.find_hidden(path, tool, args).or_else(|| self.find_in_sight(path, tool, args))
+    }
+
+    /// Calls since the flow's first side effect are met again in the order in which they were made.
+    fn find_hidden(&self, path: &Path<'a>, tool: &str, args: &Map<String, Value>) -> Option<(usize, &'a Call)> {
+        let since = path.horizon.since?;
         let history = &self.case.session.history;
-        let is_hidden = |number, call: &Call| call.past().is_some() && path.horizon.hides(number);
-        if let Some(since) = path.horizon.since {
-            // Calls since the flow's first side effect are met again in the order in which they were made.
-            let later = history.matching(tool, args).take_while(|(number, _)| *number >= since);
-            let hidden: Vec<_> = later.filter(|(number, call)| is_hidden(*number, call)).collect();
-            path.overlooked.borrow_mut().extend(hidden.iter().map(|(number, _)| *number));
-            // The exception is the rounds of a loop, which an agent may take in any order.
-            let mut first_rounds = history.calls()[since].licence.iter().flat_map(|licence| &licence.rounds);
-            let began_in_this_loop = first_rounds.any(|round| path.loops_passed.contains(&round.step));
-            if let Some(&(oldest, call)) = hidden.last()
-                && (oldest == since || began_in_this_loop || !path.horizon.hides(since))
-            {
-                return Some((oldest, call));
-            }
-        }
+        let later = history.matching(tool, args).take_while(|(number, _)| *number >= since);
+        let hidden: Vec<_> = later.filter(|(number, call)| is_hidden(path, *number, call)).collect();
+        path.overlooked.borrow_mut().extend(hidden.iter().map(|(number, _)| *number));
+
+        // The rounds of a loop are an exception, since an agent may take them in any order.
+        let mut first_rounds = history.calls()[since].licence.iter().flat_map(|licence| &licence.rounds);
+        let began_in_this_loop = first_rounds.any(|round| path.loops_passed.contains(&round.step));
+        let &(oldest, call) = hidden.last()?;
+        let is_next = oldest == since || began_in_this_loop || !path.horizon.hides(since);
+        is_next.then_some((oldest, call))
+    }
+
+    fn find_in_sight(&self, path: &Path<'a>, tool: &str, args: &Map<String, Value>) -> Option<(usize, &'a Call)> {
         // One side effect never stands for two steps, and a failed repeat does not undo it.
         let acts = self.case.policy.has_side_effects(tool);
         let mut unfinished = None;
-        for (number, call) in history.matching(tool, args) {
-            if is_hidden(number, call) || (acts && path.calls.contains(&number)) {
+        for (number, call) in self.case.session.history.matching(tool, args) {
+            if is_hidden(path, number, call) || (acts && path.calls.contains(&number)) {
                 continue;
             }
             if call.past().is_some() || (!acts && call.answer != Answer::Pending) {
@@ -155,16 +165,16 @@ impl<'a> Walk<'_, 'a> {
         unfinished
     }
 
-    fn go_without(&self, path: &mut Path<'a>, lookup: Lookup<'a>, args: &Map<String, Value>) {
+    fn go_without(&self, path: &mut Path<'a>, lookup: LookupStep<'a>, args: &Map<String, Value>) {
         if lookup.is_optional {
             return self.skip(path, lookup, args);
         }
         let message = format!("this step was never taken. Call {} first.", describe_call(lookup.tool, args));
         path.deny(lookup.place, Distance::MissingCall, message);
-        self.keep_gap(path, lookup.place.step, Gap::Excused);
+        self.keep_gap(path, lookup.place.step, ValueGap::Excused);
     }
 
-    fn skip(&self, path: &mut Path<'a>, lookup: Lookup<'a>, args: &Map<String, Value>) {
+    fn skip(&self, path: &mut Path<'a>, lookup: LookupStep<'a>, args: &Map<String, Value>) {
         let step = lookup.place.step;
         path.names_mut().variables.miss(step);
         let names = match &step.output_key {
@@ -185,8 +195,13 @@ impl<'a> Walk<'_, 'a> {
         path.names_mut().variables.keep(step, result.clone(), Origin::Tool);
     }
 
-    fn keep_gap(&self, path: &mut Path<'a>, step: &'a Step, gap: Gap) {
+    fn keep_gap(&self, path: &mut Path<'a>, step: &'a Step, gap: ValueGap) {
         let result = path.unknowns.add(gap, None);
         self.keep_unknown(path, step, result);
     }
+}
+
+/// The horizon hides only calls that succeeded.
+fn is_hidden(path: &Path, number: usize, call: &Call) -> bool {
+    call.past().is_some() && path.horizon.hides(number)
 }

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::{Next, Walk};
-use crate::policy::condition::Role;
+use super::{AfterStep, RouteWalk};
+use crate::policy::condition::ConditionRole;
 use crate::policy::licence::Round;
-use crate::policy::path::{Block, Distance, Item, Looping, Path, RoundTaken};
-use crate::policy::reader::Reading;
-use crate::policy::unknown::{Gap, descend};
+use crate::policy::path::{Distance, Looping, OpenBlock, Path, RoundItem, RoundTaken, SkippedLoop};
+use crate::policy::reader::Evaluation;
+use crate::policy::unknown::{ValueGap, descend};
 use crate::report::phrase::quote;
 use crate::skill::expression::{equal, preview};
 use crate::skill::{Action, Expression, Place, Step, walk};
@@ -22,44 +22,52 @@ pub struct Loop<'a> {
     pub steps: &'a [Step],
 }
 
-impl<'a> Walk<'_, 'a> {
-    /// A loop on the way runs to its end. Where its list is not known, that may be empty.
-    pub(super) fn pass_loop(&mut self, path: &mut Path<'a>, each: Loop<'a>) -> Next {
+enum LoopItems {
+    Known(Vec<Value>),
+    Unknown(ValueGap),
+}
+
+impl<'a> RouteWalk<'_, 'a> {
+    /// A loop on the way runs to its end. If its list is not known, the path takes it to be empty.
+    pub(super) fn pass_loop(&mut self, path: &mut Path<'a>, each: Loop<'a>) -> AfterStep {
         path.loops_passed.push(each.place.reference());
         match self.list(path, each) {
-            Ok(items) => self.begin_round(path, looping(path, each, Rc::new(items), 0, None)),
-            Err(_) => {
-                path.loops_skipped.push((each.place, each.items, path.moment()));
+            LoopItems::Known(items) => self.begin_round(path, looping(path, each, Rc::new(items), 0, None)),
+            LoopItems::Unknown(_) => {
+                path.loops_skipped.push(SkippedLoop { place: each.place, items: each.items, moment: path.moment() });
                 self.pass_other_rounds(path, each, None);
                 for name in walk(each.steps).filter_map(|step| step.output_key.as_deref()) {
                     if !path.frame.names.has(name) {
                         let why = format!("the rounds of the loop that sets {} are not known", quote(name));
-                        let result = path.unknowns.add(Gap::Unrecorded(why), None);
+                        let result = path.unknowns.add(ValueGap::Unrecorded(why), None);
                         path.names_mut().link(name, result);
                     }
                 }
             }
         }
-        Next::GoesOn
+        AfterStep::GoesOn
     }
 
     /// Tries each round that the call may be in. An agent may take the items in any order, unless a round reads what
     /// the one before it set.
-    pub(super) fn enter_loop(&mut self, path: &mut Path<'a>, each: Loop<'a>) -> Next {
+    pub(super) fn enter_loop(&mut self, path: &mut Path<'a>, each: Loop<'a>) -> AfterStep {
         let items = match self.list(path, each) {
-            Ok(items) => Rc::new(items),
-            Err(gap) => return self.enter_unknown_round(path, each, gap),
+            LoopItems::Known(items) => Rc::new(items),
+            LoopItems::Unknown(gap) => return self.enter_unknown_round(path, each, gap),
         };
+
         let shown = self.shown_parts(path, each.name);
         let fits =
             |item: &Value| shown.iter().all(|(keys, value)| descend(item, keys).is_some_and(|part| equal(part, value)));
         let rounds: Vec<_> = (0..items.len()).filter(|&round| fits(&items[round])).collect();
         if rounds.is_empty() {
-            let (text, items) = (quote(&each.items.text), preview(&items.to_vec().into(), 200));
+            let text = quote(&each.items.text);
+            let items = preview(&items.to_vec().into(), 200);
             let message = format!("the call is for no item of {text}, which is {items}. Make it only for those.");
             path.deny(each.place, Distance::OtherArgument, message);
-            return self.enter_unknown_round(path, each, Gap::Excused);
+            return self.enter_unknown_round(path, each, ValueGap::Excused);
         }
+
         let mut set_inside = walk(each.steps).filter_map(|step| step.output_key.as_deref());
         let rounds_depend = set_inside.any(|name| path.frame.names.has(name));
         for aim in rounds {
@@ -69,26 +77,26 @@ impl<'a> Walk<'_, 'a> {
                 }
                 let first = if rounds_depend { 0 } else { aim };
                 walk.begin_round(other, looping(other, each, Rc::clone(&items), first, Some(aim)));
-                Next::GoesOn
+                AfterStep::GoesOn
             });
         }
-        Next::Ends
+        AfterStep::Ends
     }
 
-    fn list(&self, path: &mut Path<'a>, each: Loop<'a>) -> Result<Vec<Value>, Gap> {
+    fn list(&self, path: &mut Path<'a>, each: Loop<'a>) -> LoopItems {
         match path.read(self.case, each.items) {
-            Reading::Value(Value::Array(items)) => return Ok(items),
-            Reading::Open(gap) => return Err(gap),
-            Reading::Value(value) => {
+            Evaluation::Value(Value::Array(items)) => return LoopItems::Known(items),
+            Evaluation::Open(gap) => return LoopItems::Unknown(gap),
+            Evaluation::Value(value) => {
                 let message = format!("{} must be a list, but is {}.", quote(&each.items.text), preview(&value, 80));
                 path.deny(each.place, Distance::BrokenRule, message);
             }
-            Reading::Failed(_) => path.require(each.items, true, Role::Guard(each.place, None)),
+            Evaluation::Failed(_) => path.require(each.items, true, ConditionRole::Guard(each.place, None)),
         }
-        Err(Gap::Excused)
+        LoopItems::Unknown(ValueGap::Excused)
     }
 
-    fn enter_unknown_round(&mut self, path: &mut Path<'a>, each: Loop<'a>, gap: Gap) -> Next {
+    fn enter_unknown_round(&mut self, path: &mut Path<'a>, each: Loop<'a>, gap: ValueGap) -> AfterStep {
         let list = path.reader(self.case, &path.moment()).plain_link(each.items);
         let item = match &list {
             Some(list) => path.unknowns.add_item_of(list),
@@ -99,16 +107,16 @@ impl<'a> Walk<'_, 'a> {
                 path.unknowns.learn(&item.followed_by(&keys), value);
             }
         }
-        if let Gap::Unrecorded(why) = path.unknowns.get(&item).gap.clone() {
+        if let ValueGap::Unrecorded(why) = path.unknowns.get(&item).gap.clone() {
             path.doubt(each.place, format!("{} can't be checked: {why}.", quote(&each.items.text)));
         }
         let own_round = path.unknowns.partial_value(&item).cloned();
         self.pass_other_rounds(path, each, own_round.as_ref());
         path.names_mut().link(each.name, item.clone());
-        let item = Item::Unknown { item, list, anchor: path.basis.last().copied() };
+        let item = RoundItem::Unknown { item, list, anchor: path.basis.last().copied() };
         path.rounds.push(RoundTaken { step: each.place.reference(), item });
-        path.frame.blocks.push(Block::new(each.steps, true));
-        Next::GoesOn
+        path.frame.blocks.push(OpenBlock::new(each.steps, true));
+        AfterStep::GoesOn
     }
 
     /// Brings into sight the calls of the loop's other rounds, which the path does not walk.
@@ -121,7 +129,9 @@ impl<'a> Walk<'_, 'a> {
             let Some(licence) = &history.calls()[number].licence else { continue };
             if licence.rounds.iter().any(is_other) {
                 path.horizon.pass(number);
-                licence.basis.iter().for_each(|&lookup| path.horizon.pass(lookup));
+                for &lookup in &licence.basis {
+                    path.horizon.pass(lookup);
+                }
             }
         }
     }
@@ -146,9 +156,9 @@ impl<'a> Walk<'_, 'a> {
         names.links.retain(|keys, _| keys[0] != *name && (before.has(&keys[0]) || keys[0] == "input"));
         let is_on_route = looping.aim == Some(looping.round);
         if is_on_route {
-            path.rounds.push(RoundTaken { step: looping.place.reference(), item: Item::At(looping.round) });
+            path.rounds.push(RoundTaken { step: looping.place.reference(), item: RoundItem::At(looping.round) });
         }
-        path.frame.blocks.push(Block { steps: steps.iter(), is_on_route, looping: Some(looping) });
+        path.frame.blocks.push(OpenBlock { steps: steps.iter(), is_on_route, looping: Some(looping) });
     }
 }
 

@@ -14,24 +14,22 @@ use std::rc::Rc;
 
 use serde_json::json;
 
-use super::condition::Role;
+use super::condition::ConditionRole;
 use super::names::Horizon;
-use super::path::{Block, Distance, Path};
-use super::reader::Reading;
+use super::path::{Distance, OpenBlock, PassedConfirm, Path};
+use super::reader::Evaluation;
 use super::route::Route;
 use super::settle::{PathVerdict, settle_route};
-use super::unknown::{Gap, Link};
-use super::{Case, Verdict};
+use super::unknown::{ValueGap, ValueLink};
+use super::{CallCase, Verdict};
 use crate::skill::expression::truthy;
-use crate::skill::{Action, Expression, Place, ReplyOutcome, Step, Template};
+use crate::skill::{Action, Expression, Place, Precondition, ReplyOutcome, Step, Template};
 
-/// For one call, over all its routes and paths.
-pub const MAX_STEPS: usize = 100_000;
 /// On one path. Each fork takes a level of the stack.
 const MAX_FORKS: usize = 100;
 
-pub struct Walk<'w, 'a> {
-    case: &'w Case<'a>,
+pub struct RouteWalk<'w, 'a> {
+    case: &'w CallCase<'a>,
     route: &'w Route<'a>,
     forks: usize,
     nearest: Option<PathVerdict>,
@@ -40,20 +38,20 @@ pub struct Walk<'w, 'a> {
 
 /// Whether a path goes on after a step. One that ends has been settled, or has been handed on to its forks.
 #[derive(PartialEq)]
-enum Next {
+enum AfterStep {
     GoesOn,
     Ends,
 }
 
 /// The path on this route that comes nearest to permitting the call.
-pub fn nearest_path<'a>(case: &Case<'a>, route: &Route<'a>, horizon: Horizon) -> Option<PathVerdict> {
-    let mut walk = Walk { case, route, forks: 0, nearest: None, is_over: false };
+pub fn nearest_path<'a>(case: &CallCase<'a>, route: &Route<'a>, horizon: Horizon) -> Option<PathVerdict> {
+    let mut walk = RouteWalk { case, route, forks: 0, nearest: None, is_over: false };
     let path = walk.start(horizon);
     walk.follow(path);
     walk.nearest
 }
 
-impl<'a> Walk<'_, 'a> {
+impl<'a> RouteWalk<'_, 'a> {
     fn follow(&mut self, mut path: Path<'a>) {
         while !self.is_over && self.case.take_step() {
             let block = path.frame.blocks.last_mut();
@@ -61,14 +59,14 @@ impl<'a> Walk<'_, 'a> {
                 Some((step, is_on_route)) => self.step(&mut path, step, is_on_route),
                 None => self.leave_block(&mut path),
             };
-            if next == Next::Ends {
+            if next == AfterStep::Ends {
                 return;
             }
         }
     }
 
     /// Follows a copy of the path to its end, after `diverge` has set it on another way.
-    fn fork(&mut self, path: &Path<'a>, diverge: impl FnOnce(&mut Self, &mut Path<'a>) -> Next) {
+    fn fork(&mut self, path: &Path<'a>, diverge: impl FnOnce(&mut Self, &mut Path<'a>) -> AfterStep) {
         if self.forks == MAX_FORKS {
             self.case.give_up();
         }
@@ -77,33 +75,53 @@ impl<'a> Walk<'_, 'a> {
         }
         let mut other = path.clone();
         self.forks += 1;
-        if diverge(self, &mut other) == Next::GoesOn {
+        if diverge(self, &mut other) == AfterStep::GoesOn {
             self.follow(other);
         }
         self.forks -= 1;
     }
 
-    fn step(&mut self, path: &mut Path<'a>, step: &'a Step, block_is_on_route: bool) -> Next {
+    fn step(&mut self, path: &mut Path<'a>, step: &'a Step, block_is_on_route: bool) -> AfterStep {
         let place = Place { skill: path.frame.names.skill, step };
         let next_on_route = self.route.steps.get(path.route_taken);
         let is_on_route = block_is_on_route && next_on_route.is_some_and(|next| std::ptr::eq(*next, step));
         if is_on_route {
             path.route_taken += 1;
         }
-        if let Some(precondition) = &step.precondition {
-            if is_on_route || precondition.on_fail.is_some() {
-                path.require(&precondition.condition, true, Role::Guard(place, precondition.on_fail.as_ref()));
-            } else if let Some(reply) = shape::final_reply(&step.action, path.frame.is_on_route) {
-                path.require(&precondition.condition, false, Role::Guard(place, Some(reply)));
-                return Next::GoesOn;
-            } else if shape::is_inert(&step.action) || !self.decide(path, &precondition.condition, place, &|_| {}) {
-                return Next::GoesOn;
-            }
+        if let Some(precondition) = &step.precondition
+            && !self.meets_precondition(path, place, precondition, is_on_route)
+        {
+            return AfterStep::GoesOn;
         }
         self.perform(path, place, is_on_route)
     }
 
-    /// The condition's answer on this path. Where it may be either, a fork takes `false`, prepared by `when_false`.
+    /// Whether this path performs the step, or skips it.
+    fn meets_precondition(
+        &mut self,
+        path: &mut Path<'a>,
+        place: Place<'a>,
+        precondition: &'a Precondition,
+        is_on_route: bool,
+    ) -> bool {
+        let Precondition { condition, on_fail } = precondition;
+        if is_on_route || on_fail.is_some() {
+            path.require(condition, true, ConditionRole::Guard(place, on_fail.as_ref()));
+            return true;
+        }
+        // The step would end the run, so only a path that skips it can come to the call.
+        if let Some(reply) = shape::final_reply(&place.step.action, path.frame.is_on_route) {
+            path.require(condition, false, ConditionRole::Guard(place, Some(reply)));
+            return false;
+        }
+        if shape::is_inert(&place.step.action) {
+            return false;
+        }
+        self.decide(path, condition, place, &|_| {})
+    }
+
+    /// The condition's answer on this path. If it may be either, this path takes true and a fork takes false.
+    /// `when_false` prepares that fork.
     fn decide(
         &mut self,
         path: &mut Path<'a>,
@@ -112,53 +130,57 @@ impl<'a> Walk<'_, 'a> {
         when_false: &dyn Fn(&mut Path<'a>),
     ) -> bool {
         match path.read(self.case, condition) {
-            Reading::Value(value) => truthy(&value),
-            Reading::Failed(_) => {
-                path.require(condition, false, Role::Guard(place, None));
+            Evaluation::Value(value) => truthy(&value),
+            Evaluation::Failed(_) => {
+                path.require(condition, false, ConditionRole::Guard(place, None));
                 false
             }
-            Reading::Open(_) => {
+            Evaluation::Open(_) => {
                 // Without this, a loop would fork on the same question in every round.
                 let question = path.reader(self.case, &path.moment()).lasting_question(condition).map(Rc::new);
                 if let Some((_, answer)) = path.answers.iter().find(|(asked, _)| Some(asked) == question.as_ref()) {
                     return *answer;
                 }
                 self.fork(path, |_, other| {
-                    other.answers.extend(question.clone().map(|question| (question, false)));
-                    other.require(condition, false, Role::Fork(place));
+                    if let Some(question) = &question {
+                        other.answers.push((Rc::clone(question), false));
+                    }
+                    other.require(condition, false, ConditionRole::Fork(place));
                     when_false(other);
-                    Next::GoesOn
+                    AfterStep::GoesOn
                 });
-                path.answers.extend(question.map(|question| (question, true)));
-                path.require(condition, true, Role::Fork(place));
+                if let Some(question) = question {
+                    path.answers.push((question, true));
+                }
+                path.require(condition, true, ConditionRole::Fork(place));
                 true
             }
         }
     }
 
-    fn perform(&mut self, path: &mut Path<'a>, place: Place<'a>, is_on_route: bool) -> Next {
+    fn perform(&mut self, path: &mut Path<'a>, place: Place<'a>, is_on_route: bool) -> AfterStep {
         if !is_on_route && shape::is_inert(&place.step.action) {
-            return Next::GoesOn;
+            return AfterStep::GoesOn;
         }
         match &place.step.action {
             Action::ToolCall { arguments, .. } if is_on_route => {
                 self.match_call(path, place, arguments);
                 self.arrive(path);
-                return Next::Ends;
+                return AfterStep::Ends;
             }
             Action::ToolCall { tool, arguments, optional } => {
                 return self.earlier_call(path, place, tool, arguments, *optional);
             }
             Action::Judge { choices, schema, .. } => {
                 let schema = if choices.is_empty() { schema.clone() } else { Some(json!({"enum": choices})) };
-                let answer = path.unknowns.add(Gap::Free, schema.map(|schema| (place, schema)));
+                let answer = path.unknowns.add(ValueGap::Free, schema.map(|schema| (place, schema)));
                 self.keep_unknown(path, place.step, answer);
             }
             Action::Ask { .. } => self.ask(path, place.step),
             Action::Confirm { .. } => {
                 let is_unavoidable =
                     place.step.precondition.is_none() && path.frame.blocks.iter().all(|block| block.is_on_route);
-                path.confirms.push((place, path.moment(), is_unavoidable));
+                path.confirms.push(PassedConfirm { place, moment: path.moment(), is_unavoidable });
             }
             Action::Branch { condition, then, otherwise } => {
                 self.branch(path, place, condition, [then, otherwise], is_on_route);
@@ -174,7 +196,7 @@ impl<'a> Walk<'_, 'a> {
             }
             Action::Reply { message, .. } => self.pass_ending(path, place, message),
         }
-        Next::GoesOn
+        AfterStep::GoesOn
     }
 
     fn branch(
@@ -185,8 +207,9 @@ impl<'a> Walk<'_, 'a> {
         [then, otherwise]: [&'a [Step]; 2],
         is_on_route: bool,
     ) {
-        let reply_that_ends = |arm| shape::final_reply_in(arm, path.frame.is_on_route);
-        let (then_ends, otherwise_ends) = (reply_that_ends(then), reply_that_ends(otherwise));
+        let then_ends = shape::final_reply_in(then, path.frame.is_on_route);
+        let otherwise_ends = shape::final_reply_in(otherwise, path.frame.is_on_route);
+        // There is no choice if the route lies in one arm, or if just one arm ends the run.
         let forced = if is_on_route {
             let next = self.route.steps[path.route_taken];
             Some(then.iter().any(|step| std::ptr::eq(step, next)))
@@ -197,12 +220,18 @@ impl<'a> Walk<'_, 'a> {
         };
         let holds = match forced {
             Some(holds) => {
-                path.require(condition, holds, Role::Guard(place, if holds { otherwise_ends } else { then_ends }));
+                path.require(
+                    condition,
+                    holds,
+                    ConditionRole::Guard(place, if holds { otherwise_ends } else { then_ends }),
+                );
                 holds
             }
-            None => self.decide(path, condition, place, &|other| other.frame.blocks.push(Block::new(otherwise, false))),
+            None => {
+                self.decide(path, condition, place, &|other| other.frame.blocks.push(OpenBlock::new(otherwise, false)))
+            }
         };
-        path.frame.blocks.push(Block::new(if holds { then } else { otherwise }, is_on_route));
+        path.frame.blocks.push(OpenBlock::new(if holds { then } else { otherwise }, is_on_route));
     }
 
     fn ask(&mut self, path: &mut Path<'a>, step: &'a Step) {
@@ -212,13 +241,13 @@ impl<'a> Walk<'_, 'a> {
             None => path.frame.names.variables.get(name).is_none_or(serde_json::Value::is_null),
         };
         if is_asked {
-            let answer = path.unknowns.add(Gap::Free, None);
+            let answer = path.unknowns.add(ValueGap::Free, None);
             self.keep_unknown(path, step, answer);
         }
     }
 
     /// Keeps a result that is not known. With no `output_key`, any name that may be one of its keys is not known.
-    fn keep_unknown(&self, path: &mut Path<'a>, step: &'a Step, result: Link) {
+    fn keep_unknown(&self, path: &mut Path<'a>, step: &'a Step, result: ValueLink) {
         if let Some(name) = &step.output_key {
             path.names_mut().link(name, result);
             self.learn_early(path, name, Some(step));
@@ -241,20 +270,20 @@ impl<'a> Walk<'_, 'a> {
         );
     }
 
-    fn leave_block(&mut self, path: &mut Path<'a>) -> Next {
+    fn leave_block(&mut self, path: &mut Path<'a>) -> AfterStep {
         match path.frame.blocks.pop() {
             // The route's next step was not found in it.
-            Some(block) if block.is_on_route => return Next::Ends,
-            Some(Block { looping: Some(looping), .. }) => self.next_round(path, looping),
+            Some(block) if block.is_on_route => return AfterStep::Ends,
+            Some(OpenBlock { looping: Some(looping), .. }) => self.next_round(path, looping),
             Some(_) => {}
             None => self.leave_skill(path),
         }
-        Next::GoesOn
+        AfterStep::GoesOn
     }
 
     fn arrive(&mut self, path: &mut Path<'a>) {
         let Some(finding) = settle_route(self.case, self.route, path) else { return };
-        let must_be_confirmed = path.confirms.iter().any(|(.., is_unavoidable)| *is_unavoidable);
+        let must_be_confirmed = path.confirms.iter().any(|confirm| confirm.is_unavoidable);
         self.is_over = finding.verdict == Verdict::Allow || (finding.verdict == Verdict::Ask && must_be_confirmed);
         if self.nearest.as_ref().is_none_or(|nearest| finding.is_nearer_than(nearest)) {
             self.nearest = Some(finding);

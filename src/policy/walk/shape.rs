@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::policy::path::Path;
-use crate::policy::unknown::Gap;
+use crate::policy::unknown::ValueGap;
 use crate::skill::inputs::Inputs;
 use crate::skill::{Action, Expression, ReplyOutcome, Skill, Step, Template};
 
@@ -77,7 +77,7 @@ pub fn loose_names(skill: &Skill) -> Vec<&str> {
     names.filter(|name| !inputs.required.contains(name) && !is_declared(name)).collect()
 }
 
-/// A result with no `output_key` makes known the names among its keys that have no value yet.
+/// For a result with no `output_key`: each of its keys that had no value yet stops being unknown.
 pub fn unlink_keys_of(result: &Value, path: &mut Path) {
     let loose = loose_names(path.frame.names.skill);
     for name in result.as_object().into_iter().flat_map(Map::keys) {
@@ -90,5 +90,5 @@ pub fn unlink_keys_of(result: &Value, path: &mut Path) {
 
 /// Whether a user or a judge has given the name its value, so that a result's key of that name is not new.
 pub fn is_answered(path: &Path, name: &str) -> bool {
-    path.frame.names.link_of(name).is_some_and(|link| path.unknowns.get(link).gap == Gap::Free)
+    path.frame.names.link_of(name).is_some_and(|link| path.unknowns.get(link).gap == ValueGap::Free)
 }

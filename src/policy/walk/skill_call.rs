@@ -5,21 +5,27 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::{Walk, shape};
-use crate::policy::names::{Horizon, Names};
-use crate::policy::path::{Block, Distance, Frame, Path};
-use crate::policy::reader::Reading;
-use crate::policy::unknown::{Gap, Keys, Link};
+use super::{RouteWalk, shape};
+use crate::policy::names::{FlowNames, Horizon};
+use crate::policy::path::{Distance, OpenBlock, Path, PathFrame};
+use crate::policy::reader::Evaluation;
+use crate::policy::unknown::{Keys, ValueGap, ValueLink};
 use crate::report::phrase::quote;
 use crate::skill::inputs::Inputs;
 use crate::skill::variables::{Admission, Origin, Variables};
 use crate::skill::{Argument, Arguments, MAX_CALL_DEPTH, Place, Skill};
 
-impl<'a> Walk<'_, 'a> {
+/// What a skill call hands to its callee for one argument.
+enum PassedArgument {
+    Known(Value),
+    Unknown(ValueLink),
+}
+
+impl<'a> RouteWalk<'_, 'a> {
     pub(super) fn start(&self, horizon: Horizon) -> Path<'a> {
         let mut path = Path::new(frame(self.route.skill, self.case.session.context.clone(), true), horizon);
         // The task may have begun with any of the user's messages.
-        let input = path.unknowns.add(Gap::Free, None);
+        let input = path.unknowns.add(ValueGap::Free, None);
         path.names_mut().link("input", input);
         self.link_inputs(&mut path, BTreeMap::new());
         path
@@ -37,6 +43,7 @@ impl<'a> Walk<'_, 'a> {
         let Some(skill) = callee else {
             return path.deny(place, Distance::BrokenRule, format!("the flow can't run {} here.", quote(name)));
         };
+
         let mut context = path.frame.names.variables.context();
         let inherited = path.frame.names.links.iter().filter(|(keys, _)| keys[0] == "context");
         let mut open: BTreeMap<_, _> = inherited.map(|(keys, link)| (keys[1].clone(), link.clone())).collect();
@@ -44,45 +51,52 @@ impl<'a> Walk<'_, 'a> {
             context.shift_remove(name);
             open.remove(name);
             match self.pass_argument(path, place, argument) {
-                Ok(value) => _ = context.insert(name.clone(), value),
-                Err(link) => _ = open.insert(name.clone(), link),
+                PassedArgument::Known(value) => {
+                    context.insert(name.clone(), value);
+                }
+                PassedArgument::Unknown(link) => {
+                    open.insert(name.clone(), link);
+                }
             }
         }
+
         let input = path.frame.names.link_of("input").cloned();
         let caller = std::mem::replace(&mut path.frame, frame(skill, context, is_on_route));
         path.callers.push((caller, place.step));
-        path.names_mut().links.extend(input.map(|link| (vec!["input".into()], link)));
+        if let Some(link) = input {
+            path.names_mut().links.insert(vec!["input".into()], link);
+        }
         self.link_inputs(path, open);
     }
 
-    fn pass_argument(&self, path: &mut Path<'a>, place: Place<'a>, argument: &Argument) -> Result<Value, Link> {
+    fn pass_argument(&self, path: &mut Path<'a>, place: Place<'a>, argument: &Argument) -> PassedArgument {
         let moment = path.moment();
         let reader = path.reader(self.case, &moment);
         let gap = match reader.argument(argument) {
-            Reading::Value(value) => return Ok(value),
-            Reading::Open(gap) => gap,
-            Reading::Failed(error) => {
+            Evaluation::Value(value) => return PassedArgument::Known(value),
+            Evaluation::Open(gap) => gap,
+            Evaluation::Failed(error) => {
                 path.deny(place, Distance::BrokenRule, format!("the flow would fail here: {error}."));
-                return Err(path.unknowns.add(Gap::Excused, None));
+                return PassedArgument::Unknown(path.unknowns.add(ValueGap::Excused, None));
             }
         };
         if let Argument::Expression(expression) = argument
             && let Some(link) = reader.plain_link(expression)
         {
-            return Err(link);
+            return PassedArgument::Unknown(link);
         }
-        Err(path.unknowns.add(gap, None))
+        PassedArgument::Unknown(path.unknowns.add(gap, None))
     }
 
     /// Links the inputs that the caller passed without knowing them, and those that the context lacks.
-    fn link_inputs(&self, path: &mut Path<'a>, mut open: BTreeMap<String, Link>) {
+    fn link_inputs(&self, path: &mut Path<'a>, mut open: BTreeMap<String, ValueLink>) {
         let skill = path.frame.names.skill;
         let inputs = Inputs::of(skill);
         for &name in inputs.required.iter().chain(&inputs.optional).chain(&inputs.doubtful) {
             let is_given = path.frame.names.variables.get("context").is_some_and(|context| context.get(name).is_some());
             if !is_given && !open.contains_key(name) {
                 let missing = path.missing_inputs.entry(name);
-                let link = missing.or_insert_with(|| path.unknowns.add(Gap::Input(name.into()), None));
+                let link = missing.or_insert_with(|| path.unknowns.add(ValueGap::Input(name.into()), None));
                 open.insert(name.into(), link.clone());
             }
         }
@@ -100,11 +114,7 @@ impl<'a> Walk<'_, 'a> {
     pub(super) fn leave_skill(&mut self, path: &mut Path<'a>) {
         let Some((caller, step)) = path.callers.pop() else { return };
         let callee = Rc::unwrap_or_clone(std::mem::replace(&mut path.frame, caller).names);
-        let is_result = |keys: &Keys, link: &Link| match keys[0].as_str() {
-            "context" | "input" => false,
-            name => callee.is_output(name) || callee.links.get(&["context".into(), name.into()][..]) != Some(link),
-        };
-        let open: Vec<_> = callee.links.iter().filter(|(keys, link)| is_result(keys, link)).collect();
+        let open: Vec<_> = callee.links.iter().filter(|(keys, link)| is_result(&callee, keys, link)).collect();
         let result = callee.variables.clone().into_result();
         match &step.output_key {
             Some(name) => {
@@ -127,7 +137,15 @@ impl<'a> Walk<'_, 'a> {
     }
 }
 
-fn frame(skill: &Skill, context: Map<String, Value>, is_on_route: bool) -> Frame<'_> {
-    let names = Names { skill, variables: Variables::new(skill, context), links: BTreeMap::new() };
-    Frame { names: Rc::new(names), blocks: vec![Block::new(&skill.steps, is_on_route)], is_on_route }
+/// Whether an unknown value belongs in the callee's result. An input that it merely received does not.
+fn is_result(callee: &FlowNames, keys: &Keys, link: &ValueLink) -> bool {
+    match keys[0].as_str() {
+        "context" | "input" => false,
+        name => callee.is_output(name) || callee.links.get(&["context".into(), name.into()][..]) != Some(link),
+    }
+}
+
+fn frame(skill: &Skill, context: Map<String, Value>, is_on_route: bool) -> PathFrame<'_> {
+    let names = FlowNames { skill, variables: Variables::new(skill, context), links: BTreeMap::new() };
+    PathFrame { names: Rc::new(names), blocks: vec![OpenBlock::new(&skill.steps, is_on_route)], is_on_route }
 }
