@@ -77,7 +77,8 @@ pub fn read(message: &str) -> Consent {
     if trails_off(&message) {
         return Consent::Unclear;
     }
-    let (mut said_yes, mut said_no) = (false, false);
+    let mut said_yes = false;
+    let mut said_no = false;
     for clause in message.lines().flat_map(|line| line.split(PUNCTUATION)) {
         let mut refusal = None;
         let mut rest = clause.trim();
@@ -97,10 +98,12 @@ pub fn read(message: &str) -> Consent {
             rest = rest[phrase.len()..].trim_start();
         }
     }
-    match (said_yes, said_no) {
-        (true, false) => Consent::Yes,
-        (false, true) => Consent::No,
-        (true, true) | (false, false) => Consent::Unclear,
+    if said_yes == said_no {
+        Consent::Unclear
+    } else if said_yes {
+        Consent::Yes
+    } else {
+        Consent::No
     }
 }
 

@@ -11,11 +11,13 @@ mod generated;
 mod machine;
 #[cfg(test)]
 mod policy_tests;
+mod question;
 mod record;
 #[cfg(test)]
 mod tests;
 
 pub use dialogue::last_match;
 pub use ending::{Cause, Ending, Limit, Outcome};
-pub use machine::{Effect, Machine, Question, Response, World};
+pub use machine::{Effect, Machine, Response, World};
+pub use question::Question;
 pub use record::{Role, Run, RunEvent, Turn};

@@ -30,7 +30,7 @@ const INSTRUCTIONS: &str = "please|lets|let us|just|use|go with|ill|i will|id li
     the second|请|麻烦|帮我|就|用|选|我选|我要";
 const POLITE_REQUESTS: &str = "could you|can you|would you|could we|can we";
 
-/// After one of those, these ask to be told something, or for time.
+/// After the opening of an instruction or a request, these ask to be told something, or for time.
 const NOT_ACTIONS: &str = "know|tell|explain|show|check|see|look|list|search|review|clarify|confirm|ask|think|consider|help|\
     get back|keep it|leave it|pass|问|查|告诉|看看|想想|考虑|确认";
 
@@ -62,11 +62,15 @@ const FILLERS: &str = "oh|well|um|hmm|actually|and|so|then|also|那";
 const PROPOSALS: &str = "confirm|confirmation|proceed|go ahead|shall i|should i|may i|like me to|want me to|would you like to|\
     do you want to|are you sure|is that correct|is this correct|okay|ok|agree|which|确认|确定|是否|吗|哪";
 
+/// How much of the end of an agent's message is searched for a proposal. The question comes after any details.
+const ENDING_BYTES: usize = 600;
+/// How many words at the start of an instruction are read to tell whether it asks for an action.
+const OPENING_WORDS: usize = 4;
+
 /// Whether an agent's message puts an action to the user.
 pub fn proposes(message: &str) -> bool {
     let message = normalize(message);
-    // The question comes last, after any listing of details.
-    let ending = &message[message.floor_char_boundary(message.len().saturating_sub(600))..];
+    let ending = &message[message.floor_char_boundary(message.len().saturating_sub(ENDING_BYTES))..];
     find(ending, PROPOSALS).is_some()
 }
 
@@ -84,7 +88,9 @@ pub fn agrees(message: &str, answers_proposal: bool) -> bool {
     let message = message.replace(" do not ", " dont ").replace("no, i dont need", "i dont need");
     for clause in message.split_inclusive([',', '.', '!', '?', ';', ':', '\n', '–', '—', '。', '、']) {
         said.add(clause);
-        said.yes_ended_its_sentence |= said.yes && clause.ends_with(['.', '!', '\n', '。']);
+        if said.yes && clause.ends_with(['.', '!', '\n', '。']) {
+            said.yes_ended_its_sentence = true;
+        }
     }
     let chooses = (said.instruction || said.nod) && !said.no;
     said.go_ahead || said.yes || (answers_proposal && chooses)
@@ -102,6 +108,19 @@ struct Said {
 }
 
 impl Said {
+    /// A no that takes back everything before it.
+    fn refusal() -> Self {
+        Self { no: true, ..Self::default() }
+    }
+
+    /// Takes back a nod, and a yes unless an earlier sentence ended with it standing.
+    fn take_back_sentence(&mut self) {
+        if !self.yes_ended_its_sentence {
+            self.yes = false;
+        }
+        self.nod = false;
+    }
+
     fn add(&mut self, clause: &str) {
         let has_question_mark = clause.ends_with('?');
         let mut clause = clause.trim_matches(|c: char| !c.is_alphanumeric());
@@ -109,13 +128,15 @@ impl Said {
             clause = rest;
         }
         if let Some(rest) = after(clause, RESERVATIONS) {
-            self.yes_ended_its_sentence &= after(clause, LATE_RESERVATIONS).is_none();
-            self.yes &= self.yes_ended_its_sentence;
-            self.nod = false;
+            if after(clause, LATE_RESERVATIONS).is_some() {
+                self.yes_ended_its_sentence = false;
+            }
+            self.take_back_sentence();
             if clause.starts_with("but") {
                 clause = rest;
             }
         }
+
         let request = after(clause, POLITE_REQUESTS);
         let is_question = has_question_mark || clause.ends_with('吗') || after(clause, QUESTION_WORDS).is_some();
         if is_question && request.is_none() {
@@ -123,17 +144,18 @@ impl Said {
             self.nod = false;
             return;
         }
+
         let bare = after(clause, "please|请").or_else(|| after(clause, NODS)).unwrap_or(clause);
         if after(bare, HOLDS).is_some() {
-            *self = Self { no: true, ..Self::default() };
+            *self = Self::refusal();
         } else if read(clause) == Consent::No {
             // After "please proceed", a bare no answers some other question, such as one about insurance.
-            *self = Self { no: true, go_ahead: self.go_ahead && after(bare, NEGATIONS).is_none(), ..Self::default() };
+            *self = Self { go_ahead: self.go_ahead && after(bare, NEGATIONS).is_none(), ..Self::refusal() };
         } else if let Some(position) = find(clause, GO_AHEADS) {
             // In "I don't need a bag so go ahead", the negation belongs to the reason.
             let before = clause[..position].rsplit(" so ").next().unwrap_or_default();
             if find(before, NEGATIONS).is_some() {
-                *self = Self { no: true, ..Self::default() };
+                *self = Self::refusal();
             } else if find(before, SUPPOSITIONS).is_none() {
                 self.go_ahead = true;
             }
@@ -146,15 +168,14 @@ impl Said {
     fn add_lesser(&mut self, clause: &str, request: Option<&str>) {
         let is_negated = find(clause, NEGATIONS).is_some();
         if find(clause, OTHER_TOPICS).is_some() {
-            self.yes &= self.yes_ended_its_sentence;
-            self.nod = false;
+            self.take_back_sentence();
         } else if let Some(rest) = after(clause, YESES) {
             self.yes |= after(rest, "not|不|一下").is_none() && after(rest, RESERVATIONS).is_none();
         } else if let Some(position) = find(clause, APPROVALS) {
             let before = &clause[..position];
             self.yes |= find(before, NEGATIONS).is_none() && find(before, "if|whether|sure|none").is_none();
         } else if let Some(rest) = request.or_else(|| after(clause, INSTRUCTIONS)) {
-            let opening_words = rest.split(' ').take(4).collect::<Vec<_>>().join(" ");
+            let opening_words = rest.split(' ').take(OPENING_WORDS).collect::<Vec<_>>().join(" ");
             let only_asks = find(&opening_words, NOT_ACTIONS).is_some() && find(&opening_words, CLOSINGS).is_none();
             let is_action = !only_asks && find(&opening_words, NEGATIONS).is_none();
             self.instruction |= is_action && !rest.is_empty();

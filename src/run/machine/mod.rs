@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::cursor::{Cursor, Rounds};
-use super::{Cause, Ending, Limit, Outcome, Role, Run, RunEvent};
+use super::{Cause, Ending, Limit, Outcome, Question, Role, Run, RunEvent};
 use crate::document::MIB;
 use crate::policy::{Answer, History, Situation, Visible};
 use crate::skill::expression::{Effort, weight};
@@ -45,17 +45,6 @@ pub enum Effect {
     End,
 }
 
-/// What a judge is asked.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Question {
-    pub prompt: String,
-    pub choices: Vec<String>,
-    pub schema: Option<Value>,
-    /// The step's id and its `output_key`, where it has them.
-    pub keys: Vec<String>,
-    pub is_in_loop: bool,
-}
-
 /// A driver's answer to an [`Effect`].
 #[derive(Debug, Clone)]
 pub enum Response {
@@ -89,7 +78,8 @@ struct Frame {
     cursor: Cursor,
 }
 
-/// What came of a piece of work: nothing more is needed, or an effect is, or the run ends.
+/// What came of a piece of work. `Ok(None)` goes on, and `Ok(Some(_))` waits for the effect. `Err` ends the run with
+/// any outcome, `completed` included.
 type Progress = Result<Option<Effect>, Ending>;
 
 impl Machine {
@@ -111,7 +101,9 @@ impl Machine {
     /// Goes on until something is needed. Without the response that it is waiting for, it asks for the same again.
     pub fn advance(&mut self, world: World, mut response: Option<Response>) -> Effect {
         loop {
-            if let (Some(effect), None) | (Some(effect @ Effect::End), _) = (&self.pending, &response) {
+            if let Some(effect) = &self.pending
+                && (response.is_none() || matches!(effect, Effect::End))
+            {
                 return effect.clone();
             }
             let Some(skill) = (world.skills)(&self.frame.skill) else {
@@ -230,8 +222,13 @@ impl Machine {
     }
 
     fn situation<'v>(&'v self, world: World<'_, 'v>) -> Situation<'v> {
-        let (input, effort) = (Some(&self.input), &self.effort);
-        Situation { input, history: world.earlier, recent: &self.run.calls, now: world.now, effort }
+        Situation {
+            input: Some(&self.input),
+            history: world.earlier,
+            recent: &self.run.calls,
+            now: world.now,
+            effort: &self.effort,
+        }
     }
 
     fn visible<'v>(&'v self, world: World<'_, 'v>) -> Visible<'v> {

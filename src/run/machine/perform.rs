@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Effect, Frame, Machine, Progress, Question, World};
+use super::{Effect, Frame, Machine, Progress, World};
 use crate::document::kind_of;
 use crate::policy::{Visible, constraint};
 use crate::report::phrase::quote;
 use crate::run::cursor::Rounds;
 use crate::run::dialogue::last_match;
-use crate::run::{Cause, Ending, Limit, Outcome, RunEvent};
+use crate::run::{Cause, Ending, Limit, Outcome, Question, RunEvent};
 use crate::skill::expression::{ErrorKind, EvalError, Pattern, weight};
 use crate::skill::template::evaluate_all;
 use crate::skill::variables::Origin;
@@ -76,7 +76,8 @@ impl Machine {
         Ok(Some(Effect::Call { tool: tool.into(), args }))
     }
 
-    /// Those of the skill, of its callers and of the persistent skills, each read with its own params and variables.
+    /// Checks the constraints of the skill, of its callers and of the persistent skills. Each reads its own skill's
+    /// params and variables.
     fn check_constraints(&self, tool: &str, args: &Value, world: World) -> Result<(), Ending> {
         let situation = self.situation(world);
         let check = |skill, variables: &_| {

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::{Effect, Machine, Progress, Question, Response, World};
+use super::{Effect, Machine, Progress, Response, World};
 use crate::policy::{Answer, Call};
 use crate::run::consent::{self, Consent};
 use crate::run::dialogue::last_match;
-use crate::run::{Cause, Ending, Outcome, Role, RunEvent};
+use crate::run::{Cause, Ending, Outcome, Question, Role, RunEvent};
 use crate::skill::expression::Pattern;
 use crate::skill::variables::Origin;
 use crate::skill::{Action, Place, Recovery, Template};
