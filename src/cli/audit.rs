@@ -8,8 +8,8 @@ use super::options::{self, Format, FormatOption, LibraryOption, NowOption, ViewO
 use super::{Exit, json, output};
 use crate::library::Library;
 use crate::report::{Error, Result};
-use crate::trace::audit::{Audit, Counts, Violation};
-use crate::trace::import::{Imported, Importer, Outcomes};
+use crate::trace::audit::{Audit, AuditCounts, AuditViolation};
+use crate::trace::import::{ImportedRun, Outcomes, TraceImporter};
 use crate::trace::{Log, Trace};
 use summary::{AuditSummary, PassedOver};
 
@@ -47,8 +47,9 @@ impl Args {
             Format::Text => Printer::Text(AuditSummary::default()),
             Format::Json => Printer::Json(json::AuditStream::default()),
         };
-        let mut importer = Importer::new(Outcomes::ignored());
-        let mut judge = |run: Imported| audit.judge(run)?.into_iter().try_for_each(|violation| printer.add(violation));
+        let mut importer = TraceImporter::new(Outcomes::ignored());
+        let mut judge =
+            |run: ImportedRun| audit.judge(run)?.into_iter().try_for_each(|violation| printer.add(violation));
         let read = files.iter().try_for_each(|file| importer.read(options::open_lines(file)?, &mut judge));
         let read = read.and_then(|()| importer.finish(&mut judge));
         if output::reader_has_left() {
@@ -80,7 +81,7 @@ enum Printer {
 }
 
 impl Printer {
-    fn add(&mut self, violation: Violation) -> Result<()> {
+    fn add(&mut self, violation: AuditViolation) -> Result<()> {
         match self {
             Self::Text(summary) => summary.add(violation),
             Self::Json(stream) => {
@@ -93,11 +94,11 @@ impl Printer {
         Ok(())
     }
 
-    fn finish(self, counts: Counts, passed_over: PassedOver) -> Result<()> {
+    fn finish(self, counts: AuditCounts, passed_over: PassedOver) -> Result<()> {
         match self {
             Self::Text(summary) => output::print(&summary.text(counts, passed_over)),
             Self::Json(stream) => {
-                let Counts { traces, calls, .. } = counts;
+                let AuditCounts { traces, calls, .. } = counts;
                 let PassedOver { bad_lines, unread_calls } = passed_over;
                 output::print_raw(&stream.end(json::AuditTotals { traces, calls, bad_lines, unread_calls })?)
             }

@@ -4,7 +4,7 @@ use crate::conflicts::{self, Conflict};
 use crate::lint;
 use crate::release::check::{self, Findings, ReplayCounts};
 use crate::release::since::{self, Unchanged};
-use crate::replay::{self, Status, Suite};
+use crate::replay::{self, ScenarioStatus, Suite};
 use crate::report::text::{BAD, GOOD, paint, printable, tally};
 use crate::report::{Error, Finding, Result, Severity, phrase, text};
 
@@ -67,7 +67,7 @@ impl Args {
 
 fn all_findings(linted: &lint::LintReport, found: &Findings) -> Vec<Finding> {
     let conflicts = found.conflicts.iter().map(Conflict::finding);
-    let failures = found.replay.with_status(Status::Failed).map(failure_finding);
+    let failures = found.replay.with_status(ScenarioStatus::Failed).map(failure_finding);
     linted.findings.iter().cloned().chain(conflicts).chain(failures).collect()
 }
 

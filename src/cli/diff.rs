@@ -1,6 +1,6 @@
 use super::options::LibraryOption;
 use super::{Exit, complete, json, output};
-use crate::diff::{self, Comparison, DiffReport, Level, SkillDiff};
+use crate::diff::{self, DiffReport, Differ, Level, SkillDiff};
 use crate::replay::Suite;
 use crate::report::phrase::count;
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
@@ -47,7 +47,7 @@ impl Args {
         let library = library.open()?;
         let suite = Suite::load(library, &[]);
         output::warn_all(&suite.errors);
-        let comparison = Comparison { library, suite: &suite, with_text: self.text };
+        let comparison = Differ { library, suite: &suite, with_text: self.text };
         let report = match &self.git {
             Some(revision) => comparison.revision(revision, self.name.as_deref())?,
             None => comparison.versions(&self.name.unwrap_or_default(), self.from.as_deref(), self.to.as_deref())?,

@@ -5,7 +5,7 @@ use clap::ValueHint;
 
 use super::options::{FormatOption, LibraryOption, ViewOptions, require_whole};
 use super::{Exit, json, output};
-use crate::exchange::export::{Exported, Mode, Status, export};
+use crate::exchange::export::{ExportMode, ExportStatus, Exported, export};
 use crate::exchange::plugin::Plugin;
 use crate::report::phrase::{self, count};
 use crate::report::text::{BAD, DOUBTFUL, GOOD, paint, printable};
@@ -55,14 +55,14 @@ impl Args {
         }
         output::warn_all(&warnings);
 
-        let blocked = folders.iter().any(|folder| folder.status == Status::Blocked);
+        let blocked = folders.iter().any(|folder| folder.status == ExportStatus::Blocked);
         // With a skill blocked, the plugin is not what its new version would claim.
         let plugin_to_write = if self.check || blocked { None } else { plugin.as_ref() };
         if let Some(plugin) = plugin_to_write {
             plugin.write()?;
         }
 
-        let differing = folders.iter().filter(|folder| folder.status != Status::Unchanged).count();
+        let differing = folders.iter().filter(|folder| folder.status != ExportStatus::Unchanged).count();
         let has_drifted = differing > 0 || plugin.as_ref().is_some_and(Plugin::is_stale);
         self.format.print(&json::Export::of(&folders, plugin.as_ref()), || {
             let target = printable(&display_path(&self.target)).into_owned();
@@ -84,20 +84,20 @@ impl Args {
         Ok(Exit::fail_if(blocked || (self.check && has_drifted)))
     }
 
-    fn mode(&self) -> Mode {
+    fn mode(&self) -> ExportMode {
         if self.check {
-            Mode::Check
+            ExportMode::Check
         } else if self.force {
-            Mode::Force
+            ExportMode::Force
         } else {
-            Mode::Write
+            ExportMode::Write
         }
     }
 
     fn line(&self, Exported { folder, version, status, obstacles, other_library, .. }: &Exported) -> Option<String> {
         let word = match status {
-            Status::Unchanged => return None,
-            Status::Blocked => {
+            ExportStatus::Unchanged => return None,
+            ExportStatus::Blocked => {
                 let files = phrase::shorten(&phrase::list(obstacles), 400);
                 let why = match other_library {
                     Some(root) => format!("exported by the library at {root}"),
@@ -105,12 +105,12 @@ impl Args {
                 };
                 return Some(format!("{} {folder}: {}\n", paint(BAD, "blocked"), printable(&why)));
             }
-            Status::Added if self.check => paint(DOUBTFUL, "missing"),
-            Status::Updated if self.check => paint(DOUBTFUL, "differs"),
-            Status::Removed if self.check => paint(DOUBTFUL, "surplus"),
-            Status::Added => paint(GOOD, "added  "),
-            Status::Updated => paint(GOOD, "updated"),
-            Status::Removed => paint(GOOD, "removed"),
+            ExportStatus::Added if self.check => paint(DOUBTFUL, "missing"),
+            ExportStatus::Updated if self.check => paint(DOUBTFUL, "differs"),
+            ExportStatus::Removed if self.check => paint(DOUBTFUL, "surplus"),
+            ExportStatus::Added => paint(GOOD, "added  "),
+            ExportStatus::Updated => paint(GOOD, "updated"),
+            ExportStatus::Removed => paint(GOOD, "removed"),
         };
         Some(format!("{}\n", format!("{word} {folder} {}", phrase::list(version)).trim_end()))
     }
@@ -118,7 +118,7 @@ impl Args {
 
 /// A line for each way in which folders are blocked.
 fn advice(folders: &[Exported]) -> String {
-    let blocked = folders.iter().filter(|folder| folder.status == Status::Blocked);
+    let blocked = folders.iter().filter(|folder| folder.status == ExportStatus::Blocked);
     let lines = blocked.map(|folder| match folder {
         Exported { other_library: Some(_), .. } => {
             "Rename the skill in one of the libraries, or take its folder over with --force."

@@ -5,7 +5,7 @@ use clap::ValueHint;
 use super::options::{FormatOption, LibraryOption, take_over};
 use super::{Exit, json, output};
 use crate::exchange::import::{Imported, import};
-use crate::exchange::offer::Part;
+use crate::exchange::offer::SourceSelection;
 use crate::exchange::source::ImportSource;
 use crate::library::Transaction;
 use crate::report::text::{GOOD, paint, printable};
@@ -40,7 +40,8 @@ impl Args {
         // Fetching may be slow, and a rollback must not wait for it.
         let source = ImportSource::open(&self.source, self.reference.as_deref())?;
         let (library, lock) = take_over(Transaction::begin(layout)?);
-        let done = import(library, &source, &Part { path: self.path.as_deref(), skills: &self.skills }, &lock)?;
+        let done =
+            import(library, &source, &SourceSelection { path: self.path.as_deref(), skills: &self.skills }, &lock)?;
         output::warn_all(&done.warnings);
         for error in &done.errors {
             output::error(error);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::options::{FindingOptions, LibraryOption};
 use super::{Exit, json, output};
-use crate::lint::{self, LintReport, Scope};
+use crate::lint::{self, LintReport, LintScope};
 use crate::report::phrase::count;
 use crate::report::{Result, Severity, display_path, text};
 
@@ -56,12 +56,12 @@ impl Args {
         Ok(Exit::fail_if(report.fails(self.output.strict)))
     }
 
-    fn scopes(&self, library: &LibraryOption) -> Result<Vec<Scope>> {
+    fn scopes(&self, library: &LibraryOption) -> Result<Vec<LintScope>> {
         if self.paths.is_empty() {
-            return Ok(vec![Scope::whole(library.layout()?)]);
+            return Ok(vec![LintScope::whole(library.layout()?)]);
         }
         let given = if library.folder.is_some() { Some(library.layout()?) } else { None };
-        Scope::of_paths(&self.paths, given.as_ref())
+        LintScope::of_paths(&self.paths, given.as_ref())
     }
 }
 

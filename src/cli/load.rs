@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use super::options::{Format, FormatOption, LibraryOption};
 use super::{Exit, output};
 use crate::evolve::precedents;
-use crate::load::{Delivery, LibrarySource, LoadOutput, Loader, Request, Settings, Size, hook};
+use crate::load::{Delivery, LibrarySource, LoadOutput, Loader, LoaderSettings, Request, Size, hook};
 use crate::report::phrase::{count, list};
 use crate::report::text::printable;
 use crate::report::{Error, Result, display_path};
@@ -156,7 +156,8 @@ impl Args {
         let source = self.origin.source(library)?;
         let degraded = source.sync()?.into_iter().collect();
         let _held = source.hold()?;
-        let loader = Loader::open(&source.layout, Settings::read(&source.layout)?, self.origin.profile.as_deref())?;
+        let loader =
+            Loader::open(&source.layout, LoaderSettings::read(&source.layout)?, self.origin.profile.as_deref())?;
         // Freeing the catalog just before the process ends would only cost time.
         let loader = Box::leak(Box::new(loader));
         if loader.is_empty() {

@@ -1,7 +1,7 @@
 use super::options::{FormatOption, LibraryOption};
 use super::{Exit, complete, json, output};
 use crate::library::Definition;
-use crate::release::gate::Check;
+use crate::release::gate::GateCheck;
 use crate::release::{self, Move, Plan, Release};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, paint, printable};
 use crate::report::{Error, Result, phrase};
@@ -125,7 +125,7 @@ pub(super) fn describe(Move { skill, from, to }: &Move) -> String {
     format!("{} {} → {}", printable(skill), shown(from), shown(to))
 }
 
-pub(super) fn check_text(check: &Check, force: bool) -> String {
+pub(super) fn check_text(check: &GateCheck, force: bool) -> String {
     const SHOWN: usize = 20;
     let mark = if check.passed {
         paint(GOOD, "pass  ")

@@ -1,7 +1,7 @@
 use super::options::{FormatOption, LibraryOption};
 use super::{Exit, output};
 use crate::load::fleet::Store;
-use crate::release::publish::{Status, publish};
+use crate::release::publish::{PublishStatus, publish};
 use crate::report::phrase::count;
 use crate::report::text::printable;
 use crate::report::{Error, Result};
@@ -33,12 +33,12 @@ impl Args {
         let skills = count(publication.skills, "skill");
         let url = printable(&self.url);
         self.format.print(&publication, || match publication.status {
-            Status::Published => {
+            PublishStatus::Published => {
                 format!("Published {skills} to {url}, uploading {}.\n", count(publication.uploaded, "file"))
             }
-            Status::Unchanged => format!("{url} already has this release.\n"),
-            Status::Refused => String::new(),
+            PublishStatus::Unchanged => format!("{url} already has this release.\n"),
+            PublishStatus::Refused => String::new(),
         })?;
-        Ok(Exit::fail_if(publication.status == Status::Refused))
+        Ok(Exit::fail_if(publication.status == PublishStatus::Refused))
     }
 }

@@ -8,7 +8,7 @@ use clap::{ValueEnum, ValueHint};
 use super::options::{LibraryOption, ViewOptions, require_whole};
 use super::{Exit, output};
 use crate::library::Library;
-use crate::replay::agent::Comparison;
+use crate::replay::agent::TrialComparison;
 use crate::replay::{Replay, ReplayReport, Scenario, Suite, coverage, mutate};
 use crate::report::phrase::{count, quote};
 use crate::report::{Error, Result, display_path, junit};
@@ -78,7 +78,7 @@ impl Args {
         let results = Results {
             report: &report,
             agent: results::agent_totals(&report),
-            comparison: other_report.map(|other| Comparison::of(&report, &other, self.agents.compare.clone())),
+            comparison: other_report.map(|other| TrialComparison::of(&report, &other, self.agents.compare.clone())),
             coverage: self.coverage.then(|| coverage::measure(&view, &report)),
             mutation: self.mutate.then(|| mutate::measure(&view, &report)),
         };

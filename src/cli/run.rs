@@ -64,8 +64,8 @@ mod execute {
     use super::{Args, Error, Exit, LibraryOption, Result};
     use crate::cli::options::{Format, require_whole};
     use crate::cli::output;
-    use crate::live::run::{AvailableSkills, Options, RunReport, Runner};
-    use crate::load::{Loader, Settings};
+    use crate::live::run::{AvailableSkills, RunOptions, RunReport, Runner};
+    use crate::load::{Loader, LoaderSettings};
     use crate::report::phrase::list;
     use crate::report::text::printable;
     use crate::run::Outcome;
@@ -76,7 +76,7 @@ mod execute {
                 return Err(Error::new("the input is empty").hint("give the user's message"));
             }
             let offer = self.offer(library)?;
-            let options = Options {
+            let options = RunOptions {
                 session: &self.session,
                 skill: self.skill.as_deref(),
                 context: self.context.clone().unwrap_or_default(),
@@ -109,7 +109,8 @@ mod execute {
                 output::warn(&Error::new(trouble));
             }
             let _held = source.hold()?;
-            let loader = Loader::open(&source.layout, Settings::read(&source.layout)?, self.origin.profile.as_deref())?;
+            let loader =
+                Loader::open(&source.layout, LoaderSettings::read(&source.layout)?, self.origin.profile.as_deref())?;
             Ok(AvailableSkills { loader, trial })
         }
 

@@ -10,7 +10,7 @@ use super::options::{FormatOption, LibraryOption, ViewOptions, warn_of_unread};
 use super::{Exit, json, output};
 use crate::library::{Config, Covering};
 use crate::report::{Error, Result};
-use crate::search::{Built, Candidate, Message, Question, Ranker, Router, check_length};
+use crate::search::{BuiltRouter, Contestant, Message, Ranker, Router, RoutingQuestion, check_length};
 
 /// Rank the skills for a message, and say which one takes it
 #[derive(clap::Args)]
@@ -67,7 +67,7 @@ impl Args {
         Ok(ranker)
     }
 
-    fn build_router(&self, library: &LibraryOption) -> Result<Built<()>> {
+    fn build_router(&self, library: &LibraryOption) -> Result<BuiltRouter<()>> {
         let library = library.open_quietly()?;
         let warned = warn_of_unread(library);
         let view = self.view.view(library)?;
@@ -75,9 +75,9 @@ impl Args {
         if has_only_drafts {
             output::warn(&Error::new("no skill is stable yet").hint("add --latest to search the drafts"));
         }
-        let question = if self.as_host { Question::WhatAHostPicks } else { Question::WhatToLoad };
+        let question = if self.as_host { RoutingQuestion::WhatAHostPicks } else { RoutingQuestion::WhatToLoad };
         let router = Router::answering(question, &library.layout, &library.config, &view)?;
-        Ok(Built { router, note: (), may_be_kept: !warned && !has_only_drafts })
+        Ok(BuiltRouter { router, note: (), may_be_kept: !warned && !has_only_drafts })
     }
 
     fn answer<'a>(
@@ -85,9 +85,9 @@ impl Args {
         ranker: &'a Ranker,
         input: &'a str,
         message: &'a Message,
-        ranked: &[Candidate<'a>],
+        ranked: &[Contestant<'a>],
     ) -> json::Search<'a> {
-        let row = |candidate: &Candidate<'a>| json::Match {
+        let row = |candidate: &Contestant<'a>| json::Match {
             skill: ranker.name(candidate.skill),
             version: ranker.version(candidate.skill),
             score: candidate.score,

@@ -88,7 +88,7 @@ impl Args {
 
         let token = std::env::var("SKILLBOOK_TOKEN").ok();
         let endpoint = self.http.map(|address| serve::Endpoint::new(&address, token.as_deref())).transpose()?;
-        let options = serve::Options {
+        let options = serve::ServeOptions {
             source: self.origin.source(library)?,
             profile: self.origin.profile,
             strategy: self.strategy,

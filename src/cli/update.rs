@@ -1,6 +1,6 @@
 use super::options::{FormatOption, LibraryOption};
 use super::{Exit, complete, json, output};
-use crate::exchange::update::{Status, Updated, update};
+use crate::exchange::update::{UpdateStatus, Updated, update};
 use crate::report::phrase::count;
 use crate::report::text::{DOUBTFUL, GOOD, paint, printable};
 use crate::report::{Error, Result};
@@ -37,27 +37,27 @@ impl Args {
                 return "No skill here was imported from git.\n".into();
             }
             let mut text: String = done.skills.iter().filter_map(line).collect();
-            text += &format!("{} up to date.", count(with(Status::Current), "skill"));
-            if with(Status::Updated) > 0 {
+            text += &format!("{} up to date.", count(with(UpdateStatus::Current), "skill"));
+            if with(UpdateStatus::Updated) > 0 {
                 text += " Read each draft with `skillbook diff NAME`, then `skillbook promote` it.";
-            } else if self.check && with(Status::Outdated) > 0 {
+            } else if self.check && with(UpdateStatus::Outdated) > 0 {
                 text += " `skillbook update` brings the others as drafts.";
             }
             text + "\n"
         })?;
-        Ok(Exit::fail_if(with(Status::Outdated) > 0 || !errors.is_empty()))
+        Ok(Exit::fail_if(with(UpdateStatus::Outdated) > 0 || !errors.is_empty()))
     }
 }
 
 fn line(Updated { skill, status, version, url, from, to }: &Updated) -> Option<String> {
     let [from, to] = [from, to].map(|commit| commit.as_deref().unwrap_or("?"));
     let (word, rest) = match (status, version) {
-        (Status::Current, _) => return None,
-        (Status::Gone, _) => (paint(DOUBTFUL, "gone    "), format!("{skill} is no longer in {url}")),
-        (Status::Updated, Some(version)) => {
+        (UpdateStatus::Current, _) => return None,
+        (UpdateStatus::Gone, _) => (paint(DOUBTFUL, "gone    "), format!("{skill} is no longer in {url}")),
+        (UpdateStatus::Updated, Some(version)) => {
             (paint(GOOD, "updated "), format!("{skill}@{version}  {from:.12} → {to:.12}"))
         }
-        (Status::Outdated | Status::Updated, _) => {
+        (UpdateStatus::Outdated | UpdateStatus::Updated, _) => {
             (paint(DOUBTFUL, "outdated"), format!("{skill}  {from:.12} → {to:.12}"))
         }
     };

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::claims::{Certainty, Claim};
-use super::{Conflict, Kind, names};
+use super::{Conflict, ConflictKind, names};
 use crate::report::Severity;
 use crate::report::phrase::quote;
 use crate::skill::{Action, Argument, Skill, Step};
@@ -14,7 +14,7 @@ use crate::text::normalize;
 pub(super) fn check(claim: &Claim) -> Option<Conflict> {
     let [a, b] = claim.skills;
     (claim.certainty != Certainty::Separated && do_the_same(a, b)).then(|| Conflict {
-        kind: Kind::Duplicate,
+        kind: ConflictKind::Duplicate,
         severity: Severity::Warning,
         skills: names(claim.skills),
         score: claim.score,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::calls::{CallGraph, Caller};
 use super::claims::{Certainty, Claim};
-use super::{Conflict, Kind, names, sorted};
+use super::{Conflict, ConflictKind, names, sorted};
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
 use crate::report::Severity;
@@ -131,7 +131,7 @@ impl<'a> Dispute<'a> {
             None => (usual as f64 / (self.rare.len() + usual) as f64, evidence.clone()),
         };
         Conflict {
-            kind: Kind::FlowOrder,
+            kind: ConflictKind::FlowOrder,
             severity,
             skills: names(skills),
             score,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::calls::CallGraph;
 use super::cover::{self, Cover, Safeguard};
-use super::{Conflict, Kind, has_triggers, names};
+use super::{Conflict, ConflictKind, has_triggers, names};
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
 use crate::report::Severity;
@@ -81,7 +81,7 @@ fn conflict(skill: &Skill, bare: &Step, tool: &str, others: &[Guarded]) -> Confl
         None => (Severity::Note, 0.5, format!("{evidence}, but with other arguments")),
     };
     Conflict {
-        kind: Kind::GuardBypass,
+        kind: ConflictKind::GuardBypass,
         severity,
         skills: names([skill, other.skill]),
         score,

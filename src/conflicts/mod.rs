@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use crate::library::config::ConflictKind as Kind;
+pub use crate::library::config::ConflictKind;
 use crate::library::{Library, View};
 use crate::report::phrase::quote;
 use crate::report::{Error, Finding, Location, Result, Severity};
@@ -26,7 +26,7 @@ use crate::skill::Skill;
 /// Two skills that compete for the same inputs or contradict each other.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Conflict {
-    pub kind: Kind,
+    pub kind: ConflictKind,
     pub severity: Severity,
     /// The one to change comes first where there is one; otherwise they are sorted.
     pub skills: [String; 2],
@@ -43,7 +43,7 @@ pub struct Conflict {
 
 impl Conflict {
     /// What makes it the same conflict in another view.
-    pub fn identity(&self) -> (Kind, [String; 2]) {
+    pub fn identity(&self) -> (ConflictKind, [String; 2]) {
         (self.kind, sorted(self.skills.clone()))
     }
 
@@ -64,19 +64,19 @@ impl Conflict {
 /// What the kind of this name means, and the way out.
 pub fn explanation(kind: &str) -> Option<&'static str> {
     Some(match serde_json::from_value(kind.into()).ok()? {
-        Kind::TriggerOverlap => {
+        ConflictKind::TriggerOverlap => {
             "Two skills of one priority claim the same inputs, and their flows differ.\n\n\
              Narrow the triggers of one, or give one a higher priority."
         }
-        Kind::Duplicate => "Two skills claim the same inputs and do the same.\n\nRetire one of them.",
-        Kind::Shadowed => {
+        ConflictKind::Duplicate => "Two skills claim the same inputs and do the same.\n\nRetire one of them.",
+        ConflictKind::Shadowed => {
             "The router gives most of a skill's own examples to other skills.\n\n\
              Make its triggers more specific, or narrow those of the others."
         }
-        Kind::FlowOrder => {
+        ConflictKind::FlowOrder => {
             "Two skills call the same two tools in opposite orders.\n\nAgree on one order, or accept the pair in the settings."
         }
-        Kind::GuardBypass => {
+        ConflictKind::GuardBypass => {
             "One skill guards a tool with side effects, and another calls it bare.\n\n\
              Give the second the same guard, or have it call the first."
         }
@@ -148,7 +148,7 @@ impl Winners<'_> {
 }
 
 /// Sorted pairs of names, each with the kind that is accepted, or none for every kind.
-struct Accepted<'a>(HashSet<([&'a str; 2], Option<Kind>)>);
+struct Accepted<'a>(HashSet<([&'a str; 2], Option<ConflictKind>)>);
 
 impl<'a> Accepted<'a> {
     fn of(library: &'a Library) -> Result<Self> {
@@ -169,7 +169,7 @@ impl<'a> Accepted<'a> {
         Ok(Self(pairs))
     }
 
-    fn covers(&self, kind: Kind, names: [&str; 2]) -> bool {
+    fn covers(&self, kind: ConflictKind, names: [&str; 2]) -> bool {
         [None, Some(kind)].into_iter().any(|kind| self.0.contains(&(sorted(names), kind)))
     }
 }

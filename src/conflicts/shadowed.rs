@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Conflict, Kind, Winners, names};
+use super::{Conflict, ConflictKind, Winners, names};
 use crate::report::phrase::quote;
 use crate::report::{Result, Severity};
 use crate::search::{HeldOut, Hit};
@@ -59,7 +59,7 @@ fn check(winners: &Winners, examples: &[HeldOut]) -> Result<Option<Conflict>> {
         ("/triggers", format!("narrow the triggers of {winner}, or merge {loser} into it"))
     };
     Ok(Some(Conflict {
-        kind: Kind::Shadowed,
+        kind: ConflictKind::Shadowed,
         severity: Severity::Warning,
         skills: names([skill, taker]),
         score: lost.len() as f64 / examples.len() as f64,

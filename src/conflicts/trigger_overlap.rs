@@ -1,7 +1,7 @@
 //! Two skills claim the same inputs and do different things with them.
 
 use super::claims::{Certainty, Claim};
-use super::{Conflict, Kind, has_triggers, names};
+use super::{Conflict, ConflictKind, has_triggers, names};
 use crate::report::Severity;
 
 pub(super) fn check(claim: &Claim) -> Option<Conflict> {
@@ -24,7 +24,7 @@ pub(super) fn check(claim: &Claim) -> Option<Conflict> {
         ),
     };
     Some(Conflict {
-        kind: Kind::TriggerOverlap,
+        kind: ConflictKind::TriggerOverlap,
         severity,
         skills: names(claim.skills),
         score: claim.score,

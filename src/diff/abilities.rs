@@ -31,7 +31,7 @@ static INLINE_COMMAND: LazyLock<Regex> =
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum AbilityKind {
     Tool,
     Hook,
     Command,
@@ -41,7 +41,7 @@ pub enum Kind {
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Ability {
-    pub kind: Kind,
+    pub kind: AbilityKind,
     pub name: String,
     /// The first file that has it, from the skill's folder.
     pub file: String,
@@ -51,11 +51,11 @@ impl Ability {
     pub fn message(&self) -> String {
         let name = whole(&self.name);
         match self.kind {
-            Kind::Tool => format!("may use {name} without asking"),
-            Kind::Hook => format!("has the hook {name}"),
-            Kind::Command => format!("runs {name} when it is loaded"),
-            Kind::Script => format!("has the script {name}"),
-            Kind::Host => format!("names the host {name}, in {}", whole(&self.file)),
+            AbilityKind::Tool => format!("may use {name} without asking"),
+            AbilityKind::Hook => format!("has the hook {name}"),
+            AbilityKind::Command => format!("runs {name} when it is loaded"),
+            AbilityKind::Script => format!("has the script {name}"),
+            AbilityKind::Host => format!("names the host {name}, in {}", whole(&self.file)),
         }
     }
 }
@@ -65,7 +65,7 @@ pub(super) fn gained(old: Option<SkillWithFiles>, new: SkillWithFiles) -> Vec<Ab
     let granted = old.map(|old| old.skill.allowed_tools.as_slice()).unwrap_or_default();
     let mut gained = Vec::new();
     for tool in uncovered(&new.skill.allowed_tools, granted) {
-        gained.push(Ability { kind: Kind::Tool, name: tool.into(), file: file_name(new.skill) });
+        gained.push(Ability { kind: AbilityKind::Tool, name: tool.into(), file: file_name(new.skill) });
     }
 
     let old_abilities = old.map(besides_tools).unwrap_or_default();
@@ -85,14 +85,18 @@ fn besides_tools(SkillWithFiles { skill, files }: SkillWithFiles) -> Vec<Ability
         all.extend(names.into_iter().map(|name| Ability { kind, name, file: file.into() }));
     };
     let definition = file_name(skill);
-    add(Kind::Hook, hooks(skill), &definition);
-    add(Kind::Command, captured(&INLINE_COMMAND, skill.instructions.as_deref().unwrap_or_default()), &definition);
-    add(Kind::Host, hosts(&skill.document.source.text), &definition);
+    add(AbilityKind::Hook, hooks(skill), &definition);
+    add(
+        AbilityKind::Command,
+        captured(&INLINE_COMMAND, skill.instructions.as_deref().unwrap_or_default()),
+        &definition,
+    );
+    add(AbilityKind::Host, hosts(&skill.document.source.text), &definition);
     for (name, bytes) in files {
         if is_script(name, bytes) {
-            add(Kind::Script, vec![name.clone()], name);
+            add(AbilityKind::Script, vec![name.clone()], name);
         }
-        add(Kind::Host, hosts(&as_text(bytes).unwrap_or_default()), name);
+        add(AbilityKind::Host, hosts(&as_text(bytes).unwrap_or_default()), name);
     }
     all
 }

@@ -86,14 +86,14 @@ enum Track {
     Stable,
 }
 
-pub struct Comparison<'a> {
+pub struct Differ<'a> {
     pub library: &'a Library,
     pub suite: &'a Suite,
     /// Whether to compare the files line by line too.
     pub with_text: bool,
 }
 
-impl Comparison<'_> {
+impl Differ<'_> {
     /// `NAME [FROM [TO]]` as typed. `NAME@VERSION` alone means from stable to that version.
     pub fn versions(&self, skill: &str, from: Option<&str>, to: Option<&str>) -> Result<DiffReport> {
         let library = self.library;

@@ -21,7 +21,7 @@ pub(super) struct SkillCondition<'a> {
 
 /// What a condition decides.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ConditionRole {
+pub(super) enum ConditionUse {
     /// A guard or a constraint. It stops whatever fails it, so a stricter one is only an addition.
     Guard,
     /// A branch with one arm that stops the run. That arm is taken when the condition has this answer.
@@ -41,7 +41,7 @@ enum Thresholds {
 pub(super) fn diff(
     path: impl Display,
     subject: &str,
-    role: ConditionRole,
+    role: ConditionUse,
     old: SkillCondition,
     new: SkillCondition,
     found: &mut Changes,
@@ -60,9 +60,9 @@ pub(super) fn diff(
     if !is_rewritten {
         // Only a param changed, and that is reported on its own.
         let is_worth_repeating = match role {
-            ConditionRole::Guard => true,
-            ConditionRole::StopsWhen(_) => level == Major,
-            ConditionRole::Choice => false,
+            ConditionUse::Guard => true,
+            ConditionUse::StopsWhen(_) => level == Major,
+            ConditionUse::Choice => false,
         };
         if !is_worth_repeating {
             return;
@@ -74,16 +74,16 @@ pub(super) fn diff(
     found.add(level, path, before, after, message);
 }
 
-fn judge(old: SkillCondition, new: SkillCondition, role: ConditionRole) -> (Level, &'static str) {
+fn judge(old: SkillCondition, new: SkillCondition, role: ConditionUse) -> (Level, &'static str) {
     use Direction::{Narrower, Same, Unknown, Wider};
     match (role, Direction::between(old.meaning(), new.meaning())) {
         (_, Same) => (Patch, "is written another way"),
-        (ConditionRole::Guard, Narrower) => (Minor, "is stricter"),
-        (ConditionRole::Guard, Wider) => (Major, "is weaker"),
-        (ConditionRole::StopsWhen(true), Narrower) | (ConditionRole::StopsWhen(false), Wider) => {
+        (ConditionUse::Guard, Narrower) => (Minor, "is stricter"),
+        (ConditionUse::Guard, Wider) => (Major, "is weaker"),
+        (ConditionUse::StopsWhen(true), Narrower) | (ConditionUse::StopsWhen(false), Wider) => {
             (Major, "stops fewer runs")
         }
-        (ConditionRole::Guard | ConditionRole::StopsWhen(_), Unknown) => (Major, "changes"),
+        (ConditionUse::Guard | ConditionUse::StopsWhen(_), Unknown) => (Major, "changes"),
         _ if !old.has_the_shape_of(new) => (Major, "changes"),
         (_, Narrower) => (Minor, "has another threshold, and holds less often"),
         (_, Wider) => (Minor, "has another threshold, and holds more often"),

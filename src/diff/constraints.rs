@@ -7,12 +7,12 @@ use serde_json::Value;
 use super::Changes;
 use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
-use super::condition::{self, ConditionRole, SkillCondition};
+use super::condition::{self, ConditionUse, SkillCondition};
 use super::marked::whole;
 use super::prose;
 use super::sentence::Sentence;
 use crate::report::phrase::{list, quote};
-use crate::skill::{Check, Constraint, Skill};
+use crate::skill::{CallCheck, Constraint, Skill};
 
 pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
     let [old, new] = [&before.constraints, &after.constraints];
@@ -46,7 +46,7 @@ pub(super) fn diff(before: &Skill, after: &Skill, found: &mut Changes) {
                 let subject = format!("the constraint on {shared}");
                 let old = SkillCondition::new(&old.require, before);
                 let new = SkillCondition::new(&new.require, after);
-                condition::diff(to.at.key("require"), &subject, ConditionRole::Guard, old, new, found);
+                condition::diff(to.at.key("require"), &subject, ConditionUse::Guard, old, new, found);
                 prose::diff_text(to.at.key("text"), &subject, &from.text, &to.text, found);
             }
             _ => prose::diff_constraint(&to.at, &old_texts[was], &new_texts[is], found),
@@ -89,7 +89,7 @@ impl<'a> RemainingChecks<'a> {
         Self { old_skill, checked }
     }
 
-    fn include(&self, tool: &str, old_check: &Check) -> bool {
+    fn include(&self, tool: &str, old_check: &CallCheck) -> bool {
         let require = SkillCondition::new(&old_check.require, self.old_skill).meaning().to_string();
         self.checked.contains(&(tool, require))
     }
@@ -127,11 +127,11 @@ fn diff_tools<'a>(
 }
 
 /// Their order in `before` means nothing.
-fn tools(check: &Check) -> BTreeSet<&str> {
+fn tools(check: &CallCheck) -> BTreeSet<&str> {
     check.before.iter().map(String::as_str).collect()
 }
 
-fn quote_check(check: &Check, tools: &[&str]) -> String {
+fn quote_check(check: &CallCheck, tools: &[&str]) -> String {
     format!("{} before {}", whole(&check.require.canonical()), list(tools.iter().map(|tool| quote(tool))))
 }
 

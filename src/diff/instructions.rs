@@ -9,7 +9,7 @@ use super::Level::{Major, Minor, Patch};
 use super::align::Alignment;
 use super::blocks::BlockKind;
 use super::marked::{self, whole};
-use super::passages::{Passage, passages};
+use super::passages::{ProsePassage, passages};
 use super::restatement::Statements;
 use super::sentence::Sentence;
 use super::wording::gist;
@@ -69,7 +69,7 @@ pub(super) fn diff(path: &str, before: &str, after: &str, version: &NewVersion, 
 }
 
 /// Pairs passages by ever weaker likeness.
-fn align(old: &[Passage], new: &[Passage]) -> Alignment {
+fn align(old: &[ProsePassage], new: &[ProsePassage]) -> Alignment {
     let [old, new] = [old, new].map(|all| all.iter().map(|passage| &passage.sentence).collect::<Vec<_>>());
     let mut alignment = Alignment::new(old.len(), new.len());
     alignment.pair_by(|at| Some(&old[at].text), |at| Some(&new[at].text));
@@ -80,7 +80,7 @@ fn align(old: &[Passage], new: &[Passage]) -> Alignment {
 }
 
 /// The words that no passage has, such as those in a table's surplus cell. A model reads them all the same.
-fn words_in_markup<'a>(markdown: &'a str, passages: &[Passage]) -> BTreeSet<&'a str> {
+fn words_in_markup<'a>(markdown: &'a str, passages: &[ProsePassage]) -> BTreeSet<&'a str> {
     let is_gap = |c: char| !c.is_ascii_alphabetic();
     let read: HashSet<_> = passages.iter().flat_map(|passage| passage.sentence.text.split(is_gap)).collect();
     markdown.split(is_gap).filter(|word| !word.is_empty() && !read.contains(word)).collect()
@@ -88,8 +88,8 @@ fn words_in_markup<'a>(markdown: &'a str, passages: &[Passage]) -> BTreeSet<&'a 
 
 struct MarkdownEdit<'a> {
     path: &'a str,
-    old: &'a [Passage],
-    new: &'a [Passage],
+    old: &'a [ProsePassage],
+    new: &'a [ProsePassage],
     alignment: Alignment,
     /// The new sentences that are no edit of an old one.
     written: Statements,
@@ -183,7 +183,7 @@ impl MarkdownEdit<'_> {
 }
 
 /// What to call some passages of one block.
-fn noun(block: &[&Passage]) -> &'static str {
+fn noun(block: &[&ProsePassage]) -> &'static str {
     match block[0].kind {
         _ if block.iter().all(|passage| passage.is_rule) => "rule",
         BlockKind::Heading => "heading",
@@ -195,11 +195,11 @@ fn noun(block: &[&Passage]) -> &'static str {
     }
 }
 
-fn text_of(block: &[&Passage]) -> String {
+fn text_of(block: &[&ProsePassage]) -> String {
     let separator = if block[0].kind == BlockKind::Code { "\n" } else { " " };
     block.iter().map(|passage| passage.sentence.text.as_str()).collect::<Vec<_>>().join(separator)
 }
 
-fn shown(block: &[&Passage]) -> String {
+fn shown(block: &[&ProsePassage]) -> String {
     whole(&text_of(block).replace('\n', " ⏎ "))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::values::{Difference, differences};
+use super::values::{ValueDifference, differences};
 use crate::document::{Document, MIB, Pointer, Syntax, read_optional_source};
 use crate::library::Library;
 use crate::library::tools::Tool;
@@ -15,13 +15,13 @@ use crate::report::phrase::quote;
 pub struct SettingChange {
     /// Its name, without the folder.
     pub file: String,
-    pub difference: Difference,
+    pub difference: ValueDifference,
 }
 
 pub(super) fn diff(past: &Library, library: &Library) -> Vec<SettingChange> {
     let layout = &library.layout;
     let mut changes = Vec::new();
-    let mut add = |file: &Path, found: Vec<Difference>| {
+    let mut add = |file: &Path, found: Vec<ValueDifference>| {
         let file = file.file_name().unwrap_or_default().to_string_lossy();
         changes.extend(found.into_iter().map(|difference| SettingChange { file: file.to_string(), difference }));
     };
@@ -31,11 +31,11 @@ pub(super) fn diff(past: &Library, library: &Library) -> Vec<SettingChange> {
     changes
 }
 
-fn settings(past: &Library, library: &Library) -> Vec<Difference> {
+fn settings(past: &Library, library: &Library) -> Vec<ValueDifference> {
     match [past, library].map(written_settings) {
         [Ok(old), Ok(new)] => differences(&old, &new, |_| true),
-        [_, Err(error)] => vec![Difference::of_whole(format!("cannot be read: {}", error.message))],
-        [Err(_), Ok(_)] => vec![Difference::of_whole("can be read again")],
+        [_, Err(error)] => vec![ValueDifference::of_whole(format!("cannot be read: {}", error.message))],
+        [Err(_), Ok(_)] => vec![ValueDifference::of_whole("can be read again")],
     }
 }
 
@@ -46,16 +46,16 @@ fn written_settings(library: &Library) -> Result<Value> {
     Ok(if value.is_null() { json!({}) } else { value })
 }
 
-fn tools(past: &Library, library: &Library) -> Vec<Difference> {
+fn tools(past: &Library, library: &Library) -> Vec<ValueDifference> {
     let (old, new) = match (past.tools(), library.tools()) {
-        (Ok(Some(old)), Ok(Some(new))) => (&old.0, &new.0),
+        (Ok(Some(old)), Ok(Some(new))) => (&old.by_name, &new.by_name),
         (Ok(None), Ok(None)) => return Vec::new(),
-        (_, Err(error)) => return vec![Difference::of_whole(format!("cannot be read: {}", error.message))],
-        (_, Ok(None)) => return vec![Difference::of_whole("is removed, so no call is checked against it")],
-        (Ok(None) | Err(_), Ok(Some(new))) => (&Default::default(), &new.0),
+        (_, Err(error)) => return vec![ValueDifference::of_whole(format!("cannot be read: {}", error.message))],
+        (_, Ok(None)) => return vec![ValueDifference::of_whole("is removed, so no call is checked against it")],
+        (Ok(None) | Err(_), Ok(Some(new))) => (&Default::default(), &new.by_name),
     };
     let mut found = Vec::new();
-    let whole = |name: &str, message| Difference { path: name.into(), ..Difference::of_whole(message) };
+    let whole = |name: &str, message| ValueDifference { path: name.into(), ..ValueDifference::of_whole(message) };
     for (name, tool) in old {
         match new.get(name) {
             Some(now) => {
@@ -64,13 +64,16 @@ fn tools(past: &Library, library: &Library) -> Vec<Difference> {
             }
             None => {
                 let removal = whole(name, format!("removes the tool {}", quote(name)));
-                found.push(Difference { before: fields(tool), ..removal });
+                found.push(ValueDifference { before: fields(tool), ..removal });
             }
         }
     }
     for (name, tool) in new.iter().filter(|(name, _)| !old.contains_key(*name)) {
         let hint = if tool.read_only { ", with readOnlyHint" } else { "" };
-        found.push(Difference { after: fields(tool), ..whole(name, format!("adds the tool {}{hint}", quote(name))) });
+        found.push(ValueDifference {
+            after: fields(tool),
+            ..whole(name, format!("adds the tool {}{hint}", quote(name)))
+        });
     }
     found
 }
@@ -89,7 +92,7 @@ fn fields(tool: &Tool) -> Value {
     })
 }
 
-fn canaries(past: &Library, library: &Library) -> Vec<Difference> {
+fn canaries(past: &Library, library: &Library) -> Vec<ValueDifference> {
     let [old, new] = [past, library].map(|library| {
         let mut running = Map::new();
         for (name, releases) in library.state.iter().flat_map(|state| &state.skills) {

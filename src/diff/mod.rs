@@ -38,10 +38,10 @@ use serde_json::Value;
 
 pub use behaviour::ScenarioChange;
 pub use bump::{Level, bump_between, bumped, bumped_past};
-pub use compare::{Comparison, DiffReport, SkillAbility, SkillChange, SkillDiff};
+pub use compare::{DiffReport, Differ, SkillAbility, SkillChange, SkillDiff};
 pub use drafts::{number_drafts, number_of_draft};
 pub use scenario_edits::EditKind;
-pub use values::Difference;
+pub use values::ValueDifference;
 
 use self::files::{BundledFiles, SkillWithFiles};
 use self::instructions::NewVersion;

@@ -14,7 +14,7 @@ const LEAD_IN_WORDS: usize = 8;
 /// The words in "What you must never do". A longer heading is a rule, and not the start of its items.
 const LEAD_IN_HEADING_WORDS: usize = 5;
 
-pub(super) struct Passage {
+pub(super) struct ProsePassage {
     pub sentence: Sentence,
     pub kind: BlockKind,
     pub is_rule: bool,
@@ -24,7 +24,7 @@ pub(super) struct Passage {
     pub heading: Option<usize>,
 }
 
-pub(super) fn passages(markdown: &str) -> Vec<Passage> {
+pub(super) fn passages(markdown: &str) -> Vec<ProsePassage> {
     let blocks = blocks(markdown);
     let mut passages = Vec::new();
     let mut heading = None;
@@ -56,7 +56,7 @@ pub(super) fn passages(markdown: &str) -> Vec<Passage> {
                 BlockKind::Text => sentence.is_rule(),
                 BlockKind::Bullet | BlockKind::Step | BlockKind::TableRow => among_rules || sentence.is_rule(),
             };
-            passages.push(Passage { sentence, kind: block.kind, is_rule, block: position, heading });
+            passages.push(ProsePassage { sentence, kind: block.kind, is_rule, block: position, heading });
         }
     }
     passages

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::blocks::BlockKind;
-use super::passages::Passage;
+use super::passages::ProsePassage;
 use super::sentence::Sentence;
 use super::wording::specifics;
 use crate::text::occurs;
@@ -33,7 +33,7 @@ impl Restatement<'_> {
 }
 
 impl Statements {
-    pub fn new<'a>(passages: impl IntoIterator<Item = &'a Passage>) -> Self {
+    pub fn new<'a>(passages: impl IntoIterator<Item = &'a ProsePassage>) -> Self {
         let prose = passages.into_iter().filter(|passage| passage.kind != BlockKind::Code);
         let sentences: Vec<_> = prose.map(|passage| passage.sentence.clone()).collect();
         let mut by_stem = HashMap::<_, Vec<_>>::new();

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::align::Alignment;
-use super::values::{Difference, DifferenceKind, differences};
+use super::values::{DifferenceKind, ValueDifference, differences};
 use crate::library::{Library, View};
 use crate::replay::{ExpectedRoute, Scenario, Suite};
 use crate::report::phrase::list;
@@ -17,7 +17,7 @@ use crate::report::phrase::list;
 pub struct ScenarioEdit {
     pub id: String,
     pub kind: EditKind,
-    pub difference: Difference,
+    pub difference: ValueDifference,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -73,8 +73,8 @@ pub(super) fn diff<'a>(libraries: [&Library; 2], suites: [&'a Suite; 2], only: O
             |kind, difference| found.edits.push(ScenarioEdit { id: was.scenario.id.clone(), kind, difference });
         let Some(is) = partner.map(|at| &new[at]) else {
             let doubt = if suites[1].errors.is_empty() { "" } else { ", or cannot be read" };
-            let difference = Difference::of_whole(format!("the scenario is removed{doubt}"));
-            add(EditKind::Removed, Difference { before: was.value.clone(), ..difference });
+            let difference = ValueDifference::of_whole(format!("the scenario is removed{doubt}"));
+            add(EditKind::Removed, ValueDifference { before: was.value.clone(), ..difference });
             found.removed.push(was.scenario);
             continue;
         };
@@ -153,7 +153,7 @@ fn essentials(mut written: Value, scenario: &Scenario) -> Value {
     written
 }
 
-fn change_of_versions([old, new]: [&Scenario; 2], libraries: [&Library; 2]) -> Option<(EditKind, Difference)> {
+fn change_of_versions([old, new]: [&Scenario; 2], libraries: [&Library; 2]) -> Option<(EditKind, ValueDifference)> {
     let mut demands = new.versions.iter().filter(|demand| !old.versions.contains(demand)).peekable();
     demands.peek()?;
 
@@ -167,7 +167,7 @@ fn change_of_versions([old, new]: [&Scenario; 2], libraries: [&Library; 2]) -> O
     let [before, after] = [old, new].map(spell_versions);
     let (kind, verb) = if narrows { (EditKind::Weakened, "narrows") } else { (EditKind::Changed, "changes") };
     let message = format!("{verb} its versions: {before} → {after}");
-    let difference = Difference {
+    let difference = ValueDifference {
         path: "versions".into(),
         before: before.into(),
         after: after.into(),
@@ -187,10 +187,10 @@ fn spell_versions(scenario: &Scenario) -> String {
     }))
 }
 
-fn new_skip([old, new]: [&Scenario; 2], [old_view, new_view]: &[View; 2], view_name: &str) -> Option<Difference> {
+fn new_skip([old, new]: [&Scenario; 2], [old_view, new_view]: &[View; 2], view_name: &str) -> Option<ValueDifference> {
     if old.reason_to_skip(old_view).is_some() {
         return None;
     }
     let reason = new.reason_to_skip(new_view)?;
-    Some(Difference::of_whole(format!("the {view_name} view now skips it: {reason}")))
+    Some(ValueDifference::of_whole(format!("the {view_name} view now skips it: {reason}")))
 }

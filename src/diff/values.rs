@@ -8,7 +8,7 @@ use crate::report::phrase::{list, shorten};
 use crate::skill::expression::equal;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Difference {
+pub struct ValueDifference {
     /// Such as `search.threshold`. Empty where it is about the whole.
     pub path: String,
     pub before: Value,
@@ -24,7 +24,7 @@ pub(super) enum DifferenceKind {
     Changed,
 }
 
-impl Difference {
+impl ValueDifference {
     pub(super) fn of_whole(message: impl Into<String>) -> Self {
         Self {
             path: String::new(),
@@ -37,7 +37,7 @@ impl Difference {
 }
 
 /// `is_set` says whether the order of the list at a place means nothing.
-pub(super) fn differences(old: &Value, new: &Value, is_set: fn(&Pointer) -> bool) -> Vec<Difference> {
+pub(super) fn differences(old: &Value, new: &Value, is_set: fn(&Pointer) -> bool) -> Vec<ValueDifference> {
     let mut walk = ValueWalk { is_set, found: Vec::new() };
     walk.compare(&Pointer::root(), Some(old), Some(new));
     walk.found
@@ -45,7 +45,7 @@ pub(super) fn differences(old: &Value, new: &Value, is_set: fn(&Pointer) -> bool
 
 struct ValueWalk {
     is_set: fn(&Pointer) -> bool,
-    found: Vec<Difference>,
+    found: Vec<ValueDifference>,
 }
 
 impl ValueWalk {
@@ -98,6 +98,6 @@ impl ValueWalk {
 
     fn add(&mut self, at: &Pointer, old: Option<&Value>, new: Option<&Value>, kind: DifferenceKind, message: String) {
         let [before, after] = [old, new].map(|side| Value::from(side.cloned()));
-        self.found.push(Difference { path: at.to_string(), before, after, message, kind });
+        self.found.push(ValueDifference { path: at.to_string(), before, after, message, kind });
     }
 }

@@ -24,7 +24,7 @@ const KEYWORDS: [&str; 13] =
 
 /// What one recorded run knew at the point where the next step goes.
 #[derive(Default)]
-pub struct Known {
+pub struct RunKnowledge {
     pub input: String,
     pub variables: Map<String, Value>,
     /// Each result so far, as text, by the tool that gave it.
@@ -32,7 +32,7 @@ pub struct Known {
 }
 
 pub struct StepWriter<'a> {
-    pub runs: Vec<Known>,
+    pub runs: Vec<RunKnowledge>,
     pub tools: Option<&'a Tools>,
     /// The variables and step ids in use.
     pub taken: HashSet<String>,
@@ -130,7 +130,7 @@ impl StepWriter<'_> {
         let is_namesake = |path: &str| identifier(path.rsplit('.').next().unwrap_or(path)) == identifier(name);
         let mut support = BTreeMap::<String, usize>::new();
         for &(run, value) in values {
-            let Known { input, variables, .. } = &self.runs[run];
+            let RunKnowledge { input, variables, .. } = &self.runs[run];
             let mut paths = Vec::new();
             if value == input.as_str() {
                 paths.push("input".to_string());
@@ -166,7 +166,7 @@ impl StepWriter<'_> {
 
     /// The tool whose result held a value that the user's message did not.
     fn giver(&self, run: usize, value: &Value) -> Option<&str> {
-        let Known { input, results, .. } = &self.runs[run];
+        let RunKnowledge { input, results, .. } = &self.runs[run];
         let (tool, _) = results.iter().rfind(|(_, result)| mentions(result, value))?;
         if mentions(&normalize(input), value) { None } else { Some(tool) }
     }

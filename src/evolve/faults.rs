@@ -11,8 +11,8 @@ use super::version_of;
 use crate::library::Library;
 use crate::report::phrase::quote;
 use crate::skill::{Skill, Step};
-use crate::trace::audit::Violation;
-use crate::trace::{Outcome, Tally, Trace};
+use crate::trace::audit::AuditViolation;
+use crate::trace::{Tally, Trace, TraceOutcome};
 
 #[derive(Serialize, JsonSchema)]
 pub struct BrokenRule {
@@ -52,20 +52,20 @@ pub struct FailingStep {
 }
 
 #[derive(Default)]
-pub struct Faults {
+pub struct FaultCounts {
     pub audited: u64,
     rules: BTreeMap<(Option<String>, String), Tally>,
     steps: BTreeMap<FailurePoint, u64>,
 }
 
-impl Faults {
-    pub fn add(&mut self, library: &Library, trace: &Trace, denials: &[Violation]) {
+impl FaultCounts {
+    pub fn add(&mut self, library: &Library, trace: &Trace, denials: &[AuditViolation]) {
         self.audited += 1;
         let rules: BTreeSet<_> = denials.iter().map(|denial| (denial.skill.clone(), denial.rule.clone())).collect();
         for rule in rules {
             self.rules.entry(rule).or_default().add(trace.outcome);
         }
-        if matches!(trace.outcome, Outcome::Failure | Outcome::Partial)
+        if matches!(trace.outcome, TraceOutcome::Failure | TraceOutcome::Partial)
             && let Some((name, version)) = trace.skill.as_ref().zip(version_of(library, trace))
             && let Some(skill) = library.definition(name, &version).and_then(|definition| definition.skill.as_deref())
             && !skill.steps.is_empty()
@@ -86,7 +86,7 @@ impl Faults {
     }
 }
 
-fn point_of_failure(skill: &Skill, trace: &Trace, denials: &[Violation]) -> (Option<String>, FailureCause) {
+fn point_of_failure(skill: &Skill, trace: &Trace, denials: &[AuditViolation]) -> (Option<String>, FailureCause) {
     let name = |step: &Step| step.id.clone().unwrap_or_else(|| step.at.to_string());
     let step_of = |position: usize| {
         let call = &trace.calls[position];

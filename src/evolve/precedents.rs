@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::attribute;
 use super::focus::informs;
 use super::sequence::collapsed;
-use super::sessions::Sessions;
+use super::sessions::EarlierTasks;
 use super::verdicts::Auditor;
 use crate::document::MIB;
 use crate::library::tools::has_side_effects;
@@ -17,7 +17,7 @@ use crate::library::{Layout, Library, Tools};
 use crate::load::{Loader, Precedent};
 use crate::report::Result;
 use crate::report::phrase::shorten;
-use crate::trace::{Call, LateOutcome, Log, Outcome, Trace, mask};
+use crate::trace::{Call, LateOutcome, Log, Trace, TraceOutcome, mask};
 
 /// How many different requests are kept. Each one adds to the time that every message takes.
 const KEPT: usize = 2000;
@@ -87,7 +87,7 @@ fn read_log(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Precedent
     let tools = library.tools()?;
     let mut auditor = Auditor::of_sample(&library, &view, None)?;
     let mut latest = IndexMap::new();
-    let mut sessions = Sessions::default();
+    let mut sessions = EarlierTasks::default();
     history.traces(|trace| {
         // A success that broke a rule is no example to follow.
         let is_lawful = auditor.denials(&trace).is_some_and(|denials| denials.is_empty());
@@ -107,7 +107,7 @@ fn read_log(layout: &Layout, warnings: &mut Vec<String>) -> Result<Vec<Precedent
 }
 
 fn precedent_in(trace: &Trace, earlier: &[Trace], tools: Option<&Tools>) -> Option<Precedent> {
-    if trace.outcome != Outcome::Success || !trace.unread.is_empty() || trace.input.trim().is_empty() {
+    if trace.outcome != TraceOutcome::Success || !trace.unread.is_empty() || trace.input.trim().is_empty() {
         return None;
     }
     let worked = trace.calls.iter().filter(|call| call.error.is_none() && !call.refused);

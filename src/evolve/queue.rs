@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::document::{Document, MIB, Syntax, read_source, yaml};
-use crate::library::candidates::Files;
+use crate::library::candidates::CandidateFiles;
 use crate::library::write::{Lock, replace_file};
 use crate::library::{Definition, Library, View, parse_version};
 use crate::report::phrase::{self, quote};
@@ -89,7 +89,7 @@ impl Candidate {
 
     /// Reads the evidence that is stored beside the definition.
     fn read(definition: Definition) -> Result<Self> {
-        let path = Files::of(&definition).evidence;
+        let path = CandidateFiles::of(&definition).evidence;
         let hint = format!("restore it from git, or delete {}", display_path(&definition.path));
         let source = read_source(&path, 4 * MIB).map_err(|error| error.hint(&hint))?;
         let evidence = serde_json::from_value(Document::new(source, Syntax::Yaml).value()?);
@@ -113,7 +113,7 @@ impl Candidate {
 
     /// The definition comes last, because it is what puts a candidate in the queue.
     pub(super) fn save(&self, scenarios: &[Value], _lock: &Lock) -> Result<()> {
-        let files = Files::of(&self.definition);
+        let files = CandidateFiles::of(&self.definition);
         replace_file(&files.evidence, yaml::write(&self.evidence)?.as_bytes())?;
         if !scenarios.is_empty() {
             replace_file(&files.scenarios, yaml::write(&scenarios)?.as_bytes())?;
@@ -124,7 +124,7 @@ impl Candidate {
     /// Takes it out of the queue, and notes why.
     pub(super) fn close(&self, library: &Library, accepted: bool, reason: Option<String>, _lock: &Lock) -> Result<()> {
         let stamp = release::stamp(reason);
-        let decision = Decision {
+        let decision = ReviewDecision {
             skill: self.skill.clone(),
             version: self.version.clone(),
             accepted,
@@ -139,12 +139,12 @@ impl Candidate {
         let line = format!("{}{}\n", if is_open { "\n" } else { "" }, serde_json::json!(decision));
         let file = File::options().create(true).append(true).open(&path);
         file.and_then(|mut file| file.write_all(line.as_bytes())).map_err(|cause| Error::io("write", &path, &cause))?;
-        Files::of(&self.definition).remove()
+        CandidateFiles::of(&self.definition).remove()
     }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Decision {
+pub struct ReviewDecision {
     pub skill: String,
     pub version: Version,
     pub accepted: bool,
@@ -157,7 +157,7 @@ pub struct Decision {
 
 pub struct Queue {
     pub candidates: Vec<Candidate>,
-    pub decisions: Vec<Decision>,
+    pub decisions: Vec<ReviewDecision>,
 }
 
 impl Queue {

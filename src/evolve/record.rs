@@ -10,8 +10,8 @@ use super::attribute::LibraryNames;
 use crate::library::{Layout, Library};
 use crate::report::{Error, Result};
 use crate::search::MAX_INPUT_BYTES;
-use crate::trace::import::{Imported, Importer, Invocation, Labels, Outcomes, made_up_id, typed_command};
-use crate::trace::{BadLines, LateOutcome, Lines, Log, LogReader, Outcome, Timestamp, Trace, Writer};
+use crate::trace::import::{ImportedRun, Invocation, Labels, Outcomes, TraceImporter, made_up_id, typed_command};
+use crate::trace::{BadLines, LateOutcome, Lines, Log, LogReader, LogWriter, Timestamp, Trace, TraceOutcome};
 
 /// What was added to the log.
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -33,7 +33,7 @@ pub struct RecordReport {
 /// What the log has of a run: enough to tell whether a second record of it says something else.
 #[derive(Clone, Copy)]
 struct StoredRun {
-    outcome: Outcome,
+    outcome: TraceOutcome,
     calls: usize,
 }
 
@@ -44,7 +44,7 @@ impl StoredRun {
 }
 
 pub struct Recorder {
-    importer: Importer,
+    importer: TraceImporter,
     appender: LogAppender,
     warnings: Vec<Error>,
 }
@@ -54,8 +54,8 @@ struct LogAppender {
     layout: Layout,
     /// Read for the first run in which a host started a skill.
     names: Option<LibraryNames>,
-    traces: Writer<Trace>,
-    late: Writer<LateOutcome>,
+    traces: LogWriter<Trace>,
+    late: LogWriter<LateOutcome>,
     stored: HashMap<u128, StoredRun>,
     labels: Labels,
     /// How often the current file has had each line that lacks an id. Equal lines of one file are separate runs.
@@ -93,7 +93,7 @@ impl Recorder {
             contradicted: 0,
             without_input: 0,
         };
-        Ok(Self { importer: Importer::new(outcomes), appender, warnings: history.warnings() })
+        Ok(Self { importer: TraceImporter::new(outcomes), appender, warnings: history.warnings() })
     }
 
     pub fn read(&mut self, lines: Lines) -> Result<()> {
@@ -137,7 +137,7 @@ impl LogAppender {
         Ok(invocations.iter().find_map(|invocation| names.in_library(&invocation.skill)))
     }
 
-    fn add(&mut self, Imported { mut trace, place, content, invocations, .. }: Imported) -> Result<()> {
+    fn add(&mut self, ImportedRun { mut trace, place, content, invocations, .. }: ImportedRun) -> Result<()> {
         if let Some(content) = content {
             let repeat = self.repeats.entry(content).or_default();
             *repeat += 1;
@@ -173,16 +173,18 @@ impl LogAppender {
                 self.traces.push(trace)?;
                 entry.insert(new);
                 self.report.recorded += 1;
-                self.report.unknown += usize::from(new.outcome == Outcome::Unknown);
+                self.report.unknown += usize::from(new.outcome == TraceOutcome::Unknown);
                 self.without_input += usize::from(trace.input.trim().is_empty());
             }
-            Entry::Occupied(mut old) if old.get().outcome == Outcome::Unknown && new.outcome != Outcome::Unknown => {
+            Entry::Occupied(mut old)
+                if old.get().outcome == TraceOutcome::Unknown && new.outcome != TraceOutcome::Unknown =>
+            {
                 old.get_mut().outcome = new.outcome;
                 self.report.labelled += 1;
                 self.late.push(&LateOutcome::of(trace))?;
             }
             Entry::Occupied(old) => {
-                let agrees = new.outcome == Outcome::Unknown || new.outcome == old.get().outcome;
+                let agrees = new.outcome == TraceOutcome::Unknown || new.outcome == old.get().outcome;
                 self.contradicted += usize::from(!agrees || old.get().calls != new.calls);
                 self.report.duplicates += 1;
             }

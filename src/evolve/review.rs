@@ -12,8 +12,8 @@ use crate::diff::{self, Change};
 use crate::document::{Document, Syntax, read_source, yaml};
 use crate::library::write::{Lock, replace_file};
 use crate::library::{Library, View};
-use crate::release::gate::Check;
-use crate::replay::{Replay, Status, Suite};
+use crate::release::gate::GateCheck;
+use crate::replay::{Replay, ScenarioStatus, Suite};
 use crate::report::phrase::count;
 use crate::report::{Result, Severity};
 use crate::search::Router;
@@ -29,7 +29,7 @@ pub struct Review<'a> {
     /// The scenarios that pass today and would not with it, as `file:line: id: why`. The gate will refuse these.
     pub broken_scenarios: Vec<String>,
     /// A failed one holds the candidate.
-    pub checks: Vec<Check>,
+    pub checks: Vec<GateCheck>,
     /// The ids of the machine-made scenarios that a fix outdates, by file.
     outdated: BTreeMap<PathBuf, HashSet<String>>,
 }
@@ -54,7 +54,11 @@ impl<'a> Review<'a> {
         let shadow = shadow::run(library, candidate, &after.view, history)?;
 
         let mut checks = vec![
-            Check::new("base", Vec::from_iter(overtaken(library, candidate, &before.view)), "nothing has overtaken it"),
+            GateCheck::new(
+                "base",
+                Vec::from_iter(overtaken(library, candidate, &before.view)),
+                "nothing has overtaken it",
+            ),
             lint_check(library, candidate, &after.view),
             conflicts_check(&conflicts),
             shadow_check(library, candidate, &shadow),
@@ -126,9 +130,9 @@ fn new_failures(library: &Library, skill: &Skill, before: &RoutedView, after: &R
     let suite = Suite::load(library, &[]);
     let report = after.replay().run_all(&suite.scenarios, || {});
     let mut failures = NewFailures::default();
-    for result in report.with_status(Status::Failed) {
+    for result in report.with_status(ScenarioStatus::Failed) {
         let scenario = result.scenario;
-        if before.replay().run(scenario).status == Status::Failed {
+        if before.replay().run(scenario).status == ScenarioStatus::Failed {
             continue;
         }
         let file = &scenario.document.source.path;
@@ -142,28 +146,28 @@ fn new_failures(library: &Library, skill: &Skill, before: &RoutedView, after: &R
     failures
 }
 
-fn lint_check(library: &Library, candidate: &Candidate, view: &View) -> Check {
+fn lint_check(library: &Library, candidate: &Candidate, view: &View) -> GateCheck {
     let errors = candidate.lint_errors(library, view);
     let faults = errors.iter().map(|error| format!("{}: {} [{}]", error.location, error.message, error.rule));
-    Check::new("lint", faults.collect(), "no error")
+    GateCheck::new("lint", faults.collect(), "no error")
 }
 
-fn conflicts_check(conflicts: &[Conflict]) -> Check {
+fn conflicts_check(conflicts: &[Conflict]) -> GateCheck {
     let faults = conflicts.iter().map(|conflict| format!("{} [{}]", conflict.message, conflict.kind.name()));
-    Check::new("conflicts", faults.collect(), "none")
+    GateCheck::new("conflicts", faults.collect(), "none")
 }
 
-fn shadow_check(library: &Library, candidate: &Candidate, shadow: &Shadow) -> Check {
+fn shadow_check(library: &Library, candidate: &Candidate, shadow: &Shadow) -> GateCheck {
     let needed = library.config.evolve.shadow_runs;
     let mut faults = Vec::new();
     if matches!(candidate.evidence, Evidence::Fix { .. }) && shadow.replayed < needed {
         faults.push(format!("a fix needs {needed} shadow runs, and has {}", shadow.replayed));
     }
-    Check::new("shadow", faults, format!("{} replayed", count(shadow.replayed as usize, "trace")))
+    GateCheck::new("shadow", faults, format!("{} replayed", count(shadow.replayed as usize, "trace")))
 }
 
 /// Mining made both checks, but the library or the candidate may have changed since.
-fn leaves_live_skills_alone(library: &Library, skill: &Arc<Skill>, history: &LogReader) -> Result<[Check; 2]> {
+fn leaves_live_skills_alone(library: &Library, skill: &Arc<Skill>, history: &LogReader) -> Result<[GateCheck; 2]> {
     let views = safety::views(library);
     let bypasses = safety::bypasses(skill, &views, library.tools()?).iter().map(ToString::to_string).collect();
     let mut live = library.stable();
@@ -171,8 +175,8 @@ fn leaves_live_skills_alone(library: &Library, skill: &Arc<Skill>, history: &Log
     live.insert(skill.clone());
     let theft = traffic.thefts(&Router::new(library, &live)?)?.remove(&skill.name).map(|theft| theft.to_string());
     Ok([
-        Check::new("guards", bypasses, "no way round those of another skill"),
-        Check::new("traffic", Vec::from_iter(theft), "takes none from a live skill"),
+        GateCheck::new("guards", bypasses, "no way round those of another skill"),
+        GateCheck::new("traffic", Vec::from_iter(theft), "takes none from a live skill"),
     ])
 }
 

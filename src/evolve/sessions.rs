@@ -11,9 +11,9 @@ const TASKS_KEPT: usize = 20;
 
 /// The least recently used first.
 #[derive(Default)]
-pub struct Sessions(IndexMap<String, Vec<Trace>>);
+pub struct EarlierTasks(IndexMap<String, Vec<Trace>>);
 
-impl Sessions {
+impl EarlierTasks {
     /// The earlier tasks of the trace's session, oldest first.
     pub fn before(&self, trace: &Trace) -> &[Trace] {
         trace.session.as_ref().and_then(|session| self.0.get(session)).map_or(&[], Vec::as_slice)

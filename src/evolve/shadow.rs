@@ -16,10 +16,10 @@ use super::version_of;
 use crate::library::tools::has_side_effects;
 use crate::library::{Library, Tools, View};
 use crate::report::Result;
-use crate::run::{Outcome as Ending, Run};
+use crate::run::{Outcome, Run};
 use crate::skill::flow::is_path;
 use crate::skill::{Action, Skill, Step};
-use crate::trace::{LogReader, Outcome, Trace};
+use crate::trace::{LogReader, Trace, TraceOutcome};
 
 const IDS_LISTED: u64 = 20;
 
@@ -58,7 +58,7 @@ impl Traces {
 #[derive(PartialEq)]
 struct Conduct {
     tools: Vec<String>,
-    ending: Ending,
+    ending: Outcome,
 }
 
 impl Conduct {
@@ -67,7 +67,7 @@ impl Conduct {
     }
 
     /// A trace does not say how a flow would have ended, so the caller does.
-    fn as_recorded(trace: &Trace, ending: Ending) -> Self {
+    fn as_recorded(trace: &Trace, ending: Outcome) -> Self {
         Self { tools: tools_of(trace).into_iter().map(String::from).collect(), ending }
     }
 
@@ -157,14 +157,14 @@ impl ShadowRunner<'_> {
     fn replay(&self, skill: &Skill, trace: &Trace) -> Option<Conduct> {
         let (run, unrecorded) = play(skill, trace, self.view);
         let has_results = unrecorded.iter().all(|tool| self.dispensable.contains(tool.as_str()));
-        let has_ended = !run.ending.is_fault() && run.ending.outcome != Ending::Waiting;
+        let has_ended = !run.ending.is_fault() && run.ending.outcome != Outcome::Waiting;
         (has_ended && has_results).then(|| Conduct::of(&run))
     }
 
     fn compare(&self, trace: &Trace, shadow: &mut Shadow) {
         let before = match self.old {
             Some(old) => self.replay(old, trace),
-            None => Some(Conduct::as_recorded(trace, Ending::Completed)),
+            None => Some(Conduct::as_recorded(trace, Outcome::Completed)),
         };
         let Some((before, after)) = before.zip(self.replay(self.new, trace)) else {
             shadow.not_replayable += 1;
@@ -173,14 +173,14 @@ impl ShadowRunner<'_> {
         shadow.replayed += 1;
         let recorded = Conduct::as_recorded(trace, before.ending);
         match trace.outcome {
-            Outcome::Success => {
+            TraceOutcome::Success => {
                 shadow.successes += 1;
                 let effects = after.effects(self.tools);
                 if effects != before.effects(self.tools) && effects != recorded.effects(self.tools) {
                     shadow.successes_broken.add(trace);
                 }
             }
-            Outcome::Failure | Outcome::Partial => {
+            TraceOutcome::Failure | TraceOutcome::Partial => {
                 shadow.failures += 1;
                 // Replay makes every optional call, so one that the agent left out is no change by a new skill.
                 let is_same = if self.old.is_some() { before == after } else { before.ending == after.ending };
@@ -188,7 +188,7 @@ impl ShadowRunner<'_> {
                     shadow.failures_changed.add(trace);
                 }
             }
-            Outcome::Unknown => {}
+            TraceOutcome::Unknown => {}
         }
     }
 }

@@ -5,9 +5,9 @@ use crate::library::{Layout, Library, View};
 use crate::policy::Verdict;
 use crate::report::{Error, Result};
 use crate::text;
-use crate::trace::audit::{Audit, Violation};
-use crate::trace::import::Imported;
-use crate::trace::{Log, Place, Timestamp, Trace};
+use crate::trace::audit::{Audit, AuditViolation};
+use crate::trace::import::ImportedRun;
+use crate::trace::{LinePlace, Log, Timestamp, Trace};
 
 use super::sample::scramble;
 
@@ -43,7 +43,7 @@ impl<'a> Auditor<'a> {
     }
 
     /// The rules that the run broke, in the order of its calls. Nothing if it is outside the sample.
-    pub fn denials(&mut self, trace: &Trace) -> Option<Vec<Violation>> {
+    pub fn denials(&mut self, trace: &Trace) -> Option<Vec<AuditViolation>> {
         self.seen += 1;
         // A session is taken whole: with only a part, an agent would be blamed for lookups that it did make.
         let lot = trace.session.as_ref().map_or(self.seen, |session| text::hash(session.chars()));
@@ -53,9 +53,9 @@ impl<'a> Auditor<'a> {
         if !self.has_rules {
             return Some(Vec::new());
         }
-        let run = Imported {
+        let run = ImportedRun {
             trace: trace.clone(),
-            place: Place::default(),
+            place: LinePlace::default(),
             has_messages: !trace.turns.is_empty(),
             content: None,
             invocations: Vec::new(),

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::library::files::{File, Files};
+use crate::library::files::{Files, SkillFile};
 use crate::library::hash;
 use crate::library::limits::{MAX_BYTES, MAX_FILES};
 use crate::report::{Error, Result, display_path};
 
 /// By path, relative to the skill's folder.
-pub type Bundle = BTreeMap<PathBuf, File>;
+pub type Bundle = BTreeMap<PathBuf, SkillFile>;
 
 pub fn read(files: &Files) -> Result<Bundle> {
     if files.size() > MAX_BYTES || files.paths().count() > MAX_FILES {
@@ -24,7 +24,7 @@ pub fn read(files: &Files) -> Result<Bundle> {
 }
 
 /// A file's hash, and whether it is runnable. Line ends are ignored, since git may have changed them in a checkout.
-pub fn digest(file: &File) -> (String, bool) {
+pub fn digest(file: &SkillFile) -> (String, bool) {
     (hash::of_file(&file.bytes), file.mode.is_runnable())
 }
 

@@ -10,14 +10,14 @@ use serde::Serialize;
 use super::bundle::{self, Bundle};
 use super::folder::ExportFolder;
 use super::record::{self, ExportRecord, OwnedFiles, WrittenBy};
-use crate::library::files::{File, Files};
+use crate::library::files::{Files, SkillFile};
 use crate::library::{Definition, Library, View, hash, mode};
 use crate::report::phrase::{list, quote, shorten};
 use crate::report::{Error, Result, display_path};
 use crate::skill::{Skill, markdown, sidecar};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub enum ExportMode {
     Check,
     Write,
     Force,
@@ -30,7 +30,7 @@ pub struct Exported {
     /// Missing for a folder whose skill has left the view.
     pub skill: Option<String>,
     pub version: Option<Version>,
-    pub status: Status,
+    pub status: ExportStatus,
     /// The files that are not ours to replace or remove.
     pub obstacles: Vec<String>,
     /// The library that wrote the folder, if that is another one.
@@ -41,7 +41,7 @@ pub struct Exported {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum ExportStatus {
     Unchanged,
     Added,
     Updated,
@@ -60,7 +60,7 @@ pub fn export(
     library: &Library,
     view: &View,
     target: &Path,
-    mode: Mode,
+    mode: ExportMode,
     warnings: &mut Vec<Error>,
 ) -> Result<Vec<Exported>> {
     require_outside(library, target)?;
@@ -81,10 +81,13 @@ pub fn export(
     for (name, FolderContent { skill, files }) in &wanted {
         let folder = ExportFolder { path: &target.join(name), owned: stored.folders.get(name), files };
         let (exported, stale) = examine(name, &folder, *skill, writers.get(name), mode)?;
-        if mode != Mode::Check && exported.is_rendered && matches!(exported.status, Status::Added | Status::Updated) {
+        if mode != ExportMode::Check
+            && exported.is_rendered
+            && matches!(exported.status, ExportStatus::Added | ExportStatus::Updated)
+        {
             warnings.extend(skill.and_then(super::sidecar::left_out));
         }
-        if exported.status != Status::Blocked && exported.other_library.is_none() {
+        if exported.status != ExportStatus::Blocked && exported.other_library.is_none() {
             let owned = files_to_own(&folder, &stale, mode);
             during.add_hashes(name, &owned);
             after.folders.insert(name.clone(), owned);
@@ -100,7 +103,7 @@ pub fn export(
         record.libraries.retain(|name, _| record.folders.contains_key(name));
     }
 
-    if mode != Mode::Check {
+    if mode != ExportMode::Check {
         during.save(target, &stored)?;
         for (name, files, stale) in work {
             ExportFolder { path: &target.join(name), owned: None, files }.update(&stale)?;
@@ -116,31 +119,31 @@ fn examine(
     folder: &ExportFolder,
     skill: Option<&Skill>,
     writer: Option<&WrittenBy>,
-    mode: Mode,
+    mode: ExportMode,
 ) -> Result<(Exported, BTreeSet<String>)> {
     let (mut stale, mut obstacles) = folder.compare()?;
     let other_library = match writer {
-        Some(WrittenBy::Other(root)) if mode != Mode::Force => Some(display_path(root)),
+        Some(WrittenBy::Other(root)) if mode != ExportMode::Force => Some(display_path(root)),
         _ => None,
     };
     if other_library.is_some() {
         obstacles = stale.iter().map(|file| display_path(&folder.path.join(file))).collect();
     }
     let is_rendered = skill.is_some_and(|skill| skill.folder().is_none());
-    if mode == Mode::Check && is_rendered && obstacles.is_empty() && folder.predates_sidecars(&stale) {
+    if mode == ExportMode::Check && is_rendered && obstacles.is_empty() && folder.predates_sidecars(&stale) {
         stale.clear();
     }
 
-    let status = if !obstacles.is_empty() && mode != Mode::Force {
-        Status::Blocked
+    let status = if !obstacles.is_empty() && mode != ExportMode::Force {
+        ExportStatus::Blocked
     } else if skill.is_none() {
-        Status::Removed
+        ExportStatus::Removed
     } else if stale.is_empty() {
-        Status::Unchanged
+        ExportStatus::Unchanged
     } else if folder.owned.is_none() {
-        Status::Added
+        ExportStatus::Added
     } else {
-        Status::Updated
+        ExportStatus::Updated
     };
     let exported = Exported {
         folder: name.into(),
@@ -155,12 +158,12 @@ fn examine(
 }
 
 /// The files that the record will list as ours, each with its new hash.
-fn files_to_own(folder: &ExportFolder, stale: &BTreeSet<String>, mode: Mode) -> OwnedFiles {
+fn files_to_own(folder: &ExportFolder, stale: &BTreeSet<String>, mode: ExportMode) -> OwnedFiles {
     let mut owned = OwnedFiles::new();
     for (path, file) in folder.files {
         let name = display_path(path);
         // A file that happens to be the same as ours is still its owner's, unless --force takes it over.
-        if mode == Mode::Force || stale.contains(&name) || folder.owns(&name) {
+        if mode == ExportMode::Force || stale.contains(&name) || folder.owns(&name) {
             owned.insert(name, BTreeSet::from([hash::of_file(&file.bytes)]));
         }
     }
@@ -171,7 +174,7 @@ fn files_to_own(folder: &ExportFolder, stale: &BTreeSet<String>, mode: Mode) -> 
 fn surplus<'a>(
     library: &Library,
     unwanted: impl Iterator<Item = (&'a String, &'a WrittenBy)>,
-    mode: Mode,
+    mode: ExportMode,
     warnings: &mut Vec<Error>,
 ) -> Vec<String> {
     let released = library.state.iter().flat_map(|state| state.skills.keys().map(String::as_str));
@@ -184,7 +187,7 @@ fn surplus<'a>(
         match writer {
             WrittenBy::This => ours.push(folder.clone()),
             WrittenBy::Gone if is_known => ours.push(folder.clone()),
-            WrittenBy::Unrecorded if is_known || mode == Mode::Force => ours.push(folder.clone()),
+            WrittenBy::Unrecorded if is_known || mode == ExportMode::Force => ours.push(folder.clone()),
             WrittenBy::Unrecorded => doubtful.push(folder),
             WrittenBy::Other(_) if is_known => doubtful.push(folder),
             WrittenBy::Other(_) | WrittenBy::Gone => {}
@@ -290,7 +293,7 @@ fn bundles<'a>(
 
 /// The SKILL.md of a JSON or YAML skill, and its sidecar if it needs one.
 fn rendered_files(library: &Library, skill: &Skill, name: &str) -> Result<Bundle> {
-    let file = |text: String| File { bytes: text.into(), mode: mode::Mode::PLAIN };
+    let file = |text: String| SkillFile { bytes: text.into(), mode: mode::Mode::PLAIN };
     let mut files = Bundle::from([(markdown::FILE_NAME.into(), file(super::render::skill_md(skill, name)))]);
     if let Some(text) = super::sidecar::text(skill, library)? {
         files.insert(sidecar::FILE_NAME.into(), file(text));

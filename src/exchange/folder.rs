@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::bundle::{self, Bundle};
 use super::record::OwnedFiles;
-use crate::library::files::File;
+use crate::library::files::SkillFile;
 use crate::report::{Error, Result, display_path};
 use crate::skill::sidecar;
 
@@ -39,8 +39,11 @@ impl ExportFolder<'_> {
                 None if path.is_dir() && !self.owns_under(&name) => Some(path.as_path()),
                 obstruction => obstruction,
             };
-            let found =
-                if in_the_way.is_none() && path.is_file() { Some(bundle::digest(&File::read(&path)?)) } else { None };
+            let found = if in_the_way.is_none() && path.is_file() {
+                Some(bundle::digest(&SkillFile::read(&path)?))
+            } else {
+                None
+            };
             let wanted = self.files.get(Path::new(&name)).map(bundle::digest);
             if found == wanted && in_the_way.is_none() {
                 continue;

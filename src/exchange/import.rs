@@ -9,13 +9,13 @@ use semver::Version;
 use serde::Serialize;
 
 use super::bundle::{self, Bundle};
-use super::offer::{Incoming, Offers, Part};
-use super::origin::Origin;
+use super::offer::{Incoming, Offers, SourceSelection};
+use super::origin::ImportOrigin;
 use super::record::ExportRecord;
 use super::render::{skill_md, with_bare_dollars};
 use super::source::ImportSource;
 use crate::diff::{self, Level};
-use crate::library::files::{File, Files};
+use crate::library::files::{Files, SkillFile};
 use crate::library::write::Lock;
 use crate::library::{Definition, Library, hash};
 use crate::report::phrase::quote;
@@ -49,7 +49,7 @@ pub(super) struct SkillImporter<'a> {
     pub warnings: Vec<Error>,
 }
 
-pub fn import(library: &Library, source: &ImportSource, part: &Part, _lock: &Lock) -> Result<Import> {
+pub fn import(library: &Library, source: &ImportSource, part: &SourceSelection, _lock: &Lock) -> Result<Import> {
     let offers = Offers::of(source, part, library)?;
     let mut importer = SkillImporter::new(library);
     let commit = source.repository.as_ref().map(|repository| repository.commit.clone());
@@ -84,8 +84,8 @@ impl<'a> SkillImporter<'a> {
 
     pub fn add(&mut self, incoming: &Incoming, source: &ImportSource) -> Result<Imported> {
         let name = &incoming.definition.name;
-        let last = Origin::of(self.library, name)?;
-        let mut origin = Origin { hash: Some(bundle::hash(&incoming.files)?), ..Origin::default() };
+        let last = ImportOrigin::of(self.library, name)?;
+        let mut origin = ImportOrigin { hash: Some(bundle::hash(&incoming.files)?), ..ImportOrigin::default() };
         if let Some(repository) = &source.repository {
             origin.url = Some(repository.url.clone());
             origin.commit = Some(repository.commit.clone());
@@ -117,7 +117,7 @@ impl<'a> SkillImporter<'a> {
     }
 
     /// The version here that has these files already.
-    pub fn holder_of(&self, name: &str, files: &Bundle, last: Option<&Origin>) -> Option<&'a Definition> {
+    pub fn holder_of(&self, name: &str, files: &Bundle, last: Option<&ImportOrigin>) -> Option<&'a Definition> {
         if !self.library.layout.is_tree() {
             return self.library.folder_of(name).filter(|folder| holds(folder, files));
         }
@@ -146,7 +146,7 @@ impl<'a> SkillImporter<'a> {
     }
 
     /// In place. A folder is replaced only while it is exactly what was imported last.
-    fn fill_folder(&mut self, incoming: &Incoming, folder: &Path, last: Option<&Origin>) -> Result<Version> {
+    fn fill_folder(&mut self, incoming: &Incoming, folder: &Path, last: Option<&ImportOrigin>) -> Result<Version> {
         let name = &incoming.definition.name;
         let current = self.library.folder_of(name);
         if current.is_some_and(|current| is_edited_since(current, last)) {
@@ -165,11 +165,11 @@ impl<'a> SkillImporter<'a> {
         Ok(version)
     }
 
-    fn record(&self, origin: Origin, name: &str, version: &Version, folder: &Path) -> Result<()> {
+    fn record(&self, origin: ImportOrigin, name: &str, version: &Version, folder: &Path) -> Result<()> {
         let origin = if self.library.layout.is_tree() {
-            Origin { version: Some(version.clone()), ..origin }
+            ImportOrigin { version: Some(version.clone()), ..origin }
         } else {
-            Origin { skill: Some(name.into()), ..origin }
+            ImportOrigin { skill: Some(name.into()), ..origin }
         };
         origin.record(self.library, folder)
     }
@@ -220,7 +220,7 @@ impl<'a> SkillImporter<'a> {
             .find(|version| version.bundle().is_none() && version.skill.as_deref().is_some_and(is_exported_so))
     }
 
-    fn is_sidecar_of(&self, skill: &Skill, file: &File) -> bool {
+    fn is_sidecar_of(&self, skill: &Skill, file: &SkillFile) -> bool {
         super::sidecar::text(skill, self.library).is_ok_and(|text| has_text(file, &text.unwrap_or_default()))
     }
 
@@ -251,7 +251,7 @@ impl<'a> SkillImporter<'a> {
     }
 }
 
-fn has_text(file: &File, text: &str) -> bool {
+fn has_text(file: &SkillFile, text: &str) -> bool {
     hash::of_file(text.as_bytes()) == hash::of_file(&file.bytes)
 }
 
@@ -260,10 +260,10 @@ fn parent_of_new_skills(library: &Library) -> PathBuf {
 }
 
 /// Whether a version differs from what was imported last. True if nothing was ever imported.
-pub(super) fn is_edited_since(definition: &Definition, last: Option<&Origin>) -> bool {
+pub(super) fn is_edited_since(definition: &Definition, last: Option<&ImportOrigin>) -> bool {
     match last {
-        Some(Origin { hash: Some(hash), .. }) => !definition.has_hash(hash).unwrap_or(false),
-        Some(Origin { version, .. }) => version.as_ref() != Some(&definition.version),
+        Some(ImportOrigin { hash: Some(hash), .. }) => !definition.has_hash(hash).unwrap_or(false),
+        Some(ImportOrigin { version, .. }) => version.as_ref() != Some(&definition.version),
         None => true,
     }
 }
@@ -273,7 +273,7 @@ pub(super) fn is_edited_since(definition: &Definition, last: Option<&Origin>) ->
 fn holds(definition: &Definition, files: &Bundle) -> bool {
     let is_same = |listed: Result<Files>| {
         let Ok(listed) = listed else { return false };
-        let has = |(path, file): (&PathBuf, &File)| {
+        let has = |(path, file): (&PathBuf, &SkillFile)| {
             listed.read(path).is_ok_and(|held| bundle::digest(&held) == bundle::digest(file))
         };
         listed.paths().count() == files.len() && files.iter().all(has)

@@ -13,7 +13,7 @@ use crate::skill::{self, markdown, sidecar};
 
 /// Which part of a source is wanted. The default is all of it.
 #[derive(Default)]
-pub struct Part<'a> {
+pub struct SourceSelection<'a> {
     pub path: Option<&'a Path>,
     pub skills: &'a [String],
 }
@@ -42,7 +42,7 @@ pub struct Incoming {
 }
 
 impl<'a> Offers<'a> {
-    pub fn of(source: &'a ImportSource, part: &Part, library: &Library) -> Result<Self> {
+    pub fn of(source: &'a ImportSource, part: &SourceSelection, library: &Library) -> Result<Self> {
         let root = source.folder.canonicalize().map_err(|cause| Error::io("read", &source.folder, &cause))?;
         let own = [library.layout.definitions(), library.layout.cache()].map(|folder| folder.canonicalize().ok());
         let own = own.into_iter().flatten().filter(|own| !root.starts_with(own)).collect();

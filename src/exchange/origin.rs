@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use crate::library::files::File;
+use crate::library::files::SkillFile;
 use crate::library::write::replace_file;
 use crate::library::{Definition, Library};
 use crate::report::{Error, Result};
@@ -13,7 +13,7 @@ use crate::trace::Lines;
 
 /// A stored format. The first release wrote `version`, and for a git source `url`, `commit` and `path`.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Origin {
+pub struct ImportOrigin {
     /// In place, where all skills share one file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skill: Option<String>,
@@ -34,7 +34,7 @@ pub struct Origin {
     pub hash: Option<String>,
 }
 
-impl Origin {
+impl ImportOrigin {
     /// The origin of the skill's last import.
     pub fn of(library: &Library, name: &str) -> Result<Option<Self>> {
         let Some(definition) = library.versions_of(name).last() else { return Ok(None) };
@@ -60,7 +60,7 @@ impl Origin {
     /// `folder` is the skill's, in the library.
     pub fn record(&self, library: &Library, folder: &Path) -> Result<()> {
         let path = file(library, folder);
-        let mut log = if path.exists() { File::read(&path)?.bytes } else { Vec::new() };
+        let mut log = if path.exists() { SkillFile::read(&path)?.bytes } else { Vec::new() };
         if !log.is_empty() && !log.ends_with(b"\n") {
             log.push(b'\n');
         }

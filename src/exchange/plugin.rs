@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::export::Mode;
+use super::export::ExportMode;
 use crate::document::{Document, MIB, Syntax, read_optional_source};
 use crate::library::discover::hosts::{EXPORT_RECORD, PLUGIN_FOLDER};
 use crate::library::write::replace_file;
@@ -22,7 +22,7 @@ pub struct Plugin {
 
 impl Plugin {
     /// Reads what is in `target`, and writes nothing. Keys that a person has added to the manifests stay.
-    pub fn plan(library: &Library, view: &View, target: &Path, name: Option<&str>, mode: Mode) -> Result<Self> {
+    pub fn plan(library: &Library, view: &View, target: &Path, name: Option<&str>, mode: ExportMode) -> Result<Self> {
         let marketplace_file = target.join(PLUGIN_FOLDER).join("marketplace.json");
         let old_marketplace = read(&marketplace_file)?;
         let name = match name {
@@ -36,7 +36,7 @@ impl Plugin {
         let folder = target.join("plugins").join(&name);
         let manifest_file = folder.join(PLUGIN_FOLDER).join("plugin.json");
         let old_manifest = read(&manifest_file)?;
-        if old_manifest.is_some() && !folder.join("skills").join(EXPORT_RECORD).exists() && mode != Mode::Force {
+        if old_manifest.is_some() && !folder.join("skills").join(EXPORT_RECORD).exists() && mode != ExportMode::Force {
             let error = Error::new(format!("{} is a plugin that export did not write", display_path(&folder)));
             return Err(error.hint("choose another name with --plugin=NAME, or take it over with --force"));
         }

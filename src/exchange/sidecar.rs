@@ -9,7 +9,7 @@ use crate::library::Library;
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Location, Result};
 use crate::skill::template::fill_params;
-use crate::skill::{Check, RESERVED_NAMES, Skill, Triggers};
+use crate::skill::{CallCheck, RESERVED_NAMES, Skill, Triggers};
 
 /// Nothing for a skill that has none of these fields.
 pub fn text(skill: &Skill, library: &Library) -> Result<Option<String>> {
@@ -72,7 +72,7 @@ pub fn linked_outside(sidecar: &Path) -> Error {
 }
 
 /// Whether it reads no variable of the flow.
-fn stands_alone(check: &Check) -> bool {
+fn stands_alone(check: &CallCheck) -> bool {
     let mut variables = check.require.variables();
     check.require.tree.is_ok() && variables.all(|variable| RESERVED_NAMES.contains(&variable.name.as_str()))
 }

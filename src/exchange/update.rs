@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::bundle;
 use super::import::{SkillImporter, is_edited_since};
-use super::offer::{Offers, Part};
-use super::origin::Origin;
+use super::offer::{Offers, SourceSelection};
+use super::origin::ImportOrigin;
 use super::source::{ImportSource, NamedBy};
 use crate::library::Library;
 use crate::library::write::Lock;
@@ -25,7 +25,7 @@ pub struct Update {
 #[derive(Serialize, JsonSchema)]
 pub struct Updated {
     pub skill: String,
-    pub status: Status,
+    pub status: UpdateStatus,
     /// The draft that was added.
     #[schemars(with = "Option<String>")]
     pub version: Option<Version>,
@@ -39,7 +39,7 @@ pub struct Updated {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum UpdateStatus {
     Current,
     /// The source has changed, and nothing was written.
     Outdated,
@@ -59,7 +59,7 @@ pub fn update(library: &Library, names: &[String], lock: Option<&Lock>) -> Resul
     let fetch =
         |(url, reference): &(String, Option<String>)| ImportSource::fetch(url, reference.as_deref(), NamedBy::File);
     let sources: Vec<_> = by_source.keys().map(fetch).collect::<Result<_>>()?;
-    let offers = sources.iter().map(|source| Offers::of(source, &Part::default(), library));
+    let offers = sources.iter().map(|source| Offers::of(source, &SourceSelection::default(), library));
     let offers: Vec<_> = offers.collect::<Result<_>>()?;
 
     let mut updater = Updater { library, importer: SkillImporter::new(library), lock, warnings: Vec::new() };
@@ -69,7 +69,7 @@ pub fn update(library: &Library, names: &[String], lock: Option<&Lock>) -> Resul
         for (name, origin) in followers {
             let mut entry = Updated {
                 skill: name.to_string(),
-                status: Status::Gone,
+                status: UpdateStatus::Gone,
                 version: None,
                 url: source.label(),
                 from: origin.commit.clone(),
@@ -96,18 +96,24 @@ struct Updater<'a> {
 
 impl Updater<'_> {
     /// Imports one skill if it has changed, and notes the result in `entry`. After an error it is left as outdated.
-    fn bring(&mut self, entry: &mut Updated, origin: &Origin, source: &ImportSource, offers: &Offers) -> Result<()> {
+    fn bring(
+        &mut self,
+        entry: &mut Updated,
+        origin: &ImportOrigin,
+        source: &ImportSource,
+        offers: &Offers,
+    ) -> Result<()> {
         let name = &entry.skill;
         let Some(definition) = offers.find(name, origin.path.as_deref()) else { return Ok(()) };
-        entry.status = Status::Outdated;
+        entry.status = UpdateStatus::Outdated;
         let mut warnings = Vec::new();
         let incoming = offers.read(name, definition, &mut warnings)?;
         let is_as_imported = origin.hash.as_ref() == Some(&bundle::hash(&incoming.files)?);
         if is_as_imported || self.importer.holder_of(name, &incoming.files, Some(origin)).is_some() {
-            entry.status = Status::Current;
+            entry.status = UpdateStatus::Current;
         } else if self.lock.is_some() {
             entry.version = Some(self.importer.add(&incoming, source)?.version);
-            entry.status = Status::Updated;
+            entry.status = UpdateStatus::Updated;
             self.warnings.extend(warnings);
             self.warnings.extend(edits_left_behind(self.library, name, origin));
         }
@@ -115,8 +121,8 @@ impl Updater<'_> {
     }
 }
 
-fn followed<'a>(library: &'a Library, typed: &[String]) -> Result<Vec<(&'a str, Origin)>> {
-    let from_git = |name| -> Result<_> { Ok(Origin::of(library, name)?.filter(|origin| origin.url.is_some())) };
+fn followed<'a>(library: &'a Library, typed: &[String]) -> Result<Vec<(&'a str, ImportOrigin)>> {
+    let from_git = |name| -> Result<_> { Ok(ImportOrigin::of(library, name)?.filter(|origin| origin.url.is_some())) };
     let mut followed = BTreeMap::new();
     if typed.is_empty() {
         let is_in_use = |name: &&str| {
@@ -140,7 +146,7 @@ fn followed<'a>(library: &'a Library, typed: &[String]) -> Result<Vec<(&'a str, 
 }
 
 /// In a tree nothing is overwritten, but the new draft has only the source's text.
-fn edits_left_behind(library: &Library, name: &str, origin: &Origin) -> Option<Error> {
+fn edits_left_behind(library: &Library, name: &str, origin: &ImportOrigin) -> Option<Error> {
     if !library.layout.is_tree() {
         return None;
     }

@@ -9,7 +9,7 @@ use super::marks::{Marks, StepMarks};
 use super::parts::{brief, link, message};
 use crate::document::Pointer;
 use crate::library::Library;
-use crate::replay::coverage::{self, Point};
+use crate::replay::coverage::{self, CoveragePoint};
 use crate::report::phrase::count;
 use crate::run::RunEvent;
 use crate::skill::{Action, Precondition, Skill, Step};
@@ -22,7 +22,7 @@ struct Diagram<'a> {
     library: &'a Library,
     marks: &'a Marks,
     /// What no scenario reaches, by step. Fallbacks belong to none.
-    missed: HashMap<Option<Pointer>, Vec<Point>>,
+    missed: HashMap<Option<Pointer>, Vec<CoveragePoint>>,
 }
 
 pub fn diagram(library: &Library, skill: &Skill, marks: &Marks) -> Markup {

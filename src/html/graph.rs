@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::versions::main_version;
-use crate::conflicts::Kind as ConflictKind;
+use crate::conflicts::ConflictKind;
 use crate::evolve::stats::Advice;
 use crate::library::Library;
 use crate::release::check::Findings;
-use crate::replay::Status;
+use crate::replay::ScenarioStatus;
 use crate::report::phrase::quote;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +92,7 @@ impl Relations {
             let evidence = format!("{}: {}", conflict.kind.name(), conflict.evidence);
             relations.add(kind, &conflict.skills[0], &conflict.skills[1], Some(evidence));
         }
-        for verdict in found.replay.with_status(Status::Failed) {
+        for verdict in found.replay.with_status(ScenarioStatus::Failed) {
             if let (Some(expected), Some(taker)) = (verdict.scenario.skill(), verdict.skill) {
                 let evidence = format!("the scenario {} goes to {taker}", quote(verdict.id));
                 relations.add(RelationKind::Confused, expected, taker, Some(evidence));

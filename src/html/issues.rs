@@ -9,7 +9,7 @@ use crate::evolve::faults::BrokenRule;
 use crate::evolve::stats::{self, Advice, Usage};
 use crate::library::Library;
 use crate::release::check::Findings;
-use crate::replay::{ScenarioResult, Status};
+use crate::replay::{ScenarioResult, ScenarioStatus};
 use crate::report::phrase::count;
 use crate::report::{Error, Finding, Location, Severity};
 
@@ -44,7 +44,7 @@ impl Issue {
 }
 
 pub fn of_check(library: &Library, linted: &[Finding], found: &Findings, refusals: &[Error]) -> Vec<Issue> {
-    let mut issues: Vec<_> = found.replay.with_status(Status::Failed).map(failed_scenario).collect();
+    let mut issues: Vec<_> = found.replay.with_status(ScenarioStatus::Failed).map(failed_scenario).collect();
     issues
         .extend(found.conflicts.iter().map(|conflict| Issue::of_finding(conflict.finding(), conflict.skills.to_vec())));
     let mut owners = HashMap::<&Path, &str>::new();

@@ -7,11 +7,11 @@ use semver::Version;
 use crate::document::Pointer;
 use crate::evolve::version_of;
 use crate::library::{Library, View};
-use crate::replay::coverage::{self, Point};
-use crate::replay::{ReplayReport, Status};
+use crate::replay::coverage::{self, CoveragePoint};
+use crate::replay::{ReplayReport, ScenarioStatus};
 use crate::run::RunEvent;
 use crate::skill::{Skill, Step};
-use crate::trace::{Call, Outcome, Tally, Trace};
+use crate::trace::{Call, Tally, Trace, TraceOutcome};
 
 #[derive(Default)]
 pub struct AllMarks {
@@ -74,7 +74,7 @@ impl AllMarks {
                 self.entry(skill).reached.insert((step, *event));
             }
             let last_step = run.ending.step.as_ref().or(run.trail.last().map(|(place, _)| place));
-            if verdict.status == Status::Failed
+            if verdict.status == ScenarioStatus::Failed
                 && let Some(place) = last_step
                 && let Some(skill) = view.find(&place.skill)
             {
@@ -118,7 +118,7 @@ impl Marks {
             }
             last_call = Some(step);
         }
-        if matches!(trace.outcome, Outcome::Failure | Outcome::Partial) {
+        if matches!(trace.outcome, TraceOutcome::Failure | TraceOutcome::Partial) {
             let named = |id: &String| skill.all_steps().find(|step| step.id.as_ref() == Some(id));
             if let Some(step) = trace.path.iter().rev().find_map(named).or(last_call) {
                 self.steps.entry(step.at.clone()).or_default().failed_runs += 1;
@@ -126,7 +126,7 @@ impl Marks {
         }
     }
 
-    pub fn reaches(&self, point: &Point) -> bool {
+    pub fn reaches(&self, point: &CoveragePoint) -> bool {
         self.reached.contains(&(point.step.clone(), point.event))
     }
 

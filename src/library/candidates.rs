@@ -32,13 +32,13 @@ impl Layout {
 }
 
 /// The files of one candidate.
-pub struct Files {
+pub struct CandidateFiles {
     pub definition: PathBuf,
     pub scenarios: PathBuf,
     pub evidence: PathBuf,
 }
 
-impl Files {
+impl CandidateFiles {
     pub fn of(candidate: &Definition) -> Self {
         let beside = |kind| candidate.path.with_file_name(format!("{kind}-{}.yaml", candidate.version));
         Self { definition: candidate.path.clone(), scenarios: beside("scenarios"), evidence: beside("evidence") }
@@ -92,7 +92,7 @@ impl Library {
             Some(sibling) => sibling.folder.clone(),
             None => self.layout.definitions().join(&name),
         };
-        let files = Files::of(candidate);
+        let files = CandidateFiles::of(candidate);
         let definition = folder.join(files.definition.file_name().unwrap_or_default());
         let scenarios = self.layout.evolved_scenarios().join(format!("{name}-{}.yaml", candidate.version));
         let tests = if files.scenarios.exists() { Some(scenarios_for(candidate, &files.scenarios)?) } else { None };

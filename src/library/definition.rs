@@ -12,7 +12,7 @@ use super::files::Files;
 use super::{manual, sidecar};
 use crate::document::{Problem, ProblemKind, Syntax, read_source};
 use crate::report::{Error, Location, Result};
-use crate::skill::{self, MAX_DEFINITION_BYTES, Reading, Skill};
+use crate::skill::{self, MAX_DEFINITION_BYTES, ParsedDefinition, Skill};
 use crate::text::built_in_pattern;
 
 #[derive(Debug, Clone)]
@@ -52,7 +52,7 @@ impl Definition {
     }
 
     pub(super) fn read(path: PathBuf, version: Option<Version>) -> Self {
-        let Reading { name, skill, mut problems } = read_files(&path, version.clone());
+        let ParsedDefinition { name, skill, mut problems } = read_files(&path, version.clone());
         for problem in &mut problems {
             problem.error.location.get_or_insert_with(|| Location::of_file(&path));
         }
@@ -169,10 +169,10 @@ impl Definition {
 }
 
 /// Reads a definition file together with its sidecar.
-fn read_files(path: &Path, version: Option<Version>) -> Reading {
+fn read_files(path: &Path, version: Option<Version>) -> ParsedDefinition {
     let source = match read_source(path, MAX_DEFINITION_BYTES) {
         Ok(source) => source,
-        Err(error) => return Reading::unreadable(error),
+        Err(error) => return ParsedDefinition::unreadable(error),
     };
     match sidecar::read(path) {
         Ok(sidecar) => skill::read_with_sidecar(source, sidecar, version),

@@ -9,7 +9,7 @@ use crate::document::ProblemKind;
 use crate::document::encoding::encode_like;
 use crate::library::{Definition, Library, View, write};
 use crate::report::{Error, Result, Source};
-use crate::skill::{self, Reading};
+use crate::skill::{self, ParsedDefinition};
 
 /// The rules whose edits are made. Each one's explanation says what `--fix` does.
 static FIXING_RULES: [Rule; 6] = [
@@ -103,7 +103,7 @@ fn edited(before: &Definition, edits: &[Edit], bytes_read: &mut usize) -> Option
 
     // Only a SKILL.md in a plain folder has no version in its path.
     let version = if before.bundle() == Some(&before.folder) { None } else { Some(before.version.clone()) };
-    let Reading { name, skill, problems } = skill::read(Source::new(&before.path, text), version);
+    let ParsedDefinition { name, skill, problems } = skill::read(Source::new(&before.path, text), version);
     let name = name.unwrap_or_else(|| before.name.clone());
     let after = Definition { name, skill: skill.map(Arc::new), problems, ..before.clone() };
     let breaks_skill = before.skill.is_some() && after.skill.is_none();

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 pub use flow::too_many_steps::MOST_STEPS;
 pub use rule::{Group, Rule};
-pub use scope::Scope;
+pub use scope::LintScope;
 
 use crate::library::{Definition, Library, Standing, View};
 use crate::replay::Suite;

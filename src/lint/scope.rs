@@ -9,7 +9,7 @@ use crate::report::{Error, Result, display_path};
 use crate::skill::markdown;
 
 /// A library, and the part of it that is checked.
-pub struct Scope {
+pub struct LintScope {
     /// Missing for files that belong to no library.
     layout: Option<Layout>,
     /// The real paths to check. If this and `loose` are both empty, the whole library is checked.
@@ -18,7 +18,7 @@ pub struct Scope {
     loose: Vec<PathBuf>,
 }
 
-impl Scope {
+impl LintScope {
     pub fn whole(layout: Layout) -> Self {
         Self { layout: Some(layout), inside: Vec::new(), loose: Vec::new() }
     }

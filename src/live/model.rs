@@ -20,7 +20,7 @@ use crate::report::{Error, Result};
 const MAX_REPLY_BYTES: usize = 16 * MIB as usize;
 const CHARACTERS_QUOTED: usize = 500;
 
-pub struct Model {
+pub struct ChatModel {
     name: String,
     url: Url,
     key: Option<String>,
@@ -40,7 +40,7 @@ pub struct Completion {
     pub usage: Value,
 }
 
-impl Model {
+impl ChatModel {
     /// Sends nothing yet. There is no default address, so that users' messages never go where nobody chose.
     pub fn from_environment(name: &str, timeout: Duration) -> Result<Self> {
         let url = completions_url(variable("OPENAI_BASE_URL"))?;

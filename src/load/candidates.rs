@@ -4,7 +4,7 @@ use semver::Version;
 
 use super::catalog::Offer;
 use super::task::MAX_TRIGGERED;
-use super::{Loaded, Reason};
+use super::{LoadReason, Loaded};
 use crate::report::phrase::shorten;
 use crate::search::{self, Ranker};
 use crate::skill::Skill;
@@ -36,7 +36,7 @@ impl Floor {
 
 /// The ranked skills that could be offered, best first. `suggestible` gives a skill's offer if a model may hear of it.
 pub(super) fn near_misses<'a>(
-    ranking: &[search::Candidate],
+    ranking: &[search::Contestant],
     floor: &Floor,
     ranker: &Ranker,
     suggestible: impl Fn(&str) -> Option<&'a Offer>,
@@ -66,7 +66,7 @@ pub(super) fn beside(
     is_known: &dyn Fn(&Loaded) -> bool,
 ) -> Vec<CandidateSkill> {
     let takes_a_place =
-        |given: &&Loaded| !matches!(given.reason, Reason::Persistent | Reason::Called) && !is_known(given);
+        |given: &&Loaded| !matches!(given.reason, LoadReason::Persistent | LoadReason::Called) && !is_known(given);
     near_misses.retain(|candidate| loaded.iter().all(|given| given.skill.name != candidate.skill));
     near_misses.truncate(MAX_TRIGGERED.saturating_sub(loaded.iter().filter(takes_a_place).count()));
     near_misses

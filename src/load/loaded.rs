@@ -12,11 +12,11 @@ pub(super) type FindSkill<'a> = &'a dyn Fn(&str) -> Option<Arc<Skill>>;
 #[derive(Debug, Clone)]
 pub struct Loaded {
     pub skill: Arc<Skill>,
-    pub reason: Reason,
+    pub reason: LoadReason,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Reason {
+pub enum LoadReason {
     Persistent,
     /// One of its keywords is in the message.
     Keyword,
@@ -30,7 +30,7 @@ pub enum Reason {
     Called,
 }
 
-impl Reason {
+impl LoadReason {
     pub(super) fn triggered(keyword: Option<&str>) -> Self {
         if keyword.is_some() { Self::Keyword } else { Self::Score }
     }

@@ -10,12 +10,12 @@ use semver::Version;
 use super::catalog::{Catalog, Lineup, SkillListing};
 use super::session::SessionFiles;
 use super::shelf::Shelf;
-use super::{Settings, degradation, survey};
+use super::{LoaderSettings, degradation, survey};
 use crate::library::config::Profile;
 use crate::library::{Config, Covering, Layout, Library, View};
 use crate::report::phrase::{did_you_mean, list, quote};
 use crate::report::{Error, Result};
-use crate::search::{Built, Ranker, Router};
+use crate::search::{BuiltRouter, Ranker, Router};
 use crate::skill::{Skill, markdown};
 
 /// How many indexes are kept for sessions whose versions route differently from the current ones.
@@ -23,7 +23,7 @@ const VARIANTS_KEPT: usize = 16;
 
 pub struct Loader {
     pub layout: Layout,
-    pub settings: Settings,
+    pub settings: LoaderSettings,
     pub shelf: Shelf,
     pub(super) catalog: Catalog,
     pub(super) sessions: SessionFiles,
@@ -34,7 +34,7 @@ pub struct Loader {
 
 impl Loader {
     /// Reads no skill, if no file has changed since a loader last did.
-    pub fn open(layout: &Layout, settings: Settings, profile_name: Option<&str>) -> Result<Self> {
+    pub fn open(layout: &Layout, settings: LoaderSettings, profile_name: Option<&str>) -> Result<Self> {
         let config = &settings.config;
         let profile = profile_name.map(|name| find_profile(config, name)).transpose()?;
         let mut inputs = DefaultHasher::new();
@@ -43,7 +43,7 @@ impl Loader {
         let (ranker, catalog) = Ranker::cached(layout, config, &cache_name, Covering::Releases, || {
             let library = Library::open_with(layout.clone(), config.clone())?;
             let (catalog, view) = survey::survey(&library, &settings, profile)?;
-            Ok(Built { router: Router::new(&library, &view)?, note: catalog, may_be_kept: true })
+            Ok(BuiltRouter { router: Router::new(&library, &view)?, note: catalog, may_be_kept: true })
         })?;
         Ok(Self {
             shelf: Shelf::new(layout, &config.load),

@@ -34,13 +34,13 @@ pub use audience::{Audience, Servable};
 pub use catalog::Lineup;
 pub use choose::{RANKED, choose, choose_named};
 pub use delivery::{Delivery, Precedent};
-pub use loaded::{Loaded, Reason};
+pub use loaded::{LoadReason, Loaded};
 pub use loader::{Loader, find_profile};
 pub use output::LoadOutput;
 pub use render::{Size, render};
 pub use request::Request;
 pub use session::{Given, check_session_id};
-pub use source::{LibrarySource, Settings};
+pub use source::{LibrarySource, LoaderSettings};
 #[cfg(feature = "serve")]
 pub use strategy::Popularity;
 pub use strategy::Strategy;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Delivery, Lineup, Loader, Precedent, Reason, Size};
+use super::{Delivery, Lineup, LoadReason, Loader, Precedent, Size};
 use crate::report::{Error, Result};
 
 const OPENING: &str = "<recalled>\nThese calls worked for like requests by other users. \
@@ -36,7 +36,7 @@ impl Loader {
         if !ranker.read(&[message])?[0].asks_for_something() {
             return Ok(());
         }
-        let given = answer.skills.iter().filter(|loaded| loaded.reason != Reason::Persistent);
+        let given = answer.skills.iter().filter(|loaded| loaded.reason != LoadReason::Persistent);
         let given: HashSet<_> = given.map(|loaded| loaded.skill.name.as_str()).collect();
         precedents.retain(|precedent| precedent.skill.as_deref().is_none_or(|skill| given.contains(skill)));
 

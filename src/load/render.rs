@@ -10,7 +10,7 @@ use super::candidates::CandidateSkill;
 use super::choose::with_callees;
 use super::expand::expand;
 use super::path::whole_path;
-use super::{Loaded, Reason};
+use super::{LoadReason, Loaded};
 use crate::library::View;
 use crate::report::phrase::list;
 use crate::skill::prose;
@@ -104,7 +104,7 @@ pub(super) fn block(loaded: Vec<Loaded>, mut candidates: Vec<CandidateSkill>, re
     let fits = |sections: &[&str]| Size::of(&enclose(sections)).fits(recipient.room);
 
     // Like the skills that are given, a candidate may rely on the persistent ones.
-    if left_out.iter().any(|loaded| loaded.reason == Reason::Persistent) {
+    if left_out.iter().any(|loaded| loaded.reason == LoadReason::Persistent) {
         candidates.clear();
     }
     while !candidates.is_empty() && !fits(&[&given, &candidate_lines(&candidates)]) {
@@ -145,7 +145,7 @@ fn fitting(loaded: &[Loaded], room: Size, size_of: impl Fn(&str) -> Size) -> Has
     let by_name: HashMap<_, _> = loaded.iter().map(|member| (member.skill.name.as_str(), &member.skill)).collect();
     let mut kept = HashSet::new();
     let mut used = frame();
-    for root in loaded.iter().filter(|member| member.reason != Reason::Called) {
+    for root in loaded.iter().filter(|member| member.reason != LoadReason::Called) {
         let group = with_callees(vec![root.clone()], |name| by_name.get(name).copied().cloned());
         let names: Vec<_> =
             group.iter().map(|member| &member.skill.name).filter(|name| !kept.contains(*name)).collect();
@@ -153,7 +153,7 @@ fn fitting(loaded: &[Loaded], room: Size, size_of: impl Fn(&str) -> Size) -> Has
         if with_group.fits(room) {
             used = with_group;
             kept.extend(names.into_iter().cloned());
-        } else if root.reason == Reason::Persistent {
+        } else if root.reason == LoadReason::Persistent {
             // The later skills may rely on this one as a check, so none of them is given.
             break;
         }
@@ -174,8 +174,8 @@ pub(super) fn element(loaded: &Loaded, session: Option<&str>) -> String {
 
 fn opening_tag(Loaded { skill, reason }: &Loaded) -> String {
     let role = match reason {
-        Reason::Persistent => " use=\"always\"",
-        Reason::Called => " use=\"when called\"",
+        LoadReason::Persistent => " use=\"always\"",
+        LoadReason::Called => " use=\"when called\"",
         _ if skill.manual => " use=\"only if the user asked for it by name\"",
         _ => "",
     };

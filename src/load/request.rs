@@ -10,12 +10,12 @@ use super::render::{self, Recipient, Size};
 use super::session::{LoaderSession, check_session_id};
 use super::task::Task;
 use super::visit::Visit;
-use super::{Delivery, Loaded, Loader, Reason};
+use super::{Delivery, LoadReason, Loaded, Loader};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result};
 use crate::search::{self, Ranker};
 use crate::skill::Skill;
-use crate::trace::{self, Log, Ranked, Retrieval, Timestamp};
+use crate::trace::{self, Log, LoggedResult, Retrieval, Timestamp};
 
 /// How much of a message the log and the session keep. The rest is mostly pasted material.
 const CHARACTERS_KEPT: usize = 4096;
@@ -44,7 +44,7 @@ struct PendingAnswer<'a> {
 /// What was asked for, and how the skills ranked, for the retrieval log.
 struct LoggedQuery<'a> {
     input: &'a str,
-    results: Vec<Ranked>,
+    results: Vec<LoggedResult>,
 }
 
 impl Loader {
@@ -67,7 +67,7 @@ impl Loader {
         let input = &shorten(input, CHARACTERS_KEPT);
         skills.extend(pending.join(&joining, Some(input)));
 
-        let ranked = |hit: &search::Candidate| Ranked {
+        let ranked = |hit: &search::Contestant| LoggedResult {
             skill: ranker.name(hit.skill).into(),
             score: hit.score,
             triggered: hit.triggered,
@@ -80,8 +80,8 @@ impl Loader {
         if !pending.visit.in_profile(name) {
             return Err(self.unknown_skill(name));
         }
-        let mut skills = pending.join(&[(name, Reason::Requested)], None);
-        skills.retain(|loaded| loaded.reason == Reason::Requested);
+        let mut skills = pending.join(&[(name, LoadReason::Requested)], None);
+        skills.retain(|loaded| loaded.reason == LoadReason::Requested);
         if skills.is_empty() {
             return Err(Error::new(pending.visit.why_missing(name)));
         }
@@ -91,7 +91,7 @@ impl Loader {
     /// Adds to the task a skill that the host has loaded itself. The answer holds only the persistent skills.
     pub(super) fn note_invoked(&self, name: &str, request: Request) -> Result<Delivery> {
         let mut pending = PendingAnswer::begin(self, request)?;
-        let members = pending.join(&[(name, Reason::Requested)], None);
+        let members = pending.join(&[(name, LoadReason::Requested)], None);
         if let Some(invoked) = members.iter().find(|loaded| loaded.skill.name == name) {
             pending.session.task.given.insert(name.into(), invoked.skill.version.clone());
             pending.session.task.lost.remove(name);
@@ -150,7 +150,7 @@ impl<'a> PendingAnswer<'a> {
     }
 
     /// The triggered skills that may join the task. Once a task has begun, a new skill must be a clear match.
-    fn joining<'r>(&self, results: &[search::Candidate], ranker: &'r Ranker) -> Vec<(&'r str, Reason)> {
+    fn joining<'r>(&self, results: &[search::Contestant], ranker: &'r Ranker) -> Vec<(&'r str, LoadReason)> {
         let task = &self.session.task;
         // An agent that remembers never ends a task, so a margin would be against every task but its first.
         let margin = if self.request.is_remembered { 0.0 } else { CLEAR_MARGIN };
@@ -159,14 +159,14 @@ impl<'a> PendingAnswer<'a> {
             let name = ranker.name(hit.skill);
             let is_clear = hit.keyword.is_some() || (rank == 0 && hit.score >= (hit.threshold + margin).min(1.0));
             if task.skills.is_empty() || is_clear || task.has_skill(name) {
-                joining.push((name, Reason::triggered(hit.keyword)));
+                joining.push((name, LoadReason::triggered(hit.keyword)));
             }
         }
         joining
     }
 
     /// The task's skills once these have joined.
-    fn join(&mut self, joining: &[(&str, Reason)], input: Option<&str>) -> Vec<Loaded> {
+    fn join(&mut self, joining: &[(&str, LoadReason)], input: Option<&str>) -> Vec<Loaded> {
         let task = &mut self.session.task;
         let is_new = task.skills.is_empty();
         let skills = task.join(joining, &|name| self.visit.skill(name));
@@ -186,7 +186,7 @@ impl<'a> PendingAnswer<'a> {
         let task = &mut session.task;
         let knows = &|loaded: &Loaded| {
             request.is_remembered
-                && matches!(loaded.reason, Reason::Session | Reason::Called)
+                && matches!(loaded.reason, LoadReason::Session | LoadReason::Called)
                 && task.has_text_of(&loaded.skill)
         };
         let skills = with_callees(skills, |name| visit.callee(name));
@@ -232,7 +232,7 @@ impl<'a> PendingAnswer<'a> {
 
 impl LoggedQuery<'_> {
     fn into_retrieval(self, session: Option<&str>, skills: &[Loaded], degraded: &[String]) -> Retrieval {
-        let logged = |loaded: &Loaded| trace::Loaded {
+        let logged = |loaded: &Loaded| trace::LoggedSkill {
             skill: loaded.skill.name.clone(),
             version: loaded.skill.version.clone(),
             reason: loaded.reason.word().into(),

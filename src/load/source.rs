@@ -40,13 +40,13 @@ impl LibrarySource {
 
 /// The two files that affect every skill. A server keeps the last good pair.
 #[derive(Clone)]
-pub struct Settings {
+pub struct LoaderSettings {
     pub config: Config,
     /// Parsed only when a catalog has to be made.
     pub tools: Option<Arc<report::Source>>,
 }
 
-impl Settings {
+impl LoaderSettings {
     pub fn read(layout: &Layout) -> Result<Self> {
         Ok(Self { config: Config::read(&layout.config_file())?, tools: Tools::source(layout)? })
     }

@@ -10,7 +10,7 @@ use semver::Version;
 use super::catalog::{Catalog, Offer, RunningCanary};
 use super::degradation::Degradation;
 use super::render::{self, Size};
-use super::{Loaded, Reason, Settings, candidates};
+use super::{LoadReason, Loaded, LoaderSettings, candidates};
 use crate::library::config::Profile;
 use crate::library::{Edition, Library, ReleaseEvent, Releases, Tools, View, hash};
 use crate::report::Result;
@@ -45,7 +45,7 @@ pub(super) struct BuiltCatalog<'a> {
 }
 
 /// The catalog, and the view that the profile routes among.
-pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>) -> Result<(Catalog, View)> {
+pub fn survey(library: &Library, settings: &LoaderSettings, profile: Option<&Profile>) -> Result<(Catalog, View)> {
     let editions = library.editions();
     library.layout.keep_only_copies_of(&editions);
     let tools = match &settings.tools {
@@ -59,7 +59,7 @@ pub fn survey(library: &Library, settings: &Settings, profile: Option<&Profile>)
     let BuiltCatalog { mut catalog, view, .. } = list_all(library, &findings, profile);
     catalog.lineup_id = hash::file_name(&format!("{:?}", catalog.lineup()));
     let cost = |skill: &Arc<Skill>| {
-        Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: Reason::Score }, None))
+        Size::of(&render::element(&Loaded { skill: Arc::clone(skill), reason: LoadReason::Score }, None))
     };
     catalog.tokens = view.skills().par_iter().map(|skill| cost(skill).tokens).sum::<usize>() + render::frame().tokens;
     Ok((catalog, view))

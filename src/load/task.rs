@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::Lineup;
-use super::loaded::{FindSkill, Loaded, Reason};
+use super::loaded::{FindSkill, LoadReason, Loaded};
 use crate::skill::Skill;
 
 pub(super) const MAX_TRIGGERED: usize = 3;
@@ -18,7 +18,7 @@ pub struct Task {
     pub input: Option<String>,
     pub began: Option<SystemTime>,
     /// The task's first skill, then the others, most recently triggered first. Each has the reason that it joined.
-    pub skills: Vec<(String, Reason)>,
+    pub skills: Vec<(String, LoadReason)>,
     /// The versions whose text the agent was given.
     pub given: Lineup,
     /// The skills in `given` whose text the agent has since lost.
@@ -37,7 +37,7 @@ impl Task {
 
     /// Adds skills to the task, and gives all that it now has, the joining ones first.
     /// When there are too many, the one triggered longest ago leaves. The task's first skill always stays.
-    pub(super) fn join(&mut self, joining: &[(&str, Reason)], find: FindSkill) -> Vec<Loaded> {
+    pub(super) fn join(&mut self, joining: &[(&str, LoadReason)], find: FindSkill) -> Vec<Loaded> {
         let earlier = std::mem::take(&mut self.skills);
         let earlier: Vec<_> = earlier.iter().map(|(name, reason)| (name.as_str(), *reason)).collect();
         let mut members = IndexMap::new();
@@ -51,8 +51,8 @@ impl Task {
                 return Some((skill, reason));
             }
             // The skill may have joined before it was made manual-only.
-            let is_asked_for = reason == Reason::Requested || joining.contains(&(name, Reason::Requested));
-            is_asked_for.then_some((skill, Reason::Requested))
+            let is_asked_for = reason == LoadReason::Requested || joining.contains(&(name, LoadReason::Requested));
+            is_asked_for.then_some((skill, LoadReason::Requested))
         });
         let mut skills = Vec::new();
         for (skill, first_reason) in readable.take(MAX_TRIGGERED) {
@@ -61,7 +61,7 @@ impl Task {
             }
             let reason = match joining.iter().find(|(name, _)| *name == skill.name) {
                 Some(&(_, reason)) => reason,
-                None => Reason::Session,
+                None => LoadReason::Session,
             };
             skills.push(Loaded { skill, reason });
         }

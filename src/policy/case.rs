@@ -5,7 +5,7 @@ use std::cell::Cell;
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::{Policy, Session, Situation};
+use super::{Policy, SessionFacts, Situation};
 use crate::skill::Skill;
 use crate::skill::expression::Effort;
 
@@ -14,7 +14,7 @@ const MAX_STEPS: usize = 100_000;
 
 pub struct CallCase<'a> {
     pub policy: &'a Policy,
-    pub session: &'a Session,
+    pub session: &'a SessionFacts,
     pub tool: &'a str,
     pub args: &'a Map<String, Value>,
     pub args_as_value: Value,
@@ -29,7 +29,7 @@ pub struct CallCase<'a> {
 impl<'a> CallCase<'a> {
     pub fn new(
         policy: &'a Policy,
-        session: &'a Session,
+        session: &'a SessionFacts,
         tool: &'a str,
         args: &'a Map<String, Value>,
         now: Option<Timestamp>,

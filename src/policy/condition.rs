@@ -8,7 +8,7 @@ use super::names::Moment;
 use super::reader::{Evaluation, ExpressionReader};
 use super::{Objection, Verdict};
 use crate::report::phrase::quote;
-use crate::skill::expression::{ErrorKind, EvalError, Node, preview};
+use crate::skill::expression::{EvalError, EvalErrorKind, Node, preview};
 use crate::skill::{Constraint, Expression, Place, Skill, Template};
 
 const MAX_VALUES_SHOWN: usize = 6;
@@ -98,9 +98,9 @@ impl PathCondition<'_> {
 
 fn why_it_fails(error: &EvalError, missing_lookup: &dyn Fn(&str) -> Option<String>) -> String {
     let lookup = match &error.kind {
-        ErrorKind::Undefined { name } => missing_lookup(name),
-        ErrorKind::NoSuchCall { tool, args } => Some(describe_call(tool, args)),
-        ErrorKind::MissingKey | ErrorKind::NoClock | ErrorKind::Limit | ErrorKind::Invalid => None,
+        EvalErrorKind::Undefined { name } => missing_lookup(name),
+        EvalErrorKind::NoSuchCall { tool, args } => Some(describe_call(tool, args)),
+        EvalErrorKind::MissingKey | EvalErrorKind::NoClock | EvalErrorKind::Limit | EvalErrorKind::Invalid => None,
     };
     match lookup {
         Some(call) => format!("needs a lookup that was never made. Call {call} first."),

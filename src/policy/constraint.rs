@@ -11,18 +11,18 @@ use crate::skill::{Action, Skill};
 
 /// A constraint that a call would break.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Violation {
+pub struct BrokenConstraint {
     pub skill: String,
     pub tool: String,
     pub require: String,
 }
 
 /// The first of the skill's constraints that the call would break.
-pub fn broken(skill: &Skill, tool: &str, visible: &Visible) -> Result<Option<Violation>, EvalError> {
+pub fn broken(skill: &Skill, tool: &str, visible: &Visible) -> Result<Option<BrokenConstraint>, EvalError> {
     for check in skill.constraints.iter().flat_map(|constraint| &constraint.check) {
         if check.covers(tool) && !check.require.holds(visible)? {
             let require = check.require.text.clone();
-            return Ok(Some(Violation { skill: skill.name.clone(), tool: tool.into(), require }));
+            return Ok(Some(BrokenConstraint { skill: skill.name.clone(), tool: tool.into(), require }));
         }
     }
     Ok(None)

@@ -56,7 +56,7 @@ pub enum Unlisted {
 
 /// All that is known of the conversation in which a call is made.
 #[derive(Debug, Clone, Default)]
-pub struct Session {
+pub struct SessionFacts {
     pub context: Map<String, Value>,
     /// The message that began the task, if it is known.
     pub input: Option<String>,
@@ -113,7 +113,13 @@ impl Policy {
         !tool_names(tool).any(|name| self.read_only.contains(name))
     }
 
-    pub fn judge(&self, session: &Session, tool: &str, args: &Map<String, Value>, now: Option<Timestamp>) -> Decision {
+    pub fn judge(
+        &self,
+        session: &SessionFacts,
+        tool: &str,
+        args: &Map<String, Value>,
+        now: Option<Timestamp>,
+    ) -> Decision {
         let tool = self.tool_name(tool);
         if !self.naming.contains_key(tool) {
             return self.judge_unlisted(tool);

@@ -8,7 +8,7 @@ use super::names::{Moment, plain_keys, spelt_keys};
 use super::unknown::{Unknowns, ValueGap, ValueLink};
 use super::{Answer, CallCase};
 use crate::report::phrase::quote;
-use crate::skill::expression::{Effort, ErrorKind, EvalError, Node, PastCall, Scope, Variable, WantedCalls};
+use crate::skill::expression::{Effort, EvalError, EvalErrorKind, Node, PastCall, Scope, Variable, WantedCalls};
 use crate::skill::template::{Piece, as_text};
 use crate::skill::{Argument, Expression, Template};
 
@@ -193,13 +193,17 @@ impl ExpressionReader<'_, '_> {
     /// An error that comes from a gap in the record leaves the value open. Any other would stop the engine too.
     fn failure(&self, error: EvalError) -> Evaluation {
         match &error.kind {
-            ErrorKind::NoClock => Evaluation::Open(ValueGap::Unrecorded("the time of the call is not known".into())),
-            ErrorKind::Limit => Evaluation::Open(ValueGap::Unrecorded(error.message)),
-            ErrorKind::Undefined { name } => {
+            EvalErrorKind::NoClock => {
+                Evaluation::Open(ValueGap::Unrecorded("the time of the call is not known".into()))
+            }
+            EvalErrorKind::Limit => Evaluation::Open(ValueGap::Unrecorded(error.message)),
+            EvalErrorKind::Undefined { name } => {
                 let is_output = self.moment.names.is_output(name) || self.moment.owner(name).is_output(name);
                 if is_output { Evaluation::Failed(error) } else { Evaluation::Open(ValueGap::Input(name.clone())) }
             }
-            ErrorKind::MissingKey | ErrorKind::NoSuchCall { .. } | ErrorKind::Invalid => Evaluation::Failed(error),
+            EvalErrorKind::MissingKey | EvalErrorKind::NoSuchCall { .. } | EvalErrorKind::Invalid => {
+                Evaluation::Failed(error)
+            }
         }
     }
 }

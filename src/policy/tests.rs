@@ -9,7 +9,7 @@ use Verdict::{Allow, Ask, Deny, Unknown};
 /// A session with an agent whose tools that begin with `get` only read.
 struct Agent {
     policy: Policy,
-    session: Session,
+    session: SessionFacts,
 }
 
 impl Agent {
@@ -17,7 +17,7 @@ impl Agent {
         let skills: Vec<_> =
             skills.iter().map(|text| Arc::new(from_yaml(&format!("description: d\n{text}")))).collect();
         let read_only = ["get_order", "get_user", "get_item"].map(String::from).into();
-        Self { policy: Policy::new(skills, read_only, Unlisted::Allow), session: Session::default() }
+        Self { policy: Policy::new(skills, read_only, Unlisted::Allow), session: SessionFacts::default() }
     }
 
     fn judge(&self, tool: &str, args: Value) -> Decision {

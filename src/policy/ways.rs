@@ -9,7 +9,7 @@ use super::trend::{Trend, trend};
 use super::unknown::ValueGap;
 use crate::report::phrase::quote;
 use crate::skill::expression::{Comparison, EvalError, Function, Node, truthy};
-use crate::skill::logic::{Claim, satisfiable};
+use crate::skill::logic::{Proposition, satisfiable};
 
 /// How many cases are tried for one condition, and how many combinations for one path.
 const MAX_CASES: usize = 4096;
@@ -230,7 +230,7 @@ fn extend(chosen: &Way, conditions: &[Vec<Way>], cases_left: &mut usize) -> bool
         }
         *cases_left -= 1;
         let together = chosen.and(way);
-        let claims = together.claims.iter().map(|(node, holds)| Claim { node, holds: *holds, time: 0 });
+        let claims = together.claims.iter().map(|(node, holds)| Proposition { node, holds: *holds, time: 0 });
         if satisfiable(claims.collect(), &|_, _| 0) && extend(&together, later, cases_left) {
             return true;
         }

@@ -10,7 +10,7 @@ use super::combination::{Combination, LATEST, LiveCombinations, STABLE_AND_LATES
 use super::contact::{self, VersionSwap};
 use crate::conflicts::{self, Conflict};
 use crate::library::{Definition, Library, Standing, View};
-use crate::replay::{ReplayReport, ScenarioResult, Status, Suite};
+use crate::replay::{ReplayReport, ScenarioResult, ScenarioStatus, Suite};
 use crate::report::{Error, Finding, Result};
 use crate::search::Router;
 
@@ -194,7 +194,7 @@ pub fn run_observed<'a>(
 }
 
 fn name_view_in_failures(trial: &Combination, verdicts: &mut [ScenarioResult]) {
-    for verdict in verdicts.iter_mut().filter(|verdict| verdict.status == Status::Failed) {
+    for verdict in verdicts.iter_mut().filter(|verdict| verdict.status == ScenarioStatus::Failed) {
         let name = trial.name_for_verdict(verdict);
         if let Some(first) = verdict.failures.first_mut() {
             first.message = format!("in {name}, {}", first.message);
@@ -205,7 +205,9 @@ fn name_view_in_failures(trial: &Combination, verdicts: &mut [ScenarioResult]) {
 /// For each scenario, keeps the first failure, or else the first pass.
 fn merge_verdicts<'a>(kept: &mut [ScenarioResult<'a>], new: Vec<ScenarioResult<'a>>) {
     for (kept, new) in kept.iter_mut().zip(new) {
-        if kept.status == Status::Skipped || (kept.status == Status::Passed && new.status == Status::Failed) {
+        if kept.status == ScenarioStatus::Skipped
+            || (kept.status == ScenarioStatus::Passed && new.status == ScenarioStatus::Failed)
+        {
             *kept = new;
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::contact::{self, CallGraph, VersionSwap};
+use super::contact::{self, SkillCallGraph, VersionSwap};
 use crate::conflicts::Conflict;
 use crate::library::{Library, View};
 use crate::lint;
@@ -87,7 +87,7 @@ impl LiveCombinations {
     ) -> Result<()> {
         let skills = || audience.current.skills().iter().chain(audience.canaries.values().flatten());
         let own = skills().map(|skill| skill.name.as_str()).filter(|name| !audience.outside.contains(*name));
-        let loadable = CallGraph::of(skills()).reach(own);
+        let loadable = SkillCallGraph::of(skills()).reach(own);
         let running =
             audience.canaries.iter().filter(|(_, skills)| skills.iter().any(|skill| loadable.contains(&*skill.name)));
         let (keys, changes): (Vec<&String>, Vec<VersionSwap>) =

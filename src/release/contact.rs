@@ -20,12 +20,12 @@ pub type VersionSwap = Vec<Arc<Skill>>;
 
 /// Who calls whom, in any of some versions.
 #[derive(Default)]
-pub struct CallGraph<'a> {
+pub struct SkillCallGraph<'a> {
     callees: HashMap<&'a str, BTreeSet<&'a str>>,
     persistent: BTreeSet<&'a str>,
 }
 
-impl<'a> CallGraph<'a> {
+impl<'a> SkillCallGraph<'a> {
     pub fn of(skills: impl IntoIterator<Item = &'a Arc<Skill>>) -> Self {
         let mut graph = Self::default();
         for skill in skills {
@@ -75,7 +75,7 @@ pub fn lanes(
         }
     }
     let skills = || base.skills().iter().chain(changes.iter().flatten());
-    let graph = CallGraph::of(skills());
+    let graph = SkillCallGraph::of(skills());
     let reached = |names: &[&str]| -> BTreeSet<usize> {
         let reach = graph.reach(names.iter().copied());
         reach.into_iter().filter_map(|name| changes_of.get(name)).flatten().copied().collect()

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::library::files::{self, Files};
 use crate::library::{Definition, Library, Releases, State, hash};
-use crate::load::fleet::{Fetched, File, Hashes, MANIFEST, Manifest, Store, transfer};
+use crate::load::fleet::{Fetched, Hashes, MANIFEST, Manifest, PublishedFile, Store, transfer};
 use crate::report::phrase::{count, list};
 use crate::report::{Error, Result, display_path};
 
@@ -16,7 +16,7 @@ const SKILLS_NAMED: usize = 5;
 /// What was uploaded.
 #[derive(Serialize, JsonSchema)]
 pub struct Publication {
-    pub status: Status,
+    pub status: PublishStatus,
     /// How many skills are live.
     pub skills: usize,
     /// How many files were uploaded.
@@ -27,7 +27,7 @@ pub struct Publication {
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum PublishStatus {
     Published,
     Unchanged,
     Refused,
@@ -48,13 +48,13 @@ pub fn publish(library: &Library, store: &Store, force: bool, warnings: &mut Vec
     let mut present = HashSet::new();
     if !force && let Fetched::Found { bytes, .. } = &fetched {
         if is_ours(&fetched) {
-            return end(Status::Unchanged, 0, None);
+            return end(PublishStatus::Unchanged, 0, None);
         }
         let published = Manifest::parse(bytes)?;
         if let Some(reason) = staleness(state, &published.library_state()?) {
-            return end(Status::Refused, 0, Some(reason));
+            return end(PublishStatus::Refused, 0, Some(reason));
         }
-        present.extend(published.files.values().map(File::object));
+        present.extend(published.files.values().map(PublishedFile::object));
     }
 
     let lacking: Vec<_> = contents.iter().filter(|(object, _)| !present.contains(*object)).collect();
@@ -67,17 +67,17 @@ pub fn publish(library: &Library, store: &Store, force: bool, warnings: &mut Vec
             found if is_ours(&found) => {}
             _ => {
                 let reason = "another release was published at the same time";
-                return end(Status::Refused, lacking.len(), Some(reason.into()));
+                return end(PublishStatus::Refused, lacking.len(), Some(reason.into()));
             }
         }
     }
-    end(Status::Published, lacking.len(), None)
+    end(PublishStatus::Published, lacking.len(), None)
 }
 
 #[derive(Default)]
 struct Gathered {
     /// By path in the manifest.
-    files: BTreeMap<String, File>,
+    files: BTreeMap<String, PublishedFile>,
     /// The bytes of each object.
     contents: BTreeMap<String, Vec<u8>>,
     /// Of each SKILL.md release, as a reader will find it.
@@ -89,7 +89,7 @@ fn gather(library: &Library, warnings: &mut Vec<Error>) -> Result<Gathered> {
     let mut gathered = Gathered::default();
     for (name, path) in [("config.yaml", library.layout.config_file()), ("tools.json", library.layout.tools_file())] {
         if path.exists() {
-            gathered.add(name.into(), files::File::read(&path)?);
+            gathered.add(name.into(), files::SkillFile::read(&path)?);
         }
     }
     for edition in library.editions() {
@@ -110,8 +110,8 @@ fn gather(library: &Library, warnings: &mut Vec<Error>) -> Result<Gathered> {
 }
 
 impl Gathered {
-    fn add(&mut self, published: String, file: files::File) {
-        let entry = File::of(&file.bytes, file.mode.is_runnable());
+    fn add(&mut self, published: String, file: files::SkillFile) {
+        let entry = PublishedFile::of(&file.bytes, file.mode.is_runnable());
         self.contents.insert(entry.object(), file.bytes);
         self.files.insert(published, entry);
     }
@@ -121,7 +121,7 @@ impl Gathered {
         let stem = format!("definitions/{}/v{}", hash::file_name(&definition.name), definition.version);
         if definition.bundle().is_none() {
             let extension = definition.path.extension().unwrap_or_default().to_string_lossy();
-            self.add(format!("{stem}.{extension}"), files::File::read(&definition.path)?);
+            self.add(format!("{stem}.{extension}"), files::SkillFile::read(&definition.path)?);
             return Ok(());
         }
         let listed = Files::of(&definition.path)?;

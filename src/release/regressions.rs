@@ -7,11 +7,11 @@ use indexmap::IndexMap;
 
 use super::Plan;
 use super::combination::{Combination, LiveCombinations, placed};
-use super::contact::CallGraph;
-use crate::conflicts::{self, Conflict, Kind};
+use super::contact::SkillCallGraph;
+use crate::conflicts::{self, Conflict, ConflictKind};
 use crate::library::{Library, View};
 use crate::load::Servable;
-use crate::replay::{Replay, Scenario, ScenarioResult, Status};
+use crate::replay::{Replay, Scenario, ScenarioResult, ScenarioStatus};
 use crate::report::{Error, Finding, Result, Severity};
 use crate::search::Router;
 use crate::skill::Skill;
@@ -23,7 +23,7 @@ pub(super) struct Regressions {
     pub calls: IndexMap<(String, &'static str), String>,
     /// By the place of the call.
     pub calls_of_retired: IndexMap<String, String>,
-    pub conflicts: IndexMap<(Kind, [String; 2]), String>,
+    pub conflicts: IndexMap<(ConflictKind, [String; 2]), String>,
     /// Two lines for each scenario, by its id.
     pub scenarios: IndexMap<String, [String; 2]>,
     /// Why some combinations could not be tried.
@@ -93,7 +93,7 @@ impl Regressions {
             return;
         }
         let released = after.definitions().filter(|definition| after.may_be_pinned(definition));
-        let graph = CallGraph::of(released.flat_map(|definition| &definition.skill));
+        let graph = SkillCallGraph::of(released.flat_map(|definition| &definition.skill));
         let runs = after.names().map(|name| graph.reach([name]));
         let changed = runs.filter(|run| run.iter().any(|name| plan.promotes(name) || plan.retirements.contains(name)));
         let touched: HashSet<_> = changed.flatten().collect();
@@ -168,8 +168,8 @@ impl Regressions {
         let report = combination.replay(router, scenarios, || {});
         let takers = report.scenarios.iter().filter_map(|verdict| combination.view.find(verdict.skill?));
         self.tested.extend(takers.filter(|skill| plan.releases(skill)).map(Skill::label));
-        self.passed.extend(report.with_status(Status::Passed).map(|verdict| verdict.id.to_string()));
-        let mut failed: Vec<_> = report.with_status(Status::Failed).collect();
+        self.passed.extend(report.with_status(ScenarioStatus::Passed).map(|verdict| verdict.id.to_string()));
+        let mut failed: Vec<_> = report.with_status(ScenarioStatus::Failed).collect();
         failed.retain(|verdict| !self.scenarios.contains_key(verdict.id));
         if failed.is_empty() {
             return Ok(());
@@ -177,7 +177,9 @@ impl Regressions {
         let (old_view, old_router) = before.view_and_router()?;
         let old_replay = Replay::new(old_view, old_router);
         for verdict in failed {
-            if !is_own(plan, &combination.view, verdict) && old_replay.run(verdict.scenario).status == Status::Failed {
+            if !is_own(plan, &combination.view, verdict)
+                && old_replay.run(verdict.scenario).status == ScenarioStatus::Failed
+            {
                 self.failed_before.insert(verdict.id.into());
                 continue;
             }

@@ -11,7 +11,7 @@ use crate::conflicts::Conflict;
 use crate::diff;
 use crate::library::{Definition, Library, Standing};
 use crate::lint;
-use crate::replay::{self, ScenarioResult, Status, Suite};
+use crate::replay::{self, ScenarioResult, ScenarioStatus, Suite};
 use crate::report::phrase::quote;
 use crate::report::{Finding, Result, Severity, display_path};
 use crate::skill::version;
@@ -58,11 +58,11 @@ pub fn keep_only_worse(
 /// Marks as skipped the failed scenarios that did not pass at the revision either, and counts them.
 fn skip_old_failures(found: &mut Findings, old: &Findings, revision: &str) -> usize {
     let key = |verdict: &ScenarioResult| verdict.scenario.lasting_id();
-    let failed_before: HashSet<_> = old.replay.with_status(Status::Failed).map(key).collect();
-    let passed_before: HashSet<_> = old.replay.with_status(Status::Passed).map(key).collect();
+    let failed_before: HashSet<_> = old.replay.with_status(ScenarioStatus::Failed).map(key).collect();
+    let passed_before: HashSet<_> = old.replay.with_status(ScenarioStatus::Passed).map(key).collect();
     let mut skipped = 0;
     let mut verdicts = std::mem::take(&mut found.replay.scenarios);
-    for verdict in verdicts.iter_mut().filter(|verdict| verdict.status == Status::Failed) {
+    for verdict in verdicts.iter_mut().filter(|verdict| verdict.status == ScenarioStatus::Failed) {
         // A task eval was not written to test routing, so its failure counts only if it used to pass.
         let is_excused = verdict.scenario.is_task_eval && !passed_before.contains(&key(verdict));
         if is_excused || failed_before.contains(&key(verdict)) {

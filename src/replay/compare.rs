@@ -6,24 +6,24 @@ use crate::policy::Call;
 use crate::report::phrase::{self, quote, shorten};
 use crate::run::{Cause, Outcome, Run, RunEvent};
 use crate::skill::StepRef;
-use crate::skill::expression::ErrorKind;
+use crate::skill::expression::EvalErrorKind;
 
 /// An expectation that was not met.
 #[derive(Debug, Clone)]
-pub struct Failure {
+pub struct ScenarioFailure {
     pub message: String,
     /// Lines that help to find the cause.
     pub notes: Vec<String>,
 }
 
-impl Failure {
+impl ScenarioFailure {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), notes: Vec::new() }
     }
 }
 
 /// For a run whose every call and ending are known. `may_omit` names the tools whose expected calls may be missing.
-pub fn failures(expect: &Expect, run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Vec<Failure> {
+pub fn failures(expect: &Expect, run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Vec<ScenarioFailure> {
     let mut failures = Vec::from_iter(ending(expect.outcome, run, view));
     if let Some(expected) = &expect.tools {
         failures.extend(calls(expected, run, view, may_omit));
@@ -33,12 +33,12 @@ pub fn failures(expect: &Expect, run: &Run, view: &View, may_omit: &dyn Fn(&str)
 }
 
 /// Checks the expectations that allow other calls and replies: `called`, `never`, `reply` and `reply_never`.
-pub fn among_others(expect: &Expect, run: &Run, view: &View) -> Vec<Failure> {
+pub fn among_others(expect: &Expect, run: &Run, view: &View) -> Vec<ScenarioFailure> {
     let mut failures = Vec::from_iter(uncalled(&expect.called, run));
     for forbidden in &expect.never {
         if let Some(call) = run.calls.iter().find(|call| forbidden.fits(call)) {
             let message = format!("{forbidden} must never be called, but was{}", at(&call.step, view));
-            let mut failure = Failure::new(message);
+            let mut failure = ScenarioFailure::new(message);
             if forbidden.args().is_some() {
                 failure.notes.push(format!("called    {}", describe(call)));
             }
@@ -48,11 +48,11 @@ pub fn among_others(expect: &Expect, run: &Run, view: &View) -> Vec<Failure> {
     let replied = |reply| format!("replied   {}", shorten(reply, 120));
     for text in expect.reply().iter().filter(|text| !run.replies().any(|reply| text.is_in(reply))) {
         let notes = run.replies().take(3).map(replied).collect();
-        failures.push(Failure { message: format!("no reply contains {text}"), notes });
+        failures.push(ScenarioFailure { message: format!("no reply contains {text}"), notes });
     }
     for text in expect.reply_never() {
         if let Some(reply) = run.replies().find(|reply| text.is_in(reply)) {
-            failures.push(Failure {
+            failures.push(ScenarioFailure {
                 message: format!("no reply may contain {text}, but one does"),
                 notes: vec![replied(reply)],
             });
@@ -61,12 +61,15 @@ pub fn among_others(expect: &Expect, run: &Run, view: &View) -> Vec<Failure> {
     failures
 }
 
-fn uncalled(expected: &[ExpectedCall], run: &Run) -> Option<Failure> {
+fn uncalled(expected: &[ExpectedCall], run: &Run) -> Option<ScenarioFailure> {
     let mut later_calls = run.calls.iter();
     let unmet = expected.iter().position(|wanted| !later_calls.any(|call| wanted.fits(call)))?;
     let after = expected[..unmet].last().map(|earlier| format!(" after {}", earlier.tool())).unwrap_or_default();
     let actual = format!("actual    {}", sequence(run.calls.iter().map(|call| call.tool.as_str())));
-    Some(Failure { message: format!("{} should be called{after}, but was not", expected[unmet]), notes: vec![actual] })
+    Some(ScenarioFailure {
+        message: format!("{} should be called{after}, but was not", expected[unmet]),
+        notes: vec![actual],
+    })
 }
 
 /// The tool and its arguments, on one line.
@@ -75,9 +78,9 @@ pub fn describe(call: &Call) -> String {
 }
 
 /// A run that broke fails its scenario even where no outcome is expected: what it did up to then proves nothing.
-fn ending(expected: Option<Outcome>, run: &Run, view: &View) -> Option<Failure> {
+fn ending(expected: Option<Outcome>, run: &Run, view: &View) -> Option<ScenarioFailure> {
     let ending = &run.ending;
-    let lacks_time = matches!(&ending.cause, Some(Cause::Expression(error)) if error.kind == ErrorKind::NoClock);
+    let lacks_time = matches!(&ending.cause, Some(Cause::Expression(error)) if error.kind == EvalErrorKind::NoClock);
     let message = match expected {
         _ if lacks_time => "the scenario needs a `now`, since the flow asks for the time".into(),
         Some(expected) if expected != ending.outcome => {
@@ -92,10 +95,15 @@ fn ending(expected: Option<Outcome>, run: &Run, view: &View) -> Option<Failure> 
         None if ending.outcome == Outcome::Waiting => ": add the user's answer to `turns`".into(),
         None => String::new(),
     };
-    Some(Failure::new(format!("{message}{}{cause}", at(&ending.step, view))))
+    Some(ScenarioFailure::new(format!("{message}{}{cause}", at(&ending.step, view))))
 }
 
-pub fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn Fn(&str) -> bool) -> Option<Failure> {
+pub fn calls(
+    expected: &[ExpectedCall],
+    run: &Run,
+    view: &View,
+    may_omit: &dyn Fn(&str) -> bool,
+) -> Option<ScenarioFailure> {
     let mut made = 0;
     let mut unmet = None;
     for wanted in expected {
@@ -132,7 +140,7 @@ pub fn calls(expected: &[ExpectedCall], run: &Run, view: &View, may_omit: &dyn F
         notes.push(format!("they part{}", at(parting, view)));
     }
     notes.extend(last_decision(run, made, view));
-    Some(Failure { message, notes })
+    Some(ScenarioFailure { message, notes })
 }
 
 /// The last condition tested between the last call that was right and the first that was not.

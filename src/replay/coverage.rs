@@ -35,7 +35,7 @@ pub struct Blind {
 }
 
 /// Something that can happen in a skill.
-pub struct Point {
+pub struct CoveragePoint {
     kind: &'static str,
     /// A fallback belongs to no one step.
     pub step: Option<Pointer>,
@@ -55,7 +55,7 @@ pub fn measure(view: &View, report: &ReplayReport) -> Coverage {
     let mut total = 0;
     let mut uncovered = Vec::new();
     for skill in view.skills() {
-        for Point { kind, step, event, at, if_missed } in points(skill) {
+        for CoveragePoint { kind, step, event, at, if_missed } in points(skill) {
             total += 1;
             if !reached.contains(&(skill.name.as_str(), step.as_ref(), event)) {
                 uncovered.push(Blind {
@@ -70,11 +70,11 @@ pub fn measure(view: &View, report: &ReplayReport) -> Coverage {
     Coverage { total, covered: total - uncovered.len(), uncovered }
 }
 
-pub fn points(skill: &Skill) -> Vec<Point> {
+pub fn points(skill: &Skill) -> Vec<CoveragePoint> {
     let mut points = Vec::new();
     for step in skill.all_steps() {
         let mut add = |kind, event, at: &Pointer, if_missed| {
-            points.push(Point { kind, step: Some(step.at.clone()), event, at: at.clone(), if_missed });
+            points.push(CoveragePoint { kind, step: Some(step.at.clone()), event, at: at.clone(), if_missed });
         };
         let at = step.at.key("id");
         let label = step.label();
@@ -113,7 +113,7 @@ pub fn points(skill: &Skill) -> Vec<Point> {
     points
 }
 
-fn fallback_point(key: &str, event: RunEvent, trouble: &str) -> Point {
+fn fallback_point(key: &str, event: RunEvent, trouble: &str) -> CoveragePoint {
     let if_missed = format!("no tool ever {trouble}, so `{key}` is untried");
-    Point { kind: "fallback", step: None, event, at: Pointer::from("/fallback").key(key), if_missed }
+    CoveragePoint { kind: "fallback", step: None, event, at: Pointer::from("/fallback").key(key), if_missed }
 }

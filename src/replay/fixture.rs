@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::library::Layout;
-use crate::library::files::File;
+use crate::library::files::SkillFile;
 use crate::library::limits::{MAX_BYTES, MAX_FILES};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, display_path};
@@ -60,7 +60,7 @@ impl Fixture {
     }
 
     /// Each file by its path in the working folder. Folders are listed too, as `None`, since git needs its empty ones.
-    pub fn read(&self) -> Result<Vec<(PathBuf, Option<File>)>> {
+    pub fn read(&self) -> Result<Vec<(PathBuf, Option<SkillFile>)>> {
         let mut entries = Vec::new();
         let mut bytes = 0;
         for entry in WalkDir::new(&self.source).follow_links(true) {
@@ -81,7 +81,7 @@ impl Fixture {
             if bytes > MAX_BYTES || entries.len() >= MAX_FILES {
                 return refuse("is past the limit of 256 MiB or 20,000 files", "keep only what the scenario needs");
             }
-            let file = if entry.file_type().is_file() { Some(File::read(entry.path())?) } else { None };
+            let file = if entry.file_type().is_file() { Some(SkillFile::read(entry.path())?) } else { None };
             entries.push((target, file));
         }
         Ok(entries)

@@ -24,7 +24,7 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
-pub use compare::Failure;
+pub use compare::ScenarioFailure;
 pub use expect::ExpectedRoute;
 pub use scenario::Scenario;
 pub use suite::Suite;
@@ -47,7 +47,7 @@ pub struct Replay<'a, 'r> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum ScenarioStatus {
     Passed,
     Failed,
     Skipped,
@@ -59,14 +59,14 @@ pub enum Status {
 #[derive(Debug, Clone)]
 pub struct ScenarioResult<'a> {
     pub id: &'a str,
-    pub status: Status,
+    pub status: ScenarioStatus,
     /// The skill that took the input, rightly or not.
     pub skill: Option<&'a str>,
     pub version: Option<&'a Version>,
     pub tools: Vec<String>,
     /// Missing where no flow ran.
     pub outcome: Option<Outcome>,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<ScenarioFailure>,
     /// Why it was skipped, or what the error was.
     pub reason: Option<String>,
     pub rubric: Vec<Grade>,
@@ -91,15 +91,15 @@ impl<'a> ReplayReport<'a> {
         let count = |status| scenarios.iter().filter(|result| result.status == status).count();
         Self {
             total: scenarios.len(),
-            passed: count(Status::Passed),
-            failed: count(Status::Failed),
-            skipped: count(Status::Skipped),
-            errors: count(Status::Error),
+            passed: count(ScenarioStatus::Passed),
+            failed: count(ScenarioStatus::Failed),
+            skipped: count(ScenarioStatus::Skipped),
+            errors: count(ScenarioStatus::Error),
             scenarios,
         }
     }
 
-    pub fn with_status(&self, status: Status) -> impl Iterator<Item = &ScenarioResult<'a>> {
+    pub fn with_status(&self, status: ScenarioStatus) -> impl Iterator<Item = &ScenarioResult<'a>> {
         self.scenarios.iter().filter(move |result| result.status == status)
     }
 }
@@ -142,7 +142,7 @@ impl<'a, 'r> Replay<'a, 'r> {
     }
 
     /// What `expect.loaded` names and `load` would not give.
-    fn unloaded(&self, scenario: &Scenario) -> Option<Failure> {
+    fn unloaded(&self, scenario: &Scenario) -> Option<ScenarioFailure> {
         let expected = &scenario.expect.loaded;
         if expected.is_empty() {
             return None;
@@ -157,11 +157,11 @@ impl<'a, 'r> Replay<'a, 'r> {
             return None;
         }
         let note = format!("loaded    {}", if names.is_empty() { "nothing".into() } else { phrase::list(names) });
-        Some(Failure { message: format!("`load` would not give {missing}"), notes: vec![note] })
+        Some(ScenarioFailure { message: format!("`load` would not give {missing}"), notes: vec![note] })
     }
 
     /// Which skill takes the input and what it does, whatever versions the scenario is for; and any fault of routing.
-    pub fn observe(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Run>, Option<Failure>) {
+    pub fn observe(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Run>, Option<ScenarioFailure>) {
         let (skill, misrouted) = self.route(scenario);
         let runs = misrouted.is_none() && scenario.expect.concerns_the_flow();
         let run = match skill {
@@ -172,7 +172,7 @@ impl<'a, 'r> Replay<'a, 'r> {
     }
 
     /// The skill that takes the scenario's input, and what is wrong with that.
-    pub fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<Failure>) {
+    pub fn route(&self, scenario: &Scenario) -> (Option<&'a Skill>, Option<ScenarioFailure>) {
         let expected = scenario.skill().and_then(|name| self.view.get(name)).map(|skill| &**skill);
         let Some(input) = &scenario.input else { return (expected, None) };
         if expected.is_some_and(|skill| skill.persistent) {
@@ -180,7 +180,7 @@ impl<'a, 'r> Replay<'a, 'r> {
         }
         let ranking = match self.rank(scenario, input, load::RANKED) {
             Ok(ranking) => ranking,
-            Err(error) => return (None, Some(Failure::new(error.message))),
+            Err(error) => return (None, Some(ScenarioFailure::new(error.message))),
         };
         let routed = ranking.routed().and_then(|hit| self.view.get(&hit.skill.name)).map(|skill| &**skill);
         let Some(message) = scenario.complaint(routed.map(|skill| skill.name.as_str())) else { return (routed, None) };
@@ -194,7 +194,7 @@ impl<'a, 'r> Replay<'a, 'r> {
         if scenario.as_host {
             notes.push("judged by descriptions alone, like `search --as-host`".into());
         }
-        (routed, Some(Failure { message, notes }))
+        (routed, Some(ScenarioFailure { message, notes }))
     }
 
     fn rank(&self, scenario: &Scenario, input: &str, top_k: usize) -> Result<Ranking> {
@@ -221,13 +221,13 @@ fn describe_hit(hit: &Hit) -> String {
 
 impl<'a> ScenarioResult<'a> {
     pub fn skipped(scenario: &'a Scenario, reason: String) -> Self {
-        Self { status: Status::Skipped, reason: Some(reason), ..Self::new(scenario, None, None, Vec::new()) }
+        Self { status: ScenarioStatus::Skipped, reason: Some(reason), ..Self::new(scenario, None, None, Vec::new()) }
     }
 
-    fn new(scenario: &'a Scenario, skill: Option<&'a Skill>, run: Option<Run>, failures: Vec<Failure>) -> Self {
+    fn new(scenario: &'a Scenario, skill: Option<&'a Skill>, run: Option<Run>, failures: Vec<ScenarioFailure>) -> Self {
         Self {
             id: &scenario.id,
-            status: if failures.is_empty() { Status::Passed } else { Status::Failed },
+            status: if failures.is_empty() { ScenarioStatus::Passed } else { ScenarioStatus::Failed },
             skill: skill.map(|skill| skill.name.as_str()),
             version: skill.map(|skill| &skill.version),
             tools: run.iter().flat_map(|run| &run.calls).map(|call| call.tool.clone()).collect(),

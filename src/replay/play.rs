@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::Scenario;
 use crate::report::phrase::{count, quote};
 use crate::run::{Effect, Machine, Question, Response, Run, World};
-use crate::skill::{Lookup, Skill};
+use crate::skill::{Skill, SkillLookup};
 
 impl Scenario {
-    pub fn play<'a>(&self, skill: &'a Skill, skills: Lookup<'a, '_>, persistent: &[&'a Skill]) -> Run {
+    pub fn play<'a>(&self, skill: &'a Skill, skills: SkillLookup<'a, '_>, persistent: &[&'a Skill]) -> Run {
         let world = World { skills, persistent, earlier: &self.earlier_calls, now: self.now };
         let mut machine = Machine::start(skill, self.input.as_deref().unwrap_or_default(), &self.context);
         let mut mocks = self.mocks.responder();

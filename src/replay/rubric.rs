@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Failure, ScenarioResult, Status};
+use super::{ScenarioFailure, ScenarioResult, ScenarioStatus};
 use crate::report::Result;
 use crate::report::phrase::quote;
 use crate::run::Run;
@@ -29,13 +29,13 @@ impl ScenarioResult<'_> {
             .iter()
             .map(|criterion| Grade { criterion: criterion.clone(), passed: None, reason: None })
             .collect();
-        if criteria.is_empty() || self.status != Status::Passed {
+        if criteria.is_empty() || self.status != ScenarioStatus::Passed {
             return self;
         }
         let (Some(grader), Some(run)) = (grader, &self.run) else {
             let reason = if grader.is_some() { "no skill ran" } else { "name a grader with --model" };
             return Self {
-                status: Status::Skipped,
+                status: ScenarioStatus::Skipped,
                 reason: Some(format!("its rubric was not graded: {reason}")),
                 ..self
             };
@@ -44,13 +44,13 @@ impl ScenarioResult<'_> {
             Ok(grades) => self.rubric = grades,
             Err(error) => {
                 let reason = format!("its rubric was not graded: {}", error.with_hint());
-                return Self { status: Status::Error, reason: Some(reason), ..self };
+                return Self { status: ScenarioStatus::Error, reason: Some(reason), ..self };
             }
         }
         for grade in self.rubric.iter().filter(|grade| grade.passed != Some(true)) {
             let message = format!("by the grader, the run does not meet {}", quote(&grade.criterion));
-            self.failures.push(Failure { message, notes: grade.reason.iter().cloned().collect() });
-            self.status = Status::Failed;
+            self.failures.push(ScenarioFailure { message, notes: grade.reason.iter().cloned().collect() });
+            self.status = ScenarioStatus::Failed;
         }
         self
     }

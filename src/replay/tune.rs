@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::{ExpectedRoute, Scenario};
 use crate::library::{SearchConfig, View};
 use crate::report::{Error, Result};
-use crate::search::{Candidate, Router, order};
+use crate::search::{Contestant, Router, order};
 
 /// With fewer labels than this, the figures are mostly noise.
 pub const ENOUGH_LABELS: usize = 50;
@@ -77,7 +77,7 @@ pub struct Confusion {
 /// A label, and how the skills stand against its input under one pair of weights.
 struct RankedLabel<'a> {
     expected: Option<usize>,
-    candidates: Vec<Candidate<'a>>,
+    candidates: Vec<Contestant<'a>>,
 }
 
 /// By skill, where they differ from the present ones.

@@ -5,7 +5,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::text::printable;
 use super::{Error, Location, Result};
 
-pub struct Case<'a> {
+pub struct JunitCase<'a> {
     pub name: &'a str,
     pub class: &'a str,
     pub location: Location,
@@ -17,9 +17,9 @@ pub struct Case<'a> {
     pub failure: Vec<&'a str>,
 }
 
-pub fn render<'a>(cases: impl Iterator<Item = Case<'a>>) -> Result<String> {
+pub fn render<'a>(cases: impl Iterator<Item = JunitCase<'a>>) -> Result<String> {
     let mut suite = TestSuite::new("replay");
-    for Case { name, class, location, skipped, error, failure } in cases {
+    for JunitCase { name, class, location, skipped, error, failure } in cases {
         let mut status = if error.is_some() {
             TestCaseStatus::non_success(NonSuccessKind::Error)
         } else if skipped.is_some() {

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::generated::{Choices, definitions, play};
 use super::*;
-use crate::skill::expression::{ErrorKind, EvalError};
+use crate::skill::expression::{EvalError, EvalErrorKind};
 use crate::skill::flow::{Flow, Site, is_path, variables};
 use crate::skill::inputs::Inputs;
 use crate::skill::{Place, Skill, from_yaml};
@@ -47,7 +47,7 @@ fn check_variables(skill: &Skill, flow: &Flow, run: &Run) -> Result<(), TestCase
     let Some(Cause::Expression(error)) = &run.ending.cause else {
         return Ok(());
     };
-    let EvalError { kind: ErrorKind::Undefined { name }, message } = &**error else {
+    let EvalError { kind: EvalErrorKind::Undefined { name }, message } = &**error else {
         return Ok(());
     };
     if !skill.all_steps().any(|step| run.ending.step == Some(Place { skill, step }.reference())) {

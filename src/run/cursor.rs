@@ -13,11 +13,11 @@ pub struct Cursor {
     /// The position among the skill's own steps.
     position: usize,
     /// The branches and loops that the run is inside, outermost first.
-    inside: Vec<Block>,
+    inside: Vec<BlockPosition>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct Block {
+struct BlockPosition {
     /// Which of its step's blocks it is.
     arm: usize,
     position: usize,
@@ -64,7 +64,7 @@ impl Cursor {
     }
 
     pub fn enter(&mut self, arm: usize, rounds: Option<Rounds>) {
-        self.inside.push(Block { arm, position: 0, rounds });
+        self.inside.push(BlockPosition { arm, position: 0, rounds });
     }
 
     /// Goes back out to the branch or loop, and gives the loop's state.

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::policy::constraint::Violation;
+use crate::policy::constraint::BrokenConstraint;
 use crate::report::phrase::quote;
 use crate::skill::expression::EvalError;
 use crate::skill::{self, MAX_CALL_DEPTH, StepRef};
@@ -45,7 +45,7 @@ pub enum Cause {
     ToolTimedOut {
         tool: String,
     },
-    Violation(Box<Violation>),
+    Violation(Box<BrokenConstraint>),
     Expression(Box<EvalError>),
     /// An `ask` whose pattern does not compile.
     Pattern {
@@ -150,7 +150,7 @@ impl fmt::Display for Cause {
             Self::ToolFailed { tool, error } => write!(f, "{tool} failed: {error}"),
             Self::ToolTimedOut { tool } => write!(f, "{tool} timed out"),
             Self::Violation(violation) => {
-                let Violation { skill, tool, require } = &**violation;
+                let BrokenConstraint { skill, tool, require } = &**violation;
                 write!(f, "calling {tool} would break the constraint {} of {skill}", quote(require))
             }
             Self::Expression(error) => write!(f, "{error}"),

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::generated::{Choices, definitions, play};
 use super::*;
-use crate::policy::{Answer, Call, Decision, History, Policy, Session, Unlisted, Verdict};
+use crate::policy::{Answer, Call, Decision, History, Policy, SessionFacts, Unlisted, Verdict};
 use crate::skill::{Skill, from_yaml};
 
 /// Nested loops make dozens of like calls, which take long to judge in a debug build.
@@ -18,7 +18,7 @@ const MAX_CALLS: usize = 8;
 /// Only the tool `a` has no side effects.
 fn judge_each(skills: &[Skill], context: Map<String, Value>, calls: &[Call]) -> Vec<Decision> {
     let policy = Policy::new(skills.iter().cloned().map(Arc::new), ["a".into()].into(), Unlisted::Allow);
-    let mut session = Session { context, ..Session::default() };
+    let mut session = SessionFacts { context, ..SessionFacts::default() };
     let mut decisions = Vec::new();
     for call in calls {
         let decision = policy.judge(&session, &call.tool, &call.args, None);

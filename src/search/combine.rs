@@ -1,7 +1,7 @@
 //! Ranks a message by its request as a whole, by each of its parts, and by what was set aside.
 
 use super::calibrate;
-use super::decide::{Basis, Candidate, order};
+use super::decide::{Basis, Contestant, order};
 use super::message::{MessageReading, RequestPart};
 use super::phrases::Occurrence;
 use super::ranker::{Message, Ranker};
@@ -27,7 +27,7 @@ impl RequestPart {
 
 impl Ranker {
     /// The best `top_k` skills that match at all, the one that takes the input first.
-    pub fn rank(&self, message: &Message, top_k: usize) -> Vec<Candidate<'_>> {
+    pub fn rank(&self, message: &Message, top_k: usize) -> Vec<Contestant<'_>> {
         let reading = &message.reading;
         if message.parts.is_empty() && message.whole.is_none() {
             return self.rank_passage(message, &message.request, &reading.keywords, TextOrigin::Input, top_k);
@@ -46,7 +46,7 @@ impl Ranker {
             };
             let score = calibrate::score(similarity, self.index.pivot);
             let keyword = named.of(winner.skill as u32);
-            keep_better(&mut candidates, Candidate { similarity, score, keyword, ..winner });
+            keep_better(&mut candidates, Contestant { similarity, score, keyword, ..winner });
         }
 
         if let Some(whole) = &message.whole {
@@ -62,14 +62,14 @@ impl Ranker {
     fn weigh_asides<'a>(
         &'a self,
         reading: &MessageReading,
-        whole: Vec<Candidate<'a>>,
-        candidates: &mut Vec<Candidate<'a>>,
+        whole: Vec<Contestant<'a>>,
+        candidates: &mut Vec<Contestant<'a>>,
     ) {
         let takers = self.index.usage.takers(reading);
         let refused_by_name = self.index.keywords.among(&reading.refused_keywords);
         for with_asides in whole {
             let skill = with_asides.skill as u32;
-            let with_asides = Candidate { basis: Basis::Whole, ..with_asides };
+            let with_asides = Contestant { basis: Basis::Whole, ..with_asides };
             if takers.binary_search(&skill).is_ok() {
                 keep_better(candidates, with_asides);
             } else if let Some(candidate) = candidates.iter_mut().find(|known| known.skill == with_asides.skill) {
@@ -78,20 +78,20 @@ impl Ranker {
                 candidate.is_refused = refused_by_name.of(skill).is_some() && !is_asked_for;
             } else if reading.refusals().next().is_some() {
                 // The skill is still shown, because the rules can mistake a request for a refusal.
-                candidates.push(Candidate { is_refused: with_asides.keyword.is_none(), ..with_asides });
+                candidates.push(Contestant { is_refused: with_asides.keyword.is_none(), ..with_asides });
             }
         }
     }
 
     /// The skill that is nearest to one part, if it has examples. A few words can't be judged against a description.
-    fn winner_of(&self, message: &Message, at: usize) -> Option<Candidate<'_>> {
+    fn winner_of(&self, message: &Message, at: usize) -> Option<Contestant<'_>> {
         let part = &message.reading.parts[at];
         // A part of a story that asks for nothing gets no bonus for its keywords.
         let keywords = if part.asks || !is_story(&message.reading) { message.reading.keywords_in(part) } else { &[] };
         let ranked = self.rank_passage(message, &message.parts[at], keywords, TextOrigin::Input, COMBINED);
         let best = nearest(&ranked).filter(|best| self.index.usage.has_examples(best.skill))?.clone();
         let similarity = best.similarity * part.weight();
-        Some(Candidate {
+        Some(Contestant {
             similarity,
             score: calibrate::score(similarity, self.index.pivot),
             basis: Basis::Part(at),
@@ -103,7 +103,7 @@ impl Ranker {
     ///
     /// Keywords are dropped only if some part clearly asks for a skill. A keyword stays if its own clause asks for
     /// something, or if one of its skills is clearly asked for or has no examples.
-    fn meant_keywords(&self, message: &Message, winners: &[Candidate]) -> Vec<Occurrence> {
+    fn meant_keywords(&self, message: &Message, winners: &[Contestant]) -> Vec<Occurrence> {
         let reading = &message.reading;
         let mut keywords = reading.keywords.clone();
         let clear_winners = winners.iter().filter(|winner| is_clear(winner, reading));
@@ -120,7 +120,7 @@ impl Ranker {
 }
 
 /// Whether a part's winner reaches its threshold, or has a keyword in a part that asks.
-fn is_clear(winner: &Candidate, reading: &MessageReading) -> bool {
+fn is_clear(winner: &Contestant, reading: &MessageReading) -> bool {
     let part_asks = matches!(winner.basis, Basis::Part(at) if reading.parts[at].asks);
     winner.score >= winner.threshold || winner.keyword.is_some() && part_asks
 }
@@ -138,7 +138,7 @@ struct Ceiling {
 }
 
 impl Ceiling {
-    fn of(whole: &[Candidate], winners: &[Candidate]) -> Option<Self> {
+    fn of(whole: &[Contestant], winners: &[Contestant]) -> Option<Self> {
         let best = nearest(whole)?;
         let own_parts = winners.iter().filter(|winner| winner.skill == best.skill);
         Some(Self {
@@ -147,14 +147,14 @@ impl Ceiling {
         })
     }
 
-    fn limit(&self, winner: &Candidate) -> f32 {
+    fn limit(&self, winner: &Contestant) -> f32 {
         const JUST_BELOW: f32 = 0.97;
         winner.similarity.min(if winner.skill == self.skill { self.similarity } else { JUST_BELOW * self.similarity })
     }
 }
 
 /// By score alone, among those not excluded.
-fn nearest<'a, 'b>(candidates: &'a [Candidate<'b>]) -> Option<&'a Candidate<'b>> {
+fn nearest<'a, 'b>(candidates: &'a [Contestant<'b>]) -> Option<&'a Contestant<'b>> {
     candidates.iter().filter(|candidate| candidate.exclusion.is_none()).min_by(|a, b| b.score.total_cmp(&a.score))
 }
 
@@ -162,7 +162,7 @@ fn is_story(reading: &MessageReading) -> bool {
     reading.parts.len() >= STORY_PARTS && reading.request.len() >= STORY_BYTES
 }
 
-fn keep_better<'a>(candidates: &mut Vec<Candidate<'a>>, new: Candidate<'a>) {
+fn keep_better<'a>(candidates: &mut Vec<Contestant<'a>>, new: Contestant<'a>) {
     match candidates.iter_mut().find(|old| old.skill == new.skill) {
         Some(old) if old.score < new.score => *old = new,
         Some(_) => {}

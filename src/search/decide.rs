@@ -32,7 +32,7 @@ pub enum Basis {
 
 /// A skill as it stands against one input.
 #[derive(Debug, Clone)]
-pub struct Candidate<'a> {
+pub struct Contestant<'a> {
     /// Its place among the router's skills, which are sorted by name.
     pub skill: usize,
     pub score: f64,
@@ -71,7 +71,7 @@ impl Index {
         source: TextOrigin,
         threshold: f64,
         top_k: usize,
-    ) -> Vec<Candidate<'a>> {
+    ) -> Vec<Contestant<'a>> {
         let is_input = source == TextOrigin::Input;
         let may_win = |skill: u32| matches.exclusions.of(skill).is_none();
         // A keyword that every skill has would make ranking all of the library's own texts quadratic.
@@ -129,11 +129,11 @@ impl Index {
     }
 
     /// `None` if the skill does not match at all.
-    fn candidate<'a>(&self, cell: Cell, matches: &Matches<'a>, default_threshold: f64) -> Option<Candidate<'a>> {
+    fn candidate<'a>(&self, cell: Cell, matches: &Matches<'a>, default_threshold: f64) -> Option<Contestant<'a>> {
         let entry = &self.entries[cell.id as usize];
         let score = calibrate::score(cell.weight, self.pivot);
         let keyword = matches.keywords.of(cell.id);
-        (score > 0.0 || keyword.is_some()).then(|| Candidate {
+        (score > 0.0 || keyword.is_some()).then(|| Contestant {
             skill: cell.id as usize,
             score,
             threshold: entry.threshold(default_threshold),
@@ -160,12 +160,12 @@ fn sorted_set(skills: impl Iterator<Item = u32>) -> Vec<u32> {
 ///
 /// The contenders come first, by priority, score and name. The other triggered skills follow, and then the rest.
 /// Refused skills come last.
-pub fn order(candidates: &mut [Candidate]) {
+pub fn order(candidates: &mut [Contestant]) {
     for candidate in &mut *candidates {
         let matches = candidate.keyword.is_some() || candidate.score >= candidate.threshold;
         candidate.triggered = matches && !candidate.is_refused && candidate.exclusion.is_none();
     }
-    let standing = |candidate: &Candidate| (!candidate.triggered, candidate.is_refused);
+    let standing = |candidate: &Contestant| (!candidate.triggered, candidate.is_refused);
     candidates
         .sort_by(|a, b| standing(a).cmp(&standing(b)).then(b.score.total_cmp(&a.score)).then(a.skill.cmp(&b.skill)));
 

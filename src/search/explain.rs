@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::calibrate;
-use super::decide::{Basis, Candidate};
+use super::decide::{Basis, Contestant};
 use super::index::{KEYWORDS, WORDING};
-use super::message::{Correction, Reason};
+use super::message::{AsideReason, Correction};
 use super::profile::similarities;
 use super::ranker::{Message, Passage, Ranker};
 use super::sparse::{Cell, weight_of};
@@ -59,7 +59,7 @@ pub struct HowRead<'a> {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct SetAside<'a> {
     pub text: &'a str,
-    pub reason: Reason,
+    pub reason: AsideReason,
 }
 
 impl Message {
@@ -82,7 +82,7 @@ struct Contributions {
 }
 
 impl Ranker {
-    pub fn explain<'a>(&self, message: &'a Message, candidate: &Candidate) -> Explanation<'a> {
+    pub fn explain<'a>(&self, message: &'a Message, candidate: &Contestant) -> Explanation<'a> {
         let passage = message.passage(candidate.basis);
         let (part, share) = match candidate.basis {
             Basis::Part(at) => (Some(passage.normalized.as_str()), message.reading.parts[at].weight()),
@@ -97,7 +97,7 @@ impl Ranker {
     }
 
     /// `share` is how much of its similarity the passage keeps.
-    fn contributions(&self, passage: &Passage, candidate: &Candidate, share: f32) -> Contributions {
+    fn contributions(&self, passage: &Passage, candidate: &Contestant, share: f32) -> Contributions {
         let index = &self.index;
         let text = self.vector(passage);
         let boost = index.entries[candidate.skill].boost;

@@ -8,7 +8,7 @@ use super::material::Material;
 use super::message::LibraryUsage;
 use super::model::Meanings;
 use super::phrases::Phrases;
-use super::profile::{self, Profile};
+use super::profile::{self, SkillVectors};
 use super::retrieve::TextOrigin;
 use super::sparse::{Cell, transpose};
 use super::store::Lists;
@@ -97,7 +97,7 @@ fn vectors(skill: &Material, counts: &[Counts], vocabulary: &Vocabulary, meaning
     counts.iter().zip(&skill.texts).map(|(counts, text)| vocabulary.vector(counts, meanings.of(text))).collect()
 }
 
-fn entry(skill: &Material, profile: &Profile) -> SkillEntry {
+fn entry(skill: &Material, profile: &SkillVectors) -> SkillEntry {
     SkillEntry {
         priority: skill.priority,
         own_threshold: skill.threshold.unwrap_or(f64::NAN),

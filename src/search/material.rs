@@ -20,7 +20,7 @@ const LONGEST_LISTING: usize = 1536;
 
 /// Which of two questions a router answers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Question {
+pub enum RoutingQuestion {
     /// All of a skill counts.
     WhatToLoad,
     /// Only what a host lists counts, so that a good body can't hide a bad description.

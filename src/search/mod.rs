@@ -38,12 +38,12 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use crate::text::normalize;
-pub use decide::{Candidate, order};
+pub use decide::{Contestant, order};
 pub use description::Description;
 pub use explain::{Explanation, HowRead};
-pub use material::{Question, body_of, is_specific};
-pub use message::Reason as AsideReason;
-pub use ranker::{Built, Message, Ranker, check_length};
+pub use material::{RoutingQuestion, body_of, is_specific};
+pub use message::AsideReason;
+pub use ranker::{BuiltRouter, Message, Ranker, check_length};
 pub use store::expect_one_message;
 
 use crate::document::MIB;
@@ -66,7 +66,7 @@ pub struct Router {
     /// The skills that compete for inputs, sorted by name. Persistent skills are left out.
     skills: Vec<Arc<Skill>>,
     skills_key: CacheKey,
-    question: Question,
+    question: RoutingQuestion,
     ranker: Ranker,
     cache: Cache,
     /// Made when first asked for.
@@ -110,10 +110,10 @@ impl Router {
     }
 
     pub fn of(layout: &Layout, config: &Config, view: &View) -> Result<Self> {
-        Self::answering(Question::WhatToLoad, layout, config, view)
+        Self::answering(RoutingQuestion::WhatToLoad, layout, config, view)
     }
 
-    pub fn answering(question: Question, layout: &Layout, config: &Config, view: &View) -> Result<Self> {
+    pub fn answering(question: RoutingQuestion, layout: &Layout, config: &Config, view: &View) -> Result<Self> {
         let skills = view.competing().into_iter().cloned().collect();
         Self::build(question, skills, SearchSettings::of(layout, config)?, Cache::of(layout))
     }
@@ -125,11 +125,16 @@ impl Router {
         }
         // Building uses every thread, so it can't be done while others wait for the lock.
         let settings = self.ranker.settings.clone();
-        let router = Self::build(Question::WhatAHostPicks, self.skills.clone(), settings, self.cache.clone())?;
+        let router = Self::build(RoutingQuestion::WhatAHostPicks, self.skills.clone(), settings, self.cache.clone())?;
         Ok(self.as_host.get_or_init(|| Box::new(router)))
     }
 
-    fn build(question: Question, skills: Vec<Arc<Skill>>, settings: SearchSettings, cache: Cache) -> Result<Self> {
+    fn build(
+        question: RoutingQuestion,
+        skills: Vec<Arc<Skill>>,
+        settings: SearchSettings,
+        cache: Cache,
+    ) -> Result<Self> {
         let materials = materials(&skills, question);
         let skills_key = CacheKey::of(&materials);
         let key = settings.index_key(skills_key);
@@ -144,8 +149,8 @@ impl Router {
         };
         drop(materials);
         let bodies = match question {
-            Question::WhatToLoad => Bodies::of(&skills, &cache),
-            Question::WhatAHostPicks => Bodies::of(&[], &cache),
+            RoutingQuestion::WhatToLoad => Bodies::of(&skills, &cache),
+            RoutingQuestion::WhatAHostPicks => Bodies::of(&[], &cache),
         };
         let versions = skills.iter().map(|skill| skill.version.to_string()).collect();
         let ranker = Ranker { index, settings, bodies, versions };
@@ -209,8 +214,8 @@ impl Router {
         self.ranker
     }
 
-    fn hits(&self, candidates: &[Candidate]) -> Vec<Hit> {
-        let hit = |candidate: &Candidate| Hit {
+    fn hits(&self, candidates: &[Contestant]) -> Vec<Hit> {
+        let hit = |candidate: &Contestant| Hit {
             skill: Arc::clone(&self.skills[candidate.skill]),
             score: candidate.score,
             triggered: candidate.triggered,
@@ -221,10 +226,10 @@ impl Router {
     }
 }
 
-fn materials(skills: &[Arc<Skill>], question: Question) -> Vec<Material<'_>> {
+fn materials(skills: &[Arc<Skill>], question: RoutingQuestion) -> Vec<Material<'_>> {
     let read = match question {
-        Question::WhatToLoad => Material::of,
-        Question::WhatAHostPicks => Material::listed,
+        RoutingQuestion::WhatToLoad => Material::of,
+        RoutingQuestion::WhatAHostPicks => Material::listed,
     };
     skills.par_iter().map(|skill| read(skill)).collect()
 }

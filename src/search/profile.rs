@@ -25,7 +25,7 @@ pub struct Norms {
     half_saturation: f32,
 }
 
-pub struct Profile {
+pub struct SkillVectors {
     /// Sorted by id.
     pub cells: Vec<Cell>,
     /// The mean of the model's vectors, with a length of 1.
@@ -40,7 +40,12 @@ pub fn word_count(texts: &[TextVector]) -> f32 {
 }
 
 /// `relative_length` is the skill's word count over the library's mean.
-pub fn build(texts: &[TextVector], not_for: &TextVector, relative_length: f32, vocabulary: &Vocabulary) -> Profile {
+pub fn build(
+    texts: &[TextVector],
+    not_for: &TextVector,
+    relative_length: f32,
+    vocabulary: &Vocabulary,
+) -> SkillVectors {
     let mut sum = Sum::new(vocabulary.len());
     for text in texts {
         sum.add(&text.wording, 1.0);
@@ -77,7 +82,7 @@ pub fn build(texts: &[TextVector], not_for: &TextVector, relative_length: f32, v
         dense::add(&mut disclaimed, &not_for.embedding.meaning, -DISCLAIMED);
         dense::add(&mut disclaimed, &centroid, DISCLAIMED * dense::dot(&centroid, &not_for.embedding.meaning));
     }
-    Profile { cells, centroid, disclaimed, norms }
+    SkillVectors { cells, centroid, disclaimed, norms }
 }
 
 /// The similarity of a text's wording and of its keywords to a profile's cells.

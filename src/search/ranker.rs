@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, CacheKey};
-use super::decide::{Basis, Candidate, Matches};
+use super::decide::{Basis, Contestant, Matches};
 use super::evidence::{Bodies, Support};
 use super::index::Index;
 use super::message::MessageReading;
@@ -111,7 +111,7 @@ pub fn check_length(input: &str) -> Result<()> {
 }
 
 /// A router that was made from the skills themselves.
-pub struct Built<Note> {
+pub struct BuiltRouter<Note> {
     pub router: Router,
     /// Whatever else the caller learned from them, to be kept with it.
     pub note: Note,
@@ -125,14 +125,14 @@ impl Ranker {
         config: &Config,
         name: &str,
         covering: Covering,
-        build: impl FnOnce() -> Result<Built<Note>>,
+        build: impl FnOnce() -> Result<BuiltRouter<Note>>,
     ) -> Result<(Self, Note)> {
         if let Some(recalled) = Self::recall(layout, config, name)? {
             return Ok(recalled);
         }
         // Taken first, so that an edit during the build is noticed next time.
         let stamp = layout.stamp(covering);
-        let Built { router, note, may_be_kept } = build()?;
+        let BuiltRouter { router, note, may_be_kept } = build()?;
         if may_be_kept && let Some(stamp) = stamp {
             router.remember(name, stamp, &note);
         }
@@ -191,7 +191,7 @@ impl Ranker {
         text: &str,
         embedding: &Embedding,
         top_k: usize,
-    ) -> Vec<Candidate<'_>> {
+    ) -> Vec<Contestant<'_>> {
         let mut message = self.message(MessageReading::literal(normalize(text), &self.index.keywords));
         message.request.embedding = embedding.clone();
         message.weighs_bodies = false;
@@ -205,7 +205,7 @@ impl Ranker {
         keywords: &[Occurrence],
         source: TextOrigin,
         top_k: usize,
-    ) -> Vec<Candidate<'_>> {
+    ) -> Vec<Contestant<'_>> {
         if passage.normalized.is_empty() {
             return Vec::new();
         }

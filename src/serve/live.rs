@@ -3,17 +3,17 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::Options;
+use super::ServeOptions;
 use super::metrics::Metrics;
 use super::mutex::lock;
 use super::public_names::PublicNames;
 use crate::library::FileState;
-use crate::load::{Delivery, Loader, Popularity, Settings, Strategy};
+use crate::load::{Delivery, Loader, LoaderSettings, Popularity, Strategy};
 use crate::report::phrase::count;
 use crate::report::{Error, Result};
 
 pub struct LiveLibrary {
-    pub options: Options,
+    pub options: ServeOptions,
     pub metrics: Metrics,
     current: Mutex<Arc<ServedSnapshot>>,
     /// Held for the length of a reload.
@@ -39,7 +39,7 @@ pub struct ServedSnapshot {
 }
 
 impl LiveLibrary {
-    pub fn start(options: Options) -> Result<Self> {
+    pub fn start(options: ServeOptions) -> Result<Self> {
         let outage = options.source.sync()?;
         let snapshot = ServedSnapshot::take(&options, None)?;
         let popularity = match options.strategy {
@@ -164,7 +164,7 @@ impl LiveLibrary {
 
 impl ServedSnapshot {
     /// What can't be read is made good from the old snapshot, if there is one.
-    fn take(options: &Options, old: Option<&Self>) -> Result<Self> {
+    fn take(options: &ServeOptions, old: Option<&Self>) -> Result<Self> {
         let _held = options.source.hold()?;
         let layout = &options.source.layout;
         let release = FileState::of(&layout.state_file());
@@ -186,7 +186,7 @@ impl ServedSnapshot {
             })
         };
 
-        let error = match Settings::read(layout).and_then(|settings| open(settings, None)) {
+        let error = match LoaderSettings::read(layout).and_then(|settings| open(settings, None)) {
             Ok(snapshot) => return Ok(snapshot),
             Err(error) => error,
         };

@@ -39,7 +39,7 @@ const FINISH_WAIT: Duration = Duration::from_secs(20);
 /// Hosts follow SIGTERM with SIGKILL after as little as two seconds.
 const KILL_MARGIN: Duration = Duration::from_millis(800);
 
-pub struct Options {
+pub struct ServeOptions {
     pub source: LibrarySource,
     pub profile: Option<String>,
     pub strategy: Strategy,
@@ -49,7 +49,7 @@ pub struct Options {
 }
 
 /// Serves until a signal comes or the client closes stdin.
-pub fn run(options: Options, endpoint: Option<Endpoint>, gateway: Option<GatewaySettings>) -> Result<()> {
+pub fn run(options: ServeOptions, endpoint: Option<Endpoint>, gateway: Option<GatewaySettings>) -> Result<()> {
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.max_blocking_threads(REQUEST_THREADS).enable_all().build().map_err(cannot_start)?;
     let served = runtime.block_on(serve(options, endpoint, gateway));
@@ -61,7 +61,7 @@ fn cannot_start(cause: impl std::fmt::Display) -> Error {
     Error::new(format!("cannot start the server: {cause}"))
 }
 
-async fn serve(options: Options, endpoint: Option<Endpoint>, gateway: Option<GatewaySettings>) -> Result<()> {
+async fn serve(options: ServeOptions, endpoint: Option<Endpoint>, gateway: Option<GatewaySettings>) -> Result<()> {
     let mut signal = pin!(interrupted());
     // The signal is polled first, so that its handlers are in place before the library is read.
     let live = tokio::select! {
@@ -104,7 +104,7 @@ async fn serve(options: Options, endpoint: Option<Endpoint>, gateway: Option<Gat
     served
 }
 
-fn start(options: Options) -> Result<&'static LiveLibrary> {
+fn start(options: ServeOptions) -> Result<&'static LiveLibrary> {
     let live: &LiveLibrary = Box::leak(Box::new(LiveLibrary::start(options)?));
     if let Some(interval) = live.options.poll {
         std::thread::spawn(move || {

@@ -8,7 +8,7 @@ use super::expression::{Comparison, Node, compare, neighbours, truthy};
 
 /// A condition or a part of one, and its answer at some time in a run.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Claim<'a> {
+pub struct Proposition<'a> {
     pub node: &'a Node,
     pub holds: bool,
     pub time: usize,
@@ -24,10 +24,10 @@ struct ValueBound {
 /// Whether the claims can all be true. False is certain; true may be a guess.
 ///
 /// `last_change` tells when a node's value last changed before a time. Claims on different values never clash.
-pub fn satisfiable(mut claims: Vec<Claim>, last_change: &dyn Fn(&Node, usize) -> usize) -> bool {
+pub fn satisfiable(mut claims: Vec<Proposition>, last_change: &dyn Fn(&Node, usize) -> usize) -> bool {
     let mut answers = HashMap::new();
     let mut bounds = HashMap::<(String, usize), Vec<ValueBound>>::new();
-    while let Some(Claim { node, holds, time }) = claims.pop() {
+    while let Some(Proposition { node, holds, time }) = claims.pop() {
         let changed = last_change(node, time);
         // Claims come from different steps, and a call between them changes what `calls()` and `result()` give.
         let is_steady = !node.reads_history();
@@ -36,9 +36,9 @@ pub fn satisfiable(mut claims: Vec<Claim>, last_change: &dyn Fn(&Node, usize) ->
         }
         match (node, holds) {
             (Node::Literal(value), _) if truthy(value) != holds => return false,
-            (Node::Not(inner), _) => claims.push(Claim { node: inner, holds: !holds, time }),
+            (Node::Not(inner), _) => claims.push(Proposition { node: inner, holds: !holds, time }),
             (Node::All(parts), true) | (Node::Any(parts), false) => {
-                claims.extend(parts.iter().map(|node| Claim { node, holds, time }))
+                claims.extend(parts.iter().map(|node| Proposition { node, holds, time }))
             }
             (Node::Compare(left, comparison, right), _) if is_steady => {
                 // `a > b` and `a <= b` exclude each other whatever b is, so an unknown b stands as 0 in `a - b`.
@@ -99,7 +99,7 @@ mod tests {
 
     fn can_hold(text: &str) -> bool {
         let tree = Expression::parse(text, Pointer::root(), &|_| true).tree.unwrap();
-        satisfiable(vec![Claim { node: &tree, holds: true, time: 0 }], &|_, _| 0)
+        satisfiable(vec![Proposition { node: &tree, holds: true, time: 0 }], &|_, _| 0)
     }
 
     #[test]

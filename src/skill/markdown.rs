@@ -14,43 +14,43 @@ use crate::report::{Error, Location, Result, Source};
 pub const FILE_NAME: &str = "SKILL.md";
 
 /// The keys of the specification, then those that Claude Code and Cursor add, then our own.
-pub const KEYS: [(&str, Kind); 24] = [
-    ("name", Kind::Text),
-    ("description", Kind::Text),
-    ("license", Kind::Text),
-    ("compatibility", Kind::Text),
-    ("metadata", Kind::Map),
-    ("allowed-tools", Kind::TextOrList),
-    ("when_to_use", Kind::TextOrList),
-    ("argument-hint", Kind::TextOrList),
-    ("arguments", Kind::TextOrList),
-    ("disable-model-invocation", Kind::Flag),
-    ("user-invocable", Kind::Flag),
-    ("disallowed-tools", Kind::TextOrList),
-    ("model", Kind::Text),
-    ("effort", Kind::Text),
-    ("context", Kind::Text),
-    ("agent", Kind::Text),
-    ("background", Kind::Flag),
-    ("hooks", Kind::Map),
-    ("paths", Kind::TextOrList),
-    ("shell", Kind::Text),
-    ("globs", Kind::TextOrList),
-    ("icon", Kind::Text),
-    ("color", Kind::Text),
-    ("version", Kind::Text),
+pub const KEYS: [(&str, KeyType); 24] = [
+    ("name", KeyType::Text),
+    ("description", KeyType::Text),
+    ("license", KeyType::Text),
+    ("compatibility", KeyType::Text),
+    ("metadata", KeyType::Map),
+    ("allowed-tools", KeyType::TextOrList),
+    ("when_to_use", KeyType::TextOrList),
+    ("argument-hint", KeyType::TextOrList),
+    ("arguments", KeyType::TextOrList),
+    ("disable-model-invocation", KeyType::Flag),
+    ("user-invocable", KeyType::Flag),
+    ("disallowed-tools", KeyType::TextOrList),
+    ("model", KeyType::Text),
+    ("effort", KeyType::Text),
+    ("context", KeyType::Text),
+    ("agent", KeyType::Text),
+    ("background", KeyType::Flag),
+    ("hooks", KeyType::Map),
+    ("paths", KeyType::TextOrList),
+    ("shell", KeyType::Text),
+    ("globs", KeyType::TextOrList),
+    ("icon", KeyType::Text),
+    ("color", KeyType::Text),
+    ("version", KeyType::Text),
 ];
 
 /// What a key of the front matter takes.
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum KeyType {
     Text,
     TextOrList,
     Flag,
     Map,
 }
 
-impl Kind {
+impl KeyType {
     pub fn takes(self, value: &Value) -> bool {
         match self {
             // YAML text needs no quotes, so a number is text as well.

@@ -31,8 +31,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use expression::Expression;
-pub use place::{Lookup, Place, StepRef};
-pub use read::{Reading, read, read_with_sidecar};
+pub use place::{Place, SkillLookup, StepRef};
+pub use read::{ParsedDefinition, read, read_with_sidecar};
 pub use step::{Action, Arguments, Precondition, Step, walk};
 pub use template::{Argument, Template};
 
@@ -169,17 +169,17 @@ pub struct Constraint {
     pub id: Option<String>,
     /// For the model. Empty when a checkable constraint has none.
     pub text: String,
-    pub check: Option<Check>,
+    pub check: Option<CallCheck>,
 }
 
 /// What must hold before each call of some tools.
 #[derive(Debug, Clone)]
-pub struct Check {
+pub struct CallCheck {
     pub before: Vec<String>,
     pub require: Expression,
 }
 
-impl Check {
+impl CallCheck {
     pub fn covers(&self, tool: &str) -> bool {
         self.before.iter().any(|name| name == tool)
     }

@@ -9,7 +9,7 @@ use crate::document::Pointer;
 use crate::report::Location;
 
 /// Finds a skill by name, among the versions that a run may use.
-pub type Lookup<'a, 'f> = &'f dyn Fn(&str) -> Option<&'a Skill>;
+pub type SkillLookup<'a, 'f> = &'f dyn Fn(&str) -> Option<&'a Skill>;
 
 /// A step, in a form that can be stored.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub struct Place<'a> {
 }
 
 impl StepRef {
-    pub fn resolve<'a>(&self, skills: Lookup<'a, '_>) -> Option<Place<'a>> {
+    pub fn resolve<'a>(&self, skills: SkillLookup<'a, '_>) -> Option<Place<'a>> {
         let skill = skills(&self.skill)?;
         Some(Place { skill, step: skill.all_steps().find(|step| step.at == self.at)? })
     }

@@ -9,14 +9,14 @@ use semver::Version;
 use serde_json::Value;
 
 use super::written::{self, TextOrList, TriggerForm};
-use super::{Check, Constraint, Skill, Triggers, sidecar, template, version};
+use super::{CallCheck, Constraint, Skill, Triggers, sidecar, template, version};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Syntax};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
 
 /// All that could be learnt from a definition file.
 #[derive(Debug, Default)]
-pub struct Reading {
+pub struct ParsedDefinition {
     /// Known for most broken files too.
     pub name: Option<String>,
     /// Present unless a problem is fatal.
@@ -24,33 +24,37 @@ pub struct Reading {
     pub problems: Vec<Problem>,
 }
 
-impl Reading {
+impl ParsedDefinition {
     pub fn unreadable(error: Error) -> Self {
         Self { problems: vec![Problem::new(ProblemKind::Unreadable, error)], ..Self::default() }
     }
 }
 
 /// Reads a definition in the form that its extension names. `version` is the one in the file's name, if any.
-pub fn read(source: Arc<Source>, version: Option<Version>) -> Reading {
+pub fn read(source: Arc<Source>, version: Option<Version>) -> ParsedDefinition {
     read_with_sidecar(source, None, version)
 }
 
 /// Like `read`, for a SKILL.md that may have a SKILL.skillbook.yaml.
-pub fn read_with_sidecar(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: Option<Version>) -> Reading {
+pub fn read_with_sidecar(
+    source: Arc<Source>,
+    sidecar: Option<Arc<Source>>,
+    version: Option<Version>,
+) -> ParsedDefinition {
     let reading = match Syntax::of(&source.path) {
         Some(syntax) => read_structured(Arc::new(Document::new(source, syntax)), version),
         None => skill_md::read(source, sidecar, version),
     };
-    reading.unwrap_or_else(Reading::unreadable)
+    reading.unwrap_or_else(ParsedDefinition::unreadable)
 }
 
-fn read_structured(document: Arc<Document>, version: Option<Version>) -> Result<Reading> {
+fn read_structured(document: Arc<Document>, version: Option<Version>) -> Result<ParsedDefinition> {
     let mut problems = Vec::new();
     let value = document.parse(&mut problems)?;
     let name = value.get("name").and_then(Value::as_str).map(String::from);
     let definition = written::SHAPE.read(value, &document, &Pointer::root(), &mut problems);
     let skill = definition.and_then(|definition| interpret(definition, version, &document, None, &mut problems));
-    Ok(Reading { name, skill, problems })
+    Ok(ParsedDefinition { name, skill, problems })
 }
 
 /// Gives a well-shaped definition its meaning, unless `problems` has or gains a fatal one.
@@ -151,7 +155,7 @@ impl DefinitionReader<'_> {
         let check = match (before.map(TextOrList::into_list), require) {
             (None, None) if text.is_some() => None,
             (Some(before), Some(require)) if !before.is_empty() => {
-                Some(Check { before, require: self.expression(&require, at.key("require")) })
+                Some(CallCheck { before, require: self.expression(&require, at.key("require")) })
             }
             _ => {
                 let hint = "name the tool in `before` and the condition in `require`, or give only `text`";

@@ -49,7 +49,7 @@ pub struct LoopScope {
 
 impl Variables {
     pub fn new(skill: &Skill, context: Map<String, Value>) -> Self {
-        let admission = Admission::of(skill);
+        let admission = ContextAdmission::of(skill);
         let mut held = IndexMap::new();
         for (name, value) in &context {
             if let Some(origin) = admission.origin_of(name) {
@@ -130,12 +130,12 @@ impl Variables {
 }
 
 /// Which names in the context a skill can read without `context.` before them.
-pub struct Admission<'a> {
+pub struct ContextAdmission<'a> {
     skill: &'a Skill,
     inputs: BTreeSet<&'a str>,
 }
 
-impl<'a> Admission<'a> {
+impl<'a> ContextAdmission<'a> {
     pub fn of(skill: &'a Skill) -> Self {
         let Some(declared) = &skill.inputs else { return Self { skill, inputs: Inputs::of(skill).firm } };
         let asks = skill.all_steps().filter(|step| matches!(step.action, Action::Ask { .. }));

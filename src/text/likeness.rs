@@ -24,9 +24,9 @@ fn terms(text: &str) -> BTreeSet<String> {
 
 /// A unit vector of weighted terms, sorted by term.
 #[derive(Debug, Clone, Default)]
-pub struct Vector(Vec<(usize, f64)>);
+pub struct WordVector(Vec<(usize, f64)>);
 
-impl Vector {
+impl WordVector {
     /// One for each text, rare terms weighing most.
     pub fn of_all<'t>(texts: impl Iterator<Item = &'t str>) -> Vec<Self> {
         let mut numbers = HashMap::new();
@@ -77,7 +77,7 @@ impl Vector {
 }
 
 /// For each vector, the position of its leader: an earlier leader with at least this likeness to it, or else itself.
-pub fn leaders(vectors: &[Vector], likeness: f64) -> Vec<usize> {
+pub fn leaders(vectors: &[WordVector], likeness: f64) -> Vec<usize> {
     // Vectors so alike share a heavy term, so only the leaders of those terms are tried.
     const TERMS: usize = 4;
     const TRIED: usize = 50;
@@ -102,12 +102,12 @@ pub fn leaders(vectors: &[Vector], likeness: f64) -> Vec<usize> {
 
 #[cfg(test)]
 mod tests {
-    use super::Vector;
+    use super::WordVector;
 
     #[test]
     fn ids_and_chinese_script_make_no_difference() {
         let texts = ["请退款，订单 A1", "請退款，訂單 B22", "where is my parcel"];
-        let vectors = Vector::of_all(texts.into_iter());
+        let vectors = WordVector::of_all(texts.into_iter());
         assert!(vectors[0].likeness(&vectors[1]) > 0.999);
         assert_eq!(vectors[0].likeness(&vectors[2]), 0.0);
     }

@@ -14,7 +14,7 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 pub use dictionary::{homophones, is_chinese_word, is_english_word, same_meaning, stands_alone};
-pub use likeness::{SAME_REQUEST, Vector, leaders};
+pub use likeness::{SAME_REQUEST, WordVector, leaders};
 pub use phrases::phrases;
 pub use script::{Script, runs};
 pub use topics::{Topic, topics};

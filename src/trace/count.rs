@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::TraceOutcome;
 
 /// How many runs ended in each way.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -18,11 +18,11 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, outcome: Outcome) {
+    pub fn add(&mut self, outcome: TraceOutcome) {
         match outcome {
-            Outcome::Success => self.successes += 1,
-            Outcome::Failure | Outcome::Partial => self.failures += 1,
-            Outcome::Unknown => self.unknown += 1,
+            TraceOutcome::Success => self.successes += 1,
+            TraceOutcome::Failure | TraceOutcome::Partial => self.failures += 1,
+            TraceOutcome::Unknown => self.unknown += 1,
         }
     }
 

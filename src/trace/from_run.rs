@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Call, Outcome, Trace};
+use super::{Call, Trace, TraceOutcome};
 use crate::policy::{self, Answer};
 use crate::run::{self, Run};
 
@@ -19,9 +19,9 @@ impl From<&Run> for Trace {
             judge: run.judged.clone(),
             // A flow that stops or escalates may well have done the right thing, so only a person can rate it.
             outcome: match run.ending.outcome {
-                run::Outcome::Completed => Outcome::Success,
-                run::Outcome::Failed => Outcome::Failure,
-                run::Outcome::Stopped | run::Outcome::Escalated | run::Outcome::Waiting => Outcome::Unknown,
+                run::Outcome::Completed => TraceOutcome::Success,
+                run::Outcome::Failed => TraceOutcome::Failure,
+                run::Outcome::Stopped | run::Outcome::Escalated | run::Outcome::Waiting => TraceOutcome::Unknown,
             },
             escalated: run.ending.outcome == run::Outcome::Escalated,
             ..Self::default()

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{BadLines, Log, Outcome, Record, Retrieval, Trace};
+use super::{BadLines, Log, Record, Retrieval, Trace, TraceOutcome};
 use crate::library::{Layout, Library};
 use crate::policy::tool_names;
 use crate::report::{Error, Result};
@@ -16,7 +16,7 @@ use crate::report::{Error, Result};
 pub struct LateOutcome {
     /// The trace's [`Trace::identity`], in hexadecimal.
     trace: String,
-    outcome: Outcome,
+    outcome: TraceOutcome,
 }
 
 impl Record for LateOutcome {
@@ -81,7 +81,7 @@ impl<'a> LogReader<'a> {
         let late = self.late_outcomes()?;
         let bad = Log::<Trace>::of(self.layout).read_batches(|mut traces| {
             for trace in &mut traces {
-                if trace.outcome == Outcome::Unknown && !late.is_empty() {
+                if trace.outcome == TraceOutcome::Unknown && !late.is_empty() {
                     trace.outcome = late.get(&trace.identity()).copied().unwrap_or_default();
                 }
                 self.rename_tools(trace);
@@ -99,7 +99,7 @@ impl<'a> LogReader<'a> {
     }
 
     /// By the identity of the trace.
-    fn late_outcomes(&self) -> Result<HashMap<u128, Outcome>> {
+    fn late_outcomes(&self) -> Result<HashMap<u128, TraceOutcome>> {
         let mut outcomes = HashMap::new();
         self.read(|late: LateOutcome| {
             if let Ok(identity) = u128::from_str_radix(&late.trace, 16) {

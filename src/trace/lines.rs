@@ -129,8 +129,8 @@ impl Line {
         Error::new(format!("{}: {why}", self.place()))
     }
 
-    pub fn place(&self) -> Place {
-        Place { file: display_path(&self.path), line: self.number }
+    pub fn place(&self) -> LinePlace {
+        LinePlace { file: display_path(&self.path), line: self.number }
     }
 }
 
@@ -157,13 +157,13 @@ pub fn without_lone_surrogates(json: &str) -> Option<String> {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Place {
+pub struct LinePlace {
     pub file: String,
     /// Counted from 1.
     pub line: usize,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for LinePlace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.file, self.line)
     }

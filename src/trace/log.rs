@@ -64,7 +64,7 @@ impl<T: Record> Log<T> {
     }
 
     /// Waits for other writers, and keeps them waiting until it is dropped. Readers never wait.
-    pub fn writer(&self) -> Result<Writer<T>> {
+    pub fn writer(&self) -> Result<LogWriter<T>> {
         create_ignored_folder(&self.folder)?;
         let path = self.folder.join(T::FILE);
         let open = || -> io::Result<_> {
@@ -80,7 +80,7 @@ impl<T: Record> Log<T> {
             Ok((lock, file, if last == [b'\n'] { Vec::new() } else { vec![b'\n'] }))
         };
         let (lock, file, pending) = open().map_err(|cause| Error::io("write", &path, &cause))?;
-        Ok(Writer { _lock: lock, file, path, pending, records: PhantomData })
+        Ok(LogWriter { _lock: lock, file, path, pending, records: PhantomData })
     }
 
     /// Visits every record, oldest first. The lines that cannot be read are passed over and returned.
@@ -148,7 +148,7 @@ impl<T: Record> Log<T> {
     }
 }
 
-pub struct Writer<T> {
+pub struct LogWriter<T> {
     _lock: File,
     file: File,
     path: PathBuf,
@@ -157,7 +157,7 @@ pub struct Writer<T> {
     records: PhantomData<T>,
 }
 
-impl<T: Record> Writer<T> {
+impl<T: Record> LogWriter<T> {
     /// Queues a record, or says which limit it is past.
     pub fn push(&mut self, record: &T) -> Result<(), String> {
         let mut line = serde_json::to_vec(record).map_err(|cause| cause.to_string())?;

@@ -22,9 +22,9 @@ use serde_json::{Map, Value};
 pub use count::Tally;
 pub use history::{Attribute, LateOutcome, LogReader, digest};
 pub use jiff::Timestamp;
-pub use lines::{Line, Lines, Place, check_limits, without_lone_surrogates};
-pub use log::{BadLines, Log, Record, Writer};
-pub use retrieval::{Loaded, Ranked, Retrieval};
+pub use lines::{Line, LinePlace, Lines, check_limits, without_lone_surrogates};
+pub use log::{BadLines, Log, LogWriter, Record};
+pub use retrieval::{LoggedResult, LoggedSkill, Retrieval};
 
 use crate::policy::{Answer, Verdict};
 use crate::report::phrase::quote;
@@ -72,7 +72,7 @@ pub struct Trace {
     #[serde(default, deserialize_with = "nullable", skip_serializing_if = "Vec::is_empty")]
     pub path: Vec<String>,
     #[serde(default, deserialize_with = "nullable")]
-    pub outcome: Outcome,
+    pub outcome: TraceOutcome,
     #[serde(default, deserialize_with = "nullable", skip_serializing_if = "std::ops::Not::not")]
     pub escalated: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -117,7 +117,7 @@ impl Call {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum TraceOutcome {
     Success,
     Failure,
     Partial,

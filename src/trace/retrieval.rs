@@ -12,23 +12,23 @@ pub struct Retrieval {
     pub input: String,
     /// The router's ranking, best first.
     #[serde(default)]
-    pub results: Vec<Ranked>,
+    pub results: Vec<LoggedResult>,
     #[serde(default)]
-    pub loaded: Vec<Loaded>,
+    pub loaded: Vec<LoggedSkill>,
     /// What went wrong and was worked around, a sentence each.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub degraded: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Ranked {
+pub struct LoggedResult {
     pub skill: String,
     pub score: f64,
     pub triggered: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Loaded {
+pub struct LoggedSkill {
     pub skill: String,
     pub version: Version,
     /// The word that `load` gives for it.

@@ -24,7 +24,7 @@ fn logs_of_format_1_stay_readable() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/skills/logs");
     let (traces, bad) = all(&Log::<Trace>::in_folder(folder.clone()));
     assert_eq!((traces.len(), bad), (2, 0));
-    assert_eq!((traces[0].outcome, traces[1].outcome), (Outcome::Success, Outcome::Unknown));
+    assert_eq!((traces[0].outcome, traces[1].outcome), (TraceOutcome::Success, TraceOutcome::Unknown));
     let (retrievals, bad) = all(&Log::<Retrieval>::in_folder(folder.clone()));
     assert_eq!((retrievals.len(), bad), (1, 0));
     for (file, written) in [(Trace::FILE, json!(traces[0])), (Retrieval::FILE, json!(retrievals[0]))] {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use crate::policy::Verdict;
 use crate::report::phrase::{count, list, shorten};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
-use crate::trace::audit::{Counts, Violation};
+use crate::trace::audit::{AuditCounts, AuditViolation};
 
 /// The limit is generous, because the advice in a message comes at its end.
 const MESSAGE_CHARS: usize = 2000;
@@ -37,17 +37,17 @@ type Groups = IndexMap<(Option<String>, String), RuleViolations>;
 
 struct RuleViolations {
     calls: usize,
-    example: Violation,
+    example: AuditViolation,
 }
 
 impl AuditSummary {
-    pub fn add(&mut self, violation: Violation) {
+    pub fn add(&mut self, violation: AuditViolation) {
         let groups = if violation.verdict == Verdict::Deny { &mut self.denied } else { &mut self.unknown };
         let rule = (violation.skill.clone(), violation.rule.clone());
         groups.entry(rule).or_insert(RuleViolations { calls: 0, example: violation }).calls += 1;
     }
 
-    pub fn text(self, counts: Counts, passed_over: PassedOver) -> String {
+    pub fn text(self, counts: AuditCounts, passed_over: PassedOver) -> String {
         let mut text = section(self.denied, &paint(BAD, "deny"));
         if !self.unknown.is_empty() {
             text += "The record lacks what these rules need, so they may have been broken:\n\n";
@@ -79,7 +79,7 @@ fn section(groups: Groups, label: &str) -> String {
     text
 }
 
-fn totals(counts: Counts, passed_over: PassedOver) -> String {
+fn totals(counts: AuditCounts, passed_over: PassedOver) -> String {
     let mut parts = Vec::new();
     if counts.denied_calls > 0 {
         parts.push(format!("{} denied in {}", counts.denied_calls, count(counts.traces_with_denials, "trace")));

@@ -1,7 +1,7 @@
 use super::{NO_TRACES, percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption};
 use crate::cli::{Exit, json, output};
-use crate::evolve::mine::{self, MineReport, Shortfall};
+use crate::evolve::mine::{self, FlowShortfall, MineReport};
 use crate::library::config::EvolveConfig;
 use crate::report::Result;
 use crate::report::phrase::count;
@@ -51,11 +51,11 @@ fn text(
     format!("{}{found}{queued}", shortfalls(too_few))
 }
 
-fn shortfalls(too_few: &[Shortfall]) -> String {
+fn shortfalls(too_few: &[FlowShortfall]) -> String {
     if too_few.is_empty() {
         return String::new();
     }
-    let row = |flow: &Shortfall| {
+    let row = |flow: &FlowShortfall| {
         let noun = if flow.successes_needed == 1 { "success" } else { "successes" };
         [format!("{} more {noun}", flow.successes_needed), successes(flow.runs), flow.tools.join(" → ")]
     };

@@ -1,7 +1,7 @@
 use super::{percent, review, successes, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Exit, complete, json};
-use crate::evolve::optimize::{self, Examined, OptimizeReport, Shortfall};
+use crate::evolve::optimize::{self, Examined, FixShortfall, OptimizeReport};
 use crate::report::Result;
 use crate::report::phrase::count;
 use crate::report::text::{GOOD, STRONG, paint, printable};
@@ -54,7 +54,7 @@ fn of_skill(examined: &Examined) -> String {
     if examined.failing && !examined.explained {
         lines.insert(0, format!("the counts support none of the {} tried", count(examined.changes_tried, "change")));
     }
-    if let Some(Shortfall { runs, change }) = &examined.shortfall {
+    if let Some(FixShortfall { runs, change }) = &examined.shortfall {
         let more = count(*runs as usize, "more run");
         lines.push(match change {
             Some(change) => format!("about {more} like these would bear out the likeliest: {}", printable(change)),

@@ -3,7 +3,7 @@ use std::num::NonZeroUsize;
 use super::{NO_TRACES, with_history};
 use crate::cli::options::{FormatOption, LibraryOption, NowOption};
 use crate::cli::{Exit, complete};
-use crate::evolve::regression::{self, Group, Options, RegressionReport};
+use crate::evolve::regression::{self, RegressionOptions, RegressionReport, UnusableRuns};
 use crate::report::Result;
 use crate::report::phrase::{count, list, shorten};
 use crate::report::text::{FAINT, STRONG, paint, printable};
@@ -30,7 +30,7 @@ impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
         let skill = self.skill.as_deref().map(|typed| library.name_of(typed)).transpose()?;
-        let options = Options { skill, limit: self.limit.map(NonZeroUsize::get), now: self.time.now };
+        let options = RegressionOptions { skill, limit: self.limit.map(NonZeroUsize::get), now: self.time.now };
         let report = with_history(library, |history| regression::record(library, history, &options))?;
         self.format.print(&report, || text(&report, options.limit))?;
         Ok(Exit::Pass)
@@ -53,7 +53,7 @@ fn text(report: &RegressionReport, limit: Option<usize>) -> String {
     text += &section("These runs disagree with their flow, and were not written", disagreements);
     text += &section("These runs cannot be replayed, for lack of", incomplete);
 
-    let runs = |groups: &[Group]| groups.iter().map(|group| group.runs).sum();
+    let runs = |groups: &[UnusableRuns]| groups.iter().map(|group| group.runs).sum();
     let fates = [
         (counts.agreeing, "in agreement with the flow"),
         (runs(disagreements), "in disagreement"),
@@ -76,12 +76,12 @@ fn text(report: &RegressionReport, limit: Option<usize>) -> String {
     text.trim_start().to_string() + "\n"
 }
 
-fn section(title: &str, groups: &[Group]) -> String {
+fn section(title: &str, groups: &[UnusableRuns]) -> String {
     if groups.is_empty() {
         return String::new();
     }
     let mut text = format!("\n{}\n", paint(STRONG, title));
-    for Group { skill, why, runs, traces } in groups.iter().take(GROUPS_SHOWN) {
+    for UnusableRuns { skill, why, runs, traces } in groups.iter().take(GROUPS_SHOWN) {
         let examples = shorten(&traces.join(", "), 200);
         text += &format!("  {}\n", printable(&format!("{skill}, {}: {why}", count(*runs as usize, "run"))));
         if !traces.is_empty() {

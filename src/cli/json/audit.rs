@@ -61,7 +61,7 @@ pub struct AuditStream {
 }
 
 impl AuditStream {
-    pub fn violation(&mut self, violation: &audit::Violation) -> Result<String> {
+    pub fn violation(&mut self, violation: &audit::AuditViolation) -> Result<String> {
         let line = serde_json::to_string(&Violation::of(violation)).map_err(cannot_write)?;
         let before = if self.has_begun { "," } else { OPENING };
         self.has_begun = true;
@@ -75,7 +75,7 @@ impl AuditStream {
 }
 
 impl<'a> Violation<'a> {
-    fn of(violation: &'a audit::Violation) -> Self {
+    fn of(violation: &'a audit::AuditViolation) -> Self {
         Self {
             trace: &violation.trace,
             call: violation.call,

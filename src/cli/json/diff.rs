@@ -135,8 +135,8 @@ impl<'a> SkillDiff<'a> {
 }
 
 impl<'a> Difference<'a> {
-    fn of(difference: &'a diff::Difference) -> Self {
-        let diff::Difference { path, before, after, message, .. } = difference;
+    fn of(difference: &'a diff::ValueDifference) -> Self {
+        let diff::ValueDifference { path, before, after, message, .. } = difference;
         Self { path, before, after, message }
     }
 }

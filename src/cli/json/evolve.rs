@@ -6,11 +6,11 @@ use serde::Serialize;
 use crate::conflicts::Conflict;
 use crate::diff::Change;
 use crate::evolve::faults::{BrokenRule, FailingStep};
-use crate::evolve::mine::{self, Shortfall};
+use crate::evolve::mine::{self, FlowShortfall};
 use crate::evolve::queue::{self, Evidence};
 use crate::evolve::shadow::Shadow;
 use crate::evolve::{optimize, review};
-use crate::release::gate::Check;
+use crate::release::gate::GateCheck;
 use crate::trace::Tally;
 
 /// The skills that the traces suggest.
@@ -23,7 +23,7 @@ pub struct Mine<'a> {
     /// How many flows met the settings, and found no room in the queue.
     left_out: usize,
     /// The flows that came nearest to the settings.
-    too_few: &'a [Shortfall],
+    too_few: &'a [FlowShortfall],
 }
 
 /// The fixes that the traces suggest.
@@ -51,7 +51,7 @@ struct Examined<'a> {
     /// Where its runs failed.
     failing_steps: &'a [FailingStep],
     /// Null where the runs are enough, or where no change is even likely.
-    shortfall: Option<&'a optimize::Shortfall>,
+    shortfall: Option<&'a optimize::FixShortfall>,
     notes: &'a [String],
 }
 
@@ -85,7 +85,7 @@ pub struct Review<'a> {
     /// The scenarios that pass today and would not with it, as `file:line: id: why`.
     broken_scenarios: &'a [String],
     /// A failed one holds the candidate.
-    checks: &'a [Check],
+    checks: &'a [GateCheck],
 }
 
 /// Whether a candidate became a draft.
@@ -93,7 +93,7 @@ pub struct Review<'a> {
 pub struct Accept<'a> {
     /// False if a check holds it.
     pub accepted: bool,
-    pub checks: &'a [Check],
+    pub checks: &'a [GateCheck],
     /// The paths that were written.
     pub files: &'a [String],
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
-use crate::exchange::export::{Exported, Status};
+use crate::exchange::export::{ExportStatus, Exported};
 use crate::exchange::import::Imported;
 use crate::exchange::plugin;
 use crate::exchange::update::Updated;
@@ -44,7 +44,7 @@ struct Folder<'a> {
     /// Null for a folder whose skill has left the view.
     skill: Option<&'a str>,
     version: Option<String>,
-    status: Status,
+    status: ExportStatus,
     /// The files that export may not replace or remove.
     obstacles: &'a [String],
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::release::gate::Check;
+use crate::release::gate::GateCheck;
 use crate::release::{self, Move};
 
 /// What the gate found, and what was released or retired.
@@ -12,7 +12,7 @@ pub struct Release<'a> {
     /// Whether anything was written.
     promoted: bool,
     /// The checks of the gate.
-    checks: &'a [Check],
+    checks: &'a [GateCheck],
     /// What was done, or would have been.
     changes: &'a [Move],
     /// The percentage of sessions, for a canary.

@@ -4,11 +4,11 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::Serialize;
 
-use crate::replay::agent::{self, Comparison, Usage};
+use crate::replay::agent::{self, TokenUsage, TrialComparison};
 use crate::replay::coverage::Coverage;
 use crate::replay::mutate::Mutation;
 use crate::replay::rubric::Grade;
-use crate::replay::{Failure, ReplayReport, ScenarioResult, Status};
+use crate::replay::{ReplayReport, ScenarioFailure, ScenarioResult, ScenarioStatus};
 use crate::run::Outcome;
 
 /// How the scenarios went, and what else was asked for.
@@ -21,7 +21,7 @@ pub struct Replay<'a> {
     pub agent: Option<&'a AgentTotals>,
     /// Only with `--compare`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub comparison: Option<&'a Comparison>,
+    pub comparison: Option<&'a TrialComparison>,
     /// Only with `--coverage`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub coverage: Option<&'a Coverage>,
@@ -38,7 +38,7 @@ pub struct AgentTotals {
     pub passes: u64,
     /// Wilson's 95% interval for the pass rate.
     pub interval: Option<[f64; 2]>,
-    pub usage: Usage,
+    pub usage: TokenUsage,
 }
 
 /// How many scenarios ended in each way, and how each one went.
@@ -57,7 +57,7 @@ pub struct Scenarios<'a> {
 #[derive(Serialize, JsonSchema)]
 struct Scenario<'a> {
     id: &'a str,
-    status: Status,
+    status: ScenarioStatus,
     /// The skill that took the input, rightly or not.
     skill: Option<&'a str>,
     /// That skill's version.
@@ -88,7 +88,7 @@ struct Repeats<'a> {
     interval: Option<[f64; 2]>,
     /// The runs in which a host or a grader could not do its part.
     errors: usize,
-    usage: Usage,
+    usage: TokenUsage,
     /// The transcript of the run that is shown, unless it passed.
     transcript: Option<&'a str>,
     /// What the verdict does not cover.
@@ -129,7 +129,7 @@ impl<'a> Scenario<'a> {
     }
 }
 
-fn with_notes(failure: &Failure) -> String {
+fn with_notes(failure: &ScenarioFailure) -> String {
     failure.notes.iter().fold(failure.message.clone(), |text, note| text + "\n" + note)
 }
 

@@ -13,12 +13,12 @@ use crate::library::{Library, View};
 #[cfg(feature = "serve")]
 pub use crate::live::hosts::serve_mocks;
 #[cfg(feature = "serve")]
-use crate::live::{hosts, model::Model};
+use crate::live::{hosts, model::ChatModel};
 use crate::replay::agent::{Agent, CommandAgent, Trial};
 use crate::replay::rubric::Grader;
-use crate::replay::{Replay, ReplayReport, Scenario, ScenarioResult, Status};
+use crate::replay::{Replay, ReplayReport, Scenario, ScenarioResult, ScenarioStatus};
 use crate::report::{Error, Result};
-use crate::trace::{Outcome, Timestamp, Trace};
+use crate::trace::{Timestamp, Trace, TraceOutcome};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Real agents", group = ArgGroup::new("real").args(["agent", "host"]))]
@@ -148,10 +148,10 @@ impl AgentOptions {
 /// A run that ended in an error tells nothing, and is left out.
 fn trace_of(verdict: &ScenarioResult, number: u32, started: Timestamp) -> Option<Trace> {
     let outcome = match verdict.status {
-        Status::Passed => Outcome::Success,
-        Status::Failed => Outcome::Failure,
-        Status::Skipped => Outcome::Unknown,
-        Status::Error => return None,
+        ScenarioStatus::Passed => TraceOutcome::Success,
+        ScenarioStatus::Failed => TraceOutcome::Failure,
+        ScenarioStatus::Skipped => TraceOutcome::Unknown,
+        ScenarioStatus::Error => return None,
     };
     let id = format!("replay-{}-{}-{number}", started.as_millisecond(), verdict.id);
     Some(Trace { id: Some(id), at: verdict.scenario.now.or(Some(started)), outcome, ..verdict.run.as_ref()?.into() })
@@ -168,21 +168,21 @@ impl AgentOptions {
         /// Not --timeout, which is for a whole run and may be short on purpose.
         const GRADING_TIMEOUT: Duration = Duration::from_secs(300);
         let Some(name) = &self.model else { return Ok(None) };
-        Ok(Some(Box::new(Model::from_environment(name, GRADING_TIMEOUT)?)))
+        Ok(Some(Box::new(ChatModel::from_environment(name, GRADING_TIMEOUT)?)))
     }
 
     fn on_host<T>(&self, library: &Library, view: &View, run: impl FnOnce(&dyn Agent) -> Result<T>) -> Result<T> {
         let kind = match self.host {
-            Some(HostName::Claude) => hosts::Kind::Claude,
-            Some(HostName::Codex) => hosts::Kind::Codex,
+            Some(HostName::Claude) => hosts::HostKind::Claude,
+            Some(HostName::Codex) => hosts::HostKind::Codex,
             Some(HostName::Openai) | None => {
                 let name = self.host_model.as_ref().or(self.model.as_ref());
                 let name =
                     name.ok_or_else(|| Error::new("--host openai needs a model").hint("name one with --model"))?;
-                hosts::Kind::OpenAi(Box::new(Model::from_environment(name, self.timeout())?))
+                hosts::HostKind::OpenAi(Box::new(ChatModel::from_environment(name, self.timeout())?))
             }
         };
-        let settings = hosts::Settings {
+        let settings = hosts::HostSettings {
             kind,
             model: self.host_model.clone(),
             arguments: self.host_arg.clone(),

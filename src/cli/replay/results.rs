@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use crate::cli::json::{self, AgentTotals};
-use crate::replay::agent::{Comparison, Difference, Rates, Repeats, Usage};
+use crate::replay::agent::{Rates, Repeats, TokenUsage, TrialComparison, TrialDifference};
 use crate::replay::coverage::{Blind, Coverage};
 use crate::replay::mutate::Mutation;
-use crate::replay::{self, ReplayReport, Status};
-use crate::report::junit::Case;
+use crate::replay::{self, ReplayReport, ScenarioStatus};
+use crate::report::junit::JunitCase;
 use crate::report::phrase::{count, list};
 use crate::report::text::{BAD, DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
 use crate::trace::Tally;
@@ -20,7 +20,7 @@ const MOST_NAMED: usize = 20;
 pub struct Results<'a> {
     pub report: &'a ReplayReport<'a>,
     pub agent: Option<AgentTotals>,
-    pub comparison: Option<Comparison>,
+    pub comparison: Option<TrialComparison>,
     pub coverage: Option<Coverage>,
     pub mutation: Option<Mutation>,
 }
@@ -29,7 +29,7 @@ pub struct Results<'a> {
 pub fn agent_totals(report: &ReplayReport) -> Option<AgentTotals> {
     repeats(report).next()?;
     let mut tally = Tally::default();
-    let mut usage = Usage::default();
+    let mut usage = TokenUsage::default();
     for repeats in repeats(report) {
         tally += repeats.tally();
         usage += repeats.usage;
@@ -46,7 +46,7 @@ impl Results<'_> {
     pub fn errors(&self) -> usize {
         let of_scenario = |verdict: &replay::ScenarioResult| match &verdict.repeats {
             Some(repeats) => repeats.errors,
-            None => usize::from(verdict.status == Status::Error),
+            None => usize::from(verdict.status == ScenarioStatus::Error),
         };
         self.report.scenarios.iter().map(of_scenario).sum::<usize>()
             + self.comparison.as_ref().map_or(0, |comparison| comparison.errors)
@@ -79,10 +79,11 @@ impl Results<'_> {
         let mut text = failures(self.report);
         let has_transcript =
             |verdict: &&replay::ScenarioResult| verdict.repeats.as_ref().is_some_and(|runs| runs.transcript.is_some());
-        let (begun, not_begun): (Vec<_>, Vec<_>) = self.report.with_status(Status::Error).partition(has_transcript);
+        let (begun, not_begun): (Vec<_>, Vec<_>) =
+            self.report.with_status(ScenarioStatus::Error).partition(has_transcript);
         text.extend(begun.into_iter().map(describe));
         text += &reasons(not_begun, &paint(BAD, "ERROR"));
-        text += &reasons(self.report.with_status(Status::Skipped), &paint(DOUBTFUL, "skipped"));
+        text += &reasons(self.report.with_status(ScenarioStatus::Skipped), &paint(DOUBTFUL, "skipped"));
         if let Some(Coverage { total, covered, uncovered }) = &self.coverage {
             text += &blind_spots(uncovered, "unreached");
             text += &format!("coverage: {} steps, branches, guards and fallbacks reached\n", share(*covered, *total));
@@ -100,12 +101,12 @@ impl Results<'_> {
             if let Some(comparison) = &self.comparison {
                 usage += comparison.usage;
             }
-            if usage != Usage::default() {
+            if usage != TokenUsage::default() {
                 let cost = usage.cost_usd.map(|cost| format!(", ${cost:.4}")).unwrap_or_default();
                 text += &format!("used: {} tokens in, {} out{cost}\n", usage.input_tokens, usage.output_tokens);
             }
         }
-        if let Some(Comparison { against, overall, scenarios, .. }) = &self.comparison {
+        if let Some(TrialComparison { against, overall, scenarios, .. }) = &self.comparison {
             text += &format!("against {}: {}\n", printable(&list(against)), rates(overall));
             text.extend(
                 scenarios.iter().map(|scenario| format!("  {}: {}\n", printable(&scenario.id), rates(&scenario.rates))),
@@ -142,21 +143,21 @@ fn spread([low, high]: [f64; 2]) -> String {
 
 fn rates(Rates { passes, runs, other_passes, other_runs, p_value, difference }: &Rates) -> String {
     let conclusion = match difference {
-        Difference::None if *runs == 0 => return "no scenario ran on both".into(),
-        Difference::None => "no difference".into(),
-        Difference::Chance => format!("this may be chance (p = {p_value:.2}); more --runs would tell"),
-        Difference::Better => paint(GOOD, format!("better (p = {p_value:.3})")),
-        Difference::Worse => paint(BAD, format!("worse (p = {p_value:.3})")),
+        TrialDifference::None if *runs == 0 => return "no scenario ran on both".into(),
+        TrialDifference::None => "no difference".into(),
+        TrialDifference::Chance => format!("this may be chance (p = {p_value:.2}); more --runs would tell"),
+        TrialDifference::Better => paint(GOOD, format!("better (p = {p_value:.3})")),
+        TrialDifference::Worse => paint(BAD, format!("worse (p = {p_value:.3})")),
     };
     format!("{passes} of {runs} runs pass here, and {other_passes} of {other_runs} there: {conclusion}")
 }
 
 pub fn failures(report: &ReplayReport) -> String {
-    report.with_status(Status::Failed).map(describe).collect()
+    report.with_status(ScenarioStatus::Failed).map(describe).collect()
 }
 
 fn describe(verdict: &replay::ScenarioResult) -> String {
-    let label = if verdict.status == Status::Error { "ERROR" } else { "FAILED" };
+    let label = if verdict.status == ScenarioStatus::Error { "ERROR" } else { "FAILED" };
     let place = paint(FAINT, verdict.scenario.location());
     let mut text = format!("{} {}  {place}\n", paint(BAD, label), paint(STRONG, verdict.id));
     if let Some(Repeats { runs: runs @ 2.., passes, interval: Some(interval), .. }) = &verdict.repeats {
@@ -205,14 +206,14 @@ fn share(part: usize, whole: usize) -> String {
     format!("{part} of {whole}{}", percent.unwrap_or_default())
 }
 
-pub fn case<'a>(verdict: &'a replay::ScenarioResult) -> Case<'a> {
+pub fn case<'a>(verdict: &'a replay::ScenarioResult) -> JunitCase<'a> {
     let lines = verdict.failures.iter().flat_map(|failure| std::iter::once(&failure.message).chain(&failure.notes));
-    Case {
+    JunitCase {
         name: verdict.id,
         class: verdict.scenario.skill().unwrap_or("routing"),
         location: verdict.scenario.location(),
-        skipped: if verdict.status == Status::Skipped { verdict.reason.as_deref() } else { None },
-        error: if verdict.status == Status::Error { verdict.reason.as_deref() } else { None },
+        skipped: if verdict.status == ScenarioStatus::Skipped { verdict.reason.as_deref() } else { None },
+        error: if verdict.status == ScenarioStatus::Error { verdict.reason.as_deref() } else { None },
         failure: lines.map(String::as_str).collect(),
     }
 }

@@ -4,7 +4,7 @@ use crate::cli::json::{Match, Reasons, Search};
 use crate::cli::output;
 use crate::report::phrase::{list, quote};
 use crate::report::text::{DOUBTFUL, FAINT, GOOD, STRONG, paint, printable};
-use crate::search::{AsideReason, Candidate, HowRead};
+use crate::search::{AsideReason, Contestant, HowRead};
 
 /// A smaller part of a score would print as 0.00.
 const SMALLEST_PART_SHOWN: f64 = 0.005;
@@ -12,10 +12,10 @@ const SMALLEST_PART_SHOWN: f64 = 0.005;
 /// A result, and the ranker's view of it, which has the reasons even without `--explain`.
 struct Row<'a> {
     shown: &'a Match<'a>,
-    candidate: &'a Candidate<'a>,
+    candidate: &'a Contestant<'a>,
 }
 
-pub fn answer(Search { results, read, .. }: &Search, ranked: &[Candidate]) -> String {
+pub fn answer(Search { results, read, .. }: &Search, ranked: &[Contestant]) -> String {
     let rows: Vec<_> = results.iter().zip(ranked).map(|(shown, candidate)| Row { shown, candidate }).collect();
     read.as_ref().map(how_read).unwrap_or_default() + &ranking(&rows)
 }

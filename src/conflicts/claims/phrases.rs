@@ -6,7 +6,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Certainty::{Certain, Likely};
 use super::{Claim, Rival, Rivals, claim, trigger_at, unless_separated};
-use crate::conflicts::{Accepted, Kind, Winners, has_triggers};
+use crate::conflicts::{Accepted, ConflictKind, Winners, has_triggers};
 use crate::document::Pointer;
 use crate::report::Result;
 use crate::report::phrase::quote;
@@ -79,8 +79,9 @@ fn shared_phrases<'a>(owners: &Owners<'_, 'a>, accepted: &Accepted) -> Vec<Claim
         owners.sort_by_key(|phrase| phrase.rival.skill.priority);
         for (at, &b) in owners.iter().enumerate() {
             let names = |a: &Phrase| [a.rival.skill, b.rival.skill].map(|skill| skill.name.clone());
-            let is_open =
-                |a: &&Phrase| !accepted.covers(Kind::TriggerOverlap, [&a.rival.skill.name, &b.rival.skill.name]);
+            let is_open = |a: &&Phrase| {
+                !accepted.covers(ConflictKind::TriggerOverlap, [&a.rival.skill.name, &b.rival.skill.name])
+            };
             let nearest = owners[..at].iter().rev();
             // The nearest is paired even if accepted, since the two are still loaded together.
             // An accepted pair does not count against the number of partners.

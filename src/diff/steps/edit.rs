@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::outline::{Outline, describe};
 use super::{is_confirm, precondition, schema};
 use crate::diff::Level::{Major, Minor, Patch};
-use crate::diff::condition::{self, ConditionRole, SkillCondition};
+use crate::diff::condition::{self, ConditionUse, SkillCondition};
 use crate::diff::marked::whole;
 use crate::diff::{Changes, missing, prose};
 use crate::report::phrase::quote;
@@ -97,9 +97,9 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
     found.setting(Minor, at.key("output_key"), &format!("the output_key of {name}"), from, to);
 }
 
-fn role_of_branch(then: &[Step], otherwise: &[Step]) -> ConditionRole {
+fn role_of_branch(then: &[Step], otherwise: &[Step]) -> ConditionUse {
     let then_stops = stops_the_run(then);
-    if then_stops == stops_the_run(otherwise) { ConditionRole::Choice } else { ConditionRole::StopsWhen(then_stops) }
+    if then_stops == stops_the_run(otherwise) { ConditionUse::Choice } else { ConditionUse::StopsWhen(then_stops) }
 }
 
 /// Whether the arm refuses or escalates, and so does a guard's work.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::outline::{Outline, describe};
 use crate::diff::Level::{Major, Minor};
-use crate::diff::condition::{self, ConditionRole, SkillCondition};
+use crate::diff::condition::{self, ConditionUse, SkillCondition};
 use crate::diff::marked::whole;
 use crate::diff::{Changes, prose};
 use crate::report::phrase::quote;
@@ -31,7 +31,7 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
             found.add(level, path, text, Value::Null, message);
         }
         (Some(before), Some(after)) => {
-            let role = if is_guard(before) { ConditionRole::Guard } else { ConditionRole::Choice };
+            let role = if is_guard(before) { ConditionUse::Guard } else { ConditionUse::Choice };
             let from = SkillCondition::new(&before.condition, old.skill);
             let to = SkillCondition::new(&after.condition, new.skill);
             condition::diff(path, &format!("the {} of {name}", noun(before)), role, from, to, found);

@@ -23,7 +23,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::queue::{Candidate, Evidence, Queue};
 use super::safety::{self, Traffic};
 use super::sequence::Sequence;
-use crate::library::candidates::Files;
+use crate::library::candidates::CandidateFiles;
 use crate::library::tools::has_side_effects;
 use crate::library::write::Lock;
 use crate::library::{Library, View};
@@ -33,7 +33,7 @@ use crate::trace::{LogReader, Tally};
 use flow::ChosenFlow;
 use request::ActionWords;
 use select::{Choice, Selector};
-pub use shortfall::Shortfall;
+pub use shortfall::FlowShortfall;
 use survey::{MiningSurvey, Successes};
 use wording::Wording;
 
@@ -44,7 +44,7 @@ pub struct MineReport {
     /// The flows that met the settings, and that the queue had no room for.
     pub left_out: usize,
     /// The flows that came nearest to the settings.
-    pub too_few: Vec<Shortfall>,
+    pub too_few: Vec<FlowShortfall>,
     pub warnings: Vec<Error>,
 }
 
@@ -116,7 +116,7 @@ fn remove_outdated_variants(queue: &mut Queue, stable: &View) -> Result<()> {
         stable.get(&candidate.skill).is_none_or(|skill| skill.version != *base)
     };
     for candidate in queue.candidates.extract_if(.., is_outdated) {
-        Files::of(&candidate.definition).remove()?;
+        CandidateFiles::of(&candidate.definition).remove()?;
     }
     Ok(())
 }

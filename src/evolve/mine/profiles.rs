@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::survey::SequenceGroup;
-use crate::text::{self, SAME_REQUEST, Vector};
+use crate::text::{self, SAME_REQUEST, WordVector};
 
 /// Where this share of the successes repeat another's request, requests count as recurring.
 const RECURRING: f64 = 0.8;
@@ -13,7 +13,7 @@ const RECURRING: f64 = 0.8;
 /// What is known of one group's messages.
 struct GroupProfile {
     /// Of the messages that succeeded.
-    centre: Vector,
+    centre: WordVector,
     successes: Vec<usize>,
     failures: Vec<usize>,
 }
@@ -35,7 +35,7 @@ pub struct PathFailures {
 impl RequestProfiles {
     pub fn of(groups: &[SequenceGroup]) -> Self {
         let messages = groups.iter().flat_map(|group| group.successes.iter().chain(&group.failures));
-        let vectors = Vector::of_all(messages.map(String::as_str));
+        let vectors = WordVector::of_all(messages.map(String::as_str));
         let requests = text::leaders(&vectors, SAME_REQUEST);
 
         let mut profiles = Vec::new();
@@ -52,7 +52,7 @@ impl RequestProfiles {
                 }
             }
             profiles.push(GroupProfile {
-                centre: Vector::centre(&vectors[start..middle]),
+                centre: WordVector::centre(&vectors[start..middle]),
                 successes: requests[start..middle].to_vec(),
                 failures: requests[middle..end].to_vec(),
             });

@@ -13,7 +13,7 @@ use crate::trace::Tally;
 const SHOWN: usize = 5;
 
 #[derive(Serialize, JsonSchema)]
-pub struct Shortfall {
+pub struct FlowShortfall {
     pub tools: Vec<String>,
     pub runs: Tally,
     /// How many more successes it needs, with no further failure.
@@ -36,8 +36,8 @@ pub fn successes_needed(runs: Tally, settings: &EvolveConfig) -> u64 {
 }
 
 /// The few with the most successes so far.
-pub fn nearest(unproven: &[ChosenFlow], names: &ToolNames, settings: &EvolveConfig) -> Vec<Shortfall> {
-    let shortfall = |ChosenFlow { flow, runs, .. }: &ChosenFlow| Shortfall {
+pub fn nearest(unproven: &[ChosenFlow], names: &ToolNames, settings: &EvolveConfig) -> Vec<FlowShortfall> {
+    let shortfall = |ChosenFlow { flow, runs, .. }: &ChosenFlow| FlowShortfall {
         tools: flow.0.iter().filter(|step| !step.optional).map(|step| names.name(step.tool).into()).collect(),
         runs: *runs,
         successes_needed: successes_needed(*runs, settings),

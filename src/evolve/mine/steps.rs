@@ -9,7 +9,7 @@ use super::dialogue::{self, Occasion, is_conversation, nearly_all};
 use super::flow::{MAX_STEPS, MinedFlow};
 use super::loops::{self, LoopHead, Rounds};
 use super::rounds::{self, StepCalls};
-use crate::evolve::arguments::{Known, StepWriter, identifier};
+use crate::evolve::arguments::{RunKnowledge, StepWriter, identifier};
 use crate::evolve::sequence::{Sequence, ToolNames};
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;
@@ -42,7 +42,8 @@ pub fn write(
     tools: Option<&Tools>,
 ) -> (Vec<Value>, Vec<String>) {
     let observed = observe(flow, runs, names, tools);
-    let known = runs.iter().map(|(_, trace)| Known { input: trace.input.clone(), ..Known::default() }).collect();
+    let known =
+        runs.iter().map(|(_, trace)| RunKnowledge { input: trace.input.clone(), ..RunKnowledge::default() }).collect();
     let spare_steps = MAX_STEPS - observed.len();
     let writer = StepWriter { runs: known, tools, taken: HashSet::new(), inputs: Vec::new(), spare_steps };
     let traces = runs.iter().map(|(_, trace)| trace).collect();

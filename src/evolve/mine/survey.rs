@@ -11,7 +11,7 @@ use crate::evolve::sequence::{Sequence, ToolNames, tools_of};
 use crate::library::{Library, Tools};
 use crate::report::Result;
 use crate::report::phrase::shorten;
-use crate::trace::{LogReader, Outcome, Tally, Trace};
+use crate::trace::{LogReader, Tally, Trace, TraceOutcome};
 
 /// How many sequences are looked into, the most successful first.
 const SEQUENCES: usize = 2000;
@@ -48,9 +48,9 @@ impl MessageSamples {
 
     fn offer(&mut self, trace: &Trace) {
         let sample = match trace.outcome {
-            Outcome::Success => &mut self.successes,
-            Outcome::Failure | Outcome::Partial => &mut self.failures,
-            Outcome::Unknown => return,
+            TraceOutcome::Success => &mut self.successes,
+            TraceOutcome::Failure | TraceOutcome::Partial => &mut self.failures,
+            TraceOutcome::Unknown => return,
         };
         sample.offer(|| shorten(request::or_input(trace), MESSAGE_CHARS));
     }
@@ -154,7 +154,7 @@ impl<'a> MiningSurvey<'a> {
 
         self.history.traces(|trace| {
             if let Some(sequence) = self.sequence(&trace)
-                && trace.outcome == Outcome::Success
+                && trace.outcome == TraceOutcome::Success
                 && let Some(sample) = samples.get_mut(&sequence)
             {
                 sample.offer(|| (sequence, with_dialogue(trace)));

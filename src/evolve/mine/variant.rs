@@ -19,7 +19,7 @@ use crate::library::tools::has_side_effects;
 use crate::library::{Library, Tools, View};
 use crate::report::phrase::list;
 use crate::skill::{Skill, Step};
-use crate::trace::{Outcome, Tally, Trace};
+use crate::trace::{Tally, Trace, TraceOutcome};
 
 /// At least one of a skill's successes in this many must make a call. A rarer call is a detour, and no variant.
 const ONE_SUCCESS_IN: u64 = 10;
@@ -58,7 +58,7 @@ impl SkillRuns<'_> {
         for &tool in &extras {
             self.extras.entry(tool.into()).or_default().add(trace.outcome);
         }
-        if !extras.is_empty() && trace.outcome == Outcome::Success {
+        if !extras.is_empty() && trace.outcome == TraceOutcome::Success {
             self.models.offer(|| with_dialogue(trace));
         }
     }

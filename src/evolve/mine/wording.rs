@@ -12,7 +12,7 @@ use crate::library::{Library, View};
 use crate::replay::Suite;
 use crate::report::phrase::{self, shorten};
 use crate::skill::Triggers;
-use crate::text::{self, Vector, occurs};
+use crate::text::{self, WordVector, occurs};
 
 const KEYWORDS: usize = 5;
 const EXAMPLES: usize = 8;
@@ -201,7 +201,7 @@ impl Wording {
 
         let mut texts: Vec<_> = near.iter().map(|neighbour| neighbour.examples.join(" ")).collect();
         texts.push(job.inputs.join(" "));
-        let vectors = Vector::of_all(texts.iter().map(String::as_str));
+        let vectors = WordVector::of_all(texts.iter().map(String::as_str));
         let of_the_job = &vectors[near.len()];
         let likenesses = vectors.iter().map(|vector| vector.likeness(of_the_job));
         let mut ranked: Vec<_> = near.into_iter().zip(likenesses).collect();

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::calls::first_call;
 use crate::document::Pointer;
-use crate::evolve::arguments::{Known, StepWriter};
+use crate::evolve::arguments::{RunKnowledge, StepWriter};
 use crate::evolve::recorded::{recover_variables, variables_read};
 use crate::evolve::sessions::user_turns;
 use crate::library::Tools;
@@ -75,7 +75,7 @@ fn names_in_use(skill: &Skill) -> HashSet<String> {
 }
 
 /// What the flow would know on coming to `anchor` in this run. `loops` are those around it.
-fn known_before(skill: &Skill, anchor: &Step, loops: &[&Step], trace: &Trace) -> Known {
+fn known_before(skill: &Skill, anchor: &Step, loops: &[&Step], trace: &Trace) -> RunKnowledge {
     let mut trace = trace.clone();
     recover_variables(skill, &mut trace);
     let is_declared = |name: &String| skill.inputs.as_ref().is_none_or(|inputs| inputs.contains(name));
@@ -88,7 +88,7 @@ fn known_before(skill: &Skill, anchor: &Step, loops: &[&Step], trace: &Trace) ->
         }
     }
     add_first_items(loops, &mut variables);
-    Known { input: trace.input, variables, results: Vec::new() }
+    RunKnowledge { input: trace.input, variables, results: Vec::new() }
 }
 
 /// The value that the step would have stored under its key, if the trace tells.

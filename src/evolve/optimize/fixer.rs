@@ -6,17 +6,17 @@ use serde_json::Value;
 use super::change::ProposedChange;
 use super::run::SampledRun;
 use super::support::ChangeSupport;
-use super::{Examined, Shortfall, contrast, habit};
+use super::{Examined, FixShortfall, contrast, habit};
 use crate::diff::{self, Level};
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::{rounded, scenarios, source_ids};
-use crate::library::candidates::Files;
+use crate::library::candidates::CandidateFiles;
 use crate::library::write::Lock;
 use crate::library::{Library, View};
 use crate::lint;
 use crate::report::{Finding, Result};
 use crate::skill::Skill;
-use crate::trace::{Outcome, Trace};
+use crate::trace::{Trace, TraceOutcome};
 
 const FIXES_A_SKILL: usize = 3;
 /// How many runs a fix is written from.
@@ -55,7 +55,7 @@ impl Fixer<'_> {
     fn remove_outdated_candidates(&self) -> Result<()> {
         for candidate in &self.queue.candidates {
             if candidate.skill == self.skill.name && candidate.base().is_some_and(|base| *base != self.skill.version) {
-                Files::of(&candidate.definition).remove()?;
+                CandidateFiles::of(&candidate.definition).remove()?;
             }
         }
         Ok(())
@@ -85,7 +85,7 @@ impl Fixer<'_> {
             let models = models_of(&lead.change, &unexplained);
             let strays = unexplained.extract_if(.., |run| lead.change.is_followed_by(run) == Some(false));
             let failures: Vec<_> =
-                strays.map(|run| &run.trace).filter(|trace| trace.outcome != Outcome::Success).collect();
+                strays.map(|run| &run.trace).filter(|trace| trace.outcome != TraceOutcome::Success).collect();
             self.propose_lead(&lead, &models, &failures, examined)?;
         }
         Ok(())
@@ -230,7 +230,7 @@ impl<'a> Lead<'a> {
         if examined.shortfall.as_ref().is_none_or(|other| more < other.runs) {
             // The best of many contrasts on few runs is mostly chance, and not worth naming.
             let change = self.change.is_habit().then(|| self.change.to_string());
-            examined.shortfall = Some(Shortfall { runs: more, change });
+            examined.shortfall = Some(FixShortfall { runs: more, change });
         }
     }
 
@@ -252,8 +252,8 @@ impl<'a> Lead<'a> {
 /// The runs that did as the change says. If any of them succeeded, only the successes.
 fn models_of<'r>(change: &ProposedChange, runs: &[&'r SampledRun]) -> Vec<&'r Trace> {
     let mut followers: Vec<_> = runs.iter().copied().filter(|run| change.is_followed_by(run) == Some(true)).collect();
-    if followers.iter().any(|run| run.trace.outcome == Outcome::Success) {
-        followers.retain(|run| run.trace.outcome == Outcome::Success);
+    if followers.iter().any(|run| run.trace.outcome == TraceOutcome::Success) {
+        followers.retain(|run| run.trace.outcome == TraceOutcome::Success);
     }
     // Those that broke no rule come first, since the first become its scenarios.
     followers.sort_by_key(|run| !run.denied.is_empty());

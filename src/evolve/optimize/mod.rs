@@ -50,13 +50,13 @@ pub struct Examined {
     pub broken_rules: Vec<BrokenRule>,
     pub failing_steps: Vec<FailingStep>,
     /// Missing where the runs are enough, or where no change is even likely.
-    pub shortfall: Option<Shortfall>,
+    pub shortfall: Option<FixShortfall>,
     pub notes: Vec<String>,
 }
 
 /// How much more data it would take to propose something.
 #[derive(Serialize, JsonSchema)]
-pub struct Shortfall {
+pub struct FixShortfall {
     /// How many more runs with a known outcome.
     pub runs: u64,
     /// The habit that so many would bear out if they went as these did, if one is in sight.
@@ -100,7 +100,7 @@ pub fn optimize(
             Fixer { library, view: &view, queue: &queue, skill, lock }.propose(&runs, &mut examined)?;
         }
         if runs.len() < fewest_runs && examined.shortfall.is_none() {
-            examined.shortfall = Some(Shortfall { runs: (fewest_runs - runs.len()) as u64, change: None });
+            examined.shortfall = Some(FixShortfall { runs: (fewest_runs - runs.len()) as u64, change: None });
         }
         if unread > 0 {
             examined.notes.push(format!("left out: {} with calls that could not be read", count(unread, "run")));

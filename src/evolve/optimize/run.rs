@@ -10,7 +10,7 @@ use crate::library::Tools;
 use crate::library::tools::has_side_effects;
 use crate::run::{Role, consent};
 use crate::skill::Skill;
-use crate::trace::audit::Violation;
+use crate::trace::audit::AuditViolation;
 use crate::trace::{Call, Trace};
 
 pub struct SampledRun {
@@ -25,7 +25,13 @@ pub struct SampledRun {
 }
 
 impl SampledRun {
-    pub fn new(skill: &Skill, trace: &Trace, earlier: &[Trace], denials: &[Violation], tools: Option<&Tools>) -> Self {
+    pub fn new(
+        skill: &Skill,
+        trace: &Trace,
+        earlier: &[Trace],
+        denials: &[AuditViolation],
+        tools: Option<&Tools>,
+    ) -> Self {
         let agreed = agreement_by_tool(trace);
 
         let is_deed = |call: &Call| has_side_effects(tools, &call.tool);

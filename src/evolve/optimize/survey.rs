@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::run::SampledRun;
-use crate::evolve::faults::Faults;
+use crate::evolve::faults::FaultCounts;
 use crate::evolve::sample::Sample;
-use crate::evolve::sessions::Sessions;
+use crate::evolve::sessions::EarlierTasks;
 use crate::evolve::verdicts::Auditor;
 use crate::evolve::version_of;
 use crate::library::{Library, View};
 use crate::report::Result;
-use crate::trace::{LogReader, Outcome, Tally, Timestamp, Trace};
+use crate::trace::{LogReader, Tally, Timestamp, Trace, TraceOutcome};
 
 /// The runs held in memory, for all failing skills together. Each gets an equal share, within the two limits below.
 const RUNS_IN_ALL: usize = 30_000;
@@ -24,7 +24,7 @@ pub struct SkillSurvey {
     pub failing: bool,
     /// Of the runs whose outcome is known.
     pub sample: Sample<SampledRun>,
-    pub faults: Faults,
+    pub faults: FaultCounts,
     /// How many runs were kept out of the sample, for calls that could not be read.
     pub unread: usize,
 }
@@ -51,7 +51,7 @@ pub fn by_skill<'v>(
 
     let mut surveys = empty_surveys(tallies, library.config.evolve.max_failure_rate);
     let mut auditor = Auditor::of_sample(library, view, now)?;
-    let mut sessions = Sessions::default();
+    let mut sessions = EarlierTasks::default();
     let tools = library.tools()?;
     // With no skill to look at, the log need not be read again.
     if !surveys.is_empty() {
@@ -67,7 +67,7 @@ pub fn by_skill<'v>(
                 // What seems to be missing from such a run may be among the calls that were not read.
                 if earlier.iter().chain([&trace]).any(|task| !task.unread.is_empty()) {
                     survey.unread += 1;
-                } else if trace.outcome != Outcome::Unknown {
+                } else if trace.outcome != TraceOutcome::Unknown {
                     survey
                         .sample
                         .offer(|| SampledRun::new(skill, &trace, earlier, &denials.unwrap_or_default(), tools));
@@ -87,7 +87,7 @@ fn empty_surveys(tallies: BTreeMap<&str, Tally>, max_failure_rate: f64) -> BTree
     for (name, tally) in tallies {
         let failing = tally.fails_more_than(max_failure_rate);
         let sample = Sample::new(if failing { share } else { RUNS_A_HEALTHY_SKILL });
-        surveys.insert(name, SkillSurvey { tally, failing, sample, faults: Faults::default(), unread: 0 });
+        surveys.insert(name, SkillSurvey { tally, failing, sample, faults: FaultCounts::default(), unread: 0 });
     }
     surveys
 }

@@ -15,7 +15,7 @@ use crate::policy::{self, History};
 use crate::report::phrase::quote;
 use crate::run::consent::{self, Consent};
 use crate::run::{Cause, Effect, Machine, Outcome, Question, Response, Run, World, last_match};
-use crate::skill::expression::{ErrorKind, Pattern};
+use crate::skill::expression::{EvalErrorKind, Pattern};
 use crate::skill::{Action, Skill, Step};
 use crate::trace::{Call, Trace};
 
@@ -159,7 +159,7 @@ impl<'a> EnactAttempt<'a> {
             return Err(Mismatch::Lacks(format!("a result of {}", quote(tool))));
         }
         match &run.ending.cause {
-            Some(Cause::Expression(error)) if error.kind == ErrorKind::NoClock => {
+            Some(Cause::Expression(error)) if error.kind == EvalErrorKind::NoClock => {
                 return Err(Mismatch::Lacks("the time, which --now gives".into()));
             }
             Some(Cause::UnclearAnswers) => return Err(Mismatch::Lacks(format!("a clear answer{at}"))),

@@ -19,11 +19,11 @@ use std::fs;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use survey::{Counts, Group};
+pub use survey::{RunCounts, UnusableRuns};
 
 use crate::library::write::{create_file, replace_file};
 use crate::library::{Layout, Library};
-use crate::replay::{Replay, Status, Suite};
+use crate::replay::{Replay, ScenarioStatus, Suite};
 use crate::report::{Error, Result, display_path};
 use crate::search::Router;
 use crate::trace::mask::Mask;
@@ -33,7 +33,7 @@ use pick::{Contender, Course, KeptScenario, Picker, course_of};
 use survey::RegressionSurvey;
 use write::ScenarioWriter;
 
-pub struct Options<'a> {
+pub struct RegressionOptions<'a> {
     pub skill: Option<&'a str>,
     /// How many recorded scenarios there may be, those from earlier runs included.
     pub limit: Option<usize>,
@@ -41,7 +41,7 @@ pub struct Options<'a> {
     pub now: Option<Timestamp>,
 }
 
-impl Options<'_> {
+impl RegressionOptions<'_> {
     fn includes(&self, skill: &str) -> bool {
         self.skill.is_none_or(|only| only == skill)
     }
@@ -51,19 +51,19 @@ impl Options<'_> {
 #[derive(Serialize, JsonSchema)]
 pub struct RegressionReport {
     #[serde(flatten)]
-    pub counts: Counts,
-    pub written: Vec<Written>,
+    pub counts: RunCounts,
+    pub written: Vec<WrittenScenario>,
     /// How many recorded scenarios there were already.
     pub kept: usize,
-    pub disagreements: Vec<Group>,
+    pub disagreements: Vec<UnusableRuns>,
     /// The runs whose record lacks something that the flow needs.
-    pub incomplete: Vec<Group>,
+    pub incomplete: Vec<UnusableRuns>,
     /// The skills that still have no recorded scenario.
     pub without_scenario: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Written {
+pub struct WrittenScenario {
     pub id: String,
     pub skill: String,
     pub file: String,
@@ -71,7 +71,7 @@ pub struct Written {
     pub newly_covered: usize,
 }
 
-pub fn record(library: &Library, history: &LogReader, options: &Options) -> Result<RegressionReport> {
+pub fn record(library: &Library, history: &LogReader, options: &RegressionOptions) -> Result<RegressionReport> {
     let view = library.stable();
     let latest_view = library.latest();
     if let Some(name) = options.skill.filter(|name| view.get(name).is_none()) {
@@ -112,7 +112,12 @@ pub fn record(library: &Library, history: &LogReader, options: &Options) -> Resu
         create_file(&path, text.as_bytes())?;
         picker.count(course, input);
         served.push(&skill.name);
-        written.push(Written { id: id.clone(), skill: skill.name.clone(), file: display_path(&path), newly_covered });
+        written.push(WrittenScenario {
+            id: id.clone(),
+            skill: skill.name.clone(),
+            file: display_path(&path),
+            newly_covered,
+        });
     }
 
     let names = view.competing().into_iter().map(|skill| skill.name.as_str());
@@ -143,7 +148,7 @@ impl<'a> ExistingScenarios<'a> {
         stable: &Replay<'a, '_>,
         layout: &Layout,
         contenders: &[Contender],
-        options: &Options,
+        options: &RegressionOptions,
     ) -> Self {
         let mut existing = Self::default();
         for verdict in stable.run_all(&suite.scenarios, || {}).scenarios {
@@ -154,7 +159,7 @@ impl<'a> ExistingScenarios<'a> {
             // One that was moved to another folder has kept its id.
             let is_recorded = scenario.document.source.path.starts_with(layout.recorded_scenarios())
                 || contenders.iter().any(|contender| contender.id == scenario.id);
-            if is_recorded && verdict.status != Status::Skipped && options.includes(skill) {
+            if is_recorded && verdict.status != ScenarioStatus::Skipped && options.includes(skill) {
                 let input = scenario.input.clone().unwrap_or_default();
                 existing.recorded.insert(scenario.id.clone(), KeptScenario { input, course });
                 existing.served.push(skill);

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::task::RecordedTask;
 use crate::run::{Run, RunEvent};
 use crate::skill::Skill;
-use crate::text::{SAME_REQUEST, Vector};
+use crate::text::{SAME_REQUEST, WordVector};
 
 /// More ways to ask for the same course of a flow would test little but the router.
 const WORDINGS_A_COURSE: usize = 3;
@@ -48,10 +48,10 @@ pub struct Contender<'a> {
 }
 
 pub struct Picker<'c, 'a> {
-    waiting: Vec<(&'c Contender<'a>, Vector)>,
+    waiting: Vec<(&'c Contender<'a>, WordVector)>,
     covered: Course,
     /// The inputs of the recorded scenarios that take each course.
-    wordings: HashMap<Course, Vec<Vector>>,
+    wordings: HashMap<Course, Vec<WordVector>>,
 }
 
 impl<'c, 'a> Picker<'c, 'a> {
@@ -63,7 +63,7 @@ impl<'c, 'a> Picker<'c, 'a> {
         others.sort_by_key(|&(id, _)| id);
         let inputs = contenders.iter().map(|contender| &contender.task.trace.input);
         let other_inputs = others.iter().map(|(_, scenario)| &scenario.input);
-        let mut vectors = Vector::of_all(inputs.chain(other_inputs).map(String::as_str));
+        let mut vectors = WordVector::of_all(inputs.chain(other_inputs).map(String::as_str));
         let other_vectors = vectors.split_off(contenders.len());
 
         let mut picker = Self { waiting: Vec::new(), covered, wordings: HashMap::new() };
@@ -80,13 +80,13 @@ impl<'c, 'a> Picker<'c, 'a> {
         picker
     }
 
-    pub fn count(&mut self, course: &Course, input: Vector) {
+    pub fn count(&mut self, course: &Course, input: WordVector) {
         self.covered.extend(course.iter().cloned());
         self.wordings.entry(course.clone()).or_default().push(input);
     }
 
     /// The run that adds most, its input, and how many things it is the first to reach.
-    pub fn take_best(&mut self) -> Option<(&'c Contender<'a>, Vector, usize)> {
+    pub fn take_best(&mut self) -> Option<(&'c Contender<'a>, WordVector, usize)> {
         self.drop_near_copies();
         let (position, _) = self.waiting.iter().enumerate().min_by_key(|(_, (contender, _))| {
             let wordings = self.wordings.get(&contender.course).map_or(0, Vec::len);
@@ -101,7 +101,7 @@ impl<'c, 'a> Picker<'c, 'a> {
         self.waiting.retain(|(contender, input)| {
             let Some(wordings) = self.wordings.get(&contender.course) else { return true };
             // A text with no words has no likeness even to itself. It adds no wording, so it counts as a copy.
-            let is_copy_of = |other: &Vector| input.likeness(other) >= SAME_REQUEST || input.likeness(input) == 0.0;
+            let is_copy_of = |other: &WordVector| input.likeness(other) >= SAME_REQUEST || input.likeness(input) == 0.0;
             wordings.len() < WORDINGS_A_COURSE && !wordings.iter().any(is_copy_of)
         });
     }

@@ -10,7 +10,7 @@ use super::enact::Enactor;
 use super::mismatch::Mismatch;
 use super::pick::{Contender, Course, course_of};
 use super::task::RecordedTask;
-use crate::evolve::sessions::Sessions;
+use crate::evolve::sessions::EarlierTasks;
 use crate::evolve::verdicts::Auditor;
 use crate::evolve::{source_ids, version_of};
 use crate::library::Library;
@@ -18,8 +18,8 @@ use crate::report::Result;
 use crate::report::phrase::quote;
 use crate::run::{Cause, Run};
 use crate::skill::Skill;
-use crate::trace::audit::Violation;
-use crate::trace::{LogReader, Outcome, Timestamp, Trace, digest};
+use crate::trace::audit::AuditViolation;
+use crate::trace::{LogReader, Timestamp, Trace, TraceOutcome, digest};
 
 /// The runs held in memory: of one course, and of one skill.
 const RUNS_A_COURSE: usize = 12;
@@ -30,7 +30,7 @@ const IDS_SHOWN: usize = 5;
 
 /// What became of the runs.
 #[derive(Default, Serialize, JsonSchema)]
-pub struct Counts {
+pub struct RunCounts {
     pub runs: u64,
     /// Of no skill, of another skill than the one asked for, or of a version that is not stable.
     pub of_other_skills: u64,
@@ -41,7 +41,7 @@ pub struct Counts {
 
 /// The runs of one skill that make no scenario for one reason.
 #[derive(Serialize, JsonSchema)]
-pub struct Group {
+pub struct UnusableRuns {
     pub skill: String,
     pub why: String,
     pub runs: u64,
@@ -50,12 +50,13 @@ pub struct Group {
 }
 
 #[derive(Default)]
-pub struct GroupsByReason(IndexMap<(String, String), Group>);
+pub struct GroupsByReason(IndexMap<(String, String), UnusableRuns>);
 
 impl GroupsByReason {
     pub fn add(&mut self, skill: &Skill, why: String, trace: &Trace) {
         let key = (skill.name.clone(), why.clone());
-        let group = self.0.entry(key).or_insert(Group { skill: skill.name.clone(), why, runs: 0, traces: Vec::new() });
+        let group =
+            self.0.entry(key).or_insert(UnusableRuns { skill: skill.name.clone(), why, runs: 0, traces: Vec::new() });
         group.runs += 1;
         if group.traces.len() < IDS_SHOWN {
             group.traces.extend(source_ids([trace].into_iter()));
@@ -63,7 +64,7 @@ impl GroupsByReason {
     }
 
     /// The largest first.
-    pub fn into_vec(self) -> Vec<Group> {
+    pub fn into_vec(self) -> Vec<UnusableRuns> {
         let mut groups: Vec<_> = self.0.into_values().collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.runs));
         groups
@@ -72,7 +73,7 @@ impl GroupsByReason {
 
 #[derive(Default)]
 pub struct RegressionSurvey<'a> {
-    pub counts: Counts,
+    pub counts: RunCounts,
     pub contenders: Vec<Contender<'a>>,
     pub disagreements: GroupsByReason,
     pub incomplete: GroupsByReason,
@@ -93,7 +94,7 @@ impl<'a> RegressionSurvey<'a> {
         now: Option<Timestamp>,
     ) -> Result<Self> {
         let mut survey = Self::default();
-        let mut sessions = Sessions::default();
+        let mut sessions = EarlierTasks::default();
         let mut auditor = Auditor::of_all(library, enactor.view, now)?;
         history.traces(|trace| {
             survey.counts.runs += 1;
@@ -114,7 +115,7 @@ impl<'a> RegressionSurvey<'a> {
         Ok(survey)
     }
 
-    fn consider(&mut self, enactor: &Enactor, skill: &'a Skill, task: RecordedTask, denials: &[Violation]) {
+    fn consider(&mut self, enactor: &Enactor, skill: &'a Skill, task: RecordedTask, denials: &[AuditViolation]) {
         let run = match agreeing_run(enactor, skill, &task, denials) {
             Ok(run) => run,
             Err(Mismatch::Disagrees(why)) => return self.disagreements.add(skill, why, &task.trace),
@@ -122,7 +123,7 @@ impl<'a> RegressionSurvey<'a> {
         };
         // Where a tool broke down, the run shows that the fallback works.
         let tool_failed = run.as_ref().is_some_and(|run| matches!(run.ending.cause, Some(Cause::ToolFailed { .. })));
-        if matches!(task.trace.outcome, Outcome::Failure | Outcome::Partial) && !tool_failed {
+        if matches!(task.trace.outcome, TraceOutcome::Failure | TraceOutcome::Partial) && !tool_failed {
             self.counts.failed += 1;
             return;
         }
@@ -153,7 +154,7 @@ fn agreeing_run(
     enactor: &Enactor,
     skill: &Skill,
     task: &RecordedTask,
-    denials: &[Violation],
+    denials: &[AuditViolation],
 ) -> Result<Option<Run>, Mismatch> {
     if let Some(denial) = denials.iter().find(|denial| !denial.refused) {
         let rule = match &denial.skill {

@@ -10,7 +10,7 @@ use super::task::RecordedTask;
 use crate::document::yaml;
 use crate::library::Library;
 use crate::policy::Answer;
-use crate::replay::{Replay, Status, Suite};
+use crate::replay::{Replay, ScenarioStatus, Suite};
 use crate::report::Result;
 use crate::run::Role;
 use crate::skill::Skill;
@@ -61,7 +61,8 @@ impl ScenarioWriter<'_> {
 
     fn passes(&self, id: &str, text: &str) -> bool {
         let Some(scenario) = Suite::scenario_in(self.library, self.path(id), text) else { return false };
-        self.stable.run(&scenario).status == Status::Passed && self.latest.run(&scenario).status != Status::Failed
+        self.stable.run(&scenario).status == ScenarioStatus::Passed
+            && self.latest.run(&scenario).status != ScenarioStatus::Failed
     }
 }
 

@@ -8,10 +8,10 @@ use serde::Serialize;
 
 use super::usage::{OFTEN, Usage};
 use crate::library::{Library, Standing, View};
-use crate::load::Reason;
+use crate::load::LoadReason;
 use crate::report::phrase::{self, quote, shorten};
 use crate::skill::Step;
-use crate::text::{self, Vector, fold_case};
+use crate::text::{self, WordVector, fold_case};
 use crate::trace::{Retrieval, digest, mask};
 
 /// With fewer uses than this in all, a skill that has none may just not have had its turn.
@@ -55,7 +55,7 @@ pub struct Signs {
 
 impl Signs {
     pub fn add_retrieval(&mut self, retrieval: &Retrieval) {
-        let trigger_reasons = [Reason::Keyword.word(), Reason::Score.word()];
+        let trigger_reasons = [LoadReason::Keyword.word(), LoadReason::Score.word()];
         let triggered = retrieval.loaded.iter().filter(|loaded| trigger_reasons.contains(&loaded.reason.as_str()));
         let names: BTreeSet<_> = triggered.map(|loaded| &loaded.skill).collect();
         for &name in &names {
@@ -65,7 +65,7 @@ impl Signs {
             }
         }
         // A follow-up such as "yes" triggers nothing, yet its session's skill has it.
-        let is_served = retrieval.loaded.iter().any(|loaded| loaded.reason != Reason::Persistent.word());
+        let is_served = retrieval.loaded.iter().any(|loaded| loaded.reason != LoadReason::Persistent.word());
         if !is_served && !retrieval.results.iter().any(|result| result.triggered) {
             self.add_untaken(&retrieval.input);
         }
@@ -107,7 +107,7 @@ impl Signs {
         inputs.sort_by_cached_key(|(input, times)| (Reverse(*times), digest(input)));
         inputs.truncate(COMPARED);
 
-        let leaders = text::leaders(&Vector::of_all(inputs.iter().map(|(input, _)| input.as_str())), SAME_TOPIC);
+        let leaders = text::leaders(&WordVector::of_all(inputs.iter().map(|(input, _)| input.as_str())), SAME_TOPIC);
         let mut topics = BTreeMap::<usize, u64>::new();
         for (&leader, (_, times)) in leaders.iter().zip(&inputs) {
             *topics.entry(leader).or_default() += times;

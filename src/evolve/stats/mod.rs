@@ -12,7 +12,7 @@ use serde::Serialize;
 pub use advice::Advice;
 pub use usage::Usage;
 
-use super::faults::{BrokenRule, FailingStep, Faults};
+use super::faults::{BrokenRule, FailingStep, FaultCounts};
 use super::sequence::{Sequence, ToolNames};
 use super::verdicts::Auditor;
 use super::version_of;
@@ -84,7 +84,7 @@ struct LogTotals {
     traces: Tally,
     retrievals: u64,
     signs: Signs,
-    faults: Faults,
+    faults: FaultCounts,
     /// By skill and version.
     counters: BTreeMap<(String, Option<Version>), UsageCounter>,
     names: ToolNames,

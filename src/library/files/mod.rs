@@ -35,7 +35,7 @@ struct OwnFile {
 }
 
 #[derive(Debug, Clone)]
-pub struct File {
+pub struct SkillFile {
     pub bytes: Vec<u8>,
     pub mode: Mode,
 }
@@ -85,8 +85,8 @@ impl Files {
         self.own.iter().map(|entry| entry.size).sum()
     }
 
-    pub fn read(&self, path: &Path) -> Result<File> {
-        File::read(&self.folder().join(path))
+    pub fn read(&self, path: &Path) -> Result<SkillFile> {
+        SkillFile::read(&self.folder().join(path))
     }
 
     pub fn folder(&self) -> &Path {
@@ -127,7 +127,7 @@ impl Files {
     }
 }
 
-impl File {
+impl SkillFile {
     pub fn read(path: &Path) -> Result<Self> {
         let read = || Ok(Self { bytes: fs::read(path)?, mode: Mode::of(&fs::metadata(path)?) });
         read().map_err(|cause| Error::io("read", path, &cause))

@@ -8,7 +8,7 @@ use semver::Version;
 
 use super::cache::ReleaseCache;
 use super::commit::tree_at_head;
-use crate::library::files::{File, Files};
+use crate::library::files::{Files, SkillFile};
 use crate::library::{Definition, Library, hash};
 use crate::report::{Error, Result, display_path};
 
@@ -16,7 +16,7 @@ use crate::report::{Error, Result, display_path};
 pub struct Replacement {
     pub folder: PathBuf,
     removed: Vec<PathBuf>,
-    written: Vec<(PathBuf, File)>,
+    written: Vec<(PathBuf, SkillFile)>,
 }
 
 impl Library {
@@ -40,7 +40,7 @@ impl Library {
         &self,
         folder: &Path,
         current: Option<&Definition>,
-        wanted: BTreeMap<PathBuf, File>,
+        wanted: BTreeMap<PathBuf, SkillFile>,
     ) -> Result<Replacement> {
         let present: BTreeSet<PathBuf> = match current {
             Some(current) => Files::of(&current.path)?.paths().map(PathBuf::from).collect(),
@@ -50,11 +50,11 @@ impl Library {
         let mut written = Vec::new();
         for (path, file) in wanted {
             let target = folder.join(&path);
-            let is_same = |old: File| {
+            let is_same = |old: SkillFile| {
                 hash::of_file(&old.bytes) == hash::of_file(&file.bytes)
                     && old.mode.is_runnable() == file.mode.is_runnable()
             };
-            if File::read(&target).is_ok_and(is_same) {
+            if SkillFile::read(&target).is_ok_and(is_same) {
                 continue;
             }
             if target.is_file() && !present.contains(&path) {

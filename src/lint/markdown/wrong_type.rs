@@ -4,7 +4,7 @@ use crate::document::kind_of;
 use crate::lint::rule::{Check, Fault, Faults, Rule};
 use crate::lint::subject::Subject;
 use crate::report::Severity;
-use crate::skill::markdown::{KEYS, Kind};
+use crate::skill::markdown::{KEYS, KeyType};
 
 pub const RULE: Rule = Rule {
     name: "wrong-type",
@@ -31,7 +31,7 @@ fn check(subject: &Subject, faults: &mut Faults) {
         faults.add(|| Fault::new(subject.key_at("argument-hint"), message, "put the value in quotes").doubtful());
     }
     let short_description = front.get("metadata").and_then(|metadata| metadata.get("short-description"));
-    if let Some(value) = short_description.filter(|value| !Kind::Text.takes(value)) {
+    if let Some(value) = short_description.filter(|value| !KeyType::Text.takes(value)) {
         let message = format!("`short-description` is {}, so Codex refuses the skill", kind_of(value));
         faults.add(|| Fault::new(subject.at("/metadata/short-description"), message, "make it text").doubtful());
     }

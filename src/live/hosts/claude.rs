@@ -11,7 +11,7 @@ use super::mock_tools::SERVER;
 use super::{CHARACTERS_QUOTED, HostTask, Observer};
 use crate::exchange::export::HostedSkill;
 use crate::policy::Answer;
-use crate::replay::agent::Usage;
+use crate::replay::agent::TokenUsage;
 use crate::replay::process::Process;
 use crate::report::phrase::{list, shorten};
 use crate::report::{Error, Result, display_path};
@@ -29,7 +29,7 @@ struct Stream {
     /// The skill that each open `Skill` call names.
     invoking: HashMap<String, String>,
     /// By message, for a run that is stopped before the host gives its own total.
-    tokens: HashMap<String, Usage>,
+    tokens: HashMap<String, TokenUsage>,
     last_complaint: Option<String>,
 }
 
@@ -233,10 +233,10 @@ fn check_offer(init: &Value, task: &HostTask) -> Result<()> {
     })
 }
 
-fn tokens(usage: &Value) -> Usage {
+fn tokens(usage: &Value) -> TokenUsage {
     let count = |key: &str| usage[key].as_u64().unwrap_or_default();
     let input_tokens = count("input_tokens") + count("cache_creation_input_tokens") + count("cache_read_input_tokens");
-    Usage { input_tokens, output_tokens: count("output_tokens"), cost_usd: None }
+    TokenUsage { input_tokens, output_tokens: count("output_tokens"), cost_usd: None }
 }
 
 /// Empty for anything but an array.

@@ -16,7 +16,7 @@ use serde_json::json;
 
 pub use mock_server::serve_mocks;
 
-use super::model::Model;
+use super::model::ChatModel;
 use crate::exchange::export::{self, HostedSkill};
 use crate::library::{Library, Tools, View};
 use crate::load::Loaded;
@@ -33,14 +33,14 @@ use workspace::Workspace;
 /// How much of a host's own message an error quotes.
 const CHARACTERS_QUOTED: usize = 500;
 
-pub enum Kind {
+pub enum HostKind {
     Claude,
     Codex,
-    OpenAi(Box<Model>),
+    OpenAi(Box<ChatModel>),
 }
 
-pub struct Settings {
-    pub kind: Kind,
+pub struct HostSettings {
+    pub kind: HostKind,
     /// The host's model, where the user names one.
     pub model: Option<String>,
     /// Passed to the host's program as they are.
@@ -51,7 +51,7 @@ pub struct Settings {
 }
 
 pub struct Host<'a> {
-    settings: &'a Settings,
+    settings: &'a HostSettings,
     view: &'a View,
     catalogue: Option<&'a Tools>,
     skills: Vec<HostedSkill<'a>>,
@@ -66,7 +66,7 @@ struct HostTask<'a> {
     deadline: Instant,
 }
 
-impl Kind {
+impl HostKind {
     /// Where the host reads a project's skills.
     fn skills_folder(&self) -> &'static str {
         match self {
@@ -86,7 +86,7 @@ impl Kind {
 }
 
 impl<'a> Host<'a> {
-    pub fn new(settings: &'a Settings, library: &'a Library, view: &'a View) -> Result<Self> {
+    pub fn new(settings: &'a HostSettings, library: &'a Library, view: &'a View) -> Result<Self> {
         if let Some((program, package)) = settings.kind.program()
             && find_program(program).is_none()
         {
@@ -101,9 +101,9 @@ impl<'a> Host<'a> {
         let task =
             HostTask { host: self, scenario, workspace, tools, deadline: Instant::now() + self.settings.timeout };
         match &self.settings.kind {
-            Kind::Claude => claude::run(&task, observer),
-            Kind::Codex => codex::run(&task, observer),
-            Kind::OpenAi(model) => openai::run(model, &task, observer),
+            HostKind::Claude => claude::run(&task, observer),
+            HostKind::Codex => codex::run(&task, observer),
+            HostKind::OpenAi(model) => openai::run(model, &task, observer),
         }
     }
 }

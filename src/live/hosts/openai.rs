@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use super::mock_tools::{SERVER, words_of};
 use super::{HostTask, Observer};
 use crate::document::{MIB, read_source};
-use crate::live::model::Model;
+use crate::live::model::ChatModel;
 use crate::policy::Answer;
-use crate::replay::agent::Usage;
+use crate::replay::agent::TokenUsage;
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 use crate::skill::markdown;
@@ -20,7 +20,7 @@ const MAX_REQUESTS: usize = 100;
 const SKILL: &str = "Skill";
 const READ: &str = "Read";
 
-pub fn run(model: &Model, task: &HostTask, observer: &mut Observer) -> Result<()> {
+pub fn run(model: &ChatModel, task: &HostTask, observer: &mut Observer) -> Result<()> {
     let mut messages = vec![
         json!({"role": "system", "content": instructions(task)}),
         json!({"role": "user", "content": task.prompt()}),
@@ -60,8 +60,8 @@ pub fn run(model: &Model, task: &HostTask, observer: &mut Observer) -> Result<()
     Err(Error::new(format!("the model was still calling tools after the limit of {MAX_REQUESTS} requests")))
 }
 
-fn usage(reported: &Value) -> Usage {
-    Usage {
+fn usage(reported: &Value) -> TokenUsage {
+    TokenUsage {
         input_tokens: reported["prompt_tokens"].as_u64().unwrap_or_default(),
         output_tokens: reported["completion_tokens"].as_u64().unwrap_or_default(),
         cost_usd: reported["cost"].as_f64(),

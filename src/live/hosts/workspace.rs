@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::exchange::export::HostedSkill;
-use crate::library::files::File;
+use crate::library::files::SkillFile;
 use crate::replay::Scenario;
 use crate::report::{Error, Result};
 
@@ -54,7 +54,7 @@ impl Workspace {
     }
 }
 
-fn write(file: &File, path: &Path) -> io::Result<()> {
+fn write(file: &SkillFile, path: &Path) -> io::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     // An eval may list the same file twice.
     fs::remove_file(path).ok();

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Model;
+use super::ChatModel;
 use crate::replay::rubric::{Grade, Grader};
 use crate::report::phrase::{quote, shorten};
 use crate::report::{Error, Result};
@@ -24,7 +24,7 @@ struct GraderAnswer {
     passed: bool,
 }
 
-impl Grader for Model {
+impl Grader for ChatModel {
     fn grade(&self, criterion: &str, run: &Run) -> Result<Grade> {
         let schema = json!({
             "type": "object",

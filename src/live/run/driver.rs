@@ -12,9 +12,9 @@ use super::Runner;
 use super::store::{StoredRun, UnknownCall};
 use super::tools::ToolServers;
 use crate::library::View;
-use crate::live::model::Model;
+use crate::live::model::ChatModel;
 use crate::live::upstream::CallDelivery;
-use crate::policy::{Answer, Decision, History, Policy, Session, Verdict};
+use crate::policy::{Answer, Decision, History, Policy, SessionFacts, Verdict};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 use crate::run::{Effect, Outcome, Question, Response, World};
@@ -169,7 +169,7 @@ impl<'a> Driver<'a> {
     }
 
     /// The engine has checked the call against what the run saw. The session may have seen more since.
-    fn permit(&mut self, session: &Session, tool: &str, args: &Map<String, Value>) -> Option<Decision> {
+    fn permit(&mut self, session: &SessionFacts, tool: &str, args: &Map<String, Value>) -> Option<Decision> {
         // The run's own record counts too, in case the session's file was lost.
         let is_reported = self.run.unknown.iter().any(|call| call.tool == tool && call.args == *args);
         let is_unsettled =
@@ -219,7 +219,7 @@ impl<'a> Driver<'a> {
         })
     }
 
-    fn model(&self) -> Result<&'a Model> {
+    fn model(&self) -> Result<&'a ChatModel> {
         self.runner.model.as_ref().ok_or_else(|| {
             Error::new("the flow has an `llm_judge` step, and there is no model")
                 .hint("name one with --model, and its address in OPENAI_BASE_URL")
@@ -228,7 +228,7 @@ impl<'a> Driver<'a> {
 }
 
 /// Whether this very call was sent before, and no result came.
-fn may_have_run(session: &Session, tool: &str, args: &Map<String, Value>) -> bool {
+fn may_have_run(session: &SessionFacts, tool: &str, args: &Map<String, Value>) -> bool {
     let mut same_calls = session.history.matching(tool, args);
     same_calls.any(|(_, call)| matches!(call.answer, Answer::Pending | Answer::Timeout))
 }

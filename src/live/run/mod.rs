@@ -20,7 +20,7 @@ use serde_json::{Map, Value};
 pub use skills::AvailableSkills;
 
 use super::masked_log::{MaskedLog, RUN_PREFIX};
-use super::model::Model;
+use super::model::ChatModel;
 use super::session::{LockedSession, StoredSessions};
 use crate::report::phrase::{list, quote};
 use crate::report::{Error, Result};
@@ -30,7 +30,7 @@ use driver::{Driver, Halt};
 use store::{RunFile, StoredRun, UnknownCall};
 use tools::ToolServers;
 
-pub struct Options<'a> {
+pub struct RunOptions<'a> {
     pub session: &'a str,
     /// The skill to begin with, in place of the one that the message triggers.
     pub skill: Option<&'a str>,
@@ -64,16 +64,16 @@ pub struct RunReport {
 /// The right to act in a session, which one process has at a time.
 pub struct Runner<'a> {
     available: &'a AvailableSkills,
-    options: Options<'a>,
+    options: RunOptions<'a>,
     sessions: StoredSessions,
     run_file: RunFile,
-    model: Option<Model>,
+    model: Option<ChatModel>,
     servers: Option<ToolServers>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn open(available: &'a AvailableSkills, options: Options<'a>) -> Result<Self> {
-        let model = options.model.map(|name| Model::from_environment(name, options.timeout)).transpose()?;
+    pub fn open(available: &'a AvailableSkills, options: RunOptions<'a>) -> Result<Self> {
+        let model = options.model.map(|name| ChatModel::from_environment(name, options.timeout)).transpose()?;
         let servers = options.upstream.map(|file| ToolServers::read(file, options.timeout)).transpose()?;
         let run_file = RunFile::claim(available.layout(), options.session)?;
         Ok(Self { available, options, sessions: StoredSessions::new(available.layout()), run_file, model, servers })
@@ -117,7 +117,7 @@ impl<'a> Runner<'a> {
     }
 
     fn begin(&self, message: &str) -> Result<Option<StoredRun>> {
-        let Options { session, skill, warn, .. } = self.options;
+        let RunOptions { session, skill, warn, .. } = self.options;
         let Some((skill, mut view)) = self.available.choose(message, skill, session, warn)? else { return Ok(None) };
         let mut locked = self.lock_session()?;
         locked.set_input(message)?;

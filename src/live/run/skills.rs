@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::library::{Layout, Library, State, Tools, View};
-use crate::load::{self, Loaded, Loader, RANKED, Reason, Request, Size};
-use crate::policy::{Policy, Session};
+use crate::load::{self, LoadReason, Loaded, Loader, RANKED, Request, Size};
+use crate::policy::{Policy, SessionFacts};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
 use crate::search::Router;
@@ -39,7 +39,7 @@ impl AvailableSkills {
         };
         let is_chosen = |loaded: &&Loaded| match named {
             Some(name) => loaded.skill.name == name,
-            None => matches!(loaded.reason, Reason::Keyword | Reason::Score),
+            None => matches!(loaded.reason, LoadReason::Keyword | LoadReason::Score),
         };
         let Some(Loaded { skill, .. }) = loaded.iter().find(is_chosen) else { return Ok(None) };
         if skill.steps.is_empty() {
@@ -66,14 +66,14 @@ impl AvailableSkills {
         }
         // The run keeps its own skills, and an open task would only make the next one harder to trigger. So end the
         // loader's task, unless an agent began it earlier in this session.
-        if answer.skills.iter().all(|loaded| loaded.reason != Reason::Session) {
+        if answer.skills.iter().all(|loaded| loaded.reason != LoadReason::Session) {
             self.loader.finish(request())?;
         }
         Ok(answer.skills)
     }
 
     /// Adds, as they are now, the skills that bind the run and that the view lacks.
-    pub(super) fn add_binding_skills(&self, view: &mut View, session: &Session) -> Result<()> {
+    pub(super) fn add_binding_skills(&self, view: &mut View, session: &SessionFacts) -> Result<()> {
         let persistent: Vec<String> = match &self.trial {
             Some((_, trial)) => trial.persistent().iter().map(|skill| skill.name.clone()).collect(),
             None => self.loader.persistent().to_vec(),

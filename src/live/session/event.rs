@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::load::Given;
-use crate::policy::{Answer, Call, Session};
+use crate::policy::{Answer, Call, SessionFacts};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,7 +46,7 @@ pub struct Ticket {
 
 #[derive(Default)]
 pub(super) struct SessionState {
-    pub session: Session,
+    pub session: SessionFacts,
     pub invoked: BTreeSet<String>,
     pub given: Given,
     /// By the number of the call.

@@ -26,7 +26,7 @@ use replica::Replica;
 
 use crate::library::{Layout, hash};
 use crate::load::{Given, check_session_id};
-use crate::policy::{Answer, Call, Session};
+use crate::policy::{Answer, Call, SessionFacts};
 use crate::report::Result;
 
 const SESSIONS_IN_MEMORY: usize = 256;
@@ -92,7 +92,7 @@ impl LockedSession<'_> {
     }
 
     /// What a policy judges by.
-    pub fn session(&self) -> &Session {
+    pub fn session(&self) -> &SessionFacts {
         &self.replica.state.session
     }
 

@@ -12,7 +12,7 @@ use super::event::{SessionState, Ticket};
 use super::snapshot::SessionSnapshot;
 use crate::library::FileState;
 use crate::load::Given;
-use crate::policy::{History, Session};
+use crate::policy::{History, SessionFacts};
 
 #[derive(Default)]
 pub(super) struct Replica {
@@ -53,7 +53,7 @@ impl Replica {
         if build != this_build()? {
             return None;
         }
-        let session = Session { context, input, skills_in_use, history: History::archived(snapshot.clone()) };
+        let session = SessionFacts { context, input, skills_in_use, history: History::archived(snapshot.clone()) };
         let state = SessionState { session, invoked, given, tickets };
         Some(Self { state, header, bytes, lines, snapshot: Some(snapshot) })
     }

@@ -5,7 +5,7 @@ use std::fs;
 
 use walkdir::WalkDir;
 
-use super::{Fetched, File, MANIFEST, Manifest, Store, transfer};
+use super::{Fetched, MANIFEST, Manifest, PublishedFile, Store, transfer};
 use crate::library::write::{replace_derived_file, replace_file};
 use crate::library::{Layout, hash, mode};
 use crate::report::{Error, Result};
@@ -54,7 +54,7 @@ impl Mirror {
     /// Nothing changes until every file has arrived and matches its hash.
     fn install(&self, manifest: &Manifest) -> Result<()> {
         let state = manifest.state()?;
-        let is_here = |path: &str, file: &File| {
+        let is_here = |path: &str, file: &PublishedFile| {
             fs::read(self.layout.published_file(path)).is_ok_and(|bytes| hash::of_bytes(&bytes) == file.hash)
         };
         let lacking: Vec<_> = manifest.files.iter().filter(|(path, file)| !is_here(path, file)).collect();
@@ -82,7 +82,7 @@ impl Mirror {
         }
     }
 
-    fn download(&self, path: &str, file: &File) -> Result<Vec<u8>> {
+    fn download(&self, path: &str, file: &PublishedFile) -> Result<Vec<u8>> {
         let fault = match self.store.get(&file.object(), None)? {
             Fetched::Found { bytes, .. } if hash::of_bytes(&bytes) == file.hash => return Ok(bytes),
             Fetched::Found { .. } => "fails its hash",

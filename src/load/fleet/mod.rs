@@ -34,7 +34,7 @@ pub struct Manifest {
     /// versions.json.
     state: Value,
     /// By path from the `skills` folder.
-    pub files: BTreeMap<String, File>,
+    pub files: BTreeMap<String, PublishedFile>,
     /// A release may have files that are not published. `state` then has the hash of the published files alone,
     /// and the library's own hash is kept here.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -45,7 +45,7 @@ pub struct Manifest {
 pub type Hashes = BTreeMap<String, BTreeMap<Version, String>>;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct File {
+pub struct PublishedFile {
     /// Of its bytes.
     pub hash: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -68,7 +68,7 @@ pub enum Fetched {
 
 impl Manifest {
     /// `hashes` are those of the releases as they are published.
-    pub fn new(state: &State, files: BTreeMap<String, File>, hashes: Hashes) -> Self {
+    pub fn new(state: &State, files: BTreeMap<String, PublishedFile>, hashes: Hashes) -> Self {
         let mut state = state.clone().without_git();
         let library_hashes = replace_hashes(&mut state, hashes);
         let has_sidecar = files.keys().any(|path| path.rsplit('/').next() == Some(crate::skill::sidecar::FILE_NAME));
@@ -122,7 +122,7 @@ fn replace_hashes(state: &mut State, hashes: Hashes) -> Hashes {
     replaced
 }
 
-impl File {
+impl PublishedFile {
     pub fn of(bytes: &[u8], executable: bool) -> Self {
         Self { hash: hash::of_bytes(bytes), executable }
     }

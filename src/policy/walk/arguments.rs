@@ -14,7 +14,7 @@ use crate::policy::unknown::{Keys, ValueGap};
 use crate::report::phrase::{list, quote};
 use crate::skill::expression::{equal, preview};
 use crate::skill::template::{Piece, as_text};
-use crate::skill::variables::Admission;
+use crate::skill::variables::ContextAdmission;
 use crate::skill::{Action, Argument, Arguments, Expression, Place, Step, Template};
 
 impl<'a> RouteWalk<'_, 'a> {
@@ -161,7 +161,7 @@ impl<'a> RouteWalk<'_, 'a> {
         for (input, argument) in arguments {
             if let Some(outer) = keys_within(argument, name)
                 && !callee.all_steps().any(|step| overwrites(step, input))
-                && Admission::of(callee).origin_of(input).is_some()
+                && ContextAdmission::of(callee).origin_of(input).is_some()
             {
                 for (inner, value) in self.shown_through(later_calls, input) {
                     parts.push(([&outer[..], &inner[..]].concat(), value));

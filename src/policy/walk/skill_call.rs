@@ -12,7 +12,7 @@ use crate::policy::reader::Evaluation;
 use crate::policy::unknown::{Keys, ValueGap, ValueLink};
 use crate::report::phrase::quote;
 use crate::skill::inputs::Inputs;
-use crate::skill::variables::{Admission, Origin, Variables};
+use crate::skill::variables::{ContextAdmission, Origin, Variables};
 use crate::skill::{Argument, Arguments, MAX_CALL_DEPTH, Place, Skill};
 
 /// What a skill call hands to its callee for one argument.
@@ -100,7 +100,7 @@ impl<'a> RouteWalk<'_, 'a> {
                 open.insert(name.into(), link.clone());
             }
         }
-        let admission = Admission::of(skill);
+        let admission = ContextAdmission::of(skill);
         for (name, link) in open {
             path.names_mut().links.insert(vec!["context".into(), name.clone()], link.clone());
             if admission.origin_of(&name).is_some() {

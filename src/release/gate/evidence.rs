@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use semver::Version;
 
-use super::Check;
+use super::GateCheck;
 use crate::library::config::EvolveConfig;
 use crate::library::{Definition, Library, ReleaseEvent, Releases};
 use crate::release::Plan;
@@ -12,7 +12,7 @@ use crate::report::{Error, Result};
 use crate::trace::{LogReader, Tally, Timestamp, time};
 
 /// Nothing, and no log is read, for a release with no canary and no machine-made version.
-pub(super) fn check(library: &Library, plan: &Plan, warnings: &mut Vec<Error>) -> Result<Option<Check>> {
+pub(super) fn check(library: &Library, plan: &Plan, warnings: &mut Vec<Error>) -> Result<Option<GateCheck>> {
     let unreleased = Releases::default();
     let case_of = |definition| EvidenceCase::of(definition, library, &unreleased, plan.canary);
     let cases: Vec<_> = plan.promotions.iter().copied().filter_map(case_of).collect();
@@ -43,7 +43,7 @@ pub(super) fn check(library: &Library, plan: &Plan, warnings: &mut Vec<Error>) -
         }
         findings.push(record);
     }
-    Ok(Some(Check::new("evidence", faults, findings.join("; "))))
+    Ok(Some(GateCheck::new("evidence", faults, findings.join("; "))))
 }
 
 /// The outcomes of the recorded runs of each promoted skill, by name and version.

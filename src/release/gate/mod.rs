@@ -18,14 +18,14 @@ use crate::{diff, lint};
 
 /// One check that a release or a candidate must pass.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
-pub struct Check {
+pub struct GateCheck {
     pub name: &'static str,
     pub passed: bool,
     /// What failed, or else what was checked.
     pub details: Vec<String>,
 }
 
-impl Check {
+impl GateCheck {
     pub fn new(name: &'static str, faults: Vec<String>, if_passed: impl Into<String>) -> Self {
         Self {
             name,
@@ -37,7 +37,7 @@ impl Check {
 
 #[derive(Debug, Default)]
 pub struct Ruling {
-    pub checks: Vec<Check>,
+    pub checks: Vec<GateCheck>,
     pub warnings: Vec<Error>,
 }
 
@@ -82,20 +82,20 @@ pub fn judge(library: &Library, plan: &Plan) -> Result<Ruling> {
     }
     if !plan.retirements.is_empty() {
         let faults = found.calls_of_retired.values().cloned().collect();
-        checks.push(Check::new("callers", faults, "no live skill calls what is retired"));
+        checks.push(GateCheck::new("callers", faults, "no live skill calls what is retired"));
         gate.warn_of_profiles();
     }
-    checks.push(Check::new("conflicts", found.conflicts.values().cloned().collect(), "none is new"));
+    checks.push(GateCheck::new("conflicts", found.conflicts.values().cloned().collect(), "none is new"));
     checks.push(gate.scenarios(&suite, &found));
     if !found.untried.is_empty() {
-        checks.push(Check { name: "coverage", passed: false, details: found.untried });
+        checks.push(GateCheck { name: "coverage", passed: false, details: found.untried });
     }
     checks.extend(evidence::check(library, plan, &mut gate.warnings)?);
     Ok(Ruling { checks, warnings: gate.warnings })
 }
 
 impl Gate<'_> {
-    fn lint(&self, found: &Regressions) -> Check {
+    fn lint(&self, found: &Regressions) -> GateCheck {
         let findings =
             self.plan.promotions.iter().flat_map(|definition| lint::definition(self.library, definition, self.after));
         // The `tools` check reports unmet requirements.
@@ -111,22 +111,22 @@ impl Gate<'_> {
         let gaps = self.after.gaps.iter().filter(|gap| !(has_findings && self.plan.promotes(&gap.name)));
         faults.extend(gaps.map(|gap| format!("{} cannot be read: {}", gap.name, gap.error)));
         faults.extend(calls.into_values());
-        Check::new("lint", faults, "no error")
+        GateCheck::new("lint", faults, "no error")
     }
 
-    fn tools(&self) -> Result<Check> {
+    fn tools(&self) -> Result<GateCheck> {
         let Some(tools) = self.library.tools()? else {
-            return Ok(Check::new("tools", Vec::new(), "not checked: there is no tools.json"));
+            return Ok(GateCheck::new("tools", Vec::new(), "not checked: there is no tools.json"));
         };
         let skills = self.plan.promotions.iter().filter_map(|definition| definition.skill.as_deref());
         let unmet =
             skills.flat_map(|skill| tools.unmet(skill).into_iter().map(|(_, why)| format!("{}: {why}", skill.label())));
-        Ok(Check::new("tools", unmet.collect(), "every requirement is met"))
+        Ok(GateCheck::new("tools", unmet.collect(), "every requirement is met"))
     }
 
-    fn version(&self) -> Check {
+    fn version(&self) -> GateCheck {
         let faults = self.plan.promotions.iter().flat_map(|definition| self.understated_bump(definition));
-        Check::new("version", faults.collect(), "the bump is large enough")
+        GateCheck::new("version", faults.collect(), "the bump is large enough")
     }
 
     fn understated_bump(&self, definition: &Definition) -> Vec<String> {
@@ -186,7 +186,7 @@ impl Gate<'_> {
         }
     }
 
-    fn scenarios(&mut self, suite: &Suite, found: &Regressions) -> Check {
+    fn scenarios(&mut self, suite: &Suite, found: &Regressions) -> GateCheck {
         let mut faults: Vec<_> = suite.errors.iter().map(Error::to_string).collect();
         faults.extend(found.scenarios.values().flatten().cloned());
         for untested in self.plan.promotions.iter().filter(|definition| !found.tested.contains(&definition.label())) {
@@ -194,7 +194,7 @@ impl Gate<'_> {
             self.warnings.push(warning.hint("add one, so that the gate can tell when the skill breaks"));
         }
         let passed = count(found.passed.difference(&found.failed_before).count(), "scenario");
-        let mut check = Check::new("scenarios", faults, format!("{passed} passed"));
+        let mut check = GateCheck::new("scenarios", faults, format!("{passed} passed"));
         let failed_before = found.failed_before.iter().filter(|id| !found.scenarios.contains_key(*id)).count();
         if failed_before > 0 {
             check.details.push(format!("{} of other skills failed before too", count(failed_before, "scenario")));

@@ -10,7 +10,7 @@ use crate::library::config::Profile;
 use crate::library::{Definition, Library, State, View};
 use crate::lint;
 use crate::release::Move;
-use crate::replay::{Replay, Status, Suite};
+use crate::replay::{Replay, ScenarioStatus, Suite};
 use crate::report::phrase::{count, list, quote, shorten};
 use crate::report::{Error, Finding, Result, Severity};
 use crate::search::Router;
@@ -282,9 +282,9 @@ impl<'a> Aftermath<'a> {
         let old_replay = Replay::new(before, old_router);
         let report = Replay::new(after, router).run_all(&suite.scenarios, || {});
         let mut failures = Vec::new();
-        for verdict in report.with_status(Status::Failed) {
+        for verdict in report.with_status(ScenarioStatus::Failed) {
             let is_own = verdict.scenario.skill().or(verdict.skill).is_some_and(|name| self.has_moved(name));
-            if is_own || old_replay.run(verdict.scenario).status != Status::Failed {
+            if is_own || old_replay.run(verdict.scenario).status != ScenarioStatus::Failed {
                 let why = verdict.failures.first().map_or("", |failure| &failure.message);
                 failures.push(format!("the scenario {} fails: {}", quote(verdict.id), shorten(why, 300)));
             }

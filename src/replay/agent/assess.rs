@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::{AgentAttempt, Interruption, Pick, SkillUse};
 use crate::load::{self, Loaded};
-use crate::policy::{self, Answer, Objection, Policy, Session};
+use crate::policy::{self, Answer, Objection, Policy, SessionFacts};
 use crate::replay::expect::ExpectedCall;
-use crate::replay::{ExpectedRoute, Failure, Replay, Scenario, ScenarioResult, Status, compare};
+use crate::replay::{ExpectedRoute, Replay, Scenario, ScenarioFailure, ScenarioResult, ScenarioStatus, compare};
 use crate::report::Result;
 use crate::report::phrase::quote;
 use crate::run::{Ending, Outcome, Role, Run};
@@ -76,7 +76,7 @@ impl<'a> Replay<'a, '_> {
         let mut failures = Vec::new();
         let taker = skill.map(|skill| skill.name.as_str()).or(used);
         if !is_route_open && let Some(complaint) = scenario.complaint(taker) {
-            failures.push(Failure::new(complaint));
+            failures.push(ScenarioFailure::new(complaint));
         }
         failures.extend(self.unloaded(scenario));
         failures.extend(breaches);
@@ -92,9 +92,9 @@ impl<'a> Replay<'a, '_> {
         failures.extend(compare::among_others(&scenario.expect, &run, self.view));
         let result = ScenarioResult { outcome: None, ..ScenarioResult::new(scenario, skill, Some(run), failures) };
         let is_vacuous = (routed.is_given || is_route_open) && !scenario.expect.concerns_calls_or_words();
-        if result.status == Status::Passed && is_vacuous {
+        if result.status == ScenarioStatus::Passed && is_vacuous {
             return ScenarioResult {
-                status: Status::Skipped,
+                status: ScenarioStatus::Skipped,
                 reason: Some("it expects nothing that a host reports".into()),
                 ..result
             };
@@ -126,17 +126,22 @@ impl<'a> Replay<'a, '_> {
     }
 }
 
-fn interrupted(scenario: &Scenario, mut run: Run, why: Interruption, breaches: Vec<Failure>) -> ScenarioResult<'_> {
+fn interrupted(
+    scenario: &Scenario,
+    mut run: Run,
+    why: Interruption,
+    breaches: Vec<ScenarioFailure>,
+) -> ScenarioResult<'_> {
     match why {
         Interruption::Failure(cause) => {
             run.ending = Ending::of(Outcome::Failed);
-            let mut failures = vec![Failure::new(cause)];
+            let mut failures = vec![ScenarioFailure::new(cause)];
             failures.extend(breaches);
             ScenarioResult::new(scenario, None, Some(run), failures)
         }
         Interruption::Error(cause) => {
             let result = ScenarioResult::new(scenario, None, Some(run), Vec::new());
-            ScenarioResult { status: Status::Error, reason: Some(cause), outcome: None, ..result }
+            ScenarioResult { status: ScenarioStatus::Error, reason: Some(cause), outcome: None, ..result }
         }
     }
 }
@@ -157,8 +162,8 @@ fn without_host_tools(run: &Run, mocked_tools: &[String], expected: &[ExpectedCa
 }
 
 /// The rules that the agent's calls break, or cannot be shown to keep.
-fn breaches(policy: &Policy, scenario: &Scenario, in_use: &[SkillInUse], run: &Run) -> Vec<Failure> {
-    let mut recording = Recording::new(Session {
+fn breaches(policy: &Policy, scenario: &Scenario, in_use: &[SkillInUse], run: &Run) -> Vec<ScenarioFailure> {
+    let mut recording = Recording::new(SessionFacts {
         context: scenario.context.clone(),
         input: scenario.input.clone(),
         skills_in_use: BTreeSet::new(),
@@ -187,7 +192,7 @@ fn breaches(policy: &Policy, scenario: &Scenario, in_use: &[SkillInUse], run: &R
     failures
 }
 
-fn breach(number: usize, tool: &str, objection: Objection) -> Failure {
+fn breach(number: usize, tool: &str, objection: Objection) -> ScenarioFailure {
     let verb = if objection.verdict == policy::Verdict::Deny { "breaks" } else { "cannot be checked against" };
     let owner = objection.skill.map(|skill| format!(" of {skill}")).unwrap_or_default();
     let message = format!("call {}, {tool}, {verb} the rule {}{owner}", number + 1, quote(&objection.rule));
@@ -195,5 +200,5 @@ fn breach(number: usize, tool: &str, objection: Objection) -> Failure {
     if let Some(location) = objection.location {
         notes.push(format!("the rule is at {location}"));
     }
-    Failure { message, notes }
+    ScenarioFailure { message, notes }
 }

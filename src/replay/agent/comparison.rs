@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Usage;
+use super::TokenUsage;
 use crate::replay::ReplayReport;
 use crate::trace::Tally;
 
@@ -11,7 +11,7 @@ use crate::trace::Tally;
 const SIGNIFICANCE: f64 = 0.05;
 
 #[derive(Serialize, JsonSchema)]
-pub struct Comparison {
+pub struct TrialComparison {
     /// The versions that were swapped in for the second trial.
     pub against: Vec<String>,
     #[serde(flatten)]
@@ -21,7 +21,7 @@ pub struct Comparison {
     /// The runs of the second trial that ended in an error.
     pub errors: usize,
     /// Of the second trial.
-    pub usage: Usage,
+    pub usage: TokenUsage,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,19 +41,19 @@ pub struct Rates {
     pub other_runs: u64,
     /// By Fisher's exact test, two-sided.
     pub p_value: f64,
-    pub difference: Difference,
+    pub difference: TrialDifference,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Difference {
+pub enum TrialDifference {
     None,
     Chance,
     Better,
     Worse,
 }
 
-impl Comparison {
+impl TrialComparison {
     /// Both reports are of the same scenarios. A scenario counts only if it has as many runs on each side. Otherwise an
     /// error or a skip in a hard scenario would flatter its side.
     pub fn of(this: &ReplayReport, other: &ReplayReport, against: Vec<String>) -> Self {
@@ -61,7 +61,7 @@ impl Comparison {
         let mut others = Tally::default();
         let mut scenarios = Vec::new();
         let mut errors = 0;
-        let mut usage = Usage::default();
+        let mut usage = TokenUsage::default();
         for (this, other) in this.scenarios.iter().zip(&other.scenarios) {
             let Some(other) = &other.repeats else { continue };
             errors += other.errors;
@@ -82,13 +82,13 @@ impl Rates {
         let one_sided = this.chance_of_being_worse_than(other).min(other.chance_of_being_worse_than(this));
         let p_value = (2.0 * one_sided).min(1.0);
         let difference = if this.successes == other.successes {
-            Difference::None
+            TrialDifference::None
         } else if p_value > SIGNIFICANCE {
-            Difference::Chance
+            TrialDifference::Chance
         } else if this.successes > other.successes {
-            Difference::Better
+            TrialDifference::Better
         } else {
-            Difference::Worse
+            TrialDifference::Worse
         };
         Self {
             passes: this.successes,

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use command::CommandAgent;
-pub use comparison::{Comparison, Difference, Rates};
+pub use comparison::{Rates, TrialComparison, TrialDifference};
 pub use repeat::{Repeats, Trial};
 
 use super::Scenario;
@@ -31,7 +31,7 @@ pub struct AgentAttempt {
     pub interruption: Option<Interruption>,
     /// What could not be seen of it.
     pub caveat: Option<&'static str>,
-    pub usage: Usage,
+    pub usage: TokenUsage,
     /// What the agent printed, a line at a time.
     pub transcript: Vec<String>,
 }
@@ -59,7 +59,7 @@ pub enum Interruption {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
-pub struct Usage {
+pub struct TokenUsage {
     /// Including those read from a cache.
     pub input_tokens: u64,
     pub output_tokens: u64,
@@ -67,7 +67,7 @@ pub struct Usage {
     pub cost_usd: Option<f64>,
 }
 
-impl AddAssign for Usage {
+impl AddAssign for TokenUsage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens += other.input_tokens;
         self.output_tokens += other.output_tokens;
@@ -84,7 +84,7 @@ impl AgentAttempt {
             skills: SkillUse::Unstated,
             interruption: None,
             caveat: None,
-            usage: Usage::default(),
+            usage: TokenUsage::default(),
             transcript: Vec::new(),
         }
     }

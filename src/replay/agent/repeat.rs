@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 
 use super::assess::Routed;
-use super::{Agent, AgentAttempt, Interruption, SkillUse, Usage};
+use super::{Agent, AgentAttempt, Interruption, SkillUse, TokenUsage};
 use crate::library::hash;
 use crate::library::write::{create_private_folder, replace_derived_file};
 use crate::policy::Policy;
-use crate::replay::{Replay, ReplayReport, Scenario, ScenarioResult, Status, compare};
+use crate::replay::{Replay, ReplayReport, Scenario, ScenarioResult, ScenarioStatus, compare};
 use crate::report::{Error, Result, display_path};
-use crate::trace::{Outcome, Tally};
+use crate::trace::{Tally, TraceOutcome};
 
 /// After this many errors in a row the scenarios are unlikely to be the cause, and more runs would only fail alike.
 const MOST_ERRORS_IN_A_ROW: usize = 5;
@@ -41,7 +41,7 @@ pub struct Repeats {
     /// Wilson's 95% interval for the pass rate.
     pub interval: Option<[f64; 2]>,
     pub errors: usize,
-    pub usage: Usage,
+    pub usage: TokenUsage,
     /// Of the run that is shown, unless it passed.
     pub transcript: Option<String>,
     pub calls: Vec<String>,
@@ -58,7 +58,7 @@ impl Repeats {
 
 struct OneRun<'a> {
     result: ScenarioResult<'a>,
-    usage: Usage,
+    usage: TokenUsage,
     transcript: Option<PathBuf>,
     caveat: Option<&'static str>,
     is_on_a_host: bool,
@@ -107,13 +107,13 @@ impl<'a> Replay<'a, '_> {
         let lines = std::mem::take(&mut attempt.transcript);
         let is_on_a_host = matches!(attempt.skills, SkillUse::Observed { .. });
         let result = self.assess(scenario, routed, attempt, trial.policy);
-        if result.status == Status::Error {
+        if result.status == ScenarioStatus::Error {
             errors_in_a_row.fetch_add(1, Ordering::Relaxed);
         } else {
             errors_in_a_row.store(0, Ordering::Relaxed);
         }
         (trial.observe)(&result, number);
-        let transcript = if result.status == Status::Passed {
+        let transcript = if result.status == ScenarioStatus::Passed {
             None
         } else {
             keep_transcript(trial.transcripts, scenario, number, &lines)
@@ -137,18 +137,19 @@ fn keep_transcript(folder: &Path, scenario: &Scenario, number: u32, lines: &[Str
 /// A scenario passes only if every run does. The run that is shown is the first of the gravest kind.
 fn sum_up(runs: Vec<OneRun<'_>>) -> Option<ScenarioResult<'_>> {
     let mut tally = Tally::default();
-    let mut usage = Usage::default();
+    let mut usage = TokenUsage::default();
     let mut errors = 0;
     for run in &runs {
         usage += run.usage;
         match run.result.status {
-            Status::Passed => tally.add(Outcome::Success),
-            Status::Failed => tally.add(Outcome::Failure),
-            Status::Error => errors += 1,
-            Status::Skipped => {}
+            ScenarioStatus::Passed => tally.add(TraceOutcome::Success),
+            ScenarioStatus::Failed => tally.add(TraceOutcome::Failure),
+            ScenarioStatus::Error => errors += 1,
+            ScenarioStatus::Skipped => {}
         }
     }
-    let gravest_first = [Status::Failed, Status::Error, Status::Skipped, Status::Passed];
+    let gravest_first =
+        [ScenarioStatus::Failed, ScenarioStatus::Error, ScenarioStatus::Skipped, ScenarioStatus::Passed];
     let shown =
         runs.into_iter().min_by_key(|run| gravest_first.iter().position(|status| *status == run.result.status))?;
     let calls = shown.result.run.iter().flat_map(|run| &run.calls);

@@ -7,7 +7,7 @@ use super::{Mutant, MutantEdit};
 use crate::library::View;
 use crate::report::phrase::quote;
 use crate::skill::expression::{Node, Variable};
-use crate::skill::{Check, Constraint, Expression, Skill};
+use crate::skill::{CallCheck, Constraint, Expression, Skill};
 
 pub(super) fn mutants(skill: &Skill, view: &View) -> Vec<Mutant> {
     let mut found = Vec::new();
@@ -15,13 +15,13 @@ pub(super) fn mutants(skill: &Skill, view: &View) -> Vec<Mutant> {
         let Some(check) = &constraint.check else { continue };
         let Ok(tree) = &check.require.tree else { continue };
         let text = quote(&check.require.text);
-        let mut add = |kind, message, checks: Vec<Check>| {
+        let mut add = |kind, message, checks: Vec<CallCheck>| {
             let constraints = checks.into_iter().map(|check| Constraint { check: Some(check), ..constraint.clone() });
             let edit = MutantEdit::Constraint { position, constraints: constraints.collect() };
             found.push(Mutant { kind, message, at: check.require.at.clone(), edit });
         };
         let requiring =
-            |tree, before| Check { before, require: Expression { tree: Ok(tree), ..check.require.clone() } };
+            |tree, before| CallCheck { before, require: Expression { tree: Ok(tree), ..check.require.clone() } };
 
         let bound = bound_skills(skill, view);
         let mut can_be_broken = false;

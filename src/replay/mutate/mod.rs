@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::coverage::Blind;
-use super::{ReplayReport, ScenarioResult, Status, compare};
+use super::{ReplayReport, ScenarioResult, ScenarioStatus, compare};
 use crate::document::Pointer;
 use crate::library::View;
 use crate::skill::{Constraint, Skill, Step};
@@ -43,7 +43,7 @@ enum MutantEdit {
 
 /// Only scenarios that pass can notice an edit. No edit made here can change routing, so that is not repeated.
 pub fn measure(view: &View, report: &ReplayReport) -> Mutation {
-    let passed: Vec<&ScenarioResult> = report.with_status(Status::Passed).collect();
+    let passed: Vec<&ScenarioResult> = report.with_status(ScenarioStatus::Passed).collect();
     let mut by_skill = HashMap::<&str, Vec<&ScenarioResult>>::new();
     for result in &passed {
         let trail = result.run.iter().flat_map(|run| &run.trail);

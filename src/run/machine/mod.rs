@@ -14,7 +14,7 @@ use crate::document::MIB;
 use crate::policy::{Answer, History, Situation, Visible};
 use crate::skill::expression::{Effort, weight};
 use crate::skill::variables::{Origin, Variables};
-use crate::skill::{Lookup, Place, Skill, Template};
+use crate::skill::{Place, Skill, SkillLookup, Template};
 
 const MAX_STEPS: usize = 10_000;
 const MAX_RUN_BYTES: usize = 64 * MIB as usize;
@@ -22,7 +22,7 @@ const MAX_RUN_BYTES: usize = 64 * MIB as usize;
 /// What a run reads but does not own.
 #[derive(Clone, Copy)]
 pub struct World<'a, 'w> {
-    pub skills: Lookup<'a, 'w>,
+    pub skills: SkillLookup<'a, 'w>,
     /// The persistent skills, whose constraints bind every call.
     pub persistent: &'w [&'a Skill],
     /// The session's calls from before this run.
@@ -147,7 +147,7 @@ impl Machine {
 
     /// The current step and all that may follow it in the running skill and its callers, nested ones included.
     #[cfg(feature = "serve")]
-    pub fn steps_ahead<'a>(&self, skills: Lookup<'a, '_>) -> Vec<&'a crate::skill::Step> {
+    pub fn steps_ahead<'a>(&self, skills: SkillLookup<'a, '_>) -> Vec<&'a crate::skill::Step> {
         let mut steps = Vec::new();
         for (depth, frame) in self.frames().enumerate() {
             let Some(skill) = skills(&frame.skill) else { continue };

@@ -9,7 +9,7 @@ use crate::report::phrase::quote;
 use crate::run::cursor::Rounds;
 use crate::run::dialogue::last_match;
 use crate::run::{Cause, Ending, Limit, Outcome, Question, RunEvent};
-use crate::skill::expression::{ErrorKind, EvalError, Pattern, weight};
+use crate::skill::expression::{EvalError, EvalErrorKind, Pattern, weight};
 use crate::skill::template::evaluate_all;
 use crate::skill::variables::Origin;
 use crate::skill::{Action, Arguments, Expression, MAX_CALL_DEPTH, Place, Template};
@@ -123,7 +123,7 @@ impl Machine {
         self.count_bytes(weight(&value))?;
         let Value::Array(list) = value else {
             let message = format!("`for_each` needs a list, but {} is {}", quote(&items.text), kind_of(&value));
-            return Err(EvalError { kind: ErrorKind::Invalid, message }.into());
+            return Err(EvalError { kind: EvalErrorKind::Invalid, message }.into());
         };
         let scope = self.frame.variables.enter_loop(name);
         self.next_round(Rounds { items_left: list.into(), scope }, place)

@@ -1,7 +1,7 @@
 //! Works out how strongly each clue speaks for each skill: BM25, over the listing and the body as two fields.
 
 use super::clue::{Clue, ClueFinder};
-use super::{ASSUMED_RIVALS, Evidence, body};
+use super::{ASSUMED_RIVALS, BodyEvidence, body};
 use crate::search::material::Material;
 use crate::search::sparse::Cell;
 use crate::search::store::Lists;
@@ -65,7 +65,7 @@ impl Mentions {
     }
 }
 
-impl Evidence {
+impl BodyEvidence {
     /// Skills whose body is not read get no evidence, but their texts help to tell which clues are rare.
     pub fn build(skills: &[Material]) -> Self {
         let mut finder = ClueFinder::default();

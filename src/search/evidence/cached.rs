@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::Evidence;
+use super::BodyEvidence;
 use crate::search::cache::{Cache, CacheKey};
 use crate::search::material::{Material, body_of};
 use crate::skill::Skill;
@@ -17,7 +17,7 @@ pub struct Bodies {
 struct Indexed {
     /// Its name in the cache. `None` if no body is read.
     key: Option<CacheKey>,
-    evidence: Evidence,
+    evidence: BodyEvidence,
 }
 
 impl Bodies {
@@ -29,7 +29,7 @@ impl Bodies {
     pub fn recall(key: Option<CacheKey>, cache: &Cache) -> Option<Self> {
         let evidence = match key {
             Some(key) => cache.read(&key)?,
-            None => Evidence::none(),
+            None => BodyEvidence::none(),
         };
         Some(Self { indexed: Arc::new(Indexed { key, evidence }.into()), ..Self::of(&[], cache) })
     }
@@ -38,7 +38,7 @@ impl Bodies {
         self.indexed().key
     }
 
-    pub fn evidence(&self) -> &Evidence {
+    pub fn evidence(&self) -> &BodyEvidence {
         &self.indexed().evidence
     }
 
@@ -60,12 +60,12 @@ impl Bodies {
     fn index(&self) -> Indexed {
         let bodies: Vec<_> = self.skills.iter().map(|skill| body_of(skill)).collect();
         if bodies.iter().all(Option::is_none) {
-            return Indexed { key: None, evidence: Evidence::none() };
+            return Indexed { key: None, evidence: BodyEvidence::none() };
         }
         let materials: Vec<_> = self.skills.iter().map(|skill| Material::of(skill)).collect();
         let key = CacheKey::of(&("evidence", &materials, bodies));
         let evidence = self.cache.read(&key).unwrap_or_else(|| {
-            let evidence = Evidence::build(&materials);
+            let evidence = BodyEvidence::build(&materials);
             self.cache.write(&key, &evidence);
             evidence
         });

@@ -46,7 +46,7 @@ struct Blend {
 const WITHOUT_MODEL: Blend = Blend { listing: 0.24, evidence: 1.33 };
 const WITH_MODEL: Blend = Blend { listing: 0.55, evidence: 0.8 };
 
-pub struct Evidence {
+pub struct BodyEvidence {
     /// Their hashes, sorted.
     clues: Array<u64>,
     /// For each clue, the skills for which it speaks, in order.
@@ -55,9 +55,9 @@ pub struct Evidence {
     reliance: Array<f32>,
 }
 
-stored!(Evidence { clues, postings, reliance });
+stored!(BodyEvidence { clues, postings, reliance });
 
-impl Evidence {
+impl BodyEvidence {
     fn none() -> Self {
         Self { clues: Vec::new().into(), postings: Lists::from_iter([[]]), reliance: Vec::new().into() }
     }

@@ -50,12 +50,12 @@ pub struct MessageReading {
 /// Words that ask for nothing.
 pub struct Aside {
     pub span: Range<usize>,
-    pub reason: Reason,
+    pub reason: AsideReason,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Reason {
+pub enum AsideReason {
     Refused,
     SmallTalk,
 }
@@ -111,7 +111,10 @@ impl MessageReading {
     }
 
     pub fn refusals(&self) -> impl Iterator<Item = &str> {
-        self.asides.iter().filter(|aside| aside.reason == Reason::Refused).map(|aside| &self.text[aside.span.clone()])
+        self.asides
+            .iter()
+            .filter(|aside| aside.reason == AsideReason::Refused)
+            .map(|aside| &self.text[aside.span.clone()])
     }
 }
 
@@ -131,7 +134,7 @@ impl SortedClauses {
             for refusal in refusal::find(text, &clause, |span| !within(keywords, span).is_empty()) {
                 sorted.add(text, Clause { span: start..refusal.span.start, ..clause });
                 start = refusal.span.end;
-                sorted.asides.push(Aside { span: refusal.span, reason: Reason::Refused });
+                sorted.asides.push(Aside { span: refusal.span, reason: AsideReason::Refused });
                 sorted.refused.push(refusal.object);
             }
             sorted.add(text, Clause { span: start..clause.span.end, ..clause });
@@ -142,7 +145,7 @@ impl SortedClauses {
     fn add(&mut self, text: &str, unrefused: Clause) {
         let Some(span) = clauses::trim(text, unrefused.span.clone()) else { return };
         if small_talk::is_small_talk(&text[span.clone()]) {
-            self.asides.push(Aside { span, reason: Reason::SmallTalk })
+            self.asides.push(Aside { span, reason: AsideReason::SmallTalk })
         } else {
             self.kept.push(Clause { span, ..unrefused })
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::{Aside, Reason, cues};
+use super::{Aside, AsideReason, cues};
 use crate::text::{Script, runs, span_in};
 
 /// Words and phrases that name no task. A clause that is made of nothing else is small talk.
@@ -64,7 +64,7 @@ fn is_apology(clause: &str) -> bool {
 /// The apologies among the asides. A keyword inside one is no request.
 /// Other small talk names no task, so a keyword there must belong to a skill for small talk.
 pub fn apologies(text: &str, asides: &[Aside]) -> impl Iterator<Item = Range<usize>> {
-    let is_one = |aside: &&Aside| aside.reason == Reason::SmallTalk && is_apology(&text[aside.span.clone()]);
+    let is_one = |aside: &&Aside| aside.reason == AsideReason::SmallTalk && is_apology(&text[aside.span.clone()]);
     asides.iter().filter(is_one).map(|aside| aside.span.clone())
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::bert;
-use super::hub::{Failure, Hub, ModelSnapshot, Repository};
+use super::hub::{Failure, Hub, HubRepository, ModelSnapshot};
 use super::recipe::{self, CONFIG, LIMITS, MODULES, POOLING, PROMPTS, Recipe, TOKENIZER, WEIGHTS};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result};
@@ -21,7 +21,7 @@ const MAX_HEADER_BYTES: u64 = 100_000_000;
 
 /// The folder that holds the model. Once its files are there, the network is not used again.
 pub fn fetch(name: &str) -> Result<PathBuf> {
-    let repository = Repository::named(name)?;
+    let repository = HubRepository::named(name)?;
     if let Some(snapshot) = repository.cached().filter(|cached| REQUIRED.iter().all(|file| cached.has(file))) {
         // Another program, or an earlier release, may have left these out. Such a cache must still work offline.
         if !OPTIONAL.iter().all(|file| snapshot.knows(file))

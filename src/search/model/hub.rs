@@ -23,14 +23,14 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const COMMIT_DIGITS: usize = 40;
 
 /// A model at a branch, a tag or a commit.
-pub struct Repository {
+pub struct HubRepository {
     name: String,
     revision: String,
     /// Its folder in the cache.
     home: PathBuf,
 }
 
-impl Repository {
+impl HubRepository {
     /// From `owner/model` or `owner/model@revision`.
     pub fn named(typed: &str) -> Result<Self> {
         let is_word = |part: &str| {
@@ -69,7 +69,7 @@ impl Repository {
 
 /// The cache's files of one commit.
 pub struct ModelSnapshot<'a> {
-    repository: &'a Repository,
+    repository: &'a HubRepository,
     commit: String,
 }
 
@@ -171,12 +171,12 @@ impl Hub {
         self.get(&format!("{}/resolve/{}/{file}", snapshot.repository.name, snapshot.commit))
     }
 
-    pub fn resolve<'a>(&self, repository: &'a Repository) -> Result<ModelSnapshot<'a>, Failure> {
+    pub fn resolve<'a>(&self, repository: &'a HubRepository) -> Result<ModelSnapshot<'a>, Failure> {
         #[derive(Deserialize)]
         struct Revision {
             sha: String,
         }
-        let Repository { name, revision, .. } = repository;
+        let HubRepository { name, revision, .. } = repository;
         if repository.is_pinned() {
             return Ok(ModelSnapshot { repository, commit: revision.clone() });
         }

@@ -10,7 +10,7 @@ use super::caller::random_id;
 use crate::library::Layout;
 use crate::live::masked_log::{GATEWAY_PREFIX, MaskedLog};
 use crate::live::session::LockedSession;
-use crate::load::{Loaded, Reason};
+use crate::load::{LoadReason, Loaded};
 use crate::policy::Answer;
 use crate::report::Result;
 use crate::report::phrase::shorten;
@@ -89,7 +89,7 @@ impl TraceRecorder {
             if part.trace.input.is_empty() {
                 part.trace.input = shorten(input.unwrap_or_default(), MAX_INPUT_CHARACTERS);
             }
-            let chosen = given.iter().find(|loaded| loaded.reason != Reason::Persistent);
+            let chosen = given.iter().find(|loaded| loaded.reason != LoadReason::Persistent);
             if part.trace.skill.is_none()
                 && let Some(chosen) = chosen
             {

@@ -10,13 +10,13 @@ use crate::report::phrase::shorten;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct EvalError {
-    pub kind: ErrorKind,
+    pub kind: EvalErrorKind,
     pub message: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum ErrorKind {
+pub enum EvalErrorKind {
     /// A variable is not set. For a missing `context.x`, the name is `x`.
     Undefined { name: String },
     /// A value lacks the key or index that was asked of it.
@@ -33,11 +33,11 @@ pub enum ErrorKind {
 
 impl EvalError {
     pub fn invalid(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Invalid, message: message.into() }
+        Self { kind: EvalErrorKind::Invalid, message: message.into() }
     }
 
     pub fn limit(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Limit, message: message.into() }
+        Self { kind: EvalErrorKind::Limit, message: message.into() }
     }
 }
 

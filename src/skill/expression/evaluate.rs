@@ -15,7 +15,7 @@ use operand::Operand;
 
 use super::arithmetic::{calculate, to_decimal, to_value};
 use super::compare::{bytes_compared, compare};
-use super::error::{ErrorKind, EvalError, describe, preview};
+use super::error::{EvalError, EvalErrorKind, describe, preview};
 use super::limits::{BoundedList, Effort, gather, weight};
 use super::pattern::Pattern;
 use super::scope::Scope;
@@ -148,7 +148,7 @@ impl<'a> Evaluator<'a> {
 
     fn is_defined(self, subject: &'a Node) -> Result<bool, EvalError> {
         let Err(error) = self.operand(subject) else { return Ok(true) };
-        if matches!(error.kind, ErrorKind::Limit | ErrorKind::NoClock) {
+        if matches!(error.kind, EvalErrorKind::Limit | EvalErrorKind::NoClock) {
             return Err(error);
         }
         // The message that is dropped here took work: it spelt out the subject and showed a value.
@@ -241,14 +241,14 @@ impl<'a> Evaluator<'a> {
                 _ => &variable.name,
             };
             let message = format!("{} is undefined", quote(&variable.name));
-            return Err(EvalError { kind: ErrorKind::Undefined { name: name.into() }, message });
+            return Err(EvalError { kind: EvalErrorKind::Undefined { name: name.into() }, message });
         };
         for (position, segment) in variable.path.iter().enumerate() {
             let key = self.key(segment)?;
             value = member(value, &key).ok_or_else(|| {
                 let kind = match key.as_str() {
-                    Some(name) if is_context && position == 0 => ErrorKind::Undefined { name: name.into() },
-                    _ => ErrorKind::MissingKey,
+                    Some(name) if is_context && position == 0 => EvalErrorKind::Undefined { name: name.into() },
+                    _ => EvalErrorKind::MissingKey,
                 };
                 let holder = Variable { name: variable.name.clone(), path: variable.path[..position].to_vec() };
                 EvalError { kind, message: lacks(Node::Variable(holder), value, segment) }
@@ -268,7 +268,7 @@ impl<'a> Evaluator<'a> {
         for (position, segment) in path.iter().enumerate() {
             value = member(value, &*self.key(segment)?).ok_or_else(|| {
                 let holder = subject.clone().followed_by(path[..position].to_vec());
-                EvalError { kind: ErrorKind::MissingKey, message: lacks(holder, value, segment) }
+                EvalError { kind: EvalErrorKind::MissingKey, message: lacks(holder, value, segment) }
             })?;
         }
         Ok(value)
@@ -328,5 +328,5 @@ fn no_such_call(tool: &str, args: Map<String, Value>) -> EvalError {
     if !args.is_empty() {
         message += &format!(" with {}", preview(&args.clone().into(), 80));
     }
-    EvalError { kind: ErrorKind::NoSuchCall { tool: tool.into(), args }, message }
+    EvalError { kind: EvalErrorKind::NoSuchCall { tool: tool.into(), args }, message }
 }

@@ -18,7 +18,7 @@ mod time;
 use serde_json::Value;
 
 pub use compare::{compare, equal, neighbours, truthy};
-pub use error::{ErrorKind, EvalError, preview};
+pub use error::{EvalError, EvalErrorKind, preview};
 pub use functions::Function;
 pub use lexer::is_name;
 pub use limits::{Effort, gather, weight};

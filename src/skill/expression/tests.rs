@@ -241,7 +241,7 @@ fn a_wrong_value_fails_and_names_the_expression() {
         ("[x for x in order]", "`for` needs a list"),
     ] {
         let error = evaluate(text).unwrap_err();
-        assert_eq!(error.kind, ErrorKind::Invalid, "{text}");
+        assert_eq!(error.kind, EvalErrorKind::Invalid, "{text}");
         assert!(error.message.starts_with(&format!("in `{text}`, ")) && error.message.contains(cause), "{error}");
     }
 }
@@ -250,13 +250,13 @@ fn a_wrong_value_fails_and_names_the_expression() {
 fn an_error_says_what_is_missing() {
     let args = Map::from_iter([("id".into(), "C".into())]);
     for (text, kind) in [
-        ("ghost.a", ErrorKind::Undefined { name: "ghost".into() }),
-        ("context.user.id", ErrorKind::Undefined { name: "user".into() }),
-        ("order.total", ErrorKind::MissingKey),
-        ("result('look_up').total", ErrorKind::MissingKey),
-        ("result('look_up', id='C').status", ErrorKind::NoSuchCall { tool: "look_up".into(), args }),
-        ("hours_since('2026-01-05')", ErrorKind::NoClock),
-        ("order[today()] is defined", ErrorKind::NoClock),
+        ("ghost.a", EvalErrorKind::Undefined { name: "ghost".into() }),
+        ("context.user.id", EvalErrorKind::Undefined { name: "user".into() }),
+        ("order.total", EvalErrorKind::MissingKey),
+        ("result('look_up').total", EvalErrorKind::MissingKey),
+        ("result('look_up', id='C').status", EvalErrorKind::NoSuchCall { tool: "look_up".into(), args }),
+        ("hours_since('2026-01-05')", EvalErrorKind::NoClock),
+        ("order[today()] is defined", EvalErrorKind::NoClock),
     ] {
         let session = Session { now: None, ..Session::new() };
         assert_eq!(parse(text).evaluate(&session).unwrap_err().kind, kind, "{text}");
@@ -274,7 +274,7 @@ fn work_on_large_values_reaches_a_limit() {
         "matches(long, '[ab]*a[ab]{500}c')",
         "order[len(len(long) for a in many)] is defined",
     ] {
-        assert_eq!(evaluate(text).unwrap_err().kind, ErrorKind::Limit, "{text}");
+        assert_eq!(evaluate(text).unwrap_err().kind, EvalErrorKind::Limit, "{text}");
     }
 }
 
@@ -284,8 +284,8 @@ fn effort_adds_up_over_a_run_and_looking_up_a_large_value_is_cheap() {
     session.effort.spend(4_950_000).unwrap();
     assert_eq!(parse("all(long != '' and many[n] == n for n in many)").holds(&session), Ok(true));
     let nested = parse("any(false for a in many for b in many for c in many)");
-    assert_eq!(nested.holds(&session).unwrap_err().kind, ErrorKind::Limit);
-    assert_eq!(parse("1").holds(&session).unwrap_err().kind, ErrorKind::Limit);
+    assert_eq!(nested.holds(&session).unwrap_err().kind, EvalErrorKind::Limit);
+    assert_eq!(parse("1").holds(&session).unwrap_err().kind, EvalErrorKind::Limit);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::skill::expression::Node;
-use crate::skill::variables::{Admission, Origin};
+use crate::skill::variables::{ContextAdmission, Origin};
 use crate::skill::{Expression, RESERVED_NAMES, Skill, Step, walk};
 
 /// Times count up from 1 in reading order. Each list of them is sorted.
@@ -21,7 +21,7 @@ pub(super) struct ValueChanges<'a> {
 
 impl<'a> ValueChanges<'a> {
     pub fn new(skill: &'a Skill) -> Self {
-        let admission = Admission::of(skill);
+        let admission = ContextAdmission::of(skill);
         let read: HashSet<_> = skill.expressions().flat_map(Expression::variables).map(|read| &*read.name).collect();
         let written: HashSet<_> = skill.all_steps().filter_map(|step| step.output_key.as_deref()).collect();
         let mut replaceable = &read - &written;

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use changes::ValueChanges;
 pub use path::is_path;
 
-use super::logic::{self, Claim};
+use super::logic::{self, Proposition};
 use super::{Expression, Skill, Step};
 
 /// How many of the conditions before a step are weighed, which keeps a very long flow linear.
@@ -28,8 +28,8 @@ pub struct Fact<'a> {
 
 impl<'a> Fact<'a> {
     /// Nothing can be claimed of a condition that does not parse.
-    fn claim(self) -> Option<Claim<'a>> {
-        Some(Claim { node: self.condition.tree.as_ref().ok()?, holds: self.holds, time: self.time })
+    fn claim(self) -> Option<Proposition<'a>> {
+        Some(Proposition { node: self.condition.tree.as_ref().ok()?, holds: self.holds, time: self.time })
     }
 }
 
@@ -140,7 +140,7 @@ impl<'a> Flow<'a> {
         self.satisfiable(claims)
     }
 
-    fn satisfiable(&self, claims: Vec<Claim>) -> bool {
+    fn satisfiable(&self, claims: Vec<Proposition>) -> bool {
         logic::satisfiable(claims, &|node, time| self.changes.latest(node, time))
     }
 }

@@ -9,8 +9,8 @@ use std::collections::{HashMap, HashSet};
 use super::changes::is_loose_call;
 use super::{Flow, RECENT, Site};
 use crate::skill::expression::{Comparison, Node, Variable};
-use crate::skill::logic::Claim;
-use crate::skill::variables::Admission;
+use crate::skill::logic::Proposition;
+use crate::skill::variables::ContextAdmission;
 use crate::skill::{Action, Expression, Recovery, Skill, Step};
 
 /// How many bytes of conditions may be weighed for one skill, far more than a flow written by a person needs.
@@ -59,7 +59,7 @@ struct UnsetSearch<'a, 'f> {
     has_loose_keys: bool,
     /// Whether the skill has such a call anywhere, before or after this place.
     has_loose_calls: bool,
-    admission: Admission<'a>,
+    admission: ContextAdmission<'a>,
     requirements: HashMap<&'a str, Requirements<'a>>,
     condition_bytes: usize,
     tests_definedness: bool,
@@ -107,7 +107,7 @@ pub fn unset<'a>(flow: &Flow<'a>) -> Vec<Unset<'a>> {
         answers: Vec::new(),
         has_loose_keys: false,
         has_loose_calls: skill.all_steps().any(is_loose_call),
-        admission: Admission::of(skill),
+        admission: ContextAdmission::of(skill),
         requirements,
         condition_bytes: skill.all_steps().filter_map(Step::condition).map(|condition| condition.text.len()).sum(),
         tests_definedness: skill.expressions().any(|expression| expression.text.contains("defined")),
@@ -225,7 +225,7 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
     }
 
     /// `earlier` holds what the parts before this node must have given, for the evaluation to get this far.
-    fn node(&mut self, node: &'a Node, place: ReadPlace<'a, 'f>, earlier: &mut Vec<Claim<'a>>) {
+    fn node(&mut self, node: &'a Node, place: ReadPlace<'a, 'f>, earlier: &mut Vec<Proposition<'a>>) {
         if matches!(node, Node::Defined(_)) {
             return;
         }
@@ -236,13 +236,13 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
         for child in node.children() {
             self.node(child, place, earlier);
             if matches!(node, Node::All(_) | Node::Any(_)) {
-                earlier.push(Claim { node: child, holds: matches!(node, Node::All(_)), time: place.site.time });
+                earlier.push(Proposition { node: child, holds: matches!(node, Node::All(_)), time: place.site.time });
             }
         }
         earlier.truncate(depth);
     }
 
-    fn variable(&mut self, variable: &'a Variable, place: ReadPlace<'a, 'f>, earlier: &[Claim<'a>]) {
+    fn variable(&mut self, variable: &'a Variable, place: ReadPlace<'a, 'f>, earlier: &[Proposition<'a>]) {
         let name = variable.name.as_str();
         match (name, variable.field()) {
             ("context", Some(key)) => return self.context_key(key, place, earlier),
@@ -269,7 +269,7 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
     }
 
     /// A read of `context.key`. Without `inputs`, nothing says what the context holds.
-    fn context_key(&mut self, key: &'a str, place: ReadPlace<'a, 'f>, earlier: &[Claim<'a>]) {
+    fn context_key(&mut self, key: &'a str, place: ReadPlace<'a, 'f>, earlier: &[Proposition<'a>]) {
         let Some(inputs) = &self.flow.skill.inputs else { return };
         if self.reported.contains(key) || inputs.iter().any(|input| input == key) {
             return;

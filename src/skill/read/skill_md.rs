@@ -7,7 +7,7 @@ use semver::Version;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{Reading, interpret};
+use super::{ParsedDefinition, interpret};
 use crate::document::{Document, Pointer, Problem, ProblemKind, Shape, Syntax};
 use crate::report::phrase::quote;
 use crate::report::{Error, Result, Source};
@@ -27,7 +27,11 @@ struct FrontMatter {
 
 static SHAPE: Shape<FrontMatter> = Shape::new();
 
-pub(super) fn read(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: Option<Version>) -> Result<Reading> {
+pub(super) fn read(
+    source: Arc<Source>,
+    sidecar: Option<Arc<Source>>,
+    version: Option<Version>,
+) -> Result<ParsedDefinition> {
     let (front, body) = split(&source)?;
     let instructions = source.text[body].trim().replace("\r\n", "\n");
     let document = Arc::new(Document::within(source, Syntax::Yaml, front));
@@ -41,7 +45,7 @@ pub(super) fn read(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: O
     let sidecar = sidecar.map(|source| Arc::new(Document::new(source, Syntax::Yaml)));
     let fields = sidecar.as_ref().and_then(|sidecar| sidecar::read(sidecar, &mut problems));
     let Some(front) = SHAPE.read(value, &document, &Pointer::root(), &mut problems) else {
-        return Ok(Reading { name: declared_name, skill: None, problems });
+        return Ok(ParsedDefinition { name: declared_name, skill: None, problems });
     };
 
     let name = front.name.unwrap_or_else(|| folder_name(&document.source, version.is_some()));
@@ -59,7 +63,7 @@ pub(super) fn read(source: Arc<Source>, sidecar: Option<Arc<Source>>, version: O
         manual,
         ..skill
     });
-    Ok(Reading { name: Some(name), skill, problems })
+    Ok(ParsedDefinition { name: Some(name), skill, problems })
 }
 
 fn as_lines(written: TextOrList) -> String {

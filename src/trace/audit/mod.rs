@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 pub use recording::Recording;
 
-use super::import::{Imported, Invocation, made_up_id};
-use super::{Call, Place, Timestamp};
+use super::import::{ImportedRun, Invocation, made_up_id};
+use super::{Call, LinePlace, Timestamp};
 use crate::library::View;
 use crate::policy::{Answer, Policy, Verdict};
 use crate::report::phrase::quote;
@@ -18,7 +18,7 @@ use sessions::SessionRecordings;
 
 /// One rule that one call breaks, or may break.
 #[derive(Debug, Clone)]
-pub struct Violation {
+pub struct AuditViolation {
     pub trace: String,
     /// Counted from 0.
     pub call: usize,
@@ -28,14 +28,14 @@ pub struct Violation {
     pub verdict: Verdict,
     pub message: String,
     /// Of the record.
-    pub place: Place,
+    pub place: LinePlace,
     /// The call was stopped at the time.
     pub refused: bool,
     pub rule_location: Option<Location>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Counts {
+pub struct AuditCounts {
     pub traces: usize,
     pub calls: usize,
     pub denied_calls: usize,
@@ -50,7 +50,7 @@ pub struct Audit<'a> {
     /// For the calls whose record has no time.
     now: Option<Timestamp>,
     sessions: SessionRecordings,
-    pub counts: Counts,
+    pub counts: AuditCounts,
     /// Maps a tool's name in the skills to a similar name under which it was called.
     look_alikes: BTreeMap<String, String>,
 }
@@ -62,7 +62,7 @@ impl<'a> Audit<'a> {
             policy,
             now,
             sessions: SessionRecordings::default(),
-            counts: Counts::default(),
+            counts: AuditCounts::default(),
             look_alikes: BTreeMap::new(),
         }
     }
@@ -81,7 +81,7 @@ impl<'a> Audit<'a> {
         warnings
     }
 
-    pub fn judge(&mut self, run: Imported) -> Result<Vec<Violation>> {
+    pub fn judge(&mut self, run: ImportedRun) -> Result<Vec<AuditViolation>> {
         let Some(session) = run.trace.session.clone() else { return Ok(self.judge_in(&mut Recording::default(), run)) };
         let no_room = |cause| {
             Error::new(format!("cannot keep sessions in a temporary file: {cause}"))
@@ -99,8 +99,8 @@ impl<'a> Audit<'a> {
         }
     }
 
-    fn judge_in(&mut self, recording: &mut Recording, run: Imported) -> Vec<Violation> {
-        let Imported { trace, place, has_messages, content, mut invocations } = run;
+    fn judge_in(&mut self, recording: &mut Recording, run: ImportedRun) -> Vec<AuditViolation> {
+        let ImportedRun { trace, place, has_messages, content, mut invocations } = run;
         // `evolve record` numbers equal lines. That takes memory for every line, so here each counts as the first.
         let id = trace.id.or(content.map(|content| made_up_id(content, 1))).unwrap_or_default();
         let began = if trace.undated { None } else { trace.at };
@@ -141,7 +141,7 @@ impl<'a> Audit<'a> {
                 None => {}
             }
             for objection in objections {
-                violations.push(Violation {
+                violations.push(AuditViolation {
                     trace: id.clone(),
                     call: number,
                     tool: call.tool.clone(),

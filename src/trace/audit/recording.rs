@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::policy::{Answer, Call, Objection, Policy, Session, Verdict};
+use crate::policy::{Answer, Call, Objection, Policy, SessionFacts, Verdict};
 use crate::report::phrase::quote;
 use crate::run::{Role, consent};
 use crate::trace::Timestamp;
 
 #[derive(Default)]
 pub struct Recording {
-    pub session: Session,
+    pub session: SessionFacts,
     dialogue: Dialogue,
 }
 
@@ -46,7 +46,7 @@ impl Dialogue {
 }
 
 impl Recording {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: SessionFacts) -> Self {
         Self { session, dialogue: Dialogue::default() }
     }
 
@@ -124,7 +124,7 @@ impl From<Recording> for Packed {
 impl From<Packed> for Recording {
     fn from(Packed { context, skills_in_use, calls, dialogue }: Packed) -> Self {
         Self {
-            session: Session { context, input: None, skills_in_use, history: calls.into_iter().collect() },
+            session: SessionFacts { context, input: None, skills_in_use, history: calls.into_iter().collect() },
             dialogue,
         }
     }

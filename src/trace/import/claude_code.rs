@@ -10,9 +10,9 @@ use super::calls::MessageCalls;
 use super::loads::{self, SkillLoad, typed_command};
 use super::message::{first_of, user_text};
 use super::unread::{self, Unread};
-use super::{Imported, Invocation};
+use super::{ImportedRun, Invocation};
 use crate::report::phrase::quote;
-use crate::trace::{Call, Line, Place, Timestamp, Trace, digest, time};
+use crate::trace::{Call, Line, LinePlace, Timestamp, Trace, digest, time};
 
 const SKILL_TOOL: &str = "Skill";
 
@@ -44,7 +44,7 @@ pub(super) fn is_entry(line: &Value) -> bool {
 
 struct TranscriptRun {
     trace: Trace,
-    place: Place,
+    place: LinePlace,
     calls: MessageCalls,
     /// The prompt is the user's: not missing, and not what an agent wrote to its subagent.
     has_users_prompt: bool,
@@ -55,7 +55,7 @@ struct TranscriptRun {
 /// A call in an entry that is not a message.
 struct Mention {
     kind: String,
-    place: Place,
+    place: LinePlace,
 }
 
 #[derive(Default)]
@@ -70,7 +70,7 @@ pub(super) struct Transcripts {
 
 impl Transcripts {
     /// Gives the run that this entry ends.
-    pub fn add(&mut self, entry: &Value, line: &Line) -> Result<Option<Imported>, String> {
+    pub fn add(&mut self, entry: &Value, line: &Line) -> Result<Option<ImportedRun>, String> {
         let session = first_of(entry, &["sessionId", "session_id"]);
         let agent = first_of(entry, &["agentId", "parent_tool_use_id"]);
         let is_subagent = entry["isSidechain"] == true || entry["parent_tool_use_id"].is_string();
@@ -126,7 +126,7 @@ impl Transcripts {
         Ok(None)
     }
 
-    fn end(&mut self, thread: &str, result: &Value) -> Result<Option<Imported>, String> {
+    fn end(&mut self, thread: &str, result: &Value) -> Result<Option<ImportedRun>, String> {
         match self.open.shift_remove(thread) {
             Some(run) => Ok(run.finish()),
             None if result["num_turns"].as_u64().is_some_and(|turns| turns > 1) => {
@@ -149,7 +149,7 @@ impl Transcripts {
     }
 
     /// The runs that the end of a file ends.
-    pub fn finish(&mut self) -> Vec<Imported> {
+    pub fn finish(&mut self) -> Vec<ImportedRun> {
         self.open.drain(..).filter_map(|(_, run)| run.finish()).collect()
     }
 
@@ -165,7 +165,7 @@ impl Transcripts {
 
 impl TranscriptRun {
     /// Nothing for a prompt that the agent never took up, such as `/clear`.
-    fn finish(self) -> Option<Imported> {
+    fn finish(self) -> Option<ImportedRun> {
         if !self.is_taken_up {
             return None;
         }
@@ -180,7 +180,7 @@ impl TranscriptRun {
         let typed = typed_command(&trace.input).map(|skill| Invocation { skill: skill.into(), after_calls: 0 });
         let invocations = loads::take(&mut trace, Vec::from_iter(typed), load_in);
         let content = (trace.id.is_none() && trace.input.is_empty()).then(|| digest(&trace));
-        Some(Imported { trace, place: self.place, has_messages: self.has_users_prompt, content, invocations })
+        Some(ImportedRun { trace, place: self.place, has_messages: self.has_users_prompt, content, invocations })
     }
 }
 

@@ -7,9 +7,9 @@ use super::calls::MessageCalls;
 use super::loads::{self, SkillLoad};
 use super::message::blocks;
 use super::skill_use::{only_reads_skills, skill_at, skills_used_by};
-use super::{Imported, Invocation, unread};
+use super::{ImportedRun, Invocation, unread};
 use crate::skill::template::as_text;
-use crate::trace::{Call, Line, Place, Timestamp, Trace, digest, time};
+use crate::trace::{Call, Line, LinePlace, Timestamp, Trace, digest, time};
 
 const ITEM: &str = "response_item";
 const SESSION: &str = "session_meta";
@@ -33,7 +33,7 @@ pub(super) struct Rollout {
 
 struct CodexRun {
     trace: Trace,
-    place: Place,
+    place: LinePlace,
     calls: MessageCalls,
     /// The skills that the user named with `$name`.
     invocations: Vec<Invocation>,
@@ -49,7 +49,7 @@ impl Rollout {
     }
 
     /// Gives the run that this line ends.
-    pub fn add(&mut self, entry: &Value, line: &Line) -> Result<Option<Imported>, String> {
+    pub fn add(&mut self, entry: &Value, line: &Line) -> Result<Option<ImportedRun>, String> {
         let payload = &entry["payload"];
         let at = time::parse(&entry["timestamp"]);
         match entry["type"].as_str().unwrap_or_default() {
@@ -70,13 +70,13 @@ impl Rollout {
     }
 
     /// The run that the end of a file ends.
-    pub fn finish(&mut self) -> Option<Imported> {
+    pub fn finish(&mut self) -> Option<ImportedRun> {
         let run = self.end_run();
         *self = Self::default();
         run
     }
 
-    fn enter_session(&mut self, meta: &Value) -> Option<Imported> {
+    fn enter_session(&mut self, meta: &Value) -> Option<ImportedRun> {
         let session = meta["id"].as_str().map(String::from);
         if session == self.session {
             return None;
@@ -88,7 +88,7 @@ impl Rollout {
     }
 
     /// Codex also writes user messages itself, to give the model its environment, AGENTS.md or a skill.
-    fn add_user_message(&mut self, message: &Value, at: Option<Timestamp>, line: &Line) -> Option<Imported> {
+    fn add_user_message(&mut self, message: &Value, at: Option<Timestamp>, line: &Line) -> Option<ImportedRun> {
         let texts = blocks(message).map(|block| &block["text"]).chain([&message["content"]]);
         let (context, typed): (Vec<_>, Vec<_>) = texts.filter_map(Value::as_str).partition(|text| is_context(text));
         let prompt = typed.join("\n");
@@ -121,7 +121,7 @@ impl Rollout {
     }
 
     /// Nothing for a prompt that the agent never took up.
-    fn end_run(&mut self) -> Option<Imported> {
+    fn end_run(&mut self) -> Option<ImportedRun> {
         let CodexRun { mut trace, place, calls, invocations, last_item_at } = self.open.take()?;
         if calls.list.is_empty() && calls.turns.is_empty() && calls.unread.is_empty() {
             return None;
@@ -138,7 +138,7 @@ impl Rollout {
         trace.skill = invocations.first().map(|invocation| invocation.skill.clone());
         let content = trace.id.is_none().then(|| digest(&trace));
         let has_messages = !trace.input.is_empty() && !self.is_subagent;
-        Some(Imported { trace, place, has_messages, content, invocations })
+        Some(ImportedRun { trace, place, has_messages, content, invocations })
     }
 }
 

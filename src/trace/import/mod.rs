@@ -21,16 +21,16 @@ pub use loads::typed_command;
 pub use outcome::{Labels, Outcomes};
 pub use unread::Unread;
 
-use super::{BadLines, Line, Lines, Place, Trace, digest};
+use super::{BadLines, Line, LinePlace, Lines, Trace, digest};
 use crate::report::phrase::{count, list, quote, shorten};
 use crate::report::{Error, Result};
 
 const DROPPED_KEYS_NAMED: usize = 10;
 
-pub struct Imported {
+pub struct ImportedRun {
     pub trace: Trace,
     /// Where its record starts.
-    pub place: Place,
+    pub place: LinePlace,
     /// Whether the record has all that the user said. A trace with no `turns` may have left that out.
     pub has_messages: bool,
     /// For a record with no id: a hash of it, from which [`made_up_id`] makes one.
@@ -51,7 +51,7 @@ pub fn made_up_id(content: u128, repeat: u32) -> String {
     format!("{:016x}", digest(&(content, repeat)) as u64)
 }
 
-pub struct Importer {
+pub struct TraceImporter {
     outcomes: Outcomes,
     pub bad: BadLines,
     pub unread: Unread,
@@ -66,10 +66,10 @@ pub struct Importer {
 /// The turns, in traces of our own format, that have some other shape.
 struct DroppedTurns {
     count: usize,
-    first: Place,
+    first: LinePlace,
 }
 
-impl Importer {
+impl TraceImporter {
     pub fn new(outcomes: Outcomes) -> Self {
         Self {
             outcomes,
@@ -84,7 +84,7 @@ impl Importer {
     }
 
     /// Visits each run of a file as soon as it is complete. A line that cannot be read is added to `bad`.
-    pub fn read(&mut self, mut lines: Lines, mut visit: impl FnMut(Imported) -> Result<()>) -> Result<()> {
+    pub fn read(&mut self, mut lines: Lines, mut visit: impl FnMut(ImportedRun) -> Result<()>) -> Result<()> {
         let first = lines.next().map(|first| lines.join_rest(first?));
         for line in first.into_iter().chain(lines) {
             let line = line?;
@@ -109,13 +109,13 @@ impl Importer {
     }
 
     /// Visits the runs that might have gone on in another file.
-    pub fn finish(&mut self, visit: impl FnMut(Imported) -> Result<()>) -> Result<()> {
+    pub fn finish(&mut self, visit: impl FnMut(ImportedRun) -> Result<()>) -> Result<()> {
         self.transcripts.count_unread(&mut self.unread);
         let runs = self.spans.finish();
         self.hand_over(runs, visit)
     }
 
-    fn hand_over(&mut self, runs: Vec<Imported>, visit: impl FnMut(Imported) -> Result<()>) -> Result<()> {
+    fn hand_over(&mut self, runs: Vec<ImportedRun>, visit: impl FnMut(ImportedRun) -> Result<()>) -> Result<()> {
         for run in &runs {
             for kind in &run.trace.unread {
                 self.unread.add(kind, &run.place);
@@ -141,7 +141,7 @@ impl Importer {
     }
 
     /// The runs that this line completes.
-    fn convert(&mut self, value: Value, line: &Line) -> Result<Vec<Imported>, String> {
+    fn convert(&mut self, value: Value, line: &Line) -> Result<Vec<ImportedRun>, String> {
         let is_ours = value.get("calls").is_some();
         if !is_ours && spans::is_export(&value) {
             return self.spans.add(&value, line, &mut self.outcomes);
@@ -170,7 +170,7 @@ impl Importer {
         };
         trace.outcome = outcome;
         let has_messages = if is_chat { !trace.input.is_empty() } else { !trace.turns.is_empty() };
-        Ok(vec![Imported { trace, place: line.place(), has_messages, content, invocations: Vec::new() }])
+        Ok(vec![ImportedRun { trace, place: line.place(), has_messages, content, invocations: Vec::new() }])
     }
 
     /// Reads a record in our own format, apart from its outcome.

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::report::phrase::{count, quote};
 use crate::report::{Error, Result};
 use crate::skill::template::as_text;
-use crate::trace::{Lines, Outcome, Trace};
+use crate::trace::{Lines, Trace, TraceOutcome};
 
 /// Reads a run's outcome from its record.
 pub struct Outcomes {
@@ -28,15 +28,15 @@ impl Outcomes {
     }
 
     /// The outcome in the named field, else in `outcome`. `get` looks a field up.
-    pub(super) fn in_field<'v>(&mut self, get: impl Fn(&str) -> Option<&'v Value>) -> Result<Outcome, String> {
+    pub(super) fn in_field<'v>(&mut self, get: impl Fn(&str) -> Option<&'v Value>) -> Result<TraceOutcome, String> {
         if !self.are_wanted {
-            return Ok(Outcome::Unknown);
+            return Ok(TraceOutcome::Unknown);
         }
         let named = self.field.as_deref().and_then(&get);
         self.field_was_seen |= named.is_some();
         match named.or_else(|| get("outcome")) {
             Some(written) => parse(written),
-            None => Ok(Outcome::Unknown),
+            None => Ok(TraceOutcome::Unknown),
         }
     }
 
@@ -60,7 +60,7 @@ impl Outcomes {
 pub struct Labels(HashMap<String, OutcomeLabel>);
 
 struct OutcomeLabel {
-    outcome: Outcome,
+    outcome: TraceOutcome,
     /// A run has matched it.
     is_used: bool,
 }
@@ -83,7 +83,7 @@ impl Labels {
     }
 
     /// The label of the run, or else of its session.
-    pub fn of(&mut self, trace: &Trace) -> Option<Outcome> {
+    pub fn of(&mut self, trace: &Trace) -> Option<TraceOutcome> {
         let id = trace.id.iter().chain(&trace.session).find(|id| self.0.contains_key(*id))?;
         let label = self.0.get_mut(id)?;
         label.is_used = true;
@@ -103,13 +103,13 @@ pub(super) fn at_path<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
     value.get(path).or_else(|| path.split('.').try_fold(value, |value, key| value.get(key)))
 }
 
-fn parse(value: &Value) -> Result<Outcome, String> {
+fn parse(value: &Value) -> Result<TraceOutcome, String> {
     let text = as_text(value.clone());
     Ok(match (text.trim().to_lowercase().as_str(), text.trim().parse::<f64>()) {
-        ("success" | "true", _) | (_, Ok(1.0)) => Outcome::Success,
-        ("failure" | "false", _) | (_, Ok(0.0)) => Outcome::Failure,
-        ("partial", _) | (_, Ok(0.0..1.0)) => Outcome::Partial,
-        ("unknown" | "null" | "", _) => Outcome::Unknown,
+        ("success" | "true", _) | (_, Ok(1.0)) => TraceOutcome::Success,
+        ("failure" | "false", _) | (_, Ok(0.0)) => TraceOutcome::Failure,
+        ("partial", _) | (_, Ok(0.0..1.0)) => TraceOutcome::Partial,
+        ("unknown" | "null" | "", _) => TraceOutcome::Unknown,
         _ => {
             let known = "success, failure, partial, unknown, true, false, or a number from 0 to 1";
             return Err(format!("{} is not an outcome: write {known}", quote(&text)));

@@ -7,10 +7,10 @@ use serde_json::{Map, Value};
 use super::calls::MessageCalls;
 use super::message::{self, first_of};
 use super::span_calls::{Sighting, SpanCalls};
-use super::{Imported, Outcomes, unread};
+use super::{ImportedRun, Outcomes, unread};
 use crate::report::phrase::quote;
 use crate::run::{Role, Turn};
-use crate::trace::{Call, Line, Outcome, Place, Timestamp, Trace};
+use crate::trace::{Call, Line, LinePlace, Timestamp, Trace, TraceOutcome};
 
 /// No span says that it is the last of its trace, so a run is closed once this many later ones have begun.
 const MAX_OPEN: usize = 10_000;
@@ -42,10 +42,10 @@ pub(super) struct SpanReader {
 /// Times are Unix nanoseconds.
 #[derive(Default)]
 struct SpanRun {
-    place: Place,
+    place: LinePlace,
     is_gen_ai: bool,
     session: Option<String>,
-    outcome: Outcome,
+    outcome: TraceOutcome,
     period: Option<(u64, u64)>,
     /// The last user message of each span, by its position in the conversation, and when it was first sent.
     prompts: HashMap<(usize, String), u64>,
@@ -57,7 +57,7 @@ struct SpanRun {
 }
 
 impl SpanReader {
-    pub fn add(&mut self, export: &Value, line: &Line, outcomes: &mut Outcomes) -> Result<Vec<Imported>, String> {
+    pub fn add(&mut self, export: &Value, line: &Line, outcomes: &mut Outcomes) -> Result<Vec<ImportedRun>, String> {
         let scope_keys = ["scopeSpans", "scope_spans", "instrumentationLibrarySpans"];
         let scopes = items(&export["resourceSpans"]).flat_map(|resource| items(first_of(resource, &scope_keys)));
         let lone = export.get("traceId").is_some().then_some(export);
@@ -70,18 +70,18 @@ impl SpanReader {
             let attributes = key_values(&span["attributes"]);
             run.add(span, &attributes);
             match outcomes.in_field(|name| if name == "outcome" { None } else { attributes.get(name) })? {
-                Outcome::Unknown => {}
+                TraceOutcome::Unknown => {}
                 outcome => run.outcome = outcome,
             }
         }
         Ok(self.close(self.open.len().saturating_sub(MAX_OPEN)))
     }
 
-    pub fn finish(&mut self) -> Vec<Imported> {
+    pub fn finish(&mut self) -> Vec<ImportedRun> {
         self.close(self.open.len())
     }
 
-    fn close(&mut self, runs: usize) -> Vec<Imported> {
+    fn close(&mut self, runs: usize) -> Vec<ImportedRun> {
         self.oldest_first.drain(..runs).filter_map(|id| self.open.remove(&id)?.finish(id)).collect()
     }
 }
@@ -147,7 +147,7 @@ impl SpanRun {
         }
     }
 
-    fn finish(mut self, id: String) -> Option<Imported> {
+    fn finish(mut self, id: String) -> Option<ImportedRun> {
         if !self.is_gen_ai && self.unread_requests.is_empty() {
             return None;
         }
@@ -179,7 +179,7 @@ impl SpanRun {
             ..Trace::default()
         };
         let has_messages = !trace.input.is_empty();
-        Some(Imported { trace, place: self.place, has_messages, content: None, invocations: Vec::new() })
+        Some(ImportedRun { trace, place: self.place, has_messages, content: None, invocations: Vec::new() })
     }
 }
 

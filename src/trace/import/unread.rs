@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::report::Error;
 use crate::report::phrase::{count, quote, shorten};
-use crate::trace::Place;
+use crate::trace::LinePlace;
 
 const KINDS_NAMED: usize = 20;
 
@@ -56,11 +56,11 @@ pub struct Unread {
 
 struct Occurrences {
     calls: usize,
-    first: Place,
+    first: LinePlace,
 }
 
 impl Unread {
-    pub(super) fn add(&mut self, kind: &str, place: &Place) {
+    pub(super) fn add(&mut self, kind: &str, place: &LinePlace) {
         self.count += 1;
         let has_room = self.kinds.len() < KINDS_NAMED || self.kinds.contains_key(kind);
         let kind = if has_room { kind } else { "other kinds" };

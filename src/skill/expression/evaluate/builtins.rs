@@ -12,7 +12,7 @@ use super::{Evaluator, Visitor};
 use crate::report::phrase::quote;
 use crate::skill::expression::arithmetic::{MAX_PLACES, calculate, parse_decimal, round};
 use crate::skill::expression::compare::{bytes_compared, order};
-use crate::skill::expression::error::{ErrorKind, EvalError, describe};
+use crate::skill::expression::error::{EvalError, EvalErrorKind, describe};
 use crate::skill::expression::time::{date_of, hours_between, parse_time};
 use crate::skill::expression::{Comparison, Function, Node, Pattern, gather};
 
@@ -229,7 +229,7 @@ impl<'a> Evaluator<'a> {
     fn now(self, function: Function) -> Result<Timestamp, EvalError> {
         self.effort.spend(TIME_COST)?;
         self.scope.now().ok_or_else(|| EvalError {
-            kind: ErrorKind::NoClock,
+            kind: EvalErrorKind::NoClock,
             message: format!("`{}` needs the time, and no `now` was given", function.name()),
         })
     }

@@ -3,7 +3,7 @@
 use super::{Lack, ReadPlace, StepPart, UnsetSearch};
 use crate::skill::expression::{Node, Variable};
 use crate::skill::flow::{Fact, RECENT, Site};
-use crate::skill::logic::Claim;
+use crate::skill::logic::Proposition;
 
 impl<'a, 'f> UnsetSearch<'a, 'f> {
     /// Spends the effort of weighing the conditions so many times.
@@ -14,14 +14,14 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
     }
 
     /// What holds whenever the evaluation gets to this place.
-    pub(super) fn known(&self, place: ReadPlace<'a, 'f>, earlier: &[Claim<'a>]) -> Vec<Claim<'_>> {
+    pub(super) fn known(&self, place: ReadPlace<'a, 'f>, earlier: &[Proposition<'a>]) -> Vec<Proposition<'_>> {
         // The newest fact is the step's own precondition, which is not yet known while it is being evaluated.
         let is_in_own_precondition = place.part == StepPart::Precondition && place.site.step.precondition.is_some();
         let facts = self.flow.facts(place.site).skip(usize::from(is_in_own_precondition)).take(RECENT);
-        let mut known: Vec<Claim> = facts.filter_map(Fact::claim).collect();
+        let mut known: Vec<Proposition> = facts.filter_map(Fact::claim).collect();
         known.extend(earlier.iter().rev().take(RECENT));
         let answers = self.answers.iter().rev().take(RECENT);
-        known.extend(answers.map(|(node, time)| Claim { node, holds: true, time: *time }));
+        known.extend(answers.map(|(node, time)| Proposition { node, holds: true, time: *time }));
         known
     }
 
@@ -30,7 +30,7 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
         &self,
         name: &str,
         place: ReadPlace<'a, 'f>,
-        earlier: &[Claim<'a>],
+        earlier: &[Proposition<'a>],
         may_be_supplied: bool,
     ) -> Option<Lack<'a>> {
         let mut known = self.known(place, earlier);
@@ -48,7 +48,7 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
                 // The setter surely ran.
                 [] => return None,
                 // It was passed by only if its one open condition had the other answer.
-                [need] => known.push(Claim { holds: !need.holds, ..need }),
+                [need] => known.push(Proposition { holds: !need.holds, ..need }),
                 _ => {}
             }
         }
@@ -67,13 +67,13 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
         self.flow.loops_around(setter).next().is_some_and(|around| !around.contains(reader))
     }
 
-    fn implies(&self, known: &[Claim], claim: Claim) -> bool {
-        let denial = Claim { holds: !claim.holds, ..claim };
+    fn implies(&self, known: &[Proposition], claim: Proposition) -> bool {
+        let denial = Proposition { holds: !claim.holds, ..claim };
         known.contains(&claim) || !self.flow.satisfiable(known.iter().copied().chain([denial]).collect())
     }
 
     /// Whether `name is defined`, or the same of a part of it, is known to hold.
-    fn was_tested(&self, name: &str, known: &[Claim], reader: &Site) -> bool {
+    fn was_tested(&self, name: &str, known: &[Proposition], reader: &Site) -> bool {
         let is_test = |tested: &Variable| {
             let is_of_context = tested.name == "context" && tested.field() == Some(name);
             tested.name == name || (is_of_context && self.admission.origin_of(name).is_some())
@@ -89,11 +89,16 @@ impl<'a, 'f> UnsetSearch<'a, 'f> {
     }
 
     /// Whether the claim has an `is defined` of a wanted variable that must have held.
-    pub(super) fn proves_defined(&self, claim: &Claim, known: &[Claim], is_wanted: impl Fn(&Variable) -> bool) -> bool {
+    pub(super) fn proves_defined(
+        &self,
+        claim: &Proposition,
+        known: &[Proposition],
+        is_wanted: impl Fn(&Variable) -> bool,
+    ) -> bool {
         claim.node.descendants().any(|node| {
             let Node::Defined(operand) = node else { return false };
             let Node::Variable(variable) = &**operand else { return false };
-            is_wanted(variable) && self.implies(known, Claim { node, holds: true, time: claim.time })
+            is_wanted(variable) && self.implies(known, Proposition { node, holds: true, time: claim.time })
         })
     }
 }
