@@ -14,6 +14,8 @@ use serde_json::Value;
 
 use crate::document::MIB;
 use crate::document::encoding::decode_lossy;
+#[cfg(feature = "serve")]
+pub use groups::delete_on_signal;
 
 const MAX_OUTPUT_BYTES: u64 = 64 * MIB;
 

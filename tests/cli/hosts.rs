@@ -205,9 +205,10 @@ mod stand_ins {
 
     #[cfg(target_os = "linux")]
     #[test]
-    fn ctrl_c_ends_the_host_and_what_it_started() {
+    fn ctrl_c_leaves_no_process_and_no_scratch_folder() {
         let sandbox = library("delivered", "expect: {skill: null}");
-        let script = r#"setsid sleep 600 & echo "$$ $!" > "$HERE/new"; mv "$HERE/new" "$HERE/ids"; wait"#;
+        let script =
+            r#"pwd > "$HERE/folder"; setsid sleep 600 & echo "$$ $!" > "$HERE/new"; mv "$HERE/new" "$HERE/ids"; wait"#;
         let mut replay = on_claude(&sandbox, script, "--timeout 60").spawn().unwrap();
         while !sandbox.path("ids").exists() {
             assert!(replay.try_wait().unwrap().is_none());
@@ -219,5 +220,7 @@ mod stand_ins {
             // A process that has ended has no command line, even before it is reaped.
             assert_eq!(std::fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default(), b"", "{id} lives on");
         }
+        let folder = sandbox.read("folder");
+        assert!(folder.contains("skillbook-run-") && !std::path::Path::new(folder.trim()).exists(), "{folder}");
     }
 }

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::exchange::export::HostedSkill;
 use crate::library::files::SkillFile;
-use crate::replay::Scenario;
+use crate::replay::{Scenario, process};
 use crate::report::{Error, Result};
 
 /// It is deleted when this is dropped.
@@ -21,6 +21,7 @@ impl Workspace {
     pub fn prepare(scenario: &Scenario, skills: &[HostedSkill], skills_folder: &str) -> Result<Self> {
         let failed = |cause| Error::io("write a scratch folder in", &std::env::temp_dir(), &cause);
         let scratch = tempfile::Builder::new().prefix("skillbook-run-").tempdir().map_err(failed)?;
+        process::delete_on_signal(scratch.path().into());
         let folder = scratch.path().canonicalize().map_err(failed)?.join("work");
         fs::create_dir(&folder).map_err(failed)?;
         for fixture in &scenario.files {

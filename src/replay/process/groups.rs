@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -15,6 +16,8 @@ use super::GRACE;
 
 struct Running {
     groups: BTreeSet<pid_t>,
+    /// Their destructors do not run when a signal ends this process.
+    scratch_folders: Vec<PathBuf>,
     is_watched: bool,
 }
 
@@ -38,7 +41,8 @@ impl Running {
 }
 
 fn running() -> MutexGuard<'static, Running> {
-    static RUNNING: Mutex<Running> = Mutex::new(Running { groups: BTreeSet::new(), is_watched: false });
+    static RUNNING: Mutex<Running> =
+        Mutex::new(Running { groups: BTreeSet::new(), scratch_folders: Vec::new(), is_watched: false });
     RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -76,6 +80,13 @@ pub fn forget(child: &Child) {
     running().groups.remove(&child.id().cast_signed());
 }
 
+#[cfg(feature = "serve")]
+pub fn delete_on_signal(folder: PathBuf) {
+    let mut running = running();
+    running.scratch_folders.retain(|folder| folder.exists());
+    running.scratch_folders.push(folder);
+}
+
 fn watch_signals() -> io::Result<()> {
     // SAFETY: it sets a flag of this process: what an agent detaches becomes our child, and so can still be found.
     #[cfg(target_os = "linux")]
@@ -110,6 +121,9 @@ fn end_everything(signal: c_int) -> ! {
     // Signal 0 only asks whether they are still there.
     running.send_until_gone(0);
     running.send_until_gone(libc::SIGKILL);
+    for folder in &running.scratch_folders {
+        fs::remove_dir_all(folder).ok();
+    }
     // SAFETY: neither call touches memory. Dying of the signal tells a calling shell to stop too.
     unsafe {
         libc::signal(signal, libc::SIG_DFL);

@@ -17,3 +17,6 @@ pub fn end(child: &mut Child) {
 }
 
 pub fn forget(_: &Child) {}
+
+#[cfg(feature = "serve")]
+pub fn delete_on_signal(_: std::path::PathBuf) {}
