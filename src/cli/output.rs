@@ -18,6 +18,10 @@ static READER_HAS_LEFT: AtomicBool = AtomicBool::new(false);
 
 /// Styled text; colour is dropped where the stream or `NO_COLOR` says so.
 pub fn print(text: &str) -> Result<()> {
+    // A stream that strips colour itself writes each piece between two styles apart.
+    if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
+        return print_raw(&anstream::adapter::strip_str(text).to_string());
+    }
     written(anstream::stdout().write_all(text.as_bytes()))
 }
 

@@ -28,7 +28,7 @@ pub(super) fn with_bare_dollars(skill: &Skill, name: &str) -> String {
 #[cfg_attr(not(feature = "serve"), allow(dead_code))]
 pub fn conforming(skill: &Skill, name: &str) -> Result<String> {
     let source = &skill.document.source;
-    let mut keys = markdown::front_matter(skill).unwrap_or_default();
+    let mut keys = skill.front_matter.clone().unwrap_or_default();
     let written = |key| keys.get(key).and_then(Value::as_str);
     let fits = written("description").is_some_and(|text| text.chars().count() <= MAX_DESCRIPTION_CHARS);
     if fits && written("name") == Some(name) && source.text.starts_with("---") {

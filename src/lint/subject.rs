@@ -31,7 +31,7 @@ pub(super) struct Subject<'a> {
     pub prose_expressions: Vec<Expression>,
     pub unset: Vec<Unset<'a>>,
     /// Of a SKILL.md.
-    pub front_matter: Option<Map<String, Value>>,
+    pub front_matter: Option<&'a Map<String, Value>>,
     bundled: OnceCell<Bundled>,
     metadata: OnceCell<Option<Metadata>>,
     real_folder: OnceCell<PathBuf>,
@@ -50,11 +50,9 @@ impl<'a> Subject<'a> {
         let skill = definition.skill.as_deref()?;
         let flow = Flow::of(skill);
         let expressions: Vec<_> = skill.expressions().collect();
-        let (prose_expressions, front_matter) = match definition.bundle() {
-            Some(_) if skill.sidecar.is_some() => (prose_expressions(skill), markdown::front_matter(skill)),
-            Some(_) => (Vec::new(), markdown::front_matter(skill)),
-            None => (prose_expressions(skill), None),
-        };
+        // A SKILL.md has params only from its sidecar.
+        let may_have_params = definition.bundle().is_none() || skill.sidecar.is_some();
+        let prose_expressions = if may_have_params { prose_expressions(skill) } else { Vec::new() };
         let tools = library.tools().ok().flatten();
         let unset = variables::unset(&flow);
         Some(Self {
@@ -67,7 +65,7 @@ impl<'a> Subject<'a> {
             expressions,
             prose_expressions,
             unset,
-            front_matter,
+            front_matter: skill.front_matter.as_ref(),
             bundled: OnceCell::new(),
             metadata: OnceCell::new(),
             real_folder: OnceCell::new(),

@@ -8,7 +8,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::path::whole_path;
-use crate::skill::{Skill, markdown};
+use crate::skill::Skill;
 
 /// `body` is the skill's text. A JSON or YAML skill has no placeholders.
 pub(super) fn expand(body: String, skill: &Skill, session: Option<&str>) -> String {
@@ -86,7 +86,7 @@ fn argument_names(skill: &Skill) -> Vec<String> {
     if !document.source.text[document.range.clone()].contains("arguments") {
         return Vec::new();
     }
-    match markdown::front_matter(skill).and_then(|mut keys| keys.remove("arguments")) {
+    match skill.front_matter.as_ref().and_then(|keys| keys.get("arguments").cloned()) {
         Some(Value::String(names)) => names.split_whitespace().map(String::from).collect(),
         Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).map(String::from).collect(),
         _ => Vec::new(),

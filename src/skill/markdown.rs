@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Skill, manual};
+use super::manual;
 use crate::document::Syntax;
 use crate::report::phrase::is_slip_for;
 use crate::report::{Error, Location, Result, Source};
@@ -80,14 +80,6 @@ pub fn folder_of(definition: &Path) -> Option<&Path> {
 pub fn nearest_key(typed: &str) -> Option<&'static str> {
     let mut keys = KEYS.iter().map(|&(key, _)| key);
     keys.clone().find(|key| *key == typed).or_else(|| keys.find(|key| is_slip_for(typed, key)))
-}
-
-/// Every key of a skill that was read from a SKILL.md.
-pub fn front_matter(skill: &Skill) -> Option<Map<String, Value>> {
-    match skill.document.value() {
-        Ok(Value::Object(keys)) => Some(keys),
-        _ => None,
-    }
 }
 
 /// The bytes of the front matter and of the body.

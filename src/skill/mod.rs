@@ -75,6 +75,8 @@ pub struct Skill {
     pub fallback: Fallback,
     pub auto_generated: bool,
     pub document: Arc<Document>,
+    /// Every key of a SKILL.md, those that only hosts act on included.
+    pub front_matter: Option<Map<String, Value>>,
     /// The SKILL.skillbook.yaml beside a SKILL.md.
     pub sidecar: Option<Arc<Document>>,
 }

@@ -102,6 +102,7 @@ fn interpret(
         priority: written.priority,
         persistent: written.persistent,
         manual: false,
+        front_matter: None,
         next_skills: written.next_skills,
         tags: written.tags,
         inputs: written.inputs,

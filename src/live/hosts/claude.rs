@@ -225,7 +225,10 @@ fn check_offer(init: &Value, task: &HostTask) -> Result<()> {
     let listed = items(&init["skills"]);
     // The list is of what a user can type, so it lacks a skill that is only for the model.
     let is_hidden = |hosted: &HostedSkill| {
-        markdown::front_matter(hosted.skill)
+        hosted
+            .skill
+            .front_matter
+            .as_ref()
             .is_some_and(|keys| keys.get("user-invocable").and_then(manual::flag) == Some(false))
     };
     task.require_on_offer(|hosted| {

@@ -41,6 +41,7 @@ pub(super) fn read(
     let declared_name = value.get("name").and_then(Value::as_str).map(String::from);
     let declared_version = declared_version(&value, &document);
     let manual = manual::is_set_in(&value);
+    let front_matter = value.as_object().cloned();
 
     let sidecar = sidecar.map(|source| Arc::new(Document::new(source, Syntax::Yaml)));
     let fields = sidecar.as_ref().and_then(|sidecar| sidecar::read(sidecar, &mut problems));
@@ -61,6 +62,7 @@ pub(super) fn read(
         allowed_tools: front.allowed_tools.map(as_tools).unwrap_or_default(),
         declared_version,
         manual,
+        front_matter,
         ..skill
     });
     Ok(ParsedDefinition { name: Some(name), skill, problems })
