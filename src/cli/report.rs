@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use super::options::LibraryOption;
+use super::options::{LibraryOption, NowOption};
 use super::{Exit, output};
 use crate::html::{self, Overview};
 use crate::report::phrase::count;
@@ -17,12 +17,14 @@ pub struct Args {
     /// The file to write
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath, default_value = "skillbook-report.html")]
     out: PathBuf,
+    #[command(flatten)]
+    time: NowOption,
 }
 
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open_quietly()?;
-        let overview = Overview::of(library)?;
+        let overview = Overview::of(library, self.time.now)?;
         output::warn_all(&overview.warnings);
         fs::write(&self.out, html::render(&overview)).map_err(|cause| Error::io("write", &self.out, &cause))?;
 

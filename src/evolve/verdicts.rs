@@ -1,8 +1,11 @@
 //! What `audit` says of the runs in the log, as they are read.
 
+use std::collections::BTreeSet;
+
 use crate::document::MIB;
 use crate::library::{Layout, Library, View};
 use crate::policy::Verdict;
+use crate::report::phrase::count;
 use crate::report::{Error, Result};
 use crate::text;
 use crate::trace::audit::{Audit, AuditViolation};
@@ -20,6 +23,7 @@ pub struct Auditor<'a> {
     one_in: u64,
     has_rules: bool,
     seen: u64,
+    undecided_calls: usize,
     failure: Option<Error>,
 }
 
@@ -32,6 +36,7 @@ impl<'a> Auditor<'a> {
             one_in: 1,
             has_rules: !view.skills().is_empty(),
             seen: 0,
+            undecided_calls: 0,
             failure: None,
         })
     }
@@ -62,6 +67,8 @@ impl<'a> Auditor<'a> {
         };
         match self.audit.judge(run) {
             Ok(mut violations) => {
+                let undecided = violations.iter().filter(|violation| violation.verdict == Verdict::Unknown);
+                self.undecided_calls += undecided.map(|violation| violation.call).collect::<BTreeSet<_>>().len();
                 violations.retain(|violation| violation.verdict == Verdict::Deny);
                 Some(violations)
             }
@@ -72,12 +79,19 @@ impl<'a> Auditor<'a> {
         }
     }
 
-    /// Fails if some run could not be judged.
-    pub fn finish(self) -> Result<()> {
-        match self.failure {
-            Some(error) => Err(error),
-            None => Ok(()),
+    /// Fails if some run could not be judged. Gives a warning if a rule could not be decided for some calls.
+    pub fn finish(self) -> Result<Option<Error>> {
+        if let Some(error) = self.failure {
+            return Err(error);
         }
+        if self.undecided_calls == 0 {
+            return Ok(None);
+        }
+        let calls = count(self.undecided_calls, "call");
+        let message = format!("a rule could not be decided for {calls}, so more rules may be broken than are counted");
+        Ok(Some(
+            Error::new(message).hint("`skillbook audit` says what the records lack; if it is the time, give --now"),
+        ))
     }
 }
 

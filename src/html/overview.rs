@@ -21,7 +21,7 @@ pub struct Overview<'a> {
     pub(super) made_at: Timestamp,
     /// The gravest first.
     pub issues: Vec<Issue>,
-    /// The lines of the logs that were passed over.
+    /// What was passed over in the logs.
     pub warnings: Vec<Error>,
     pub(super) marks: AllMarks,
     pub(super) relations: Relations,
@@ -34,7 +34,8 @@ pub struct Overview<'a> {
 }
 
 impl<'a> Overview<'a> {
-    pub fn of(library: &'a Library) -> Result<Self> {
+    /// `now` is the time of the runs whose record has none.
+    pub fn of(library: &'a Library, now: Option<Timestamp>) -> Result<Self> {
         let suite = Suite::load(library, &[]);
         let (linted, trials) = rayon::join(|| lint::library(library), || check::trials(library, &suite));
         let linted = linted?;
@@ -45,7 +46,7 @@ impl<'a> Overview<'a> {
         let found = check::run_observed(library, &trials, &suite, || (), |view, run| marks.add_replay(view, run))?;
 
         let history = attribute::history(library);
-        let stats = stats::gather(library, &history)?;
+        let stats = stats::gather(library, &history, now)?;
         history.traces(|trace| marks.add_trace(library, &trace))?;
         let warnings = history.warnings();
 

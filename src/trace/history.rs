@@ -59,11 +59,18 @@ pub struct LogReader<'a> {
     attribution: Option<Box<dyn Attribute + 'a>>,
     /// The bad lines of each file. A second pass replaces them, so that none is reported twice.
     bad: RefCell<HashMap<&'static str, BadLines>>,
+    other_warnings: RefCell<Vec<Error>>,
 }
 
 impl<'a> LogReader<'a> {
     pub fn of(layout: &'a Layout) -> Self {
-        Self { layout, known_tools: HashSet::new(), attribution: None, bad: RefCell::default() }
+        Self {
+            layout,
+            known_tools: HashSet::new(),
+            attribution: None,
+            bad: RefCell::default(),
+            other_warnings: RefCell::default(),
+        }
     }
 
     /// Gives each call's tool the name that the library has for it. The log keeps the host's.
@@ -128,11 +135,17 @@ impl<'a> LogReader<'a> {
         Ok(())
     }
 
+    /// For a job that could not use all that it read.
+    pub fn warn(&self, warning: Error) {
+        self.other_warnings.borrow_mut().push(warning);
+    }
+
     /// What was passed over.
     pub fn warnings(&self) -> Vec<Error> {
         let mut bad = self.bad.take();
         let files = [Trace::FILE, LateOutcome::FILE, Retrieval::FILE].into_iter();
         let lines = files.filter_map(|file| bad.remove(file)).flat_map(BadLines::warnings);
-        lines.chain(self.attribution.as_ref().and_then(|attribution| attribution.warning())).collect()
+        let of_attribution = self.attribution.as_ref().and_then(|attribution| attribution.warning());
+        lines.chain(of_attribution).chain(self.other_warnings.take()).collect()
     }
 }

@@ -21,7 +21,7 @@ pub static TOKENS: LazyLock<Regex> = LazyLock::new(|| {
 /// A date comes first, so that its digits are not taken for part of a number.
 static PERSONAL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = concat!(
-        r"(?<email>[\p{Latin}0-9._%+'-]+[@＠][\p{Latin}0-9-]+(?:\.[\p{Latin}0-9-]+)+)",
+        r"(?<email>[\p{Latin}0-9._%+'-]+(?:[@＠]|%40)[\p{Latin}0-9-]+(?:\.[\p{Latin}0-9-]+)+)",
         r"|(?<date>(?:19|20)[0-9]{2}[-/.](?:0?[1-9]|1[0-2])[-/.](?:[12][0-9]|3[01]|0?[1-9])(?:T|(?-u:\b)))",
         r"|(?<iban>(?-u:\b)[A-Z]{2}[0-9]{2}[A-Z]{0,4}[0-9]{10,30})",
         r"|[+＋]?\(?\d(?:(?:\) ?|[ .\-–\u{a0}]\(?|\()?\d){6,}",
@@ -29,9 +29,23 @@ static PERSONAL: LazyLock<Regex> = LazyLock::new(|| {
     built_in_pattern(pattern)
 });
 
-/// As `plain_key` writes them.
-const SECRET_KEYS: [&str; 8] =
-    ["password", "passwd", "secret", "apikey", "privatekey", "accesstoken", "authtoken", "refreshtoken"];
+/// A secret that a text names, as in "my password is hunter2" or `"pin": "4821"`.
+static NAMED_SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    built_in_pattern(concat!(
+        r#"(?<name>(?i-u:\b(?:password|passwd|passcode|pin|cvv|cvc)\b)|密码|验证码)"#,
+        r#"(?<link>["']? *(?:is |was |是|为|[:=：])? *["']?)"#,
+        r#"(?<value>[!-~&&[^"',;<>]]{2,}[!-~&&[^"',;<>.?)]])"#,
+    ))
+});
+
+/// As `plain_key` writes them. A key may have more around one of these.
+#[rustfmt::skip]
+const SECRET_KEYS: [&str; 12] = [
+    "password", "passwd", "secret", "apikey", "privatekey", "accesstoken", "authtoken", "refreshtoken", "cvv", "cvc",
+    "passport", "密码",
+];
+/// Many other words hold these, so they must be the whole key.
+const SHORT_SECRET_KEYS: [&str; 3] = ["pin", "pincode", "ssn"];
 const NUMBER_KEYS: [&str; 5] = ["phone", "mobile", "card", "电话", "手机"];
 
 /// A number with this many digits is taken for a card, and a shorter one for a phone.
@@ -100,6 +114,14 @@ impl Mask {
     fn text(&self, text: &str) -> String {
         let visible = text.replace(is_invisible, "");
         let text = TOKENS.replace_all(&visible, |found: &Captures| self.stand_in("secret", &found[0]));
+        let text = NAMED_SECRET.replace_all(&text, |found: &Captures| {
+            // In "my password is wrong", the next word is no secret.
+            if found["value"].contains(|c: char| c.is_ascii_digit()) || found["link"].ends_with(['"', '\'']) {
+                format!("{}{}{}", &found["name"], &found["link"], self.stand_in("secret", &found["value"]))
+            } else {
+                found[0].to_string()
+            }
+        });
         let masked = PERSONAL.replace_all(&text, |found: &Captures| match personal_kind(found, &text) {
             Some(kind) => self.stand_in(kind, &found[0]),
             None => found[0].to_string(),
@@ -110,10 +132,8 @@ impl Mask {
     fn under(&self, key: &str, value: &mut Value) {
         let key_has = |words: &[&str]| words.iter().any(|word| key.contains(word));
         match value {
-            Value::String(secret) if key_has(&SECRET_KEYS) => *secret = self.stand_in("secret", secret),
-            Value::Number(secret) if key_has(&SECRET_KEYS) => {
-                *value = self.stand_in("secret", &secret.to_string()).into()
-            }
+            Value::String(secret) if is_secret_key(key) => *secret = self.stand_in("secret", secret),
+            Value::Number(secret) if is_secret_key(key) => *value = self.stand_in("secret", &secret.to_string()).into(),
             Value::String(written) => *written = self.text(written),
             Value::Number(number) => {
                 let least = if key_has(&NUMBER_KEYS) { SMALLEST_MASKED_UNDER_NUMBER_KEY } else { SMALLEST_MASKED };
@@ -161,7 +181,7 @@ fn passwords(trace: &Trace) -> Vec<String> {
 }
 
 fn gather_passwords(key: &str, value: &Value, found: &mut Vec<String>) {
-    let is_secret = || SECRET_KEYS.iter().any(|word| plain_key(key).contains(word));
+    let is_secret = || is_secret_key(&plain_key(key));
     match value {
         Value::String(password) if is_secret() => found.push(password.clone()),
         Value::Number(password) if is_secret() => found.push(password.to_string()),
@@ -177,6 +197,10 @@ fn gather_passwords(key: &str, value: &Value, found: &mut Vec<String>) {
         }
         _ => {}
     }
+}
+
+fn is_secret_key(plain_key: &str) -> bool {
+    SHORT_SECRET_KEYS.contains(&plain_key) || SECRET_KEYS.iter().any(|word| plain_key.contains(word))
 }
 
 /// The same for `api_key`, `apiKey` and `API-Key`.
@@ -261,6 +285,9 @@ mod tests {
             ("邮箱是wei@example.cn，电话13812345678。", "邮箱是<email>，电话<phone>。"),
             ("+86 138-1234-5678, (415) 555-0132, 555-0132, 415.555.0132", "<phone>, <phone>, <phone>, <phone>"),
             ("１３８１２３４５６７８ or tel13812345678", "<phone> or tel<phone>"),
+            ("My password is hunter2. PIN 4821, cvv: 737", "My password is <secret>. PIN <secret>, cvv: <secret>"),
+            ("我的密码是hunter2，bob%40example.org", "我的密码是<secret>，<email>"),
+            (r#"{"password": "sesame"}"#, r#"{"password": "<secret>"}"#),
             ("4111 1111 1111 1111 and 4111-1111-1111-1111", "<card> and <card>"),
             ("pay GB29NWBK60161331926819 on 2026-01-05 415 555 0132", "pay <account> on 2026-01-05 <phone>"),
         ] {
@@ -270,7 +297,8 @@ mod tests {
 
     #[test]
     fn dates_amounts_and_short_ids_stay() {
-        let kept = "A1001, gift_card_2550356, 2024-05-20 10:00, 2024-05-02T06:02:56, $1234567.89, 1000000 units";
+        let kept = "A1001, gift_card_2550356, 2024-05-20 10:00, 2024-05-02T06:02:56, $1234567.89, 1000000 units, \
+                    my password is wrong, spin 360";
         assert_eq!(text(kept), kept);
     }
 

@@ -22,7 +22,7 @@ pub struct Args {
 impl Args {
     pub(super) fn run(self, library: &LibraryOption) -> Result<Exit> {
         let library = library.open()?;
-        let report = with_history(library, |history| stats::gather_at(library, history, self.time.now))?;
+        let report = with_history(library, |history| stats::gather(library, history, self.time.now))?;
         if let Err(error) = library.tools() {
             output::warn(&Error::new(format!("no run is judged by the skills' rules: {error}")));
         }

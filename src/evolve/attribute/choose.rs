@@ -1,7 +1,7 @@
 //! The skill of one task. A wrong one would mislead every figure and fix, so in doubt there is none.
 
 use super::deeds::{Deed, Flows};
-use super::words::{OwnWords, Words};
+use super::words::{Leaning, OwnWords, Words};
 use crate::report::Result;
 use crate::search::Router;
 use crate::trace::{Call, Trace};
@@ -40,11 +40,18 @@ impl Chooser {
         }
         let goes_beyond_skills = changes.as_ref().is_some_and(|deed| deed.goes_beyond_skills);
         let calls_suffice = |skill| !goes_beyond_skills && self.flows.fit(skill, calls) >= CLOSE_FIT;
-        if let &[skill] = candidates
-            && calls_suffice(skill)
-            && !self.own_words.point_away_from(skill, message)
-        {
-            return Ok(Some(skill));
+        // Most runs are settled here, without the cost of ranking their message.
+        if let &[skill] = candidates {
+            let is_clear = match self.own_words.leaning(skill, message) {
+                Leaning::Towards => {
+                    calls_suffice(skill) || (!goes_beyond_skills && self.flows.is_mostly_run(skill, calls))
+                }
+                Leaning::Neither => calls_suffice(skill),
+                Leaning::Away => false,
+            };
+            if is_clear {
+                return Ok(Some(skill));
+            }
         }
 
         let words = Words::of(message, &self.router)?;

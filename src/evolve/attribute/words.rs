@@ -15,6 +15,8 @@ const SKILLS_COMPARED: usize = 8;
 const FIRM_SCORE: f64 = 0.85;
 /// A word that more skills than this use tells none of them from the others.
 const MOST_USERS: usize = 4;
+/// One word may be chance.
+const CLEAR_LEAD_IN_WORDS: usize = 2;
 
 #[derive(Default)]
 pub struct Words {
@@ -87,14 +89,29 @@ impl OwnWords {
         Self(users)
     }
 
-    /// Whether the message has more words of some other skill than of this one. Far cheaper than ranking it.
-    pub fn point_away_from(&self, skill: usize, message: &str) -> bool {
+    /// Counts the message's words, which is far cheaper than ranking it.
+    pub fn leaning(&self, skill: usize, message: &str) -> Leaning {
         let message = normalize(opening(message));
-        let mut users: Vec<_> = words(&message).filter_map(|word| self.0.get(&word.stem)).flatten().collect();
+        let mut users: Vec<_> = words(&message).filter_map(|word| self.0.get(&word.stem)).flatten().copied().collect();
         users.sort_unstable();
-        let own = users.iter().filter(|user| ***user == skill).count();
-        users.chunk_by(|a, b| a == b).any(|same| same.len() > own)
+        let own = users.iter().filter(|&&user| user == skill).count();
+        let others = users.chunk_by(|a, b| a == b).filter(|same| same[0] != skill);
+        let most_of_another = others.map(<[_]>::len).max().unwrap_or(0);
+        if most_of_another > own {
+            Leaning::Away
+        } else if own >= most_of_another + CLEAR_LEAD_IN_WORDS {
+            Leaning::Towards
+        } else {
+            Leaning::Neither
+        }
     }
+}
+
+/// Whether a message has more distinctive words of one skill than of any other.
+pub enum Leaning {
+    Towards,
+    Neither,
+    Away,
 }
 
 pub fn opening(message: &str) -> &str {

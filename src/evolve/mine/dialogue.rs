@@ -28,6 +28,8 @@ struct PassedValue<'t> {
 
 /// A longer text is described by the user, and not quoted.
 const LONGEST_CODE: usize = 40;
+/// A shorter number could be a count, a price or a year.
+const FEWEST_DIGITS: usize = 5;
 
 pub fn is_conversation(trace: &Trace) -> bool {
     trace.turns.iter().any(|turn| turn.role == Role::User)
@@ -155,7 +157,22 @@ fn pattern(name: &str, occasions: &[Occasion]) -> Option<String> {
     }
 
     let first = cases.first()?.value;
+    // `\b` would not do: it sees no boundary between a Chinese character and a letter.
+    let mut patterns = forms(first, &cases).into_iter().map(|form| format!(r"(?-u:\b){form}(?-u:\b)"));
+    patterns.find(|pattern| picks_the_values(pattern, &cases))
+}
+
+/// The forms to try, modelled on the first value.
+fn forms(first: &str, cases: &[PassedValue]) -> Vec<String> {
     let mut forms = Vec::new();
+    // Only its length tells a number from any other that a user mentions.
+    if cases.iter().all(|case| case.value.bytes().all(|byte| byte.is_ascii_digit())) {
+        let shortest = cases.iter().map(|case| case.value.len()).min().unwrap_or(0);
+        if shortest >= FEWEST_DIGITS {
+            forms.push(format!(r"\d{{{shortest},}}"));
+        }
+        return forms;
+    }
     // Letters alone would match any word.
     if cases.iter().any(|case| case.value.contains(|c: char| !c.is_alphabetic() && c != ' ')) {
         forms.push(shape(first));
@@ -163,8 +180,7 @@ fn pattern(name: &str, occasions: &[Occasion]) -> Option<String> {
     if cases.iter().all(|case| case.value.len() == first.len()) {
         forms.push(format!("[A-Z0-9]{{{}}}", first.len()));
     }
-    // `\b` would not do: it sees no boundary between a Chinese character and a letter.
-    forms.iter().map(|form| format!(r"(?-u:\b){form}(?-u:\b)")).find(|pattern| picks_the_values(pattern, &cases))
+    forms
 }
 
 fn picks_the_values(pattern: &str, cases: &[PassedValue]) -> bool {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value, json};
 
 use crate::evolve::arguments::{AGREEMENT, StepWriter, identifier, is_name, paths_to};
+use crate::library::tools::has_side_effects;
 use crate::skill::expression::equal;
 use crate::trace::Call;
 
@@ -63,7 +64,10 @@ pub fn over_a_result(writer: &mut StepWriter, body: &[Rounds]) -> Option<LoopHea
         }
     }
     let ((items, fields), agreeing) = support.into_iter().max_by_key(|(_, runs)| *runs)?;
-    if (agreeing as f64) < AGREEMENT * runs.len() as f64 {
+    // One user who wanted only some of the items is enough: a loop over all would act on the rest too.
+    let acts = body.iter().flatten().flatten().any(|call| has_side_effects(writer.tools, &call.tool));
+    let share_needed = if acts { 1.0 } else { AGREEMENT };
+    if (agreeing as f64) < share_needed * runs.len() as f64 {
         return None;
     }
 

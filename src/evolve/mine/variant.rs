@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use semver::Version;
 use serde_json::{Value, json};
 
-use super::dialogue::with_dialogue;
+use super::dialogue::{nearly_all, was_confirmed, with_dialogue};
 use super::rounds::is_aside;
 use super::survey::TRACES_A_FLOW;
 use crate::diff::{self, Level};
-use crate::evolve::arguments::{AGREEMENT, identifier};
+use crate::evolve::arguments::identifier;
 use crate::evolve::optimize::{ProposedChange, siblings};
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::rehearsal::NEEDS;
@@ -18,7 +18,7 @@ use crate::evolve::source_ids;
 use crate::library::tools::has_side_effects;
 use crate::library::{Library, Tools, View};
 use crate::report::phrase::list;
-use crate::skill::{Skill, Step};
+use crate::skill::{Action, Skill, Step};
 use crate::trace::{Tally, Trace, TraceOutcome};
 
 /// At least one of a skill's successes in this many must make a call. A rarer call is a detour, and no variant.
@@ -78,8 +78,9 @@ impl SkillRuns<'_> {
         let evidence = Evidence::Variant { base: base.version.clone(), added: extras.keys().cloned().collect(), runs };
         let mut models = self.models.into_vec();
         models.retain(|trace| trace.calls.iter().any(|call| extras.contains_key(&call.tool)));
-        let shares = extras.iter().map(|(tool, runs)| (&**tool, runs.successes as f64 / self.all.successes as f64));
-        match draft(library, queue, base, shares.collect(), &models, &evidence) {
+        let additions =
+            extras.iter().map(|(tool, runs)| Addition { tool, always: runs.successes == self.all.successes });
+        match draft(library, queue, base, additions.collect(), &models, &evidence) {
             Ok(candidate) => Ok(Some((candidate, models))),
             Err(why) => Err(format!("runs of {} also call {}, but {why}", base.name, list(extras.keys()))),
         }
@@ -95,12 +96,17 @@ fn was_proposed(queue: &Queue, skill: &Skill, tool: &String) -> bool {
     })
 }
 
-/// `extras` has each tool with the share of the skill's successes that called it.
+struct Addition<'a> {
+    tool: &'a str,
+    /// Whether every success of the skill called it.
+    always: bool,
+}
+
 fn draft(
     library: &Library,
     queue: &Queue,
     base: &Skill,
-    extras: Vec<(&str, f64)>,
+    additions: Vec<Addition>,
     models: &[Trace],
     evidence: &Evidence,
 ) -> Result<Candidate, String> {
@@ -118,13 +124,20 @@ fn draft(
     // The definition is read again after each edit, since the next edit needs to know where the steps are now.
     let mut skill = base.clone();
     let mut json = Value::Null;
-    for (tool, share) in extras {
+    for Addition { tool, always } in additions {
         let models: Vec<_> = models.iter().filter(|trace| trace.calls.iter().any(|call| call.tool == tool)).collect();
+        if has_side_effects(tools, tool) && replaces_a_side_effect(base, &models, tools) {
+            return Err(format!("they call {tool} in place of the skill's own side effects, and {BY_HAND}"));
+        }
         let change = place(tool, &skill, &models, tools).ok_or(BY_HAND)?;
         json = change.apply(&skill, &models, tools).ok_or(BY_HAND)?;
         let longer = as_candidate(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?;
-        let_runs_skip(&mut json, &longer, tool, share, tools).ok_or(BY_HAND)?;
-        let edited = as_candidate(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?;
+        let_runs_skip(&mut json, &longer, tool, always, tools).ok_or(BY_HAND)?;
+        let mut edited = as_candidate(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?;
+        if has_side_effects(tools, tool) && needs_a_confirm(base, tool, &models) {
+            json = ProposedChange::Confirm { before: tool }.apply(&edited, &models, tools).ok_or(BY_HAND)?;
+            edited = as_candidate(&mut json, &base.version).definition.skill.ok_or(BY_HAND)?;
+        }
         skill = Skill::clone(&edited);
     }
     if base.inputs.as_ref().is_some_and(Vec::is_empty) && skill.inputs != base.inputs {
@@ -135,13 +148,30 @@ fn draft(
     Ok(as_candidate(&mut json, &next_number(library, queue, base, &skill)))
 }
 
-/// Lets a run go without the tool's new step, unless that is a side effect that nearly all runs had.
-fn let_runs_skip(json: &mut Value, skill: &Skill, tool: &str, share: f64, tools: Option<&Tools>) -> Option<()> {
+/// Whether these runs went without the skill's own side effects. A flow that did both could pay twice.
+fn replaces_a_side_effect(skill: &Skill, models: &[&Trace], tools: Option<&Tools>) -> bool {
+    let own: Vec<_> = skill.all_steps().filter_map(Step::tool).filter(|tool| has_side_effects(tools, tool)).collect();
+    let did_both = models.iter().filter(|trace| trace.calls.iter().any(|call| own.contains(&call.tool.as_str())));
+    !own.is_empty() && !nearly_all(did_both.count(), models.len())
+}
+
+/// Whether users were asked before the call, and the flow has no question that explains it.
+fn needs_a_confirm(skill: &Skill, tool: &str, models: &[&Trace]) -> bool {
+    let confirmed = models.iter().filter(|trace| {
+        let call = trace.calls.iter().position(|call| call.tool == tool);
+        call.is_some_and(|call| was_confirmed(trace, call, 0))
+    });
+    let has_one = skill.all_steps().any(|step| matches!(step.action, Action::Confirm { .. }));
+    !has_one && nearly_all(confirmed.count(), models.len())
+}
+
+/// Lets a run go without the tool's new step, unless that is a side effect that every run had.
+fn let_runs_skip(json: &mut Value, skill: &Skill, tool: &str, always: bool, tools: Option<&Tools>) -> Option<()> {
     let (steps, index) = siblings(json, &skill.step_calling(tool)?.at)?;
     if !has_side_effects(tools, tool) {
         // Otherwise the runs that go without it, which are allowed today, would be refused.
         steps[index]["optional"] = true.into();
-    } else if share < AGREEMENT {
+    } else if !always {
         let guarded = only_if_needed(tool, steps[index].take());
         steps.splice(index..=index, guarded);
     }

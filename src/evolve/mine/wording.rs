@@ -29,6 +29,14 @@ const LONG_EXAMPLE_BYTES: usize = 300;
 /// How many neighbours are compared with a job, the latest first.
 const NEIGHBOURS_COMPARED: usize = 200;
 
+/// Tools have English names, so nothing else tells that a Chinese word asks for a change. A noun such as 账单 is also in
+/// every question about a bill.
+const CHINESE_ACTIONS: [&str; 40] = [
+    "退款", "退货", "退钱", "退订", "退票", "取消", "撤销", "修改", "更改", "改签", "改期", "删除", "注销", "预订",
+    "预约", "下单", "购买", "支付", "付款", "转账", "充值", "续费", "发送", "补发", "换货", "更换", "暂停", "冻结",
+    "挂失", "开通", "关闭", "添加", "创建", "申请", "绑定", "解绑", "重置", "开票", "升级", "投诉",
+];
+
 /// A run from the whole log, with its input as phrases.
 struct PhrasedRun {
     tools: Vec<String>,
@@ -152,7 +160,11 @@ impl Wording {
         }
         support.retain(|phrase, &mut users| {
             // A single word such as "today" or "order" is in too many messages that the traces never showed.
-            let is_safe = phrase.contains(' ') || !phrase.is_ascii() || job.is_for(phrase);
+            let is_safe = if phrase.is_ascii() {
+                phrase.contains(' ') || job.is_for(phrase)
+            } else {
+                phrase.chars().count() > 2 || job.effects.is_empty() || CHINESE_ACTIONS.contains(&phrase.as_str())
+            };
             let is_shared = users >= SHARED_BY || (!phrase.is_ascii() && users >= wordings.len());
             let is_common = ONE_WORDING_IN * users >= wordings.len();
             let is_free = !self.reserved.contains(phrase) && !self.claimed.contains(phrase);

@@ -76,7 +76,9 @@ pub fn by_skill<'v>(
             sessions.add(trace);
         })?;
     }
-    auditor.finish()?;
+    if let Some(warning) = auditor.finish()? {
+        history.warn(warning);
+    }
     Ok(surveys)
 }
 

@@ -2,11 +2,16 @@
 
 use serde_json::{Map, Value, json};
 
+use super::mismatch::Mismatch;
+use super::task::RecordedTask;
+use crate::evolve::arguments::mentions;
 use crate::evolve::recorded::recover_variables;
 use crate::library::View;
-use crate::run::Question;
+use crate::report::phrase::quote;
+use crate::run::{Question, last_match};
 use crate::skill::expression::Node;
 use crate::skill::{Action, Argument, Skill};
+use crate::text::normalize;
 use crate::trace::Trace;
 
 /// How many combinations of the judges' possible answers are tried on one task.
@@ -23,6 +28,32 @@ pub fn recover(skill: &Skill, view: &View, trace: &mut Trace) {
     for (judge, answer) in fields {
         trace.judge.entry(judge).or_insert(answer);
     }
+}
+
+/// The variables and answers that `recover` added, and that the user never said. Only the agent vouches for them.
+///
+/// It is a disagreement if the user's words answer one of the flow's questions with another value.
+pub fn unconfirmed(skill: &Skill, task: &RecordedTask, recovered: &Trace) -> Result<Vec<String>, Mismatch> {
+    let trace = &task.trace;
+    let in_task: Vec<_> = [&trace.input].into_iter().chain(trace.turns.iter().map(|turn| &turn.text)).collect();
+    let earlier = task.earlier_turns.iter().map(|turn| &turn.text);
+    let all_said: String = in_task.iter().copied().chain(earlier).map(|text| normalize(text) + "\n").collect();
+
+    let variables = recovered.context.iter().filter(|(name, _)| !trace.context.contains_key(*name));
+    let answers = recovered.judge.iter().filter(|(name, _)| !trace.judge.contains_key(*name));
+    let unsaid = variables.chain(answers).filter(|(_, value)| !value.is_null() && !mentions(&all_said, value));
+    let names: Vec<_> = unsaid.map(|(name, _)| name.clone()).collect();
+
+    for step in skill.all_steps() {
+        if let Action::Ask { pattern: Some(pattern), .. } = &step.action
+            && let Some(name) = step.output_key.as_ref().filter(|name| names.contains(name))
+            && let Ok(regex) = pattern.regex()
+            && in_task.iter().any(|text| last_match(regex, text).is_some())
+        {
+            return Err(Mismatch::Disagrees(format!("the run uses another {} than the user gave", quote(name))));
+        }
+    }
+    Ok(names)
 }
 
 /// An argument written `booking.cabin` tells the field `cabin` of the judge whose answer is `booking`.

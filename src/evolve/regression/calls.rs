@@ -57,7 +57,10 @@ impl<'a> CallPairing<'a> {
             args.retain(|name, value| call.args.get(name).is_some_and(|recorded| equal(recorded, value)));
             return Ok((call.answer(), args));
         }
-        if matches!(step.action, Action::ToolCall { optional: true, .. }) {
+        // A call that was made for something else was not left out.
+        let was_left_out =
+            self.unpaired().all(|(_, call)| call.tool != tool || differing_argument(step, &args, call).is_none());
+        if was_left_out && matches!(step.action, Action::ToolCall { optional: true, .. }) {
             self.unanswered = Some(tool.into());
             return Ok((Answer::Returns(Value::Null), Map::new()));
         }

@@ -26,7 +26,7 @@ pub struct Enactment {
     pub confirmed: Vec<Map<String, Value>>,
     pub earlier_calls: Vec<Call>,
     pub judge: IndexMap<String, Value>,
-    /// The steps whose answer is not in the record, but fits it.
+    /// The steps and variables whose answer is not in the record, but fits it.
     pub assumed: Vec<String>,
 }
 
@@ -40,6 +40,7 @@ impl Enactor<'_> {
     pub fn enact(&self, skill: &Skill, mut task: RecordedTask) -> Result<Enactment, Mismatch> {
         let mut recovered = Trace { calls: focused(&task.trace.calls, self.tools), ..task.trace.clone() };
         answers::recover(skill, self.view, &mut recovered);
+        let unconfirmed = answers::unconfirmed(skill, &task, &recovered)?;
         task.trace.context = recovered.context;
         task.trace.judge = recovered.judge;
 
@@ -47,7 +48,8 @@ impl Enactor<'_> {
         let mut nearest: Option<(usize, Mismatch)> = None;
         for _ in 0..MAX_TRIES {
             let Some(picks) = untried.pop_front() else { break };
-            let mut attempt = EnactAttempt::new(self, skill, &task, picks);
+            let mut attempt =
+                EnactAttempt { assumed: unconfirmed.clone(), ..EnactAttempt::new(self, skill, &task, picks) };
             let mismatch = match attempt.run(skill) {
                 Ok(run) => return Ok(attempt.into_enactment(run)),
                 Err(mismatch) => mismatch,

@@ -106,7 +106,8 @@ pub fn record(library: &Library, history: &LogReader, options: &RegressionOption
             continue;
         }
         let Some(text) = writer.text(id, skill, task)? else {
-            survey.incomplete.add(skill, "a form that passes once it is masked and routed".into(), &task.trace);
+            survey.counts.agreeing -= 1;
+            survey.incomplete.add(skill, writer.lack(skill, task), &task.trace);
             continue;
         };
         create_file(&path, text.as_bytes())?;

@@ -1,11 +1,13 @@
 //! The text of a recorded scenario, proved to pass before it is stored.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::enact::{Enactment, Enactor};
+use super::mismatch::Mismatch;
 use super::task::RecordedTask;
 use crate::document::yaml;
 use crate::library::Library;
@@ -59,6 +61,15 @@ impl ScenarioWriter<'_> {
         Ok(None)
     }
 
+    /// What a task lacks, if `text` gave nothing for it.
+    pub fn lack(&self, skill: &Skill, task: &RecordedTask) -> String {
+        match self.enactor.enact(skill, task.clone()) {
+            Err(Mismatch::Lacks(what)) => format!("{what}, once personal data is masked"),
+            Err(Mismatch::Disagrees(why)) => format!("its personal data; once that is masked, {why}"),
+            Ok(_) => format!("a scenario under {} KiB that passes in `skillbook replay`", MAX_BYTES >> 10),
+        }
+    }
+
     fn passes(&self, id: &str, text: &str) -> bool {
         let Some(scenario) = Suite::scenario_in(self.library, self.path(id), text) else { return false };
         self.stable.run(&scenario).status == ScenarioStatus::Passed
@@ -83,7 +94,8 @@ fn add_flow(scenario: &mut Value, task: &RecordedTask, enactment: Enactment) {
     };
     let earlier = earlier_calls.iter().map(|call| json!({"tool": call.tool, "args": call.args, "result": call.result}));
     let turns = run.turns.iter().filter(|turn| turn.role == Role::User);
-    assumed.dedup();
+    let mut seen = HashSet::new();
+    assumed.retain(|name| seen.insert(name.clone()));
 
     scenario["turns"] = turns.map(|turn| turn.text.as_str()).collect();
     scenario["now"] = task.now.map(|now| now.to_string()).into();

@@ -55,12 +55,8 @@ pub struct SequenceUse {
     pub runs: Tally,
 }
 
-pub fn gather(library: &Library, history: &LogReader) -> Result<StatsReport> {
-    gather_at(library, history, None)
-}
-
 /// `now` is the time of the runs whose record has none.
-pub fn gather_at(library: &Library, history: &LogReader, now: Option<Timestamp>) -> Result<StatsReport> {
+pub fn gather(library: &Library, history: &LogReader, now: Option<Timestamp>) -> Result<StatsReport> {
     let view = library.stable();
     // With a catalogue that cannot be read no run can be judged, but the other figures stand.
     let mut auditor = Auditor::of_sample(library, &view, now).ok();
@@ -72,8 +68,10 @@ pub fn gather_at(library: &Library, history: &LogReader, now: Option<Timestamp>)
         }
         totals.add_trace(library, &trace);
     })?;
-    if let Some(auditor) = auditor {
-        auditor.finish()?;
+    if let Some(auditor) = auditor
+        && let Some(warning) = auditor.finish()?
+    {
+        history.warn(warning);
     }
     Ok(totals.into_report(library))
 }

@@ -42,7 +42,8 @@ const CLOSINGS: &str = "confirm it|confirm the booking|confirm my booking|confir
 const HOLDS: &str = "wait|hold|hang on|one moment|one second|a moment|just a moment|just a sec|just a second|give me a|\
     stop|not yet|not now|never mind|nevermind|forget it|scratch that|\
     on second thought|on second thoughts|let me think|i changed my mind|ive changed my mind|i have changed my mind|\
-    等等|等一下|等下|先等|稍等|先别|先不|算了|还是算了|还是不|暂时不";
+    ill think|i will think|i need to think|let me consider|再想想|我再想想|我想想|让我想想|我再看看|再说吧|\
+    考虑一下|再考虑|我考虑|我再考虑|让我考虑|等等|等一下|等下|先等|稍等|先别|先不|算了|还是算了|还是不|暂时不";
 
 /// Show that a yes or a nod was about being there, or about leaving.
 const OTHER_TOPICS: &str = "still here|still there|im here|i am here|bye|goodbye|我在|还在|再见|拜拜";
@@ -254,6 +255,7 @@ mod tests {
             "Yes. But first, what is the fee?", "Yes. Only if it is free.", "Yes, however it must be free",
             "不要取消", "好的，但是换一个", "可以退多少钱？", "可以退款吗", "我的订单号是 A1", "好的，等一下", "我不同意这个方案", "请问多少钱",
             "好的，先等一下", "Please hold", "Yes I am still here", "Yes, I'm here", "ok thanks bye", "Okay, one moment",
+            "好的，我再想想", "是的，我考虑一下", "Yes, I'll think it over",
         ]);
     }
 

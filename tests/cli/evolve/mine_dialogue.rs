@@ -68,6 +68,25 @@ fn a_call_for_each_item_is_a_loop() {
 
     let some = accepted(&shop(), (0..12).map(|number| by_item(number, 2)));
     assert_eq!(kinds(&some), ["tool_call", "llm_judge", "for_each"]);
+
+    let all_but_once = accepted(&shop(), (0..12).map(|number| by_item(number, if number == 2 { 1 } else { 4 })));
+    assert_eq!(kinds(&all_but_once), ["tool_call", "llm_judge", "for_each"]);
+}
+
+#[test]
+fn a_number_is_told_by_its_length_and_a_chinese_noun_is_no_keyword_for_a_change() {
+    let run = |number: usize| {
+        let order = (770_000 + number).to_string();
+        let mut trace = refund_run(number);
+        trace["input"] = ["账单，退款", "退款，账单", "麻烦退款。账单"][number % 3].into();
+        trace["turns"] = json!([turn("assistant", "哪个订单？", 0), turn("user", &format!("是{order}"), 0)]);
+        trace["calls"][0]["args"]["order_id"] = order.into();
+        trace
+    };
+    let skill = accepted(&shop(), (0..12).map(run));
+    let pattern = regex::Regex::new(skill["steps"][0]["pattern"].as_str().unwrap()).unwrap();
+    assert_eq!(pattern.find("退3件，单号770099").unwrap().as_str(), "770099");
+    assert_eq!(skill["triggers"]["keywords"], json!(["退款"]));
 }
 
 #[test]

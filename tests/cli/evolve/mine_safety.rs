@@ -111,3 +111,34 @@ fn a_stored_variant_still_opens() {
     sandbox.run("evolve review show refunds").exits(0).prints("Changes from 1.0.0").prints("notify");
     sandbox.run("evolve review accept refunds --force --reason test").exits(0).prints("refunds@1.1.0 as a draft");
 }
+
+#[test]
+fn a_side_effect_made_in_place_of_the_skills_own_is_not_added_to_it() {
+    let sandbox = with_live("refunds", GUARDED);
+    let in_place = |number| {
+        let mut trace = refund_run(number);
+        trace["calls"][1]["tool"] = "refund_v2".into();
+        trace
+    };
+    let runs = (0..6).map(in_place).chain((6..12).map(refund_run));
+    record(&sandbox, runs.map(|trace| led_by("refunds@1.0.0", trace)));
+    sandbox.run("evolve mine").exits(0).complains("refund_v2 in place of the skill's own side effects");
+    assert!(mined(&sandbox).is_empty());
+}
+
+#[test]
+fn an_added_side_effect_keeps_its_question_and_spares_the_few_who_went_without() {
+    let sandbox = with_live("refunds", GUARDED);
+    let asked = |number| {
+        let mut trace = with_notice(number);
+        trace["turns"] = json!([
+            {"role": "assistant", "text": "Shall I tell the seller too?", "after_calls": 2},
+            {"role": "user", "text": "yes", "after_calls": 2},
+        ]);
+        trace
+    };
+    record(&sandbox, (0..11).map(asked).chain([refund_run(11)]).map(|trace| led_by("refunds@1.0.0", trace)));
+    let if_needed = &mined(&sandbox)[0]["steps"][3]["then"];
+    assert_eq!((&if_needed[0]["type"], &if_needed[1]["tool"]), (&json!("confirm"), &json!("notify")));
+    sandbox.run("evolve review show refunds").exits(0).prints("would break 0 of 12");
+}

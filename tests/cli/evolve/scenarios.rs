@@ -124,6 +124,18 @@ fn a_run_that_disagrees_is_reported_and_not_written() {
 }
 
 #[test]
+fn a_value_that_the_user_contradicts_is_a_disagreement_and_one_never_said_is_assumed() {
+    let sandbox = with_refunds();
+    record(&sandbox, [refunded("wrong-order", "refund A2", 80), refunded("unsaid", "refund my lamp", 80)]);
+    let report = sandbox.run("evolve scenarios --format json").exits(0).json();
+    assert_eq!(report["disagreements"][0]["traces"], json!(["wrong-order"]));
+    assert_eq!(report["disagreements"][0]["why"], "the run uses another `order_id` than the user gave");
+    let [text] = &Vec::from_iter(files(&sandbox).into_values())[..] else { panic!("not one scenario") };
+    let scenarios: Value = serde_yaml::from_str(text).unwrap();
+    assert_eq!(scenarios[0]["metadata"]["assumed"][0], "order_id");
+}
+
+#[test]
 fn an_edited_file_stays_as_it_is() {
     let sandbox = with_refunds();
     record(&sandbox, [turned_down("rare")]);

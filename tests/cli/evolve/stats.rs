@@ -71,3 +71,17 @@ fn a_follow_up_in_a_session_is_not_untaken() {
     (0..5).for_each(|_| _ = sandbox.run("load 'yes, tomorrow' --session a").exits(0));
     assert_eq!(sandbox.run("evolve stats --format json").exits(0).json()["advice"], json!([]));
 }
+
+#[test]
+fn a_rule_that_the_records_cannot_decide_is_not_passed_over_in_silence() {
+    let sandbox = shop();
+    let steps = "steps: [{action: refund, condition: \"today() < '2026-01-01'\", on_fail: Too late}]";
+    sandbox.skill("refunds", &format!("description: Refunds\ntriggers: [refund]\n{steps}"));
+    sandbox.run("promote refunds --force --reason test").exits(0);
+    record(&sandbox, (0..3).map(|number| led_by("refunds@1.0.0", refund_run(number))));
+    for command in ["evolve stats", "evolve optimize", "report"] {
+        sandbox.run(command).exits(0).complains("a rule could not be decided for 3 calls");
+        let dated = sandbox.run(&format!("{command} --now 2026-02-01T00:00:00Z")).exits(0);
+        assert!(!dated.stderr.contains("could not be decided"), "{}", dated.stderr);
+    }
+}
