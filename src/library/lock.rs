@@ -13,10 +13,10 @@ pub fn wait_for(path: &Path) -> io::Result<File> {
 
 /// Like `wait_for`, for a file that holds data which only its owner may read.
 pub fn wait_for_private(path: &Path) -> io::Result<File> {
-    let mut options = creating();
+    let options = &mut creating();
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    wait(path, &options)
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    wait(path, options)
 }
 
 /// Like `wait_for`, but needs no right to write. On Unix the path may be a folder.
