@@ -98,7 +98,7 @@ impl Args {
 fn left_behind(plain: &Layout, new: &Layout) -> Vec<Error> {
     let mut warnings = Vec::new();
     for folder in plain.skill_folders() {
-        let folder = without_leading_dot(folder);
+        let folder = display_path(folder);
         let message = format!("commands here now read the new library, not the skills in {folder}");
         let hint =
             format!("add them with `skillbook import {folder}`; `init --in-place` would leave them where they are");
@@ -109,18 +109,11 @@ fn left_behind(plain: &Layout, new: &Layout) -> Vec<Error> {
         if !old_path.exists() {
             continue;
         }
-        let from = without_leading_dot(&old_path);
-        let to = without_leading_dot(&place(new));
+        let from = display_path(&old_path);
+        let to = display_path(&place(new));
         if from != to {
             warnings.push(Error::new(format!("{from} is no longer read")).hint(format!("move {from} to {to}")));
         }
     }
     warnings
-}
-
-fn without_leading_dot(path: &Path) -> String {
-    match path.strip_prefix(".") {
-        Ok(rest) if rest != "" => display_path(rest),
-        _ => display_path(path),
-    }
 }

@@ -153,7 +153,7 @@ fn strongest<'a>(covers: impl Iterator<Item = Cover<'a>>) -> Cover<'a> {
 fn can_stop(step: &Step) -> bool {
     let gives_up =
         matches!(step.action, Action::Reply { outcome: Some(outcome), .. } if outcome != ReplyOutcome::Completed);
-    gives_up || step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some())
+    gives_up || step.is_guarded()
 }
 
 /// What each condition of a skill is worth. A condition that only reads the user's wishes checks nothing.

@@ -69,6 +69,6 @@ fn shape(step: &Step) -> String {
         Action::Branch { .. } => String::new(),
         Action::Reply { outcome, .. } => format!("{outcome:?}"),
     };
-    let is_guard = step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some());
+    let is_guard = step.is_guarded();
     format!("{} {:?} {is_guard} {action}", step.at, step.condition().map(|condition| condition.canonical()))
 }

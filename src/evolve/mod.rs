@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod attribute;
+mod calls;
 pub mod faults;
 mod focus;
 pub mod mine;

@@ -14,6 +14,7 @@ use crate::library::write::{Lock, replace_file};
 use crate::library::{Definition, Library, View, parse_version};
 use crate::report::phrase::{self, quote};
 use crate::report::{Error, Finding, Result, Severity, display_path};
+use crate::skill::Skill;
 use crate::trace::{Lines, Tally};
 use crate::{lint, release};
 
@@ -161,6 +162,18 @@ pub struct Queue {
 }
 
 impl Queue {
+    /// Of the skill's versions in the library, and of its candidates. `added` are those queued since this was read.
+    pub(super) fn highest_version<'v>(
+        &'v self,
+        library: &'v Library,
+        base: &'v Skill,
+        added: &'v [Candidate],
+    ) -> &'v Version {
+        let proposed = self.candidates.iter().chain(added).filter(|candidate| candidate.skill == base.name);
+        let known = library.highest_version(&base.name).into_iter();
+        known.chain(proposed.map(|candidate| &candidate.version)).max().unwrap_or(&base.version)
+    }
+
     pub fn read(library: &Library) -> Result<Self> {
         library.layout.require_tree()?;
         let file = library.layout.decisions_file();

@@ -104,7 +104,7 @@ fn precondition(precondition: &Precondition, never_false: bool) -> Markup {
     html! {
         div.gate {
             code { (brief(&precondition.condition.text, CONDITION_CHARS)) }
-            span.untried[never_false] { @if precondition.on_fail.is_some() { "no: stop" } @else { "no: skip" } }
+            span.untried[never_false] { @if precondition.is_guard() { "no: stop" } @else { "no: skip" } }
         }
     }
 }

@@ -24,7 +24,7 @@ pub struct AllMarks {
 /// The marks of one version.
 #[derive(Default)]
 pub struct Marks {
-    /// In the form of a coverage [`Point`].
+    /// In the form of a coverage [`CoveragePoint`].
     reached: HashSet<(Option<Pointer>, RunEvent)>,
     pub steps: HashMap<Pointer, StepMarks>,
     /// Calls that were stopped, whether or not a step makes them.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use semver::Version;
 use serde::{Deserialize, Serialize};
 
-use super::write::replace_derived_file;
+use super::write::{create_parent, replace_derived_file};
 use super::{Definition, Layout, Library, Standing, hash, manual, plugins, sidecar};
 use crate::document::{Syntax, read_source};
 use crate::report::{Error, Result, Source};
@@ -147,7 +147,7 @@ impl Edition {
         if let Some((folder, recorded)) = whole_folder.zip(self.hash.as_ref()) {
             let covered = hash::covered_by(recorded, &source.path).ok()??;
             for inner in covered.iter().filter(|inner| *inner != Path::new(markdown::FILE_NAME)) {
-                fs::create_dir_all(copy_base.join(inner).parent()?).ok()?;
+                create_parent(&copy_base.join(inner)).ok()?;
                 fs::copy(folder.join(inner), copy_base.join(inner)).ok()?;
             }
         }

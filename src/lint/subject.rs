@@ -5,7 +5,7 @@ use std::fs::Metadata;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::bundled::Bundled;
 use crate::document::Pointer;
@@ -30,8 +30,6 @@ pub(super) struct Subject<'a> {
     /// The `{{params.x}}` of the description, the instructions and the constraints' texts.
     pub prose_expressions: Vec<Expression>,
     pub unset: Vec<Unset<'a>>,
-    /// Of a SKILL.md.
-    pub front_matter: Option<&'a Map<String, Value>>,
     bundled: OnceCell<Bundled>,
     metadata: OnceCell<Option<Metadata>>,
     real_folder: OnceCell<PathBuf>,
@@ -65,7 +63,6 @@ impl<'a> Subject<'a> {
             expressions,
             prose_expressions,
             unset,
-            front_matter: skill.front_matter.as_ref(),
             bundled: OnceCell::new(),
             metadata: OnceCell::new(),
             real_folder: OnceCell::new(),
@@ -127,7 +124,7 @@ impl<'a> Subject<'a> {
     }
 
     pub fn is_markdown(&self) -> bool {
-        self.front_matter.is_some()
+        self.skill.front_matter.is_some()
     }
 
     /// Whether it is a SKILL.md that leaves its routing to its description.

@@ -81,12 +81,7 @@ impl Placeholders<'_> {
 
 /// The names under `arguments` in the front matter.
 fn argument_names(skill: &Skill) -> Vec<String> {
-    let document = &skill.document;
-    // Most skills have none, and are spared a second parse.
-    if !document.source.text[document.range.clone()].contains("arguments") {
-        return Vec::new();
-    }
-    match skill.front_matter.as_ref().and_then(|keys| keys.get("arguments").cloned()) {
+    match skill.front_matter.as_ref().and_then(|keys| keys.get("arguments")) {
         Some(Value::String(names)) => names.split_whitespace().map(String::from).collect(),
         Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).map(String::from).collect(),
         _ => Vec::new(),

@@ -96,7 +96,7 @@ pub fn points(skill: &Skill) -> Vec<CoveragePoint> {
             | Action::Reply { .. } => {}
         }
         let Some(condition) = step.condition() else { continue };
-        let is_guard = step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some());
+        let is_guard = step.is_guarded();
         let kind = if is_guard { "guard" } else { "branch" };
         for holds in [true, false] {
             add(kind, RunEvent::Tested(holds), &condition.at, format!("{} is never {holds}", quote(&condition.text)));

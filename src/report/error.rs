@@ -20,9 +20,6 @@ pub struct Error {
 pub enum ErrorKind {
     /// There is no file or folder at the path.
     NotFound,
-    /// A file operation failed in another way.
-    Io,
-    /// Anything else: a file's content, an argument, or another program's answer.
     Other,
 }
 
@@ -35,7 +32,7 @@ impl Error {
     pub fn io(verb: &str, path: &Path, cause: &io::Error) -> Self {
         let kind = match cause.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => ErrorKind::NotFound,
-            _ => ErrorKind::Io,
+            _ => ErrorKind::Other,
         };
         let error = Self { kind, ..Self::new(format!("cannot {verb} {}: {cause}", display_path(path))) };
         match cause.kind() {

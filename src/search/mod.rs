@@ -204,7 +204,7 @@ impl Router {
         self.cache.leave_shortcut(view, &Shortcut { stamp, skills: self.skills_key, note });
     }
 
-    /// The skills that compete. A [`Candidate`] names its skill by its position here.
+    /// The skills that compete. A [`Contestant`] names its skill by its position here.
     pub fn skills(&self) -> &[Arc<Skill>] {
         &self.skills
     }

@@ -113,10 +113,8 @@ impl<'a> ServedFolder<'a> {
             files = companions(&skill, live)?;
         }
         let text = if is_markdown { conforming(&skill, name)? } else { skill_md(&skill, name) };
-        let front_matter = match skill::read(Source::new(markdown::FILE_NAME, text.clone()), None).skill {
-            Some(rendered) => rendered.document.value()?,
-            None => serde_json::Value::Null,
-        };
+        let rendered = skill::read(Source::new(markdown::FILE_NAME, text.clone()), None).skill;
+        let front_matter = serde_json::Value::from(rendered.and_then(|rendered| rendered.front_matter));
         files.insert(markdown::FILE_NAME.into(), text.into());
         Ok(Self { name, files, front_matter })
     }

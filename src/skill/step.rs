@@ -27,6 +27,13 @@ pub struct Precondition {
     pub on_fail: Option<Template>,
 }
 
+impl Precondition {
+    /// A guard stops the run when it is false. Any other precondition only skips its step.
+    pub fn is_guard(&self) -> bool {
+        self.on_fail.is_some()
+    }
+}
+
 #[derive(Debug, Clone)]
 pub enum Action {
     ToolCall {
@@ -108,6 +115,10 @@ impl Action {
 }
 
 impl Step {
+    pub fn is_guarded(&self) -> bool {
+        self.precondition.as_ref().is_some_and(Precondition::is_guard)
+    }
+
     pub fn tool(&self) -> Option<&str> {
         if let Action::ToolCall { tool, .. } = &self.action { Some(tool) } else { None }
     }

@@ -52,6 +52,10 @@ impl Lines {
         Ok(first)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Whether a whole line has already arrived, so that `next` will not wait.
     pub fn has_line_waiting(&self) -> bool {
         self.reader.as_ref().is_some_and(|reader| reader.buffer().trim_ascii_start().contains(&b'\n'))

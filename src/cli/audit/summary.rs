@@ -62,10 +62,7 @@ fn section(groups: Groups, label: &str) -> String {
     groups.sort_by_key(|group| Reverse(group.calls));
     let mut text = String::new();
     for RuleViolations { calls, example } in groups {
-        let rule = match &example.skill {
-            Some(skill) => format!("{skill}/{}", example.rule),
-            None => example.rule,
-        };
+        let rule = example.label();
         text += &format!("{label} {}  {}", paint(STRONG, rule), count(calls, "call"));
         if let Some(location) = &example.rule_location {
             text += &format!("  {}", paint(FAINT, location));

@@ -1,12 +1,12 @@
 //! `search --batch`: a line of JSON out for each line in.
 
-use std::io;
 use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::{Args, check};
+use crate::cli::options::open_lines;
 use crate::cli::{Exit, json, output};
 use crate::report::phrase::shorten;
 use crate::report::{Error, Result, display_path};
@@ -31,10 +31,8 @@ struct InputLine {
 }
 
 pub fn open(path: &Path) -> Result<BatchInput> {
-    if path == Path::new("-") {
-        return Ok(BatchInput { name: "stdin".into(), lines: Lines::new(Path::new("stdin"), io::stdin()) });
-    }
-    Ok(BatchInput { name: display_path(path), lines: Lines::open(path)? })
+    let lines = open_lines(path)?;
+    Ok(BatchInput { name: display_path(lines.path()), lines })
 }
 
 pub fn run(args: &Args, mut batch: BatchInput, ranker: &Ranker) -> Result<Exit> {

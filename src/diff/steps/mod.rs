@@ -59,16 +59,12 @@ fn steers(step: &Step) -> bool {
         | Action::Ask { .. }
         | Action::Confirm { .. }
         | Action::Reply { outcome: Some(_), .. } => true,
-        Action::Reply { outcome: None, .. } | Action::Branch { .. } | Action::ForEach { .. } => is_guarded(step),
+        Action::Reply { outcome: None, .. } | Action::Branch { .. } | Action::ForEach { .. } => step.is_guarded(),
     }
 }
 
 fn is_confirm(step: &Step) -> bool {
     matches!(step.action, Action::Confirm { .. })
-}
-
-fn is_guarded(step: &Step) -> bool {
-    step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some())
 }
 
 /// The steps with no partner. A branch or a loop stands for those inside it, which are listed with it.
@@ -88,7 +84,7 @@ fn outermost<'a>(outline: &Outline<'a>, partners: &[Option<usize>]) -> BTreeMap<
 fn summary(step: &Step, inside: &[&Step]) -> String {
     let mut parts = Vec::new();
     if let Some(precondition) = &step.precondition
-        && is_guarded(step)
+        && step.is_guarded()
     {
         parts.push(format!("the guard {}", quote(&precondition.condition.canonical())));
     }

@@ -23,7 +23,7 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
         }
         (Some(removed), None) => {
             let text = removed.condition.canonical();
-            let (level, message) = if is_tested_ahead(&text, is_guard(removed), new, is) {
+            let (level, message) = if is_tested_ahead(&text, removed.is_guard(), new, is) {
                 (Minor, format!("the {} {} is now tested ahead of {name}", noun(removed), whole(&text)))
             } else {
                 (Major, format!("removes the {} {} from {name}", noun(removed), whole(&text)))
@@ -31,7 +31,7 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
             found.add(level, path, text, Value::Null, message);
         }
         (Some(before), Some(after)) => {
-            let role = if is_guard(before) { ConditionUse::Guard } else { ConditionUse::Choice };
+            let role = if before.is_guard() { ConditionUse::Guard } else { ConditionUse::Choice };
             let from = SkillCondition::new(&before.condition, old.skill);
             let to = SkillCondition::new(&after.condition, new.skill);
             condition::diff(path, &format!("the {} of {name}", noun(before)), role, from, to, found);
@@ -40,12 +40,8 @@ pub(super) fn diff(old: &Outline, was: usize, new: &Outline, is: usize, found: &
     }
 }
 
-fn is_guard(precondition: &Precondition) -> bool {
-    precondition.on_fail.is_some()
-}
-
 fn noun(precondition: &Precondition) -> &'static str {
-    if is_guard(precondition) { "guard" } else { "condition" }
+    if precondition.is_guard() { "guard" } else { "condition" }
 }
 
 /// Whether a condition with this canonical text is known to hold when a run reaches the step.

@@ -41,11 +41,11 @@ impl Chooser {
         let goes_beyond_skills = changes.as_ref().is_some_and(|deed| deed.goes_beyond_skills);
         let calls_suffice = |skill| !goes_beyond_skills && self.flows.fit(skill, calls) >= CLOSE_FIT;
         // Most runs are settled here, without the cost of ranking their message.
-        if let &[skill] = candidates {
+        if let &[skill] = candidates
+            && !goes_beyond_skills
+        {
             let is_clear = match self.own_words.leaning(skill, message) {
-                Leaning::Towards => {
-                    calls_suffice(skill) || (!goes_beyond_skills && self.flows.is_mostly_run(skill, calls))
-                }
+                Leaning::Towards => calls_suffice(skill) || self.flows.is_mostly_run(skill, calls),
                 Leaning::Neither => calls_suffice(skill),
                 Leaning::Away => false,
             };

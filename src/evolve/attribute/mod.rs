@@ -115,7 +115,7 @@ impl Attribution<'_> {
     }
 }
 
-fn is_conversation(trace: &Trace) -> bool {
+pub(super) fn is_conversation(trace: &Trace) -> bool {
     trace.turns.iter().any(|turn| turn.role == Role::User)
 }
 

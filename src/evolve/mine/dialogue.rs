@@ -31,10 +31,6 @@ const LONGEST_CODE: usize = 40;
 /// A shorter number could be a count, a price or a year.
 const FEWEST_DIGITS: usize = 5;
 
-pub fn is_conversation(trace: &Trace) -> bool {
-    trace.turns.iter().any(|turn| turn.role == Role::User)
-}
-
 /// Lightens a trace, but keeps the end of each of the agent's messages, which is where it asks.
 pub fn with_dialogue(mut trace: Trace) -> Trace {
     const BYTES: usize = 600;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::dialogue::is_conversation;
 use crate::evolve::arguments::identifier;
+use crate::evolve::attribute::is_conversation;
 use crate::run::Role;
 use crate::text;
 use crate::trace::{Trace, mask};

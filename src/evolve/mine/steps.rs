@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use serde_json::{Map, Value, json};
 
-use super::dialogue::{self, Occasion, is_conversation, nearly_all};
+use super::dialogue::{self, Occasion, nearly_all};
 use super::flow::{MAX_STEPS, MinedFlow};
 use super::loops::{self, LoopHead, Rounds};
 use super::rounds::{self, StepCalls};
 use crate::evolve::arguments::{RunKnowledge, StepWriter, identifier};
+use crate::evolve::attribute::is_conversation;
 use crate::evolve::sequence::{Sequence, ToolNames};
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;

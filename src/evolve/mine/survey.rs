@@ -3,9 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::dialogue::{is_conversation, with_dialogue};
+use super::dialogue::with_dialogue;
 use super::flow::{ChosenFlow, MAX_STEPS};
 use super::{request, rounds};
+use crate::evolve::attribute::is_conversation;
 use crate::evolve::sample::Sample;
 use crate::evolve::sequence::{Sequence, ToolNames, tools_of};
 use crate::library::{Library, Tools};

@@ -10,6 +10,7 @@ use super::rounds::is_aside;
 use super::survey::TRACES_A_FLOW;
 use crate::diff::{self, Level};
 use crate::evolve::arguments::identifier;
+use crate::evolve::calls::position;
 use crate::evolve::optimize::{ProposedChange, siblings};
 use crate::evolve::queue::{Candidate, Evidence, Queue};
 use crate::evolve::rehearsal::NEEDS;
@@ -157,10 +158,8 @@ fn replaces_a_side_effect(skill: &Skill, models: &[&Trace], tools: Option<&Tools
 
 /// Whether users were asked before the call, and the flow has no question that explains it.
 fn needs_a_confirm(skill: &Skill, tool: &str, models: &[&Trace]) -> bool {
-    let confirmed = models.iter().filter(|trace| {
-        let call = trace.calls.iter().position(|call| call.tool == tool);
-        call.is_some_and(|call| was_confirmed(trace, call, 0))
-    });
+    let confirmed =
+        models.iter().filter(|trace| position(trace, tool).is_some_and(|call| was_confirmed(trace, call, 0)));
     let has_one = skill.all_steps().any(|step| matches!(step.action, Action::Confirm { .. }));
     !has_one && nearly_all(confirmed.count(), models.len())
 }
@@ -181,10 +180,7 @@ fn let_runs_skip(json: &mut Value, skill: &Skill, tool: &str, always: bool, tool
 /// A large enough bump from the base, and above every version that the skill has or that is waiting.
 fn next_number(library: &Library, queue: &Queue, base: &Skill, changed: &Skill) -> Version {
     let level = diff::required_bump(&diff::changes(base, changed)).unwrap_or(Level::Minor);
-    let waiting = queue.candidates.iter().filter(|candidate| candidate.skill == base.name);
-    let versions = waiting.map(|candidate| &candidate.version).chain(library.highest_version(&base.name));
-    let highest = versions.max().unwrap_or(&base.version);
-    diff::bumped_past(&base.version, level, highest)
+    diff::bumped_past(&base.version, level, queue.highest_version(library, base, &[]))
 }
 
 /// Puts the tool beside the step that most runs had next to it.
@@ -194,7 +190,7 @@ fn place<'a>(tool: &'a str, skill: &Skill, models: &[&'a Trace], tools: Option<&
     let mut before = BTreeMap::<&str, usize>::new();
     let mut after = BTreeMap::<&str, usize>::new();
     for trace in models {
-        let (earlier, later) = trace.calls.split_at(trace.calls.iter().position(|call| call.tool == tool)?);
+        let (earlier, later) = trace.calls.split_at(position(trace, tool)?);
         let later_steps = || later.iter().map(|call| call.tool.as_str()).filter(has_a_step);
         let next_effect = if has_side_effects(tools, tool) {
             later_steps().find(|other| has_side_effects(tools, other))

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::calls::position;
 use super::facts::FactRule;
 use super::run::SampledRun;
+use crate::evolve::calls::position;
 use crate::evolve::focus::informs;
 
 #[derive(Debug, Clone)]

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::calls::position;
 use super::change::ProposedChange;
 use super::facts::FactRule;
 use super::run::SampledRun;
+use crate::evolve::calls::position;
 use crate::skill::{Action, Skill};
 use crate::trace::Call;
 

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::calls::first_call;
 use crate::document::Pointer;
 use crate::evolve::arguments::{RunKnowledge, StepWriter};
+use crate::evolve::calls::first_call;
 use crate::evolve::recorded::{recover_variables, variables_read};
 use crate::evolve::sessions::user_turns;
 use crate::library::Tools;

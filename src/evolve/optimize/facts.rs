@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde_json::{Map, Value};
 
-use super::calls::position;
 use crate::evolve::arguments::is_name;
+use crate::evolve::calls::position;
 use crate::skill::expression::{Comparison, compare};
 use crate::skill::{Action, Skill};
 use crate::trace::Trace;

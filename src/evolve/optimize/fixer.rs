@@ -143,7 +143,7 @@ impl Fixer<'_> {
         json["auto_generated"] = true.into();
 
         // Above every number that the skill has had, so that the fix is its latest version once accepted.
-        let highest = self.highest_version(examined);
+        let highest = self.queue.highest_version(library, skill, &examined.candidates);
         let mut numbered = |level: Level| {
             let version = diff::bumped_past(&skill.version, level, highest);
             if let Some(written) = json.get_mut("version") {
@@ -162,14 +162,6 @@ impl Fixer<'_> {
         let changes = diff::changes(skill, trial.definition.usable().map_err(|error| error.message)?);
         let version = numbered(diff::required_bump(&changes).unwrap_or(Level::Patch)).version;
         Ok(DraftFix { json, version, evidence })
-    }
-
-    /// Of the skill's versions in the library, and of its candidates.
-    fn highest_version<'v>(&'v self, examined: &'v Examined) -> &'v Version {
-        let candidates = self.queue.candidates.iter().chain(&examined.candidates);
-        let proposed = candidates.filter(|candidate| candidate.skill == self.skill.name);
-        let known = self.library.highest_version(&self.skill.name).into_iter();
-        known.chain(proposed.map(|candidate| &candidate.version)).max().unwrap_or(&self.skill.version)
     }
 
     /// Its scenarios are two successes that did as it says, and a failure as it would now go.

@@ -1,7 +1,6 @@
 //! Next versions for skills that fail too often, with one change each.
 
 mod apply;
-mod calls;
 mod change;
 mod contrast;
 mod edit;

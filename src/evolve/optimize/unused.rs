@@ -6,8 +6,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::calls::position;
 use super::run::SampledRun;
+use crate::evolve::calls::position;
 use crate::evolve::recorded::variables_read;
 use crate::library::Tools;
 use crate::library::tools::has_side_effects;

@@ -1,10 +1,12 @@
 //! What a flow needs to be told, worked out from a record that was not made by that flow.
 
+use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use super::mismatch::Mismatch;
 use super::task::RecordedTask;
 use crate::evolve::arguments::mentions;
+use crate::evolve::calls::first_call;
 use crate::evolve::recorded::recover_variables;
 use crate::library::View;
 use crate::report::phrase::quote;
@@ -33,7 +35,7 @@ pub fn recover(skill: &Skill, view: &View, trace: &mut Trace) {
 /// The variables and answers that `recover` added, and that the user never said. Only the agent vouches for them.
 ///
 /// It is a disagreement if the user's words answer one of the flow's questions with another value.
-pub fn unconfirmed(skill: &Skill, task: &RecordedTask, recovered: &Trace) -> Result<Vec<String>, Mismatch> {
+pub fn unconfirmed(skill: &Skill, task: &RecordedTask, recovered: &Trace) -> Result<IndexSet<String>, Mismatch> {
     let trace = &task.trace;
     let in_task: Vec<_> = [&trace.input].into_iter().chain(trace.turns.iter().map(|turn| &turn.text)).collect();
     let earlier = task.earlier_turns.iter().map(|turn| &turn.text);
@@ -42,11 +44,11 @@ pub fn unconfirmed(skill: &Skill, task: &RecordedTask, recovered: &Trace) -> Res
     let variables = recovered.context.iter().filter(|(name, _)| !trace.context.contains_key(*name));
     let answers = recovered.judge.iter().filter(|(name, _)| !trace.judge.contains_key(*name));
     let unsaid = variables.chain(answers).filter(|(_, value)| !value.is_null() && !mentions(&all_said, value));
-    let names: Vec<_> = unsaid.map(|(name, _)| name.clone()).collect();
+    let names: IndexSet<_> = unsaid.map(|(name, _)| name.clone()).collect();
 
     for step in skill.all_steps() {
         if let Action::Ask { pattern: Some(pattern), .. } = &step.action
-            && let Some(name) = step.output_key.as_ref().filter(|name| names.contains(name))
+            && let Some(name) = step.output_key.as_ref().filter(|name| names.contains(*name))
             && let Ok(regex) = pattern.regex()
             && in_task.iter().any(|text| last_match(regex, text).is_some())
         {
@@ -64,7 +66,7 @@ fn gather_fields(skill: &Skill, trace: &Trace, answers: &mut Map<String, Value>)
     };
     for step in skill.all_steps() {
         let Action::ToolCall { tool, arguments, .. } = &step.action else { continue };
-        let Some(call) = trace.calls.iter().find(|call| call.tool == *tool) else { continue };
+        let Some(call) = first_call(trace, tool) else { continue };
         for (name, argument) in arguments {
             if let Argument::Expression(expression) = argument
                 && let Ok(Node::Variable(variable)) = &expression.tree

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Map, Value};
 
 use super::answers::{self, MAX_TRIES};
@@ -27,7 +27,7 @@ pub struct Enactment {
     pub earlier_calls: Vec<Call>,
     pub judge: IndexMap<String, Value>,
     /// The steps and variables whose answer is not in the record, but fits it.
-    pub assumed: Vec<String>,
+    pub assumed: IndexSet<String>,
 }
 
 pub struct Enactor<'a> {
@@ -85,7 +85,7 @@ struct EnactAttempt<'a> {
     turns_used: usize,
     confirmed: Vec<Map<String, Value>>,
     judge: IndexMap<String, Value>,
-    assumed: Vec<String>,
+    assumed: IndexSet<String>,
 }
 
 impl<'a> EnactAttempt<'a> {
@@ -107,7 +107,7 @@ impl<'a> EnactAttempt<'a> {
             turns_used: 0,
             confirmed: Vec::new(),
             judge: IndexMap::new(),
-            assumed: Vec::new(),
+            assumed: IndexSet::new(),
         }
     }
 
@@ -207,7 +207,7 @@ impl<'a> EnactAttempt<'a> {
             self.other_picks.extend((1..choices).map(|other| [&self.picks[..], &[other]].concat()));
             self.picks.push(0);
         }
-        self.assumed.push(judge.into());
+        self.assumed.insert(judge.into());
         let pick = self.picks[self.picks_used];
         self.picks_used += 1;
         pick

@@ -157,10 +157,7 @@ fn agreeing_run(
     denials: &[AuditViolation],
 ) -> Result<Option<Run>, Mismatch> {
     if let Some(denial) = denials.iter().find(|denial| !denial.refused) {
-        let rule = match &denial.skill {
-            Some(skill) => format!("{skill}/{}", denial.rule),
-            None => denial.rule.clone(),
-        };
+        let rule = denial.label();
         return Err(Mismatch::Disagrees(format!("the run's call of {} breaks {}", quote(&denial.tool), quote(&rule))));
     }
     if !task.trace.unread.is_empty() {

@@ -1,6 +1,5 @@
 //! The text of a recorded scenario, proved to pass before it is stored.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
@@ -78,7 +77,7 @@ impl ScenarioWriter<'_> {
 }
 
 fn add_flow(scenario: &mut Value, task: &RecordedTask, enactment: Enactment) {
-    let Enactment { run, confirmed, earlier_calls, judge, mut assumed } = enactment;
+    let Enactment { run, confirmed, earlier_calls, judge, assumed } = enactment;
     let mut mocks = IndexMap::<&str, Vec<Value>>::new();
     let mut expected = Vec::new();
     for (call, args) in run.calls.iter().zip(confirmed) {
@@ -94,8 +93,6 @@ fn add_flow(scenario: &mut Value, task: &RecordedTask, enactment: Enactment) {
     };
     let earlier = earlier_calls.iter().map(|call| json!({"tool": call.tool, "args": call.args, "result": call.result}));
     let turns = run.turns.iter().filter(|turn| turn.role == Role::User);
-    let mut seen = HashSet::new();
-    assumed.retain(|name| seen.insert(name.clone()));
 
     scenario["turns"] = turns.map(|turn| turn.text.as_str()).collect();
     scenario["now"] = task.now.map(|now| now.to_string()).into();
@@ -104,7 +101,7 @@ fn add_flow(scenario: &mut Value, task: &RecordedTask, enactment: Enactment) {
     scenario["mocks"] = mocks.into_iter().map(as_written).collect();
     scenario["judge"] = judge.into_iter().collect();
     scenario["expect"] = json!({"skill": null, "tools": expected, "outcome": run.ending.outcome});
-    scenario["metadata"]["assumed"] = assumed.into();
+    scenario["metadata"]["assumed"] = assumed.into_iter().collect();
 }
 
 fn drop_blanks(object: &mut Value) {

@@ -18,7 +18,7 @@ meant.",
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let Some(front) = subject.front_matter else { return };
+    let Some(front) = &subject.skill.front_matter else { return };
     let document = &subject.skill.document;
     let text = &document.source.text;
     let signs = text[document.range.end..].match_indices('$').map(|(at, _)| document.range.end + at);

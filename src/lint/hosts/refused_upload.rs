@@ -19,7 +19,7 @@ const RESERVED_WORDS: [&str; 2] = ["claude", "anthropic"];
 const SPECIFIED_KEYS: [&str; 6] = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let Some(front) = subject.front_matter else { return };
+    let Some(front) = &subject.skill.front_matter else { return };
     let name = subject.definition.own_name();
     if let Some(word) = RESERVED_WORDS.iter().find(|word| name.contains(**word)) {
         let message = format!("claude.ai refuses a skill with `{word}` in its name");

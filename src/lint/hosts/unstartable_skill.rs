@@ -13,7 +13,7 @@ In Claude Code the first keeps the skill from the model and the second from the 
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let Some(front) = subject.front_matter else { return };
+    let Some(front) = &subject.skill.front_matter else { return };
     let setting = |key: &str| front.get(key).and_then(flag);
     if setting("disable-model-invocation") == Some(true) && setting("user-invocable") == Some(false) {
         let message = "in Claude Code, neither the model nor the user can start this skill";

@@ -25,7 +25,7 @@ Hosts pass over them, but the specification's validator refuses them. Keys of yo
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let keys = subject.front_matter.iter().flat_map(|front| front.keys());
+    let keys = subject.skill.front_matter.iter().flat_map(|front| front.keys());
     let foreign: Vec<_> = keys.filter(|key| nearest_key(key).is_none()).collect();
     let Some(first) = foreign.first() else { return };
     let message = format!("no known host reads {}", shorten(&list(foreign.iter().map(|key| quote(key))), 200));

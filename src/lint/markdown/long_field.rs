@@ -16,7 +16,7 @@ Claude Code cuts them.",
 const MOST_LISTED_BY_CLAUDE_CODE: usize = 1536;
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let Some(front) = subject.front_matter else { return };
+    let Some(front) = &subject.skill.front_matter else { return };
     for (key, most) in [("description", 1024), ("compatibility", 500)] {
         let length = front.get(key).and_then(|value| value.as_str()).map_or(0, |text| text.trim().chars().count());
         if length > most {

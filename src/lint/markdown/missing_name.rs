@@ -15,7 +15,7 @@ the skill.
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    if subject.front_matter.is_none_or(|front| front.contains_key("name")) {
+    if subject.skill.front_matter.as_ref().is_none_or(|front| front.contains_key("name")) {
         return;
     }
     let document = &subject.skill.document;

@@ -18,7 +18,7 @@ Values inside `metadata` may be of any type, but Codex refuses a `short-descript
 };
 
 fn check(subject: &Subject, faults: &mut Faults) {
-    let Some(front) = subject.front_matter else { return };
+    let Some(front) = &subject.skill.front_matter else { return };
     for (key, kind) in KEYS {
         let Some(value) = front.get(key).filter(|value| !value.is_null() && !kind.takes(value)) else { continue };
         let message = format!("`{key}` must be {}, not {}", kind.name(), kind_of(value));

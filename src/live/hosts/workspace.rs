@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 use crate::exchange::export::HostedSkill;
 use crate::library::files::SkillFile;
+use crate::library::write::create_parent;
 use crate::replay::{Scenario, process};
 use crate::report::{Error, Result};
 
@@ -56,7 +57,7 @@ impl Workspace {
 }
 
 fn write(file: &SkillFile, path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    create_parent(path)?;
     // An eval may list the same file twice.
     fs::remove_file(path).ok();
     file.mode.create(path)?.write_all(&file.bytes)

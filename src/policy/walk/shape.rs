@@ -12,7 +12,7 @@ pub fn is_inert(action: &Action) -> bool {
     match action {
         Action::Reply { outcome, .. } => outcome.is_none(),
         Action::Branch { .. } | Action::ForEach { .. } => {
-            action.blocks().into_iter().flatten().all(|step| !is_guard(step) && is_inert(&step.action))
+            action.blocks().into_iter().flatten().all(|step| !step.is_guarded() && is_inert(&step.action))
         }
         Action::ToolCall { .. }
         | Action::Judge { .. }
@@ -20,10 +20,6 @@ pub fn is_inert(action: &Action) -> bool {
         | Action::Confirm { .. }
         | Action::SkillCall { .. } => false,
     }
-}
-
-fn is_guard(step: &Step) -> bool {
-    step.precondition.as_ref().is_some_and(|precondition| precondition.on_fail.is_some())
 }
 
 /// The reply with which the action always ends the way to the call. In a skill that is run along the way, a reply
@@ -51,7 +47,7 @@ pub fn final_reply_in(steps: &[Step], completing_ends: bool) -> Option<&Template
     if !completing_ends && crate::skill::walk(steps).any(completes) {
         return None;
     }
-    let mut never_skipped = steps.iter().filter(|step| step.precondition.is_none() || is_guard(step));
+    let mut never_skipped = steps.iter().filter(|step| step.precondition.is_none() || step.is_guarded());
     never_skipped.find_map(|step| final_reply(&step.action, completing_ends))
 }
 

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::matrix::{Matrix, add_product};
 use super::weights::{UnreadWords, WORD_TABLE};
+use crate::search::dense;
 use crate::search::store::Array;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -191,11 +192,11 @@ impl Bert {
         let mut inner = Vec::new();
         for (number, layer) in (1..).zip(&self.layers) {
             let attended = layer.attended.apply(&self.attend(layer, &states, texts));
-            add_to(&mut states, attended);
+            dense::add(&mut states, &attended, 1.0);
             layer.attended_norm.normalize(&mut states, epsilon);
             let mut wide = layer.widen.apply(&states);
             gelu(&mut wide);
-            add_to(&mut states, layer.narrow.apply(&wide));
+            dense::add(&mut states, &layer.narrow.apply(&wide), 1.0);
             layer.output_norm.normalize(&mut states, epsilon);
             if number == inner_layer {
                 inner.clone_from(&states);
@@ -228,12 +229,6 @@ impl Bert {
             start += tokens * width;
         }
         attended
-    }
-}
-
-fn add_to(states: &mut [f32], changes: Vec<f32>) {
-    for (state, change) in states.iter_mut().zip(changes) {
-        *state += change;
     }
 }
 

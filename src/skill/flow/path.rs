@@ -48,7 +48,7 @@ impl<'a> PathSearch<'a, '_> {
             }
             let mut after = self.perform(step, &counts, frame);
             match &step.precondition {
-                Some(precondition) if precondition.on_fail.is_some() => self.given_up.append(&mut counts),
+                Some(precondition) if precondition.is_guard() => self.given_up.append(&mut counts),
                 Some(_) => after.append(&mut counts),
                 None => {}
             }

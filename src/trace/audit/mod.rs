@@ -34,6 +34,16 @@ pub struct AuditViolation {
     pub rule_location: Option<Location>,
 }
 
+impl AuditViolation {
+    /// `skill/rule`, or the rule alone if it is no skill's.
+    pub fn label(&self) -> String {
+        match &self.skill {
+            Some(skill) => format!("{skill}/{}", self.rule),
+            None => self.rule.clone(),
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct AuditCounts {
     pub traces: usize,

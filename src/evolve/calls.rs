@@ -1,4 +1,4 @@
-//! A tool's first call in a trace, which is the one that a change is judged by and written from.
+//! A tool's first call in a trace, which is the one that a step is judged by and written from.
 
 use crate::trace::{Call, Trace};
 
